@@ -1,0 +1,35 @@
+from libc.stdint cimport int64_t, intptr_t, uintptr_t
+
+from cuda.core._dlpack cimport DLDataType, DLDevice
+
+
+cdef enum:
+    # As a stream: the consumer asks for no ordering, or the producer names no stream to wait for.
+    NO_STREAM = -1
+    MAX_DIMENSIONS = 64
+
+cdef struct DenseArray:
+    uintptr_t address  # of the first element
+    bint on_host       # described as CPU memory, which a device reaches only if it is pinned or managed
+    bint dense         # the elements fill one block that starts at `address`, in some order of the axes
+    int device_id      # -1 where the producer does not say
+    intptr_t stream    # the producer's stream, which the consumer must wait for (legacy is 1), or NO_STREAM
+
+cdef struct ArrayInfo:
+    uintptr_t address
+    DLDevice device    # device_id is -1 where the producer does not say
+    intptr_t stream    # as in DenseArray
+    bint readonly
+    DLDataType dtype   # lanes is 0 for the array interfaces, which give a type string instead
+    int64_t itemsize
+    int ndim
+    bint has_strides   # false means C order
+    int64_t shape[MAX_DIMENSIONS]
+    int64_t strides[MAX_DIMENSIONS]  # in items
+
+
+# `consumer` is the handle of the stream that will use the array. Each reader returns the object
+# that keeps the memory alive; read_dense_array returns None for an object that is no array.
+cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out)
+cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
+cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
