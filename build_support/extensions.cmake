@@ -1,0 +1,52 @@
+# Builds every extension of the tree that stage.py laid out in the build folder.
+if(NOT EXISTS "${CMAKE_BINARY_DIR}/inputs.cmake")
+  message(FATAL_ERROR "Build with pip or `ci/pixi run build`: the source is staged before CMake runs.")
+endif()
+include("${CMAKE_BINARY_DIR}/inputs.cmake")
+set(TREE "${CMAKE_BINARY_DIR}/tree")
+
+# The user's CFLAGS come last, so that they can change the optimisation or add a sanitizer.
+set(CMAKE_C_FLAGS "-O2 -DNDEBUG -fwrapv -fno-strict-aliasing -ffunction-sections -fdata-sections ${STAGED_FLAGS}")
+set(CMAKE_C_FLAGS_RELEASE "")
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+add_link_options("LINKER:--gc-sections,--exclude-libs,ALL,--as-needed,-z,noseparate-code")
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_C_COMPILER_LAUNCHER)
+  # Each conda environment has its own copy of the compiler, so know it by content, not by date.
+  set(CMAKE_C_COMPILER_LAUNCHER "${CCACHE}" "base_dir=${CMAKE_BINARY_DIR}" compiler_check=content)
+endif()
+
+# Builds `source` as the module at `path` (such as cuda/bindings/driver); the target has dots.
+function(add_extension path source)
+  string(REPLACE "/" "." target "${path}")
+  cmake_path(GET path PARENT_PATH folder)
+  cmake_path(GET path FILENAME name)
+  add_library(${target} MODULE "${source}")
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" OUTPUT_NAME "${name}" SUFFIX "${EXTENSION_SUFFIX}"
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib/${folder}")
+  install(TARGETS ${target} LIBRARY DESTINATION "${folder}")
+  # conda's compiler adds its environment as a search path, which would steer dlopen.
+  install(CODE "file(RPATH_REMOVE FILE \"\${CMAKE_INSTALL_PREFIX}/${path}${EXTENSION_SUFFIX}\")")
+endfunction()
+
+foreach(source IN LISTS CYTHON_SOURCES)
+  string(REGEX REPLACE "\\.pyx$" "" path "${source}")
+  set(translated "${CMAKE_BINARY_DIR}/c/${path}.c")
+  set(inputs "${TREE}/${source}" "${CMAKE_CURRENT_LIST_DIR}/translate.py")
+  if(EXISTS "${TREE}/${path}.pxd")
+    list(APPEND inputs "${TREE}/${path}.pxd")  # The depfile cannot know of a new one.
+  endif()
+  add_custom_command(
+    OUTPUT "${translated}"
+    COMMAND "${PYTHON}" -m build_support.translate "${TREE}" "${source}" "${translated}"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    DEPENDS ${inputs}
+    DEPFILE "${translated}.d"
+    COMMENT "Translating ${source}"
+    VERBATIM)
+  add_extension("${path}" "${translated}")
+endforeach()
+
+install(DIRECTORY "${CMAKE_BINARY_DIR}/data/" DESTINATION .)

@@ -1,0 +1,124 @@
+"""Lays out a build folder for CMake.
+
+    tree/         all source, hand-written and generated, under one root
+    data/         the files that are installed as they are
+    include/      links to the headers of Python and of the toolkit
+    inputs.cmake  what extensions.cmake needs to know
+
+Every path in a compiler command is then relative to the build folder, so that ccache serves
+checkouts, wheels and conda builds alike.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+from .cache import Cache
+from .generate import bindings_source
+from .toolkit import Toolkit
+from .trees import mirror_tree, read_tree, write_if_changed
+from .versions import BINDINGS, CORE, Release
+
+_VERSION_MODULES = {BINDINGS: "cuda/bindings/_version.py", CORE: "cuda/core/_version.py"}
+
+
+def _version_module(distribution: str, release: Release) -> bytes:
+    lines = [
+        '"""Written by the build."""',
+        "",
+        f'__version__ = "{release.version(distribution)}"',
+        f"CUDA_MAJOR = {release.cuda.major}",
+        f"CUDA_MINOR = {release.cuda.minor}",
+    ]
+    if distribution == CORE:
+        lines.append(f'BINDINGS_VERSION = "{release.version(BINDINGS)}"')
+    return "\n".join([*lines, ""]).encode()
+
+
+def _installed_bindings(release: Release) -> dict[str, bytes] | None:
+    for entry in filter(None, sys.path):
+        module = Path(entry, _VERSION_MODULES[BINDINGS])
+        if module.is_file() and module.read_bytes() == _version_module(BINDINGS, release):
+            return read_tree(Path(entry), "cuda/bindings")
+    return None
+
+
+def _bindings_interface(
+    project: Path, release: Release, toolkit: Toolkit, cache: Cache
+) -> dict[str, bytes]:
+    """What core cimports: from exactly our bindings if they are installed, else from their source.
+
+    The bindings cannot be a build requirement, since pip would build them even for a dry run.
+    """
+    files = _installed_bindings(release)
+    if files is None:
+        bundled = project / "cuda_bindings"  # In an sdist.
+        source = bundled if bundled.is_dir() else project.parent / "cuda_bindings"
+        files = bindings_source(source, toolkit, cache)
+    wanted = (".pxd", ".h", "/__init__.py")
+    return {name: data for name, data in files.items() if name.endswith(wanted)}
+
+
+def _is_installed(name: str) -> bool:
+    path = PurePosixPath(name)
+    is_interface = path.name.startswith("cy") and path.suffix in (".pxd", ".h")
+    return is_interface or path.suffix in (".py", ".pyi", ".typed")
+
+
+def _link_headers(build_dir: Path, folders: Mapping[str, Path]) -> list[str]:
+    (build_dir / "include").mkdir(exist_ok=True)
+    for name, folder in folders.items():
+        link = build_dir / "include" / name
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+    return [f"-Iinclude/{name}" for name in folders]
+
+
+def _user_compiler_flags() -> list[str]:
+    """CFLAGS without its paths: conda's name a toolkit, which need not be the chosen one."""
+    kept = []
+    flags = iter(shlex.split(os.environ.get("CFLAGS", "")))
+    for flag in flags:
+        if flag in ("-I", "-isystem"):
+            next(flags, None)
+        elif not flag.startswith(("-I", "-isystem", "-L", "-fdebug-prefix-map=")):
+            kept.append(flag)
+    return kept
+
+
+def _cmake_list(name: str, values: Iterable[object]) -> str:
+    return f"set({name} {' '.join(f'[==[{value}]==]' for value in values)})\n"
+
+
+def stage(
+    distribution: str, project: Path, build_dir: Path, release: Release, toolkit: Toolkit
+) -> None:
+    cache = Cache(fallback=build_dir / "cache")
+    if distribution == BINDINGS:
+        own, borrowed = bindings_source(project, toolkit, cache), {}
+    else:
+        own = read_tree(project, "cuda")
+        borrowed = _bindings_interface(project, release, toolkit, cache)
+    own[_VERSION_MODULES[distribution]] = _version_module(distribution, release)
+    mirror_tree(build_dir / "tree", borrowed | own)
+    mirror_tree(build_dir / "data", {name: own[name] for name in filter(_is_installed, own)})
+
+    suffix = sysconfig.get_config_var("EXT_SUFFIX")
+    headers = {sysconfig.get_config_var("SOABI"): Path(sysconfig.get_path("include"))}
+    for index, folder in enumerate(toolkit.include_dirs):
+        headers[f"cuda-{toolkit.version}-{index}"] = folder
+    flags = ["-Itree", *_link_headers(build_dir, headers), *_user_compiler_flags()]
+    inputs = {
+        "PYTHON": [sys.executable],
+        "EXTENSION_SUFFIX": [suffix],
+        "STAGED_FLAGS": [shlex.join(flags)],
+        "STATIC_RUNTIME": [toolkit.static_runtime],
+        "CYTHON_SOURCES": sorted(name for name in own if name.endswith(".pyx")),
+    }
+    text = "".join(_cmake_list(name, values) for name, values in inputs.items())
+    write_if_changed(build_dir / "inputs.cmake", os.fsencode(text))

@@ -1,0 +1,131 @@
+"""Finds a CUDA toolkit's headers and static runtime."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import BuildError
+from .versions import CudaVersion
+
+VERSION_SETTING = "CUDA_PYTHON_TOOLKIT"
+WHEELS_SETTING = "CUDA_PYTHON_TOOLKIT_WHEELS"
+SYSTEM_FOLDERS = ("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/usr")
+
+# One file of each toolkit component that the bindings are generated from.
+_REQUIRED_HEADERS = (
+    "cuda.h",
+    "cuda_runtime_api.h",
+    "crt/host_defines.h",
+    "cudaProfiler.h",
+    "nvrtc.h",
+    "nvJitLink.h",
+    "nvvm.h",
+    "nvFatbin.h",
+    "nvml.h",
+    "cufile.h",
+)
+_STATIC_RUNTIME = "libcudart_static.a"
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    root: Path
+    version: CudaVersion
+    include_dirs: tuple[Path, ...]
+    static_runtime: Path | None
+
+    def missing_files(self) -> list[str]:
+        missing = [name for name in _REQUIRED_HEADERS if not _find(self.include_dirs, name)]
+        return missing if self.static_runtime else [*missing, _STATIC_RUNTIME]
+
+
+def _find(folders: Iterable[Path], name: str) -> Path | None:
+    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+
+
+def _toolkit(root: Path, components: list[Path]) -> Toolkit | None:
+    includes = [folder / "include" for folder in components]
+    includes += [folder / "nvvm/include" for folder in components]
+    header = _find(includes, "cuda.h")
+    match = header and re.search(rb"#\s*define\s+CUDA_VERSION\s+(\d+)", header.read_bytes())
+    if not match:
+        return None
+    number = int(match[1])
+    # A folder with none of CUDA's headers, such as conda's own `include`, would only add clashes.
+    useful = (
+        folder.resolve()
+        for folder in includes
+        if any((folder / name).is_file() for name in (*_REQUIRED_HEADERS, "nv/target"))
+    )
+    libraries = ("lib64", "lib", f"lib/{platform.machine()}-linux-gnu")
+    return Toolkit(
+        root,
+        CudaVersion(number // 1000, number % 1000 // 10),
+        tuple(dict.fromkeys(useful)),
+        _find((folder / name for folder in components for name in libraries), _STATIC_RUNTIME),
+    )
+
+
+def _roots() -> Iterator[Path]:
+    yield Path(sys.prefix)
+    for variable in ("CONDA_PREFIX", "CUDA_PATH", "CUDA_HOME"):
+        if os.environ.get(variable):
+            yield Path(os.environ[variable])
+    for pattern in SYSTEM_FOLDERS:
+        yield from sorted(Path("/").glob(pattern.lstrip("/")), reverse=True)
+
+
+def installed_toolkits() -> Iterator[Toolkit]:
+    """The toolkits in conda, CUDA_PATH, CUDA_HOME and the system's folders, in that order."""
+    target = "sbsa" if platform.machine() == "aarch64" else platform.machine()
+    for root in dict.fromkeys(_roots()):
+        if toolkit := _toolkit(root, [root / f"targets/{target}-linux", root]):
+            yield toolkit
+
+
+def _wheel_toolkits(major: int) -> Iterator[Toolkit]:
+    for entry in sys.path:
+        root = Path(entry) / "nvidia"
+        # CUDA 12 has a folder per wheel; later majors share one.
+        pattern = "*" if major == 12 else f"cu{major}"
+        folders = [
+            path for path in sorted(root.glob(pattern)) if major != 12 or path.name != "cu13"
+        ]
+        if toolkit := _toolkit(root, folders):
+            yield toolkit
+
+
+def wants_toolkit_wheels() -> bool:
+    value = os.environ.get(WHEELS_SETTING, "")
+    if value not in ("", "0", "1"):
+        raise BuildError(f"{WHEELS_SETTING} must be 0 or 1, not {value!r}.")
+    return value == "1"
+
+
+def require_toolkit(version: CudaVersion) -> Toolkit:
+    """The complete toolkit of exactly this version, which building a wheel needs."""
+    from_wheels = wants_toolkit_wheels()
+    found = list(_wheel_toolkits(version.major) if from_wheels else installed_toolkits())
+    matching = [toolkit for toolkit in found if toolkit.version == version]
+    for toolkit in matching:
+        if not toolkit.missing_files():
+            return toolkit
+    if matching:
+        problem = f"the one in {matching[0].root} lacks {', '.join(matching[0].missing_files())}"
+    elif found:
+        problem = f"found CUDA {found[0].version} in {found[0].root}"
+    else:
+        problem = "found none"
+    if from_wheels:
+        remedy = (
+            f"leave build isolation on so that its wheels are fetched, or unset {WHEELS_SETTING}"
+        )
+    else:
+        remedy = f"set CUDA_HOME to one, or set {WHEELS_SETTING}=1 to use NVIDIA's toolkit wheels"
+    raise BuildError(f"this build needs the CUDA {version} toolkit but {problem}; {remedy}.")
