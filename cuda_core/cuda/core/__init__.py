@@ -1,0 +1,66 @@
+"""Pythonic access to CUDA: devices, streams, memory, compilation and kernel launches."""
+
+import sys as _sys
+
+from cuda.core._version import BINDINGS_VERSION as _BINDINGS_VERSION
+from cuda.core._version import __version__ as __version__
+
+
+def _check_bindings() -> None:
+    """Our extensions call the bindings' C functions and private modules, so only the matching build will do."""
+    needed = f"cuda.core {__version__} needs cuda-bindings {_BINDINGS_VERSION}, from the channel that it came from"
+    try:
+        import cuda.bindings
+    except ImportError as error:
+        raise ImportError(f"{needed}, but cuda.bindings cannot be imported: {error}") from error
+    found = getattr(cuda.bindings, "__version__", "an unknown version")
+    if found != _BINDINGS_VERSION:
+        raise ImportError(f"{needed}, but found {found} in {', '.join(cuda.bindings.__path__)}")
+
+
+_check_bindings()
+
+# Public name -> the module that defines it, imported on first use. __init__.pyi repeats this for type checkers.
+_HOMES = {
+    "CUDAError": "_exceptions",
+    "CUDAOutOfMemoryError": "_exceptions",
+    "CUDAWarning": "_exceptions",
+    "Context": "_context",
+    "ContextOptions": "_options",
+    "Device": "_device",
+    "Event": "_event",
+    "EventOptions": "_options",
+    "HOST_COPY_FN": "_host_copy",
+    "Kernel": "_kernel",
+    "LEGACY_DEFAULT_STREAM": "_stream",
+    "LaunchConfig": "_launch_config",
+    "NVRTCError": "_exceptions",
+    "PER_THREAD_DEFAULT_STREAM": "_stream",
+    "Stream": "_stream",
+    "StreamOptions": "_options",
+    "host_launch": "_host_launch",
+    "launch": "_launch",
+    "pack_host_copy_args": "_host_copy",
+}
+_SUBMODULES = ("checkpoint", "graph", "system", "texture", "typing", "utils")
+
+__all__ = sorted(_HOMES)
+
+
+def _load(module: str) -> object:
+    name = f"{__name__}.{module}"
+    __import__(name)
+    return _sys.modules[name]
+
+
+def __getattr__(name: str) -> object:
+    if name in _SUBMODULES:
+        return _load(name)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(_load(_HOMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES, *_SUBMODULES})

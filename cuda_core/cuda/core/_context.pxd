@@ -1,0 +1,26 @@
+from cuda.bindings cimport cydriver
+
+
+cdef class Context:
+    cdef cydriver.CUcontext _pointer
+    cdef readonly int _device_id
+    cdef readonly object _green  # owner of the green context behind the handle, or None
+    cdef bint _closed
+    cdef object __weakref__
+
+    # A wrapper of the same context that closing this one does not affect.
+    cdef Context copy(self)
+
+
+# A negative device_id is looked up.
+cdef Context wrap_context(cydriver.CUcontext handle, int device_id)
+
+# Raises CUDAError when the thread has none.
+cdef Context current_context()
+
+# Retains the context for the life of the process.
+cdef Context primary_context(int device_id)
+
+# Makes `handle` current. Returns 1 if it had to push it; give the result to leave_context.
+cdef int enter_context(cydriver.CUcontext handle) except -1 nogil
+cdef void leave_context(int pushed) noexcept nogil

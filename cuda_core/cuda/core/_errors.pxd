@@ -1,0 +1,19 @@
+from cuda.bindings cimport cydriver
+
+
+cdef int raise_driver_error(cydriver.CUresult status, const char* call) except -1 nogil
+
+# For destructors: a failure becomes a CUDAWarning, and is silent once the driver has shut down.
+cdef void warn_on_failure(cydriver.CUresult status, const char* call) noexcept nogil
+
+# Calls cuInit once per process.
+cdef int initialize_driver() except -1
+
+# True in a child forked after initialisation, where destructors must leave the parent's handles alone.
+cdef bint inherited_by_fork() noexcept nogil
+
+
+cdef inline int check(cydriver.CUresult status, const char* call) except -1 nogil:
+    if status != cydriver.CUDA_SUCCESS:
+        return raise_driver_error(status, call)
+    return 0

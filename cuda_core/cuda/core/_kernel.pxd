@@ -1,0 +1,32 @@
+from cuda.bindings cimport cydriver
+
+
+cdef enum ParameterKind:
+    KIND_UNKNOWN
+    KIND_INTEGER  # or a pointer, if it has 8 bytes
+    KIND_FLOAT
+    KIND_POINTER
+    KIND_STRUCT
+
+
+cdef struct Parameter:
+    ParameterKind kind
+    unsigned int size
+    unsigned int offset  # in the kernel's parameter space
+    unsigned int slot  # in the packer's storage, a multiple of 8
+
+
+cdef struct PackingPlan:
+    Py_ssize_t count  # -1 when the driver cannot tell
+    size_t storage
+    Parameter* parameters
+
+
+cdef class Kernel:
+    cdef cydriver.CUkernel _pointer
+    cdef PackingPlan* _plan
+    cdef readonly object _owner
+    cdef object _known_name
+    cdef object __weakref__
+
+    cdef PackingPlan* get_plan(self) except NULL
