@@ -1,0 +1,82 @@
+/* A stand-in for libcuda that checks its arguments and records what it is asked to do. It runs no kernel.
+ *
+ * Every .c file in this folder is one topic. To add a function, write
+ *
+ *     DRIVER_FUNCTION(cuThing, 11020, (CUstream stream)) { BEGIN; ... return CUDA_SUCCESS; }
+ *
+ * with the unsuffixed name and the version in which that signature appeared (see cudaTypedefs.h).
+ * Functions marked CONTROL are for tests, which call them through support.fake_driver. */
+#ifndef FAKE_H
+#define FAKE_H
+
+#include <cuda.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CONTROL __attribute__((visibility("default")))
+#define DEVICE_COUNT 2
+
+#define DRIVER_FUNCTION(name, version, parameters)                      \
+    static CUresult name##__##version parameters;                       \
+    __attribute__((constructor)) static void name##_add_##version(void) { \
+        add_function(#name, version, (void *)name##__##version);        \
+    }                                                                   \
+    static CUresult name##__##version parameters
+
+/* Holds the driver's lock until the end of the block. */
+#define LOCKED __attribute__((cleanup(unlock_driver), unused)) int locked = lock_driver()
+
+#define TRY(call)                        \
+    do {                                 \
+        CUresult tried = (call);         \
+        if (tried) return tried;         \
+    } while (0)
+
+#define REQUIRE(condition, status) TRY((condition) ? CUDA_SUCCESS : (status))
+
+/* Locks, counts the call, and fails if a test asked for that or cuInit has not been called. */
+#define BEGIN LOCKED; TRY(begin_call(__func__, 1))
+#define BEGIN_UNINITIALIZED LOCKED; TRY(begin_call(__func__, 0))
+
+void add_function(const char *name, int version, void *function);
+int lock_driver(void);
+void unlock_driver(int *unused);
+CUresult begin_call(const char *function, int needs_init);
+
+/* Appends a line to the record that tests read as `fake.log()`. */
+void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Handles are never reused. `kind` is the name that `fake.live(kind)` counts. */
+void *new_object(const char *kind, size_t size, void *handle_out);
+/* NULL, and counted in `fake.bad_handles()`, if the handle is dead or of another kind. */
+void *find_object(const char *kind, const void *handle);
+CUresult delete_object(const char *kind, const void *handle);
+
+typedef struct {
+    CUdevice device;
+    unsigned long long id;
+} Context;
+
+typedef struct {
+    CUcontext context;
+    unsigned int flags;
+    int priority;
+    CUgraph capture; /* the graph being captured, or NULL */
+} Stream;
+
+typedef struct {
+    char *name;
+    CUlibrary library;
+    size_t parameter_count;
+    struct { size_t offset, size; } *parameters;
+} Kernel;
+
+CUcontext current_context(void);
+CUresult require_device(CUdevice device);
+/* Accepts the three default handles too, for which it needs a current context. */
+CUresult find_stream(CUstream handle, Stream **stream);
+/* Completes everything that `fake.pause()` held back. */
+void finish_work(void);
+
+#endif

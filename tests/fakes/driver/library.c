@@ -1,0 +1,163 @@
+/* Libraries and their kernels. Names and parameters are read from real PTX and cubins. */
+#define _GNU_SOURCE
+#include <elf.h>
+#include <stdio.h>
+
+#include "fake.h"
+
+#define MAX_KERNELS 64
+#define MAX_PARAMETERS 1024
+
+typedef struct {
+    unsigned int count;
+    CUkernel kernels[MAX_KERNELS];
+} Library;
+
+static Kernel *add_kernel(CUlibrary handle, const char *name, size_t length) {
+    Library *library = find_object("library", handle);
+    if (library->count == MAX_KERNELS) abort();
+    Kernel *kernel = new_object("kernel", sizeof(Kernel), &library->kernels[library->count++]);
+    *kernel = (Kernel){strndup(name, length), handle, 0, calloc(MAX_PARAMETERS, sizeof *kernel->parameters)};
+    return kernel;
+}
+
+static void read_ptx(CUlibrary handle, const char *text) {
+    while ((text = strstr(text, ".entry "))) {
+        text += strlen(".entry ");
+        Kernel *kernel = add_kernel(handle, text, strcspn(text, "( \r\n"));
+        const char *end = text + strcspn(text, "){");
+        size_t offset = 0;
+        while ((text = strstr(text, ".param ")) && text < end) {
+            size_t alignment = 0, bits = 0, count = 1;
+            if (sscanf(text, ".param .align %zu .b%zu %*[^[,)][%zu]", &alignment, &bits, &count) < 2)
+                sscanf(text, ".param .%*c%zu", &bits);
+            if (!alignment) alignment = bits / 8;
+            offset = (offset + alignment - 1) / alignment * alignment;
+            kernel->parameters[kernel->parameter_count].offset = offset;
+            offset += kernel->parameters[kernel->parameter_count++].size = bits / 8 * count;
+            text++;
+        }
+        text = end;
+    }
+}
+
+/* A kernel's .nv.info section is a list of records: format, attribute, then a value or a length and data. */
+static void read_cubin_parameters(Kernel *kernel, const unsigned char *record, const unsigned char *end) {
+    enum { SIZED = 4, PARAMETER = 0x17, LARGE_PARAMETER = 0x45 };
+    for (; record < end; record += 4 + (record[0] == SIZED ? record[2] | record[3] << 8 : 0)) {
+        if (record[0] != SIZED || (record[1] != PARAMETER && record[1] != LARGE_PARAMETER)) continue;
+        struct { uint32_t unused; uint16_t ordinal, offset; uint32_t bits; } info;
+        memcpy(&info, record + 4, sizeof info);
+        kernel->parameters[info.ordinal].offset = info.offset;
+        kernel->parameters[info.ordinal].size = record[1] == PARAMETER ? info.bits >> 18 : info.bits & 0xffff;
+        kernel->parameter_count++;
+    }
+}
+
+static void read_cubin(CUlibrary handle, const unsigned char *image) {
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + header->e_shoff);
+    const char *names = (const char *)image + sections[header->e_shstrndx].sh_offset;
+    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
+        const char *name = names + section->sh_name;
+        if (strncmp(name, ".nv.info.", 9)) continue;
+        const unsigned char *start = image + section->sh_offset;
+        read_cubin_parameters(add_kernel(handle, name + 9, strlen(name + 9)), start, start + section->sh_size);
+    }
+}
+
+DRIVER_FUNCTION(cuLibraryLoadData, 12000,
+                (CUlibrary *handle, const void *image, CUjit_option *jit_options, void **jit_values,
+                 unsigned int jit_count, CUlibraryOption *options, void **values, unsigned int count)) {
+    BEGIN;
+    REQUIRE(handle && image, CUDA_ERROR_INVALID_VALUE);
+    int is_cubin = !strncmp(image, ELFMAG, SELFMAG);
+    REQUIRE(is_cubin || strstr(image, ".version"), CUDA_ERROR_INVALID_IMAGE);
+    new_object("library", sizeof(Library), handle);
+    if (is_cubin) read_cubin(*handle, image);
+    else read_ptx(*handle, image);
+    return CUDA_SUCCESS;
+}
+
+#define WITH_LIBRARY Library *library = find_object("library", handle); REQUIRE(library, CUDA_ERROR_INVALID_HANDLE)
+#define WITH_KERNEL Kernel *kernel = find_object("kernel", handle); REQUIRE(kernel, CUDA_ERROR_INVALID_HANDLE)
+
+DRIVER_FUNCTION(cuLibraryUnload, 12000, (CUlibrary handle)) {
+    BEGIN;
+    WITH_LIBRARY;
+    for (unsigned int i = 0; i < library->count; i++) {
+        Kernel *kernel = find_object("kernel", library->kernels[i]);
+        free(kernel->name);
+        free(kernel->parameters);
+        delete_object("kernel", library->kernels[i]);
+    }
+    return delete_object("library", handle);
+}
+
+DRIVER_FUNCTION(cuLibraryGetKernel, 12000, (CUkernel *found, CUlibrary handle, const char *name)) {
+    BEGIN;
+    WITH_LIBRARY;
+    for (unsigned int i = 0; i < library->count; i++)
+        if (!strcmp(((Kernel *)find_object("kernel", library->kernels[i]))->name, name)) {
+            *found = library->kernels[i];
+            return CUDA_SUCCESS;
+        }
+    return CUDA_ERROR_NOT_FOUND;
+}
+
+DRIVER_FUNCTION(cuLibraryGetKernelCount, 12040, (unsigned int *count, CUlibrary handle)) {
+    BEGIN;
+    WITH_LIBRARY;
+    *count = library->count;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuLibraryEnumerateKernels, 12040, (CUkernel *kernels, unsigned int count, CUlibrary handle)) {
+    BEGIN;
+    WITH_LIBRARY;
+    for (unsigned int i = 0; i < count && i < library->count; i++) kernels[i] = library->kernels[i];
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuKernelGetName, 12030, (const char **name, CUkernel handle)) {
+    BEGIN;
+    WITH_KERNEL;
+    *name = kernel->name;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuKernelGetLibrary, 12050, (CUlibrary *library, CUkernel handle)) {
+    BEGIN;
+    WITH_KERNEL;
+    *library = kernel->library;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuKernelGetParamInfo, 12040, (CUkernel handle, size_t index, size_t *offset, size_t *size)) {
+    BEGIN;
+    WITH_KERNEL;
+    REQUIRE(offset && index < kernel->parameter_count, CUDA_ERROR_INVALID_VALUE);
+    *offset = kernel->parameters[index].offset;
+    if (size) *size = kernel->parameters[index].size;
+    return CUDA_SUCCESS;
+}
+
+/* Apart from the block size, an answer tells which attribute and device were asked for. */
+DRIVER_FUNCTION(cuKernelGetAttribute, 12000,
+                (int *value, CUfunction_attribute attribute, CUkernel handle, CUdevice device)) {
+    BEGIN;
+    WITH_KERNEL;
+    TRY(require_device(device));
+    REQUIRE(attribute <= CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE, CUDA_ERROR_INVALID_VALUE);
+    *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 100 * device + attribute;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050,
+                (int *blocks, CUfunction handle, int block_size, size_t shared_memory)) {
+    BEGIN;
+    WITH_KERNEL;
+    REQUIRE(block_size > 0, CUDA_ERROR_INVALID_VALUE);
+    *blocks = 2048 / block_size;
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,160 @@
+/* Function lookup, handles, the call record and injected failures. */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "fake.h"
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+int lock_driver(void) { return pthread_mutex_lock(&lock); }
+void unlock_driver(int *unused) { pthread_mutex_unlock(&lock); }
+
+static struct Function {
+    const char *name;
+    int version;
+    void *address;
+    long calls;
+    CUresult failure;
+} functions[512];
+static size_t function_count;
+static pid_t initialized_in;
+
+void add_function(const char *name, int version, void *address) {
+    functions[function_count++] = (struct Function){name, version, address, 0, CUDA_SUCCESS};
+}
+
+/* The first entry of a name holds its counters. `name` may go on with the "__version" suffix. */
+static struct Function *named(const char *name) {
+    const char *suffix = strstr(name, "__");
+    size_t length = suffix ? (size_t)(suffix - name) : strlen(name);
+    for (struct Function *f = functions; f < functions + function_count; f++)
+        if (!strncmp(f->name, name, length) && !f->name[length]) return f;
+    fprintf(stderr, "the fake driver has no function %s\n", name);
+    abort();
+}
+
+CUresult begin_call(const char *function, int needs_init) {
+    struct Function *f = named(function);
+    f->calls++;
+    CUresult failure = f->failure;
+    f->failure = CUDA_SUCCESS;
+    TRY(failure);
+    return needs_init && initialized_in != getpid() ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
+}
+
+CONTROL long fake_calls(const char *name) { LOCKED; return named(name)->calls; }
+CONTROL void fake_fail_next(const char *name, int status) { LOCKED; named(name)->failure = status; }
+
+static int driver_version(void) {
+    const char *setting = getenv("FAKE_DRIVER_VERSION");
+    return setting ? atoi(setting) : 13020;
+}
+
+static CUresult not_supported(void) { return CUDA_ERROR_NOT_SUPPORTED; }
+
+#undef cuGetProcAddress
+CONTROL CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuuint64_t flags,
+                                     CUdriverProcAddressQueryResult *found) {
+    REQUIRE(name && address, CUDA_ERROR_INVALID_VALUE);
+    struct Function *best = NULL;
+    for (struct Function *f = functions; f < functions + function_count; f++)
+        if (!strcmp(f->name, name) && f->version <= version && f->version <= driver_version() &&
+            (!best || f->version > best->version))
+            best = f;
+    *address = best ? best->address : NULL;
+    /* For clients that refuse a driver with functions missing. */
+    if (!best && getenv("FAKE_DRIVER_PLACEHOLDERS")) *address = not_supported;
+    if (found) *found = *address ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    return CUDA_SUCCESS;
+}
+
+CONTROL CUresult cuDriverGetVersion(int *version) {
+    REQUIRE(version, CUDA_ERROR_INVALID_VALUE);
+    *version = driver_version();
+    return CUDA_SUCCESS;
+}
+
+CONTROL CUresult cuInit(unsigned int flags) {
+    LOCKED;
+    TRY(begin_call("cuInit", 0));
+    REQUIRE(!flags, CUDA_ERROR_INVALID_VALUE);
+    if (!initialized_in) initialized_in = getpid();
+    return initialized_in == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+/* A recursive mutex remembers its thread, so a forked child needs a new one. */
+static void renew_lock(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+
+__attribute__((constructor)) static void add_exported(void) {
+    add_function("cuGetProcAddress", 12000, cuGetProcAddress_v2);
+    add_function("cuDriverGetVersion", 2020, cuDriverGetVersion);
+    add_function("cuInit", 2000, cuInit);
+    pthread_atfork(NULL, NULL, renew_lock);
+}
+
+static char record[1 << 16];
+static size_t record_length;
+
+/* Lines past the end are dropped, so that long loops use no memory. */
+void log_line(const char *format, ...) {
+    if (record_length > sizeof record - 512) return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(record + record_length, 500, format, arguments);
+    va_end(arguments);
+    record_length += strlen(record + record_length);
+    record[record_length++] = '\n';
+}
+
+CONTROL const char *fake_take_log(void) {
+    LOCKED;
+    record[record_length] = 0;
+    record_length = 0;
+    return record;
+}
+
+/* A handle is a slot's number and the count of that slot's uses. */
+#define SLOT_COUNT 65536
+static struct { const char *kind; void *data; uint64_t uses; } slots[SLOT_COUNT];
+static long bad_handles;
+
+static uintptr_t handle_of(size_t slot) { return slots[slot].uses << 32 | slot << 4; }
+static size_t slot_of(const void *handle) { return ((uintptr_t)handle >> 4) % SLOT_COUNT; }
+
+void *new_object(const char *kind, size_t size, void *handle_out) {
+    size_t slot = 0;
+    while (slots[slot].kind)
+        if (++slot == SLOT_COUNT) abort();
+    slots[slot].kind = kind;
+    slots[slot].uses++;
+    uintptr_t handle = handle_of(slot);
+    memcpy(handle_out, &handle, sizeof handle);
+    return slots[slot].data = calloc(1, size ? size : 1);
+}
+
+void *find_object(const char *kind, const void *handle) {
+    size_t slot = slot_of(handle);
+    if (handle_of(slot) == (uintptr_t)handle && slots[slot].kind && !strcmp(slots[slot].kind, kind))
+        return slots[slot].data;
+    bad_handles++;
+    return NULL;
+}
+
+CUresult delete_object(const char *kind, const void *handle) {
+    void *data = find_object(kind, handle);
+    REQUIRE(data, CUDA_ERROR_INVALID_HANDLE);
+    free(data);
+    slots[slot_of(handle)].kind = NULL;
+    return CUDA_SUCCESS;
+}
+
+CONTROL long fake_live(const char *kind) {
+    LOCKED;
+    long count = 0;
+    for (size_t slot = 0; slots[slot].uses; slot++) count += slots[slot].kind && !strcmp(slots[slot].kind, kind);
+    return count;
+}
+
+CONTROL long fake_bad_handles(void) { LOCKED; return bad_handles; }
