@@ -8,6 +8,7 @@ set(TREE "${CMAKE_BINARY_DIR}/tree")
 # The user's CFLAGS come last, so that they can change the optimisation or add a sanitizer.
 set(CMAKE_C_FLAGS "-O2 -DNDEBUG -fwrapv -fno-strict-aliasing -ffunction-sections -fdata-sections ${STAGED_FLAGS}")
 set(CMAKE_C_FLAGS_RELEASE "")
+set(CMAKE_INSTALL_MESSAGE NEVER)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_link_options("LINKER:--gc-sections,--exclude-libs,ALL,--as-needed,-z,noseparate-code")
 

@@ -12,6 +12,14 @@ from .errors import BuildError
 from .toolkit import Toolkit
 from .trees import read_tree
 
+GENERATOR_INPUTS = ("generator", "annotations", "cuda")
+
+
+def bindings_project(core_project: Path) -> Path:
+    """The bindings' folder: bundled in core's sdist, or beside core in a checkout."""
+    bundled = core_project / "cuda_bindings"
+    return bundled if bundled.is_dir() else core_project.parent / "cuda_bindings"
+
 
 def _headers_digest(toolkit: Toolkit) -> str:
     headers = {
@@ -25,7 +33,7 @@ def _headers_digest(toolkit: Toolkit) -> str:
 
 def bindings_source(project: Path, toolkit: Toolkit, cache: Cache) -> dict[str, bytes]:
     """The hand-written and the generated source of cuda.bindings, as one tree."""
-    inputs = read_tree(project, "generator", "annotations", "cuda")
+    inputs = read_tree(project, *GENERATOR_INPUTS)
     key = digest("generated", digest_files(inputs), _headers_digest(toolkit))
     generated = next(cache.entries(key), None)
     if generated is None:

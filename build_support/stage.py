@@ -19,7 +19,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from .cache import Cache
-from .generate import bindings_source
+from .generate import bindings_project, bindings_source
 from .toolkit import Toolkit
 from .trees import mirror_tree, read_tree, write_if_changed
 from .versions import BINDINGS, CORE, Release
@@ -55,11 +55,9 @@ def _bindings_interface(
 
     The bindings cannot be a build requirement, since pip would build them even for a dry run.
     """
-    files = _installed_bindings(release)
-    if files is None:
-        bundled = project / "cuda_bindings"  # In an sdist.
-        source = bundled if bundled.is_dir() else project.parent / "cuda_bindings"
-        files = bindings_source(source, toolkit, cache)
+    files = _installed_bindings(release) or bindings_source(
+        bindings_project(project), toolkit, cache
+    )
     wanted = (".pxd", ".h", "/__init__.py")
     return {name: data for name, data in files.items() if name.endswith(wanted)}
 
@@ -96,7 +94,13 @@ def _cmake_list(name: str, values: Iterable[object]) -> str:
 
 
 def stage(
-    distribution: str, project: Path, build_dir: Path, release: Release, toolkit: Toolkit
+    distribution: str,
+    project: Path,
+    build_dir: Path,
+    release: Release,
+    toolkit: Toolkit,
+    *,
+    editable: bool = False,
 ) -> None:
     cache = Cache(fallback=build_dir / "cache")
     if distribution == BINDINGS:
@@ -106,7 +110,14 @@ def stage(
         borrowed = _bindings_interface(project, release, toolkit, cache)
     own[_VERSION_MODULES[distribution]] = _version_module(distribution, release)
     mirror_tree(build_dir / "tree", borrowed | own)
-    mirror_tree(build_dir / "data", {name: own[name] for name in filter(_is_installed, own)})
+    data = {name: own[name] for name in filter(_is_installed, own)}
+    if editable:  # Hand-written Python is then imported from the checkout.
+        data = {
+            name: data[name]
+            for name in data
+            if not (name.endswith(".py") and (project / name).exists())
+        }
+    mirror_tree(build_dir / "data", data)
 
     suffix = sysconfig.get_config_var("EXT_SUFFIX")
     headers = {sysconfig.get_config_var("SOABI"): Path(sysconfig.get_path("include"))}

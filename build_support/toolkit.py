@@ -128,4 +128,7 @@ def require_toolkit(version: CudaVersion) -> Toolkit:
         )
     else:
         remedy = f"set CUDA_HOME to one, or set {WHEELS_SETTING}=1 to use NVIDIA's toolkit wheels"
-    raise BuildError(f"this build needs the CUDA {version} toolkit but {problem}; {remedy}.")
+    reason = f" (as {VERSION_SETTING} says)" if os.environ.get(VERSION_SETTING) else ""
+    raise BuildError(
+        f"this build needs the CUDA {version} toolkit{reason} but {problem}; {remedy}."
+    )

@@ -1,16 +1,18 @@
 # What is built and released. After a change, run `ci/pixi run sync-matrix`.
 format: 1
 
-# `gcc` is the newest that the toolkit's nvcc accepts, or older.
-# `runs_with` is the oldest cuda-version that the packages install beside.
+# `gcc` must be a version that the toolkit's nvcc accepts.
 toolkits:
-  - {cuda: "12.9", gcc: "14", runs_with: "12.4"}
-  - {cuda: "13.2", gcc: "14", runs_with: "13.0"}
+  - {cuda: "12.9", gcc: "14"}
+  - {cuda: "13.2", gcc: "14"}
 
-# Not released; `ci/pixi run test-toolkits` proves that the source still builds on them.
+# Not released; `ci/pixi run test-toolkits` shows that the source still builds on them.
 checked_toolkits:
   - {cuda: "12.4", gcc: "12"}
   - {cuda: "13.1", gcc: "14"}
+
+# A package installs beside any toolkit of its own major, from this one up.
+oldest_cuda: "12.4"
 
 # A trailing `t` is the free-threaded build.
 pythons: ["3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"]

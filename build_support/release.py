@@ -1,0 +1,93 @@
+"""Decides which toolkit version and patch number a build is for, without needing a toolkit."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from .errors import BuildError
+from .matrix import REPOSITORY, load_matrix
+from .toolkit import VERSION_SETTING, installed_toolkits
+from .versions import FIRST_PATCH, CudaVersion, Release, patch_of_tag
+
+PATCH_SETTING = "CUDA_PYTHON_PATCH"
+FROZEN_FILE = "release.json"
+_FROZEN_FORMAT = 1
+
+
+def freeze(release: Release) -> bytes:
+    record = {"format": _FROZEN_FORMAT, "cuda": str(release.cuda), "patch": release.patch}
+    return json.dumps(record).encode() + b"\n"
+
+
+def _thaw(path: Path) -> Release:
+    record = json.loads(path.read_bytes())
+    if record.get("format") != _FROZEN_FORMAT:
+        raise BuildError(f"{path} is not in format {_FROZEN_FORMAT}.")
+    return Release(CudaVersion.parse(record["cuda"]), record["patch"])
+
+
+def _requested() -> tuple[int, ...]:
+    """The setting as (), (major,) or (major, minor)."""
+    value = os.environ.get(VERSION_SETTING, "")
+    if not re.fullmatch(r"([0-9]+(\.[0-9]+)?)?", value):
+        raise BuildError(f"{VERSION_SETTING} must look like 13 or 13.2, not {value!r}.")
+    return tuple(map(int, value.split("."))) if value else ()
+
+
+def _cuda_version(requested: tuple[int, ...]) -> CudaVersion:
+    matrix = load_matrix()
+    if len(requested) == 2:
+        candidates = [CudaVersion(*requested)]
+    else:
+        found = sorted(installed_toolkits(), key=lambda toolkit: bool(toolkit.missing_files()))
+        candidates = [toolkit.version for toolkit in found]
+        candidates += [entry.cuda for entry in reversed(matrix.toolkits)]
+    for version in candidates:
+        if version >= matrix.oldest_cuda and version[: len(requested)] == requested:
+            return version
+    raise BuildError(
+        f"{VERSION_SETTING}={os.environ[VERSION_SETTING]} is not supported; choose a toolkit from "
+        f"{matrix.oldest_cuda} to {matrix.toolkits[-1].cuda}."
+    )
+
+
+def _tagged_patches(repository: Path, selector: str) -> list[int]:
+    if not (repository / ".git").exists():  # Never take the tags of an enclosing repository.
+        return []
+    command = ["git", "-C", str(repository), "tag", selector, "HEAD"]
+    try:
+        tags = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    except (OSError, subprocess.CalledProcessError):
+        raise BuildError(
+            f"git cannot list the tags of {repository}; set {PATCH_SETTING}."
+        ) from None
+    return [patch for tag in tags if (patch := patch_of_tag(tag))]
+
+
+def current_patch(repository: Path = REPOSITORY) -> int:
+    """The setting, else the tag of this commit, else the number that the next release gets."""
+    if value := os.environ.get(PATCH_SETTING):
+        patch = patch_of_tag(f"v{value}")
+        if patch is None:
+            raise BuildError(f"{PATCH_SETTING} must be a number from {FIRST_PATCH}, not {value!r}.")
+        return patch
+    if tagged := _tagged_patches(repository, "--points-at"):
+        return max(tagged)
+    return max(_tagged_patches(repository, "--merged"), default=FIRST_PATCH - 1) + 1
+
+
+def current_release(project: Path) -> Release:
+    requested = _requested()
+    if not (project / FROZEN_FILE).exists():
+        return Release(_cuda_version(requested), current_patch())
+    release = _thaw(project / FROZEN_FILE)
+    if release.cuda[: len(requested)] != requested:
+        raise BuildError(
+            f"this sdist is for CUDA {release.cuda}, but {VERSION_SETTING} is "
+            f"{os.environ[VERSION_SETTING]}; unset it, or install the sdist for that toolkit."
+        )
+    return release

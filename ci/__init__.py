@@ -1,0 +1,1 @@
+"""The programs behind the pixi tasks. None of this is installed."""

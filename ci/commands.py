@@ -1,0 +1,47 @@
+"""What the tasks share: running programs, the build caches, and paths that the user typed."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from build_support.cache import CACHE_SETTING
+from build_support.errors import BuildError
+from build_support.matrix import REPOSITORY
+
+_CACHE_LIFETIME_S = 14 * 24 * 3600
+
+
+def user_path(text: str) -> Path:
+    """pixi runs tasks in the repository's root, but a path means where the user stood."""
+    return Path(os.environ.get("INIT_CWD", "."), text).resolve()
+
+
+def run(*command: str | Path, env: Mapping[str, str] | None = None, cwd: Path = REPOSITORY) -> None:
+    """Run a program with `env` added to the environment; stop the task if it fails."""
+    status = subprocess.run(command, cwd=cwd, env={**os.environ, **(env or {})}).returncode
+    if status:
+        raise BuildError(f"{Path(command[0]).name} failed with exit status {status}.")
+
+
+def git(*arguments: str, repository: Path = REPOSITORY) -> str:
+    result = subprocess.run(["git", *arguments], cwd=repository, capture_output=True)
+    if result.returncode:
+        raise BuildError(f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}")
+    return os.fsdecode(result.stdout)
+
+
+def shared_caches() -> dict[str, str]:
+    """Settings under which every build of every checkout uses the same caches."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cuda-python-build"
+    for entry in (home / "source").glob("*/*"):  # ccache trims itself.
+        try:
+            if entry.stat().st_mtime < time.time() - _CACHE_LIFETIME_S:
+                entry.unlink()
+        except FileNotFoundError:  # Another build was first.
+            pass
+    defaults = {CACHE_SETTING: home / "source", "CCACHE_DIR": home / "ccache"}
+    return {name: os.environ.get(name) or str(path) for name, path in defaults.items()}

@@ -1,0 +1,116 @@
+"""Rewrite the files that are derived from ci/matrix.yaml."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+import yaml
+
+from build_support.errors import BuildError
+from build_support.matrix import REPOSITORY, Matrix, load_matrix
+
+from .variants import variant_config
+
+_NOTICE = "derived from ci/matrix.yaml by `ci/pixi run sync-matrix`"
+
+
+def _replace_block(path: Path, lines: list[str]) -> str:
+    pattern = rf"^( *)# BEGIN {re.escape(_NOTICE)}\n.*?^ *# END derived$"
+
+    def block(match: re.Match[str]) -> str:
+        content = [f"# BEGIN {_NOTICE}", *lines, "# END derived"]
+        return "\n".join(match[1] + line if line else "" for line in content)
+
+    text, count = re.subn(pattern, block, path.read_text("utf-8"), flags=re.M | re.S)
+    if not count:
+        raise BuildError(f"{path} has lost its `# BEGIN {_NOTICE}` or `# END derived` line.")
+    return text
+
+
+def _pixi_manifest(path: Path, matrix: Matrix) -> str:
+    environments = matrix.environments()
+    developed = [f"cu{major}" for major in matrix.newest_by_major()]
+    lines = []
+    for name in environments:
+        features = ["python", "toolchain", *(["dev"] if name in developed else []), name]
+        lines.append(f"{name} = {json.dumps(features)}")
+    lines += ["", "[feature.python.dependencies]", f'python = "{matrix.development_python}.*"']
+    for name, entry in environments.items():
+        lines += ["", f"[feature.{name}.dependencies]", f'cuda-version = "{entry.cuda}.*"']
+        for platform in matrix.platforms:
+            lines += [
+                f"[feature.{name}.target.{platform.name}.dependencies]",
+                f'gcc_{platform.name} = "{entry.gcc}.*"',
+                f'sysroot_{platform.name} = "{platform.glibc}.*"',
+            ]
+        if name in developed:
+            description = f"Build and test for CUDA {entry.cuda}"
+            lines += [
+                f"[feature.{name}.tasks]",
+                f'test-{name} = {{ cmd = "ci/test", description = "{description}" }}',
+            ]
+    platforms = json.dumps([platform.name for platform in matrix.platforms])
+    line = f"platforms = {platforms}  # {_NOTICE}"
+    return re.sub(r"^platforms = .*$", line, _replace_block(path, lines), count=1, flags=re.M)
+
+
+def _recipe_variants(matrix: Matrix) -> str:
+    config = variant_config(matrix, matrix.toolkits, matrix.pythons)
+    return f"# All {_NOTICE}.\n" + yaml.safe_dump(config, sort_keys=False)
+
+
+def _workflow(path: Path, matrix: Matrix) -> str:
+    """One job per toolkit and platform: its Pythons then share the translation to C."""
+    lines = [
+        "- "
+        + json.dumps(
+            {
+                "cuda": str(entry.cuda),
+                "major": entry.cuda.major,
+                "newest": entry in matrix.newest_by_major().values(),
+                "platform": platform.name,
+                "runner": platform.runner,
+            }
+        )
+        for entry in matrix.toolkits
+        for platform in matrix.platforms
+    ]
+    return _replace_block(path, lines)
+
+
+def derived_files(repository: Path) -> dict[Path, str]:
+    matrix = load_matrix(repository / "ci/matrix.yaml")
+    manifest = repository / "pixi.toml"
+    workflows = [repository / f".github/workflows/{name}.yml" for name in ("ci", "release")]
+    return {
+        manifest: _pixi_manifest(manifest, matrix),
+        repository / "recipes/variants.yaml": _recipe_variants(matrix),
+        **{path: _workflow(path, matrix) for path in workflows},
+    }
+
+
+def sync(repository: Path, *, check: bool) -> None:
+    stale = {
+        path: text
+        for path, text in derived_files(repository).items()
+        if not path.exists() or path.read_text("utf-8") != text
+    }
+    names = ", ".join(str(path.relative_to(repository)) for path in stale)
+    if check and stale:
+        raise BuildError(f"{names}: not what ci/matrix.yaml says; run `ci/pixi run sync-matrix`.")
+    for path, text in stale.items():
+        path.write_text(text, "utf-8")
+    print(f"Rewrote {names}" if stale else "Everything agrees with ci/matrix.yaml")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="pixi run sync-matrix", description=__doc__)
+    parser.add_argument("--check", action="store_true", help="fail if one is stale; write nothing")
+    sync(REPOSITORY, check=parser.parse_args().check)
+
+
+if __name__ == "__main__":
+    main()

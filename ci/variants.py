@@ -1,0 +1,59 @@
+"""The matrix as rattler-build's variant configuration, and the packages that it yields."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from build_support.matrix import Matrix, ToolkitEntry
+from build_support.versions import METAPACKAGE, CudaVersion, Release
+
+# Our build strings start with this; those of NVIDIA's packages of the same names do not.
+BUILD_PREFIX = "open"
+
+
+def _minor(python: str) -> int:
+    return int(python.removesuffix("t").split(".")[1])
+
+
+def _python_variant(python: str) -> str:
+    version = python.removesuffix("t")
+    names_its_abi = _minor(python) >= 13
+    return f"{version}.* *_{'cp' + python.replace('.', '') if names_its_abi else 'cpython'}"
+
+
+def oldest_runtime(matrix: Matrix, cuda: CudaVersion) -> CudaVersion:
+    return max(matrix.oldest_cuda, CudaVersion(cuda.major, 0))
+
+
+def variant_config(
+    matrix: Matrix, toolkits: Sequence[ToolkitEntry], pythons: Sequence[str]
+) -> dict[str, Any]:
+    return {
+        "python": [_python_variant(python) for python in pythons],
+        "python_min": [min((name.removesuffix("t") for name in matrix.pythons), key=_minor)],
+        "c_compiler": ["gcc"],
+        "cxx_compiler": ["gxx"],
+        "c_stdlib": ["sysroot"],
+        "c_stdlib_version": [
+            {"if": f'target_platform == "{platform.name}"', "then": platform.glibc}
+            for platform in matrix.platforms
+        ],
+        "cuda_compiler": ["cuda-nvcc"],
+        "cuda_compiler_version": [str(entry.cuda) for entry in toolkits],
+        "c_compiler_version": [entry.gcc for entry in toolkits],
+        "cxx_compiler_version": [entry.gcc for entry in toolkits],
+        "oldest_cuda": [str(matrix.oldest_cuda)],
+        "zip_keys": [["cuda_compiler_version", "c_compiler_version", "cxx_compiler_version"]],
+    }
+
+
+def build_family(cuda: CudaVersion) -> str:
+    """How the build string of every package for this toolkit starts."""
+    return f"{BUILD_PREFIX}_cuda{cuda.major}{cuda.minor}"
+
+
+def package_stem(distribution: str, release: Release, python: str) -> str:
+    """A package's file name, up to its build number."""
+    tag = "" if distribution == METAPACKAGE else f"_py{python.replace('.', '')}"
+    return f"{distribution}-{release.version(distribution)}-{build_family(release.cuda)}{tag}"

@@ -1,0 +1,47 @@
+"""Build the wheels of all three distributions for this environment's toolkit and Python."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from build_support.matrix import REPOSITORY
+from build_support.toolkit import VERSION_SETTING, WHEELS_SETTING
+from build_support.versions import DISTRIBUTIONS
+
+from .commands import run, shared_caches, user_path
+
+
+def project_folder(distribution: str) -> Path:
+    return REPOSITORY / distribution.replace("-", "_")
+
+
+def environment_build_dir() -> Path:
+    return REPOSITORY / "build" / os.environ["PIXI_ENVIRONMENT_NAME"]
+
+
+def build_wheel(distribution: str, folder: Path) -> None:
+    """Build incrementally. The backend is called directly: pip would hide the compiler's words."""
+    hook = (
+        "import sys; from build_support.backend import build_wheel; "
+        "build_wheel(sys.argv[1], {'build-dir': sys.argv[2]})"
+    )
+    env = {**shared_caches(), VERSION_SETTING: "", WHEELS_SETTING: ""}
+    folder.mkdir(parents=True, exist_ok=True)
+    build_dir = environment_build_dir() / distribution
+    run(sys.executable, "-c", hook, folder, build_dir, cwd=project_folder(distribution), env=env)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="pixi run wheels", description=__doc__)
+    parser.add_argument("folder", nargs="?", type=user_path, default=REPOSITORY / "dist/wheels")
+    folder = parser.parse_args().folder
+    for distribution in DISTRIBUTIONS:
+        build_wheel(distribution, folder)
+    print(f"The wheels are in {folder}")
+
+
+if __name__ == "__main__":
+    main()

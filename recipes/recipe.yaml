@@ -1,0 +1,190 @@
+# All three packages, as outputs of one recipe so that each pins the others from the same run.
+schema_version: 1
+
+context:
+  patch: ${{ env.get("CUDA_PYTHON_PATCH", default="100") }}
+  # Whoever releases sets these two; the linter wants a value for each.
+  homepage: ${{ env.get("CUDA_PYTHON_HOMEPAGE", default="https://unset.invalid") }}
+  maintainer: ${{ env.get("CUDA_PYTHON_MAINTAINER", default="unset") }}
+  build_number: 0
+  # The defaults only serve conda-smithy's linter, which renders without the variants.
+  cuda: ${{ cuda_compiler_version | default("0.0") }}
+  major: ${{ (cuda | split("."))[0] }}
+  oldest: ${{ oldest_cuda | default("0.0") }}
+  cuda_range: ">=${{ oldest if oldest is startingwith(major) else major }},<${{ major | int + 1 }}"
+  version: ${{ cuda }}.${{ patch }}
+  core_version: 1.3.${{ patch }}
+  # No package of NVIDIA's has a build string like this, so pinning it rules theirs out.
+  family: open_cuda${{ cuda | replace(".", "") }}
+
+recipe:
+  name: cuda-python
+  version: ${{ version }}
+
+source:
+  path: ..
+
+build:
+  number: ${{ build_number }}
+  script:
+    file: build.sh
+    env:
+      CUDA_PYTHON_TOOLKIT: ${{ cuda }}
+      CUDA_PYTHON_PATCH: ${{ patch }}
+      CUDA_PYTHON_BUILD_CACHE: ${{ env.get("CUDA_PYTHON_BUILD_CACHE", default="") }}
+      CCACHE_DIR: ${{ env.get("CCACHE_DIR", default="") }}
+      CMAKE_BUILD_PARALLEL_LEVEL: ${{ env.get("CMAKE_BUILD_PARALLEL_LEVEL", default="") }}
+  dynamic_linking:
+    binary_relocation: false
+    overlinking_behavior: error
+
+outputs:
+  - package:
+      name: cuda-bindings
+      version: ${{ version }}
+    build:
+      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python is endingwith("t") }}_${{ build_number }}
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ compiler("cxx") }}  # Only because nvcc insists.
+        - ${{ compiler("cuda") }}
+        - ${{ stdlib("c") }}
+        - ccache
+        - cmake >=3.26
+        - ninja
+      host:
+        - python
+        - pip
+        - cython 3.3.*
+        - scikit-build-core 1.1.*
+        - pyyaml
+        - python-clang 22.*
+        - cuda-version ${{ cuda }}.*
+        - cuda-crt-dev_${{ target_platform }}
+        - cuda-cudart-dev
+        - cuda-cudart-static
+        - cuda-nvml-dev
+        - cuda-nvrtc-dev
+        - cuda-nvvm-impl
+        - cuda-profiler-api
+        - libcufile-dev
+        - libnvfatbin-dev
+        - libnvjitlink-dev
+      run:
+        - python
+        - cuda-version ${{ cuda_range }}
+        - cuda-nvrtc
+        - cuda-nvvm-impl
+        - libcufile
+        - libnvfatbin
+        - libnvjitlink
+      # These would pin the build's minor version. Nothing is linked but static cudart.
+      ignore_run_exports:
+        from_package:
+          - cuda-nvcc_${{ target_platform }}
+          - cuda-cudart-dev
+          - cuda-nvml-dev
+          - cuda-nvrtc-dev
+          - libcufile-dev
+          - libnvfatbin-dev
+          - libnvjitlink-dev
+    tests:
+      - script:
+          - python tests/check_bindings.py ${{ version }}
+        files:
+          recipe:
+            - tests/
+
+  - package:
+      name: cuda-core
+      version: ${{ core_version }}
+    build:
+      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python is endingwith("t") }}_${{ build_number }}
+    requirements:
+      build:
+        - ${{ compiler("c") }}
+        - ${{ compiler("cxx") }}  # Only because nvcc insists.
+        - ${{ compiler("cuda") }}
+        - ${{ stdlib("c") }}
+        - ccache
+        - cmake >=3.26
+        - ninja
+      host:
+        - python
+        - pip
+        - cython 3.3.*
+        - scikit-build-core 1.1.*
+        - pyyaml
+        - ${{ pin_subpackage("cuda-bindings", exact=True) }}
+        - cuda-version ${{ cuda }}.*
+        - cuda-crt-dev_${{ target_platform }}
+        - cuda-cudart-dev
+        - cuda-cudart-static
+        - cuda-nvml-dev
+        - cuda-nvrtc-dev
+        - cuda-profiler-api
+        - libcufile-dev
+        - libnvfatbin-dev
+        - libnvjitlink-dev
+      run:
+        - python
+        - numpy
+        - ${{ pin_subpackage("cuda-bindings", exact=True) }}
+        - cuda-version ${{ cuda_range }}
+      ignore_run_exports:
+        from_package:
+          - cuda-nvcc_${{ target_platform }}
+          - cuda-cudart-dev
+          - cuda-nvml-dev
+          - cuda-nvrtc-dev
+          - libcufile-dev
+          - libnvfatbin-dev
+          - libnvjitlink-dev
+    tests:
+      - script:
+          - python tests/check_core.py ${{ core_version }}
+        files:
+          recipe:
+            - tests/
+
+  - package:
+      name: cuda-python
+      version: ${{ version }}
+    build:
+      noarch: python
+      string: ${{ family }}_${{ build_number }}
+    requirements:
+      host:
+        - python ${{ python_min }}.*
+        - pip
+        - scikit-build-core 1.1.*
+        - pyyaml
+      run:
+        - python >=${{ python_min }}
+        - cuda-bindings ==${{ version }} ${{ family }}_*
+        - cuda-core ==${{ core_version }} ${{ family }}_*
+        - cuda-cudart
+        - cuda-pathfinder >=1.1,<2
+        - cuda-version ${{ cuda_range }}
+    tests:
+      - script:
+          - python tests/check_core.py ${{ core_version }}
+          - python -c "import cuda.pathfinder"
+          - pip check
+        requirements:
+          run:
+            - pip
+        files:
+          recipe:
+            - tests/
+
+about:
+  homepage: ${{ homepage }}
+  license: Apache-2.0
+  license_file: LICENSE
+  summary: Independent, open cuda.bindings and cuda.core (not NVIDIA's packages)
+
+extra:
+  recipe-maintainers:
+    - ${{ maintainer }}

@@ -1,0 +1,23 @@
+"""Checks an installed cuda.core without a GPU. Usage: check_core.py VERSION"""
+
+import importlib
+import pkgutil
+import sys
+import sysconfig
+
+import cuda.core
+from cuda.core import Linker, LinkerOptions, Program, ProgramOptions
+
+SOURCE = 'extern "C" __global__ void twice(float *x) { x[threadIdx.x] *= 2; }'
+
+assert cuda.core.__version__ == sys.argv[1], cuda.core.__version__
+for module in pkgutil.walk_packages(cuda.core.__path__, "cuda.core."):
+    importlib.import_module(module.name)
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    assert not vars(sys)["_is_gil_enabled"](), "an extension switched the GIL on"
+
+options = ProgramOptions(arch="sm_80", relocatable_device_code=True)
+ptx = Program(SOURCE, "c++", options).compile("ptx")
+cubin = Linker(ptx, options=LinkerOptions(arch="sm_80")).link("cubin").code
+assert isinstance(cubin, bytes) and cubin.startswith(b"\x7fELF") and b"twice" in cubin
+print(f"cuda.core {cuda.core.__version__} compiled a {len(cubin)}-byte cubin")
