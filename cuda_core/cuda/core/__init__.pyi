@@ -1,3 +1,8 @@
+from cuda.core._compiler.linker import Linker as Linker
+from cuda.core._compiler.linker_options import LinkerOptions as LinkerOptions
+from cuda.core._compiler.object_code import ObjectCode as ObjectCode
+from cuda.core._compiler.program import Program as Program
+from cuda.core._compiler.program_options import ProgramOptions as ProgramOptions
 from cuda.core._context import Context as Context
 from cuda.core._device import Device as Device
 from cuda.core._event import Event as Event

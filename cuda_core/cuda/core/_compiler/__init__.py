@@ -1,0 +1,1 @@
+"""Compiling and linking: programs, their options, and the code that comes out."""

@@ -1,0 +1,99 @@
+"""Code loaded into the driver."""
+
+from __future__ import annotations
+
+import sys
+
+from cuda.bindings import driver
+from cuda.core._compiler.text import decode, decode_log
+from cuda.core._errors import ensure_initialized, is_forked_child
+from cuda.core._exceptions import CUDAError
+from cuda.core._utils.cuda_utils import checked_call, handle_return
+
+_LOG_BYTES = 1 << 16
+_KERNELS_TO_LIST = 20
+
+# Handle -> id() of the Library that loaded it last. Numba unloads our handles itself, and the
+# driver may then give the same handle to other code, which the first Library must not unload.
+_owners: dict[int, int] = {}
+
+
+def _assembler_log(ptx: bytes) -> str:
+    """Assembles `ptx` again, as a module: a library is loaded lazily, and keeps no log."""
+    log = bytearray(_LOG_BYTES)
+    options = [
+        driver.CUjit_option.CU_JIT_ERROR_LOG_BUFFER,
+        driver.CUjit_option.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+    ]
+    status, module = driver.cuModuleLoadDataEx(ptx, len(options), options, [log, len(log)])
+    if not status:
+        driver.cuModuleUnload(module)
+    return decode_log(log)
+
+
+def explain_newer_ptx(ptx: bytes) -> str:
+    from cuda.core._compiler.ptx import isa_version
+
+    major, minor = divmod(checked_call(driver.cuDriverGetVersion) // 10, 100)
+    declared = isa_version(ptx)
+    return (
+        f"The code is PTX{f' {declared}' if declared else ''} from a toolkit newer than this "
+        f"driver, which is for CUDA {major}.{minor}. A cubin from any CUDA {major} toolkit loads."
+    )
+
+
+class Library:
+    """Owns a CUlibrary."""
+
+    __slots__ = ("_image", "handle")
+
+    def __init__(self, image: bytes) -> None:
+        self.handle = 0
+        self._image = image
+        ensure_initialized()
+        result = driver.cuLibraryLoadData(image, [], [], 0, [], [], 0)
+        self._check(result[0])
+        self.handle = int(result[1])
+        _owners[self.handle] = id(self)
+
+    def kernel(self, symbol: bytes) -> int:
+        status, kernel = driver.cuLibraryGetKernel(self.handle, symbol)
+        if status == driver.CUresult.CUDA_ERROR_NOT_FOUND:
+            raise CUDAError(
+                f"CUDA_ERROR_NOT_FOUND: there is no kernel {decode(symbol)!r}{self._listing()}. "
+                'A C++ kernel needs extern "C", or its name in name_expressions.'
+            )
+        self._check(status)
+        return int(kernel)
+
+    def module(self) -> driver.CUmodule:
+        status, module = driver.cuLibraryGetModule(self.handle)
+        self._check(status)
+        return module
+
+    def _listing(self) -> str:
+        try:
+            count = min(checked_call(driver.cuLibraryGetKernelCount, self.handle), _KERNELS_TO_LIST)
+            kernels = checked_call(driver.cuLibraryEnumerateKernels, count, self.handle)
+            names = [decode(checked_call(driver.cuKernelGetName, kernel)) for kernel in kernels]
+        except (CUDAError, RuntimeError):  # Drivers before 12.4 cannot list kernels.
+            return ""
+        return f" (found: {', '.join(sorted(names)) or 'none'})"
+
+    def _check(self, status: driver.CUresult) -> None:
+        try:
+            handle_return((status,))
+        except CUDAError as error:
+            if status == driver.CUresult.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+                error.args = (f"{error} {explain_newer_ptx(self._image)}",)
+            elif status == driver.CUresult.CUDA_ERROR_INVALID_PTX:
+                error.args = (f"{error}\n{_assembler_log(self._image)}".rstrip(),)
+            raise
+
+    def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
+        if is_finalizing() or _owners.get(self.handle) != id(self):
+            return
+        _owners.pop(self.handle, None)
+        if not is_forked_child():
+            # The status is not reported: failure means that a client has unloaded it already.
+            driver.cuLibraryUnload(self.handle)

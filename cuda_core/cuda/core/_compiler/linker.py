@@ -1,0 +1,134 @@
+"""Linker."""
+
+from __future__ import annotations
+
+import warnings
+from _thread import RLock
+
+from cuda.bindings import nvjitlink
+from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFoundError
+from cuda.core._compiler import option_kinds
+from cuda.core._compiler.linker_options import LinkerOptions
+from cuda.core._compiler.nvjitlink_link import NvJitLinkLink
+from cuda.core._compiler.object_code import ObjectCode
+from cuda.core.typing import CompilerBackendType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any, NoReturn
+
+    from cuda.bindings import driver
+    from cuda.core._compiler.driver_link import DriverLink
+    from cuda.core.typing import ObjectCodeFormatType
+
+_OLDEST_NVJITLINK = (12, 3)
+
+
+def _why_not_nvjitlink() -> str | None:
+    try:
+        if tuple(nvjitlink.version()) >= _OLDEST_NVJITLINK:
+            return None
+    except LibraryNotFoundError as error:
+        return str(error)
+    except FunctionNotFoundError:
+        pass
+    return "nvJitLink is older than {}.{}.".format(*_OLDEST_NVJITLINK)
+
+
+def _open_link(options: LinkerOptions) -> NvJitLinkLink | DriverLink:
+    if (reason := _why_not_nvjitlink()) is None:
+        return NvJitLinkLink(options)
+    from cuda.core._compiler.driver_link import DriverLink
+
+    warnings.warn(f"Using the driver's linker. {reason}", RuntimeWarning, stacklevel=3)
+    return DriverLink(options)
+
+
+def _agreed_parameter_lists(inputs: Iterable[ObjectCode]) -> dict[str, str]:
+    agreed: dict[str, str] = {}
+    disputed = set()
+    for code in inputs:
+        for symbol, parameters in code._known_parameter_lists().items():
+            if agreed.setdefault(symbol, parameters) != parameters:
+                disputed.add(symbol)
+    return {symbol: agreed[symbol] for symbol in agreed if symbol not in disputed}
+
+
+class Linker:
+    """Links object codes into one, with nvJitLink or, failing that, with the driver's linker."""
+
+    __slots__ = (
+        "__weakref__",
+        "_closed",
+        "_link",
+        "_lock",
+        "_name",
+        "_parameter_lists",
+        "_symbols",
+    )
+
+    def __init__(
+        self, *object_codes: ObjectCode, options: LinkerOptions | dict[str, Any] | None = None
+    ) -> None:
+        if not object_codes:
+            raise ValueError("At least one ObjectCode object must be provided")
+        for code in object_codes:
+            if not isinstance(code, ObjectCode):
+                raise TypeError(f"Each input must be an ObjectCode, not {type(code).__name__}")
+        settings: LinkerOptions = option_kinds.from_argument(LinkerOptions, options)
+        self._name = settings.name or ""
+        self._closed = False
+        self._lock = RLock()
+        self._link = _open_link(settings)
+        self._symbols = {}
+        for code in object_codes:
+            self._link.add(code)
+            self._symbols.update(code.symbol_mapping)
+        self._parameter_lists = _agreed_parameter_lists(object_codes)
+
+    def link(self, target_type: ObjectCodeFormatType | str) -> ObjectCode:
+        """Link to "cubin" or, with link-time optimization, to "ptx" or "ltoir"."""
+        if (target := str(target_type).lower()) not in ("cubin", "ptx", "ltoir"):
+            raise ValueError(f"Unsupported target type: {target_type}. Use cubin, ptx or ltoir.")
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("Linker has been closed")
+            code = self._link.finish(target)
+        parameter_lists = None if target == "ptx" else self._parameter_lists
+        return ObjectCode._create(code, target, self._name, self._symbols, parameter_lists)
+
+    def get_error_log(self) -> str:
+        """Return the linker's errors so far. The log stays readable after `close`."""
+        return self._link.error_log
+
+    def get_info_log(self) -> str:
+        """Return the linker's other messages so far. The log stays readable after `close`."""
+        return self._link.info_log
+
+    def close(self) -> None:
+        """Free the linker's memory now. Code that was linked stays usable."""
+        with self._lock:
+            self._closed = True
+            self._link.close()
+
+    @staticmethod
+    def which_backend() -> CompilerBackendType:
+        """Return the linker that is used: NVJITLINK, or DRIVER if that is missing or too old."""
+        return CompilerBackendType.DRIVER if _why_not_nvjitlink() else CompilerBackendType.NVJITLINK
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether `close` has been called."""
+        return self._closed
+
+    @property
+    def handle(self) -> int | driver.CUlinkState:
+        """The backend's handle, null once closed."""
+        return self._link.handle
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("A Linker cannot be pickled or copied, but the ObjectCode it makes can")
+
+    def __repr__(self) -> str:
+        return f"<Linker backend={self._link.backend!r} name={self._name!r}>"

@@ -1,0 +1,182 @@
+"""Compiles C++ with NVRTC."""
+
+from __future__ import annotations
+
+import _locale
+import os
+import sys
+
+from cuda.bindings import nvrtc
+from cuda.core._compiler import program_flags, toolkit
+from cuda.core._compiler.object_code import ObjectCode
+from cuda.core._compiler.text import BOM, c_path, c_string, clean_source, decode, decode_log
+from cuda.core._exceptions import NVRTCError
+from cuda.core._utils.cuda_utils import checked_call, handle_return
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._compiler.debug_source import DebugSource
+    from cuda.core._compiler.program_options import ProgramOptions
+
+_PCH_STATUSES = {
+    "NVRTC_SUCCESS": "created",
+    "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": "not_attempted",
+}
+
+
+def file_name(options: ProgramOptions) -> bytes:
+    name = c_path(options.name or program_flags.DEFAULT_NAME, "name")
+    # NVRTC puts the name on its front end's command line, where a dash starts an option.
+    return b"./" + name if name.startswith(b"-") else name
+
+
+def default_header_folders(options: ProgramOptions) -> list[str]:
+    return [] if options.use_bundled_headers else toolkit.header_folders()
+
+
+def _refuse_empty_output(options: ProgramOptions, target: str) -> None:
+    if options.link_time_optimization and target != "ltoir":
+        raise ValueError(
+            f"With link_time_optimization=True there is no {target}: "
+            "compile to 'ltoir' and link that, or drop the option"
+        )
+    if target == "ltoir" and not options.link_time_optimization:
+        raise ValueError("Compiling to 'ltoir' needs ProgramOptions(link_time_optimization=True)")
+    if target == "cubin" and str(options.arch).startswith("compute_"):
+        real = str(options.arch).replace("compute_", "sm_")
+        raise ValueError(f"arch={options.arch!r} gives only PTX: a cubin needs arch={real!r}")
+
+
+def _advice(message: str) -> str:
+    if decode(BOM) in message:
+        return "\nA header starts with a UTF-8 byte order mark (BOM): save it without one."
+    if "open source file" in message and not toolkit.header_folders():
+        return (
+            f"\nNo CUDA {toolkit.nvrtc_version()[0]} headers were found. If this is one of them, "
+            "install conda's cuda-cudart-dev and cuda-cccl, or set CUDA_HOME to a toolkit."
+        )
+    return ""
+
+
+class NvrtcCompiler:
+    """One C++ source. NVRTC is not touched until it is needed, so a cache hit makes no program."""
+
+    backend = "NVRTC"
+    targets = ("ptx", "cubin", "ltoir")
+
+    def __init__(self, code: object, options: ProgramOptions) -> None:
+        self._program: nvrtc.nvrtcProgram | None = None
+        self._debug_source: DebugSource | None = None
+        self._compiled = self._has_expressions = False
+        self._options = options
+        self.log = ""
+        self.pch_status: str | None = None
+        if options.extra_sources:
+            raise ValueError("extra_sources is not supported by the NVRTC backend: it is for NVVM")
+        self.source = clean_source(code, "code")
+
+    def handle(self) -> nvrtc.nvrtcProgram:
+        if self._program is None:
+            source, name = self._source_for_debugger(), file_name(self._options)
+            self._program = checked_call(nvrtc.nvrtcCreateProgram, source, name, 0, [], [])
+        return self._program
+
+    @staticmethod
+    def null_handle() -> nvrtc.nvrtcProgram:
+        return nvrtc.nvrtcProgram()
+
+    def _source_for_debugger(self) -> bytes:
+        options = self._options
+        if (options.debug or options.lineinfo) and options.name == program_flags.DEFAULT_NAME:
+            from cuda.core._compiler.debug_source import DebugSource
+
+            self._debug_source = self._debug_source or DebugSource(self.source)
+            return self._debug_source.line_directive + self.source
+        return self.source
+
+    def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
+        options = self._options
+        flags = program_flags.for_nvrtc(options)
+        flags += [b"--include-path=" + os.fsencode(f) for f in default_header_folders(options)]
+        _refuse_empty_output(options, target)
+        status = self._run(flags, expressions)
+        if (options.pch or options.create_pch) and self._grow_pch_heap():
+            status = self._run(flags, expressions)
+        try:
+            handle_return((status,), self._program)
+        except NVRTCError as error:
+            error.args = (f"{error}{_advice(str(error))}",)
+            raise
+        self.log = decode_log(self._output("ProgramLog"))
+        if options.pch or options.create_pch:
+            status = nvrtc.nvrtcGetPCHCreateStatus(self._program)[0]
+            self.pch_status = _PCH_STATUSES.get(status.name, "failed")
+        return self._result(target, expressions)
+
+    def _run(self, flags: list[bytes], expressions: list[str | bytes]) -> nvrtc.nvrtcResult:
+        # A program takes no new name expressions once compiled, and never forgets one.
+        if self._has_expressions or (self._compiled and expressions):
+            self._destroy()
+        program = self.handle()
+        self._compiled, self._has_expressions = True, bool(expressions)
+        for expression in expressions:
+            checked_call(nvrtc.nvrtcAddNameExpression, program, c_string(expression, "a name"))
+        locale = _locale.setlocale(_locale.LC_ALL)
+        try:
+            return nvrtc.nvrtcCompileProgram(program, len(flags), flags)[0]
+        finally:
+            if _locale.setlocale(_locale.LC_ALL) != locale:  # Older NVRTC resets it.
+                _locale.setlocale(_locale.LC_ALL, locale)
+
+    def _grow_pch_heap(self) -> bool:
+        """Makes room for a precompiled header that did not fit, and says whether it had to."""
+        if toolkit.nvrtc_version() < (12, 8) or not hasattr(nvrtc, "nvrtcGetPCHCreateStatus"):
+            raise RuntimeError("pch and create_pch need CUDA 12.8 or newer")
+        status = nvrtc.nvrtcGetPCHCreateStatus(self._program)[0]
+        if status.name != "NVRTC_ERROR_PCH_CREATE_HEAP_EXHAUSTED":
+            return False
+        needed = checked_call(nvrtc.nvrtcGetPCHHeapSizeRequired, self._program)
+        checked_call(nvrtc.nvrtcSetPCHHeapSize, needed)
+        self._destroy()
+        return True
+
+    def _output(self, kind: str) -> bytes:
+        size = checked_call(getattr(nvrtc, f"nvrtcGet{kind}Size"), self._program)
+        if size <= 1:
+            return b""
+        output = bytearray(size)
+        checked_call(getattr(nvrtc, f"nvrtcGet{kind}"), self._program, output)
+        return bytes(output)
+
+    def _result(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
+        options = self._options
+        code = self._output(target.upper())
+        if not code and not options.fdevice_syntax_only:
+            raise ValueError(f"NVRTC makes no {target} with {options!r}")
+        symbols = {
+            name: checked_call(nvrtc.nvrtcGetLoweredName, self._program, c_string(name, "a name"))
+            for name in expressions
+        }
+        parameter_lists = None
+        if target == "cubin":
+            from cuda.core._compiler import ptx
+
+            # NVRTC keeps the PTX that it assembled, so this takes no second compile.
+            parameter_lists = ptx.parameter_lists(self._output("PTX"))
+        name = (self._debug_source and self._debug_source.path) or options.name or ""
+        return ObjectCode._create(code, target, name, symbols, parameter_lists)
+
+    def _destroy(self) -> None:
+        program, self._program = self._program, None
+        self._compiled = self._has_expressions = False
+        if program is not None:
+            checked_call(nvrtc.nvrtcDestroyProgram, program)
+
+    def close(self) -> None:
+        if self._debug_source is not None:
+            self._debug_source.remove()
+        self._destroy()
+
+    def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
+        if not is_finalizing():
+            self._destroy()

@@ -1,0 +1,57 @@
+"""Assembles PTX source, which is a link with one input."""
+
+from __future__ import annotations
+
+import warnings
+
+from cuda.core._compiler import program_flags
+from cuda.core._compiler.linker import Linker
+from cuda.core._compiler.object_code import ObjectCode
+from cuda.core._compiler.text import clean_source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.bindings import driver
+    from cuda.core._compiler.program_options import ProgramOptions
+
+
+class PtxCompiler:
+    """One PTX source."""
+
+    targets = ("cubin",)
+    pch_status = None
+
+    def __init__(self, code: object, options: ProgramOptions) -> None:
+        if options.extra_sources:
+            raise ValueError("extra_sources is not supported by the PTX backend: it is for NVVM")
+        self.source = clean_source(code, "code")
+        self.backend = str(Linker.which_backend())
+        self.log = ""
+        self._options = options
+        self._linker: Linker | None = None
+        # Not an error, because programs pass the options that made the PTX on to this step.
+        if too_late := program_flags.too_late_for_ptx(options):
+            message = f"These options cannot change source that is PTX: {', '.join(too_late)}"
+            warnings.warn(message, RuntimeWarning, stacklevel=4)
+
+    def _opened(self) -> Linker:
+        if self._linker is None:
+            ptx = ObjectCode.from_ptx(self.source, name=self._options.name or "")
+            self._linker = Linker(ptx, options=program_flags.for_linker(self._options))
+        return self._linker
+
+    def handle(self) -> int | driver.CUlinkState:
+        return self._opened().handle
+
+    @staticmethod
+    def null_handle() -> int:
+        return 0
+
+    def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
+        code = self._opened().link(target)
+        self.log = self._opened().get_info_log()
+        return code
+
+    def close(self) -> None:
+        if self._linker is not None:
+            self._linker.close()

@@ -1,0 +1,91 @@
+"""Finds the toolkit's headers and libdevice, preferring those beside the compiler in use."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from cuda.bindings._support import loader
+from cuda.core._utils.cuda_utils import checked_call
+
+# For CUDA 12, each of NVIDIA's wheels has its own folder beside the compiler's.
+_HEADER_WHEELS = ("cuda_runtime", "cuda_cccl", "cuda_nvcc")
+_LIBDEVICE = "libdevice/libdevice.10.bc"
+
+_header_folders: list[str] = []
+
+
+def nvrtc_version() -> tuple[int, int]:
+    from cuda.bindings import nvrtc
+
+    major, minor = checked_call(nvrtc.nvrtcVersion)
+    return major, minor
+
+
+def library_identity(library: str) -> str:
+    """Tells apart patch releases, which the libraries' version calls do not report."""
+    path = os.path.realpath(loader.load(library).path)
+    size = os.path.getsize(path) if os.path.exists(path) else None
+    return f"{os.path.basename(path)} {size}"
+
+
+def user_cache_folder(name: str) -> str:
+    home = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(home):
+        home = os.path.expanduser("~/.cache")
+    return os.path.join(home, "cuda-python", name)
+
+
+def _prefix_of(library: str) -> str:
+    return os.path.dirname(os.path.dirname(os.path.realpath(loader.load(library).path)))
+
+
+def _other_prefixes() -> list[str]:
+    stated = [os.environ.get(variable, "") for variable in ("CUDA_PATH", "CUDA_HOME")]
+    return [sys.prefix, *filter(os.path.isabs, stated), "/usr/local/cuda", "/usr"]
+
+
+def _major_of_headers(folder: str) -> int | None:
+    try:
+        with open(os.path.join(folder, "cuda_runtime_api.h"), "rb") as header:
+            for line in header:
+                if line.startswith(b"#define CUDART_VERSION"):
+                    return int(line.split()[2]) // 1000
+    except (OSError, ValueError, IndexError):
+        pass
+    return None
+
+
+def _find_header_folders() -> list[str]:
+    beside = _prefix_of("nvrtc")
+    target = f"targets/{os.uname().machine}-linux"
+    layouts = [[f"{beside}/include"]]
+    layouts.append([f"{os.path.dirname(beside)}/{wheel}/include" for wheel in _HEADER_WHEELS])
+    for prefix in _other_prefixes():
+        layouts += [[f"{prefix}/{target}/include"], [f"{prefix}/include"]]
+    major = nvrtc_version()[0]
+    for folders in layouts:
+        if _major_of_headers(folders[0]) == major:
+            return list(filter(os.path.isdir, [*folders, f"{folders[0]}/cccl"]))
+    return []
+
+
+def header_folders() -> list[str]:
+    """The include folders of a toolkit with NVRTC's major version; none if there is none."""
+    if not _header_folders:
+        _header_folders[:] = _find_header_folders()
+    return _header_folders.copy()
+
+
+def read_libdevice() -> bytes:
+    """The bitcode of the device math library."""
+    beside = _prefix_of("nvvm")
+    folders = [beside, *(f"{prefix}/nvvm" for prefix in (beside, *_other_prefixes()))]
+    for folder in folders:
+        if os.path.isfile(path := f"{folder}/{_LIBDEVICE}"):
+            with open(path, "rb") as file:
+                return file.read()
+    raise RuntimeError(
+        f"use_libdevice needs {_LIBDEVICE}, which is not in {', '.join(folders)}. "
+        "Install conda's cuda-nvvm-tools, or set CUDA_HOME to a toolkit."
+    )

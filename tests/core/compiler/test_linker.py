@@ -1,0 +1,141 @@
+import subprocess
+import sys
+
+import pytest
+
+from cuda.bindings import nvjitlink
+from cuda.core import Linker, LinkerOptions, ObjectCode
+from support.programs import CALLEE, CALLER, FILL, compiled, program
+
+
+def linker(*codes, **options):
+    return Linker(*codes, options=LinkerOptions(arch="sm_80", **options))
+
+
+def parts(target):
+    option = "link_time_optimization" if target == "ltoir" else "relocatable_device_code"
+    return [compiled(source, target, **{option: True}) for source in (CALLER, CALLEE)]
+
+
+@pytest.mark.parametrize("target", ["ptx", "cubin"])
+def test_a_link_keeps_the_kernels_parameters(target):
+    link = linker(*parts(target), name="both")
+    cubin = link.link("cubin")
+    assert (cubin.name, cubin.code_type, cubin.code[:4]) == ("both", "cubin", b"\x7fELF")
+    assert cubin._parameters_of("caller") == [("i", 8), ("f", 4)]
+    assert link.link("cubin").code == cubin.code
+    assert Linker.which_backend() == "nvJitLink"
+
+
+def test_a_link_keeps_name_expressions():
+    code = program(FILL, relocatable_device_code=True).compile("ptx", ["fill<int>"])
+    assert linker(code).link("cubin").symbol_mapping == {"fill<int>": b"_Z4fillIiEvPT_S0_"}
+
+
+def test_link_time_optimization_inlines_across_sources():
+    ptx = linker(*parts("ltoir"), link_time_optimization=True, ptx=True).link("ptx")
+    assert b"add.f32" in ptx.code
+    assert b"call.uni" not in ptx.code
+    assert ptx._parameters_of("caller") == [("i", 8), ("f", 4)]
+
+
+def test_a_tuple_of_kernels_to_keep_takes_effect():
+    codes = [*parts("ltoir"), compiled(target="ltoir", link_time_optimization=True)]
+    link = linker(*codes, link_time_optimization=True, ptx=True, kernels_used=("scale",))
+    assert list(link.link("ptx")._known_parameter_lists()) == ["scale"]
+
+
+def test_inputs_from_files(tmp_path):
+    caller, callee = parts("ptx")
+    (tmp_path / "a.ptx").write_bytes(b"\xef\xbb\xbf" + callee.code.replace(b"\n", b"\r\n"))
+    from_file = linker(caller, ObjectCode.from_ptx(tmp_path / "a.ptx")).link("cubin")
+    assert from_file.code == linker(caller, callee).link("cubin").code
+    with pytest.raises(FileNotFoundError, match=r"b\.ptx"):
+        linker(ObjectCode.from_ptx(tmp_path / "b.ptx"))
+
+
+def test_a_fatbin_input():
+    from cuda.bindings import nvfatbin
+
+    caller, callee = parts("cubin")
+    handle = nvfatbin.create([], 0)
+    nvfatbin.add_cubin(handle, callee.code, len(callee.code), "80", "callee")
+    fatbin = bytearray(nvfatbin.size(handle))
+    nvfatbin.get(handle, fatbin)
+    nvfatbin.destroy(handle)
+    assert b"twice" in linker(caller, ObjectCode.from_fatbin(fatbin)).link("cubin").code
+    with pytest.raises(ValueError, match="truncated"):
+        linker(caller, ObjectCode.from_fatbin(fatbin[:-1]))
+
+
+def test_a_truncated_cubin_never_reaches_the_linker():
+    with pytest.raises(ValueError, match="the cubin 'cut' is truncated"):
+        linker(ObjectCode.from_cubin(parts("cubin")[1].code[:1000], name="cut"))
+
+
+def test_an_error_carries_the_log():
+    link = linker(parts("ptx")[0])
+    with pytest.raises(nvjitlink.nvJitLinkError, match="Undefined reference to '_Z5twicef'"):
+        link.link("cubin")
+    with pytest.raises(RuntimeError, match="failed already"):
+        link.link("cubin")
+    link.close()
+    assert "_Z5twicef" in link.get_error_log()
+    assert "\0" not in link.get_error_log()
+
+
+def test_errors_say_what_to_change():
+    with pytest.raises(nvjitlink.nvJitLinkError, match="link_time_optimization=True"):
+        linker(*parts("ltoir")).link("cubin")
+    with pytest.raises(nvjitlink.nvJitLinkError, match="newer toolkit"):
+        linker(ObjectCode.from_ptx(b".version 99.0\n.target sm_80\n")).link("cubin")
+    with pytest.raises(nvjitlink.nvJitLinkError, match="-arch=80"):
+        Linker(*parts("ptx"), options={"arch": "80"})
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "remedy"),
+    [
+        ("ptx", {}, "ptx=True"),
+        ("cubin", {"ptx": True}, "link to 'ptx'"),
+        ("fatbin", {}, "Unsupported target type"),
+    ],
+)
+def test_an_output_that_would_be_absent_is_refused(target, options, remedy):
+    with pytest.raises(ValueError, match=remedy):
+        linker(*parts("ltoir"), link_time_optimization=True, **options).link(target)
+
+
+def test_close():
+    link = linker(*parts("ptx"), verbose=True)
+    link.link("cubin")
+    assert link.handle
+    link.close()
+    link.close()
+    assert (link.handle, link.is_closed) == (0, True)
+    assert "registers" in link.get_info_log()
+    with pytest.raises(RuntimeError, match="closed"):
+        link.link("cubin")
+
+
+def test_mistaken_inputs():
+    with pytest.raises(ValueError, match="At least one"):
+        linker()
+    with pytest.raises(TypeError, match="not list"):
+        linker(parts("ptx"))
+
+
+def test_the_driver_links_if_nvjitlink_is_missing(monkeypatch):
+    monkeypatch.setenv("CUDA_PYTHON_NVJITLINK_LIBRARY", "/absent/libnvJitLink.so")
+    script = "from cuda.core import Linker; print(Linker.which_backend())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "driver\n"
+
+
+def test_the_driver_links_if_nvjitlink_is_too_old(monkeypatch):
+    monkeypatch.setattr(nvjitlink, "version", lambda: (12, 2))
+    assert Linker.which_backend() == "driver"
+    with (
+        pytest.warns(RuntimeWarning, match=r"older than 12\.3"),
+        pytest.raises(ValueError, match="link_time_optimization needs nvJitLink"),
+    ):
+        linker(*parts("ltoir"), link_time_optimization=True)

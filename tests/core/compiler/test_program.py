@@ -1,0 +1,249 @@
+import io
+import locale
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cuda.bindings import nvrtc
+from cuda.core import NVRTCError, Program
+from cuda.core._compiler import toolkit
+from support.programs import FILL, IR_CALLEE, SCALE, SCALE_PARAMETERS, compiled, ir_calling, program
+
+
+def test_each_target_gives_its_format():
+    assert compiled().code.startswith(b"\x7fELF")
+    assert b".entry scale(" in compiled(target="ptx").code
+    assert compiled(target="ltoir", link_time_optimization=True).code.startswith(b"\xedCN\x7f")
+    assert (compiled().name, compiled().code_type) == ("default_program", "cubin")
+
+
+def test_a_cubin_knows_its_parameters_after_one_compile(monkeypatch):
+    calls = []
+    real = nvrtc.nvrtcCompileProgram
+    monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", lambda *a: calls.append(a) or real(*a))
+    assert program().compile("cubin")._parameters_of("scale") == SCALE_PARAMETERS
+    assert len(calls) == 1
+
+
+def test_compiling_linking_and_printing_load_no_driver():
+    script = f"""
+from cuda.core import Linker, Program
+ptx = Program({SCALE!r}, "c++", {{"arch": "sm_80"}}).compile("ptx")
+cubin = Linker(ptx, options={{"arch": "sm_80"}}).link("cubin")
+print(cubin, cubin == ptx, hash(cubin) == hash(ptx))
+"""
+    environment = os.environ | {"CUDA_PYTHON_DRIVER_LIBRARY": "/absent/libcuda.so.1"}
+    command = [sys.executable, "-W", "error", "-c", script]
+    output = subprocess.check_output(command, env=environment, text=True)
+    assert output.startswith("<ObjectCode code_type='cubin' name='<default linker>' size=")
+
+
+@pytest.mark.parametrize("given", ["fill<int>", ["fill<int>"], iter(["fill<int>"])])
+def test_name_expressions(given):
+    assert program(FILL).compile("ptx", given).symbol_mapping == {"fill<int>": b"_Z4fillIiEvPT_S0_"}
+
+
+def test_a_program_compiles_again_with_other_name_expressions():
+    source = program(FILL)
+    with pytest.raises(NVRTCError, match="absent"):
+        source.compile("ptx", ["absent"])
+    assert b"_Z4fillIiE" in source.compile("ptx", ["fill<int>"]).code
+    assert b"_Z4fillIiE" not in source.compile("ptx", ["fill<float>"]).code
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff// a\n" + SCALE,
+        b"\xef\xbb\xbf// a\r\n" + SCALE.encode(),
+        "// a\r" + SCALE,
+        b"// caf\xe9\n" + SCALE.encode(),
+        "// caf\udce9\n" + SCALE,
+        SCALE + "\0\0",
+    ],
+)
+def test_source_compiles_the_same_however_it_was_saved(saved):
+    assert program(saved).compile("ptx").code == compiled(target="ptx").code
+
+
+@pytest.mark.parametrize(
+    "saved", [SCALE.encode("utf-16"), SCALE.encode("utf-16-be"), "// a\0" + SCALE]
+)
+def test_source_with_a_nul_is_refused(saved):
+    with pytest.raises(ValueError, match="UTF-16"):
+        program(saved)
+
+
+def test_a_header_with_a_bom_is_named_as_the_cause(tmp_path):
+    (tmp_path / "a.h").write_bytes(b"\xef\xbb\xbf#define A 1\n")
+    with pytest.raises(NVRTCError, match="byte order mark"):
+        program('#include "a.h"', include_path=tmp_path).compile("ptx")
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "remedy"),
+    [
+        ("cubin", {"arch": "compute_80"}, "arch='sm_80'"),
+        ("ltoir", {}, "link_time_optimization=True"),
+        ("cubin", {"link_time_optimization": True}, "compile to 'ltoir'"),
+        ("ptx", {"link_time_optimization": True}, "compile to 'ltoir'"),
+        ("fatbin", {}, "use 'ptx' or 'cubin' or 'ltoir'"),
+    ],
+)
+def test_an_output_that_would_be_empty_is_refused(target, options, remedy):
+    with pytest.raises(ValueError, match=remedy):
+        program(**options).compile(target)
+
+
+def test_an_error_carries_the_log_even_if_it_is_not_utf8():
+    with pytest.raises(NVRTCError, match="NVRTC_ERROR_COMPILATION") as caught:
+        program(b"oops // caf\xe9", name="mine.cu").compile("ptx")
+    assert "mine.cu(1): error" in str(caught.value)
+    assert "\0" not in str(caught.value)
+
+
+def test_warnings_go_to_logs():
+    logs = io.StringIO()
+    program().compile("ptx", logs=logs)
+    assert logs.getvalue() == ""
+    program("__global__ void k() { int unused; }").compile("ptx", logs=logs)
+    assert "never referenced" in logs.getvalue()
+    assert "\0" not in logs.getvalue()
+
+
+def test_the_toolkits_headers_need_no_options():
+    source = """
+    #include <cuda_fp16.h>
+    #include <cuda/std/cstdint>
+    extern "C" __global__ void k(__half h, cuda::std::int16_t s) {}
+    """
+    assert program(source).compile("cubin")._parameters_of("k") == [("b", 2), ("i", 2)]
+
+
+def test_the_users_headers_come_before_the_toolkits(tmp_path):
+    (tmp_path / "cuda_fp16.h").write_text(SCALE)
+    ptx = program("#include <cuda_fp16.h>", include_path=tmp_path).compile("ptx")
+    assert b".entry scale" in ptx.code
+
+
+def test_without_the_toolkits_headers_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(toolkit, "header_folders", list)
+    with pytest.raises(NVRTCError, match="cuda-cccl"):
+        program("#include <cuda/std/cstdint>").compile("ptx")
+
+
+def test_a_name_is_never_an_option():
+    assert program(name="--version").compile("ptx").name == "--version"
+
+
+def test_the_locale_survives_a_compiler_that_resets_it(monkeypatch):
+    real = nvrtc.nvrtcCompileProgram
+
+    def resetting(*arguments):
+        locale.setlocale(locale.LC_ALL, "C")
+        return real(*arguments)
+
+    monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", resetting)
+    original = locale.setlocale(locale.LC_ALL)
+    chosen = locale.setlocale(locale.LC_ALL, "C.UTF-8")
+    try:
+        program().compile("ptx")
+        assert locale.setlocale(locale.LC_ALL) == chosen
+    finally:
+        locale.setlocale(locale.LC_ALL, original)
+
+
+def test_unnamed_source_gets_a_file_for_the_debugger(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("here.h").write_text("")
+    text = '#include "here.h"\n' + SCALE
+    source = program(text, lineinfo=True)
+    ptx = source.compile("ptx")
+    assert Path(ptx.name).read_text() == text
+    assert f'"{ptx.name}"'.encode() in ptx.code
+    assert b".loc\t1 2 " in ptx.code
+    source.close()
+    assert not Path(ptx.name).exists()
+
+
+@pytest.mark.skipif(toolkit.nvrtc_version() < (12, 8), reason="needs NVRTC 12.8")
+def test_precompiled_headers(tmp_path):
+    (tmp_path / "a.h").write_text("struct A {};")
+    text, pch, logs = '#include "a.h"\n' + SCALE, tmp_path / "a.pch", io.StringIO()
+    maker = program(text, include_path=tmp_path, create_pch=pch)
+    assert maker.pch_status is None
+    usual = nvrtc.nvrtcGetPCHHeapSize()[1]
+    nvrtc.nvrtcSetPCHHeapSize(4096)
+    try:
+        maker.compile("ptx")
+        assert maker.pch_status == "created"
+        program(text, include_path=tmp_path, use_pch=pch).compile("ptx", logs=logs)
+    finally:
+        nvrtc.nvrtcSetPCHHeapSize(usual)
+    assert "using precompiled header" in logs.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("code_type", "backend"), [("c++", "NVRTC"), ("nvvm", "NVVM"), ("ptx", "nvJitLink")]
+)
+def test_close(code_type, backend):
+    text = {"c++": SCALE, "nvvm": IR_CALLEE, "ptx": compiled(target="ptx").code}[code_type]
+    source = program(text, code_type)
+    assert (source.backend, source.is_closed) == (backend, False)
+    assert int(source.handle)
+    source.close()
+    source.close()
+    assert (int(source.handle), source.is_closed) == (0, True)
+    with pytest.raises(RuntimeError, match="closed"):
+        source.compile("cubin" if code_type == "ptx" else "ptx")
+
+
+def test_mistaken_arguments():
+    with pytest.raises(RuntimeError, match="code_type='cuda'"):
+        program(code_type="cuda")
+    with pytest.raises(TypeError, match=r"code must be str or bytes, not .*Path"):
+        program(Path("k.cu"))
+    with pytest.raises(TypeError, match="options must be ProgramOptions"):
+        Program(SCALE, "c++", "sm_80")
+    with pytest.raises(TypeError, match="name_expressions"):
+        program().compile("ptx", [3])
+    with pytest.raises(TypeError, match="logs"):
+        program().compile("ptx", logs="log.txt")
+
+
+def test_ptx_source():
+    text, logs = compiled(target="ptx").code.decode(), io.StringIO()
+    saved = "\ufeff" + text.replace("\n", "\r\n")
+    cubin = program(saved, "ptx", name="mine", ptxas_options="-v").compile("cubin", logs=logs)
+    assert (cubin.name, cubin.code[:4]) == ("mine", b"\x7fELF")
+    assert cubin._parameters_of("scale") == SCALE_PARAMETERS
+    assert "registers" in logs.getvalue()
+    with pytest.warns(RuntimeWarning, match="use_fast_math"):
+        program(text, "ptx", use_fast_math=True)
+
+
+def test_nvvm_source_with_a_second_module():
+    source = program(ir_calling("square"), "nvvm", extra_sources=[("callee", IR_CALLEE)])
+    ptx = source.compile("ptx")
+    assert b"mul.f32" in ptx.code
+    assert ptx._parameters_of("apply") == [("i", 8), ("f", 4)]
+    assert source.compile("ltoir").code.startswith(b"\xedCN\x7f")
+
+
+def test_nvvm_source_with_libdevice():
+    assert b".extern .func" in program(ir_calling("__nv_sqrtf"), "nvvm").compile("ptx").code
+    source = program(ir_calling("__nv_sqrtf"), "nvvm", use_libdevice=True)
+    for _ in range(2):
+        assert b"sqrt.rn.f32" in source.compile("ptx").code
+
+
+def test_an_nvvm_error_carries_the_log():
+    from cuda.bindings.nvvm import nvvmError
+
+    with pytest.raises(nvvmError, match="expected top-level entity"):
+        program("oops", "nvvm").compile("ptx")
+    with pytest.raises(ValueError, match="truncated"):
+        program(b"\xde\xc0\x17\x0b\0\0\0\0\x14\0\0\0\xff\0\0\0\0\0\0\0", "nvvm")
