@@ -1,0 +1,57 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+DEMO = Path(__file__).parents[2] / "examples" / "demo.py"
+
+
+def demo(*arguments, **environment):
+    command = [sys.executable, DEMO, *arguments]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def test_without_a_gpu_it_compiles_and_says_why_it_stops():
+    result = demo(CUDA_VISIBLE_DEVICES="")
+    assert result.returncode == 0, result.stderr
+    assert "Compiled saxpy.cu for sm_80" in result.stdout
+    assert "Nothing was launched, because there is no usable GPU: " in result.stdout
+
+
+def test_lists_the_kernels_of_a_file_saved_on_windows(tmp_path):
+    (tmp_path / "beside.cuh").write_text("__global__ void scale(float* x, int n) {}")
+    file = tmp_path / "my kernels.cu"
+    file.write_bytes(
+        b'\xef\xbb\xbf// caf\xe9\r\n#include "beside.cuh"\r\n'
+        b'__device__ void helper() {}\r\nextern "C" __global__ void plain() {}\r\n'
+    )
+    result = demo(file)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.endswith("Kernels:\n  scale(float*, int)  [_Z5scalePfi]\n  plain\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"__global__ void k() { oops; }", 'k.cu(1): error: identifier "oops" is undefined'),
+        ("__global__ void k() {}".encode("utf-16"), "UTF-16"),
+        (None, "No such file"),
+    ],
+)
+def test_a_bad_file_gives_the_cause_and_status_1(tmp_path, content, message):
+    if content:
+        (tmp_path / "k.cu").write_bytes(content)
+    result = demo(tmp_path / "k.cu")
+    assert result.returncode == 1
+    assert message in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+@pytest.mark.gpu
+def test_on_a_gpu_it_launches_and_checks():
+    result = demo()
+    assert result.returncode == 0, result.stdout + result.stderr
+    for expected in ("Device: ", "microseconds", "The result matches NumPy's."):
+        assert expected in result.stdout
