@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, intptr_t, uintptr_t
 
-from cuda.core._dlpack cimport DLDataType, DLDevice
+from cuda.core._dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned
 
 
 cdef enum:
@@ -10,10 +10,10 @@ cdef enum:
 
 cdef struct DenseArray:
     uintptr_t address  # of the first element
-    bint on_host       # described as CPU memory, which a device reaches only if it is pinned or managed
-    bint dense         # the elements fill one block that starts at `address`, in some order of the axes
+    bint on_host       # described as CPU memory, which devices reach only if pinned or managed
+    bint dense         # the elements fill one block from `address` on, in some order of the axes
     int device_id      # -1 where the producer does not say
-    intptr_t stream    # the producer's stream, which the consumer must wait for (legacy is 1), or NO_STREAM
+    intptr_t stream    # the producer's stream, to be waited for (legacy is 1), or NO_STREAM
 
 cdef struct ArrayInfo:
     uintptr_t address
@@ -28,8 +28,20 @@ cdef struct ArrayInfo:
     int64_t strides[MAX_DIMENSIONS]  # in items
 
 
+cdef class DescribedArray:
+    cdef ArrayInfo info
+
+cdef class ManagedTensor:
+    cdef DLManagedTensor* legacy
+    cdef DLManagedTensorVersioned* versioned
+
+
 # `consumer` is the handle of the stream that will use the array. Each reader returns the object
 # that keeps the memory alive; read_dense_array returns None for an object that is no array.
 cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out)
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
 cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
+cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out)
+
+cdef int read_layout(object shape, object strides, int64_t stride_unit, ArrayInfo* out) except -1
+cdef bint is_empty(const ArrayInfo* info) noexcept

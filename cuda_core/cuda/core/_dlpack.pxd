@@ -64,7 +64,9 @@ ctypedef void (*DLPackSetError)(void*, const char*, const char*) noexcept nogil
 
 ctypedef struct DLPackExchangeAPI:
     DLPackExchangeAPIHeader header
-    int (*managed_tensor_allocator)(DLTensor*, DLManagedTensorVersioned**, void*, DLPackSetError) noexcept nogil
+    int (*managed_tensor_allocator)(
+        DLTensor*, DLManagedTensorVersioned**, void*, DLPackSetError
+    ) noexcept nogil
     int (*managed_tensor_from_py_object_no_sync)(void*, DLManagedTensorVersioned**) except -1
     int (*managed_tensor_to_py_object_no_sync)(DLManagedTensorVersioned*, void**) except -1
     int (*dltensor_from_py_object_no_sync)(void*, DLTensor*) except -1

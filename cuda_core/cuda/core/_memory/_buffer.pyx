@@ -1,0 +1,596 @@
+"""Buffer, a range of memory, and MemoryResource, the interface of whatever allocates one."""
+
+cimport cython
+from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.number cimport PyNumber_Index
+from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.ref cimport Py_DECREF, Py_INCREF
+from libc.stdint cimport uint8_t, uint16_t, uint32_t
+
+from cuda.core._context cimport Context, enter_context, leave_context, primary_context
+from cuda.core._dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
+from cuda.core._errors cimport check, inherited_by_fork, initialize_driver
+from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
+from cuda.core._stream cimport (
+    as_stream,
+    borrow_stream,
+    default_stream,
+    hold_stream,
+    is_default_handle,
+    order_after,
+    release_stream,
+)
+
+import sys
+from _warnings import warn
+
+from cuda.core._exceptions import CUDAWarning
+
+
+cdef enum:
+    LEGACY_STREAM = 1
+    PER_THREAD_STREAM = 2
+
+cdef object is_finalizing = sys.is_finalizing
+
+
+cdef size_t as_size(object value, str name) except? 0:
+    try:
+        return <size_t>(value if type(value) is int else PyNumber_Index(value))
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+    except OverflowError:
+        raise OverflowError(f"{name} must be from 0 to 2**64 - 1, not {value}") from None
+
+
+cdef size_t as_address(object ptr) except? 0:
+    # The bindings' handles need not have __index__, and int() alone would also take 1.5 or "16".
+    if type(ptr) is not int and hasattr(ptr, "getPtr"):
+        ptr = int(ptr)
+    return 0 if ptr is None else as_size(ptr, "ptr")
+
+
+cdef bint is_capturing(cydriver.CUstream stream) except -1:
+    cdef cydriver.CUstreamCaptureStatus status = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+    if <size_t>stream <= LEGACY_STREAM:
+        return False
+    # A bad stream is reported by the call that goes on to use it.
+    cydriver.cuStreamIsCapturing(stream, &status)
+    return status != cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+
+
+cdef int order_streams(
+    cydriver.CUstream consumer, cydriver.CUstream producer, int device
+) except -1:
+    """Make `consumer` wait for `producer`. A default `producer` is that of `device`, if known."""
+    cdef cydriver.CUcontext current = NULL
+    cdef cydriver.CUdevice current_device = -1
+    cdef Context context
+    cdef int pushed = 0
+    if max(<size_t>consumer, <size_t>LEGACY_STREAM) == max(<size_t>producer, <size_t>LEGACY_STREAM):
+        return 0
+    initialize_driver()
+    # An event from outside a capture cannot be waited for inside it, nor the reverse.
+    if is_capturing(consumer) != is_capturing(producer):
+        return 0
+    cydriver.cuCtxGetCurrent(&current)
+    if current != NULL:
+        cydriver.cuCtxGetDevice(&current_device)
+    if is_default_handle(producer) and (current == NULL or 0 <= device != current_device):
+        context = primary_context(max(device, 0))
+    else:
+        context = borrow_stream(producer, None).get_context()
+    if current == NULL:
+        pushed = enter_context(context._pointer)
+    try:
+        return order_after(borrow_stream(consumer, None), producer, context)
+    finally:
+        leave_context(pushed)
+
+
+cdef tuple describe_address(cydriver.CUdeviceptr address):
+    cdef unsigned int kind = 0, managed = 0
+    cdef int device = -1
+    cdef cydriver.CUpointer_attribute[3] names = [
+        cydriver.CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        cydriver.CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        cydriver.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+    ]
+    cdef void* values[3]
+    values[0], values[1], values[2] = &kind, &managed, &device
+    cdef cydriver.CUresult status
+    initialize_driver()
+    with nogil:
+        status = cydriver.cuPointerGetAttributes(3, names, values, address)
+    check(status, "cuPointerGetAttributes")
+    if kind == 0:
+        return False, True, False, -1
+    return True, managed != 0 or kind == cydriver.CU_MEMORYTYPE_HOST, managed != 0, device
+
+
+cdef class MemoryResource:
+    """Base class of allocators. A subclass implements both methods and the properties."""
+
+    # Whether `close()` may put off freeing a buffer until the arrays that view it are gone.
+    _frees_late = False
+    _read_only = False
+
+    cdef object take(self, object size, object stream):
+        return self.allocate(size, stream=stream)
+
+    cdef int give_back(self, Buffer buffer, Stream stream) except -1:
+        release = self.deallocate if buffer.release is None else buffer.release
+        if not gate_is_closed(&stream._gate):
+            release(buffer.address, buffer.nbytes, stream=stream)
+            return 0
+        reopened = borrow_stream(stream._pointer, None)
+        try:
+            release(buffer.address, buffer.nbytes, stream=reopened)
+        finally:
+            reopened.close()
+        return 0
+
+    def allocate(self, size, *, stream):
+        """Return a Buffer of `size` bytes, usable by work on `stream` from now on."""
+        raise unimplemented(self, "allocate")
+
+    def deallocate(self, ptr, size, *, stream):
+        """Free the `size` bytes at `ptr` once the work now on `stream` is done."""
+        raise unimplemented(self, "deallocate")
+
+    @property
+    def is_device_accessible(self):
+        """Whether kernels can use the memory."""
+        raise unimplemented(self, "is_device_accessible")
+
+    @property
+    def is_host_accessible(self):
+        """Whether the CPU can use the memory."""
+        raise unimplemented(self, "is_host_accessible")
+
+    @property
+    def is_managed(self):
+        """Whether the driver migrates the memory on demand."""
+        return False
+
+    @property
+    def device_id(self):
+        """The device that holds the memory, or -1."""
+        raise unimplemented(self, "device_id")
+
+
+cdef object unimplemented(MemoryResource resource, str name):
+    return TypeError(f"{type(resource).__name__} does not implement MemoryResource.{name}")
+
+
+@cython.final
+@cython.no_gc_clear
+cdef class BufferHold:
+    """While this object lives, closing `buffer` does not free its memory."""
+
+    cdef Buffer buffer
+
+    def __dealloc__(self):
+        if self.buffer is not None:
+            self.buffer.leave()
+
+
+cdef inline int check_open(Buffer buffer) except -1:
+    if buffer.closed:
+        raise RuntimeError("Buffer has been closed")
+    return 0
+
+
+cdef int copy(object destination, object source, object stream, object options) except -1:
+    cdef cydriver.CUresult status
+    if not isinstance(destination, Buffer) or not isinstance(source, Buffer):
+        other = source if isinstance(destination, Buffer) else destination
+        raise TypeError(f"can only copy between Buffers, not {type(other).__name__}")
+    cdef Buffer dst = <Buffer>destination, src = <Buffer>source
+    check_open(dst)
+    check_open(src)
+    cdef Stream queue = as_stream(stream)
+    if dst.nbytes != src.nbytes:
+        raise ValueError(f"buffer sizes mismatch: src has {src.nbytes} bytes, dst {dst.nbytes}")
+    if options is not None:
+        from cuda.core._memory._copy import copy_batch
+        copy_batch(queue, [src], [dst], options=[options])
+        return 0
+    if src.nbytes == 0:
+        return 0
+    cdef int held = 0
+    hold_stream(queue)
+    try:
+        held += src.enter()
+        held += dst.enter()
+        with nogil:
+            status = cydriver.cuMemcpyAsync(dst.address, src.address, src.nbytes, queue._pointer)
+        check(status, "cuMemcpyAsync")
+        note_use(src, queue)
+        note_use(dst, queue)
+    finally:
+        if held > 1:
+            dst.leave()
+        if held > 0:
+            src.leave()
+        release_stream(queue)
+    return 0
+
+
+cdef int read_pattern(object value, uint32_t* pattern) except -1:
+    """Return the width of a fill value in bytes."""
+    if isinstance(value, int):
+        if not 0 <= value <= 255:
+            raise OverflowError(f"an int value must be from 0 to 255, not {value}; pass bytes")
+        pattern[0] = value
+        return 1
+    try:
+        data = memoryview(value).tobytes()
+    except TypeError:
+        raise TypeError(f"value must be an int or bytes-like, not {type(value).__name__}") from None
+    if len(data) not in (1, 2, 4):
+        raise ValueError(f"value must be 1, 2, or 4 bytes, not {len(data)}")
+    pattern[0] = int.from_bytes(data, sys.byteorder)
+    return len(data)
+
+
+cdef class Buffer:
+    """A range of memory. One from a memory resource is freed when it is closed or dropped."""
+
+    def __init__(self, *args, **kwargs):
+        raise RuntimeError("get a Buffer from a memory resource, or from Buffer.from_handle()")
+
+    def __del__(self):
+        self.closed = True
+        if gate_close(&self.gate):
+            self.free_quietly()
+
+    @classmethod
+    def _init(
+        cls, ptr, size, mr=None, ipc_descriptor=None, owner=None, *, stream=None, release=None
+    ):
+        if mr is not None and not isinstance(mr, MemoryResource):
+            raise TypeError(f"mr must be a MemoryResource, not {type(mr).__name__}")
+        if mr is not None and owner is not None:
+            raise ValueError("a Buffer takes an owner or a memory resource, not both")
+        if mr is None and stream is not None:
+            raise ValueError("stream is where mr frees the buffer, so it needs a memory resource")
+        cdef Buffer self = Buffer.__new__(cls)
+        self.address = as_address(ptr)
+        self.nbytes = as_size(size, "size")
+        if mr is not None:
+            self.bind(default_stream() if stream is None else as_stream(stream))
+        self.resource, self.keeper, self.release = mr, owner, release
+        self._descriptor, self.mapped = ipc_descriptor, ipc_descriptor is not None
+        return self
+
+    @staticmethod
+    def from_handle(ptr, size, mr=None, owner=None, *, stream=None):
+        """Wrap existing memory. `mr` frees it, on `stream`; or else `owner` is kept alive."""
+        return Buffer._init(ptr, size, mr, None, owner, stream=stream)
+
+    @classmethod
+    def from_ipc_descriptor(cls, mr, ipc_descriptor, *, stream):
+        """Map a buffer that another process exported from the resource that `mr` mirrors."""
+        from cuda.core._memory._ipc import import_buffer
+        return import_buffer(mr, ipc_descriptor, as_stream(stream))
+
+    cdef int bind(self, Stream stream) except -1:
+        cdef cydriver.CUcontext context = NULL
+        try:
+            cydriver.cuCtxGetCurrent(&context)
+        except RuntimeError:  # a resource of host memory works without a driver
+            context = NULL
+        hold_stream(stream)
+        with cython.critical_section(self):
+            previous, self.stream = self.stream, stream
+            if self.recent is None and previous is not stream:
+                previous, self.recent = None, previous
+            self.latest = <void*>(stream if self.recent is None else self.recent)
+            self.thread = PyThread_get_thread_ident()
+            if context != NULL:
+                self.context = context
+        if previous is not None:
+            release_stream(previous)
+        return 0
+
+    cdef int record_use(self, Stream stream) except -1:
+        # A bare handle's owner may destroy it at any time, and a per-thread one changes meaning.
+        if stream is not self.stream and not (
+            stream._owned or stream._owner is not None or <size_t>stream._pointer <= LEGACY_STREAM
+        ):
+            return 0
+        if not gate_enter(&stream._gate):
+            return 0
+        with cython.critical_section(self):
+            previous = stream
+            if not self.closed:
+                previous, self.recent = self.recent, stream
+                self.latest = <void*>stream
+        if previous is not None:
+            release_stream(previous)
+        return 0
+
+    cdef int enter(self) except -1:
+        if not gate_enter(&self.gate):
+            raise RuntimeError("Buffer has been closed")
+        return 1
+
+    cdef void leave(self) noexcept:
+        if gate_leave(&self.gate):
+            self.free_quietly()
+
+    cdef int free(self) except -1:
+        cdef Stream stream, recent, target
+        cdef int pushed = 0
+        with cython.critical_section(self):
+            stream, recent, resource = self.stream, self.recent, self.resource
+            self.stream = self.recent = self.resource = None
+            self.latest = NULL
+        try:
+            if resource is None or inherited_by_fork():
+                return 0
+            target = stream
+            if self.context != NULL:
+                pushed = enter_context(self.context)
+            if (
+                <size_t>stream._pointer == PER_THREAD_STREAM
+                and self.thread != <unsigned long>PyThread_get_thread_ident()
+            ):
+                # The legacy stream waits for every thread's own.
+                target = borrow_stream(<cydriver.CUstream><size_t>LEGACY_STREAM, None)
+            try:
+                if recent is not None and recent is not stream and not self.stream_chosen:
+                    order_streams(target._pointer, recent._pointer, -1)
+            finally:
+                resource.give_back(self, target)
+        finally:
+            self.keeper = self.release = self._descriptor = None
+            leave_context(pushed)
+            if stream is not None:
+                release_stream(stream)
+            if recent is not None:
+                release_stream(recent)
+        return 0
+
+    cdef void free_quietly(self) noexcept:
+        try:
+            self.free()
+        except Exception as error:
+            if not is_finalizing():
+                warn(f"could not free the Buffer at {self.address:#x}: {error}", CUDAWarning)
+
+    def close(self, stream=None):
+        """Free the memory, after the work now on `stream` or else on the deallocation stream."""
+        if self.closed:
+            return
+        if stream is not None:
+            queue = as_stream(stream)
+            if self.resource is not None:
+                self.bind(queue)
+                self.stream_chosen = True
+        self.closed = True
+        if gate_close(&self.gate):
+            self.free()
+
+    def set_deallocation_stream(self, stream):
+        """Free the memory on `stream` when the time comes. Nothing is ordered or synchronised."""
+        queue = as_stream(stream)
+        self.enter()
+        try:
+            if self.resource is not None:
+                self.bind(queue)
+                self.stream_chosen = True
+        finally:
+            self.leave()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, exc_type, exc_val, exc_tb):
+        self.close()
+
+    def _hold(self):
+        """Return an object that keeps the memory allocated, even if the buffer is closed."""
+        cdef BufferHold hold = BufferHold.__new__(BufferHold)
+        self.enter()
+        hold.buffer = self
+        return hold
+
+    def _deallocation_stream(self):
+        """The deallocation stream, or None if that has been closed."""
+        stream = self.stream
+        return None if stream is None or gate_is_closed(&stream._gate) else stream
+
+    def _note_use(self, stream):
+        note_use(self, as_stream(stream))
+
+    cdef object export_hold(self):
+        check_open(self)
+        resource = self.resource
+        if resource is None or (resource._frees_late and not self.mapped):
+            return self._hold()
+        return self
+
+    cdef int order_before(self, cydriver.CUstream consumer) except -1:
+        cdef Stream producer
+        with cython.critical_section(self):
+            producer = self.stream if self.recent is None else self.recent
+        if producer is None:
+            return 0
+        return order_streams(consumer, producer._pointer, -1 if self.closed else self.device_id)
+
+    def copy_to(self, dst=None, *, stream, options=None):
+        """Copy to `dst`, or to a new buffer from the same resource, and return it."""
+        if dst is None:
+            check_open(self)
+            if self.resource is None:
+                raise ValueError("pass a destination: this buffer has no memory resource")
+            dst = self.resource.take(self.nbytes, as_stream(stream))
+        copy(dst, self, stream, options)
+        return dst
+
+    def copy_from(self, src, *, stream, options=None):
+        """Copy from `src`, a Buffer of the same size."""
+        copy(self, src, stream, options)
+
+    def fill(self, value, *, stream):
+        """Repeat `value`: an int from 0 to 255, or an object of 1, 2 or 4 bytes."""
+        cdef uint32_t pattern
+        cdef cydriver.CUresult status
+        check_open(self)
+        cdef Stream queue = as_stream(stream)
+        cdef size_t width = read_pattern(value, &pattern), count = self.nbytes // width
+        if self.nbytes % width or self.address % width:
+            raise ValueError(f"the size and address of {self!r} must be divisible by {width}")
+        if count == 0:
+            return
+        _hold = self._hold()
+        hold_stream(queue)
+        try:
+            with nogil:
+                if width == 1:
+                    status = cydriver.cuMemsetD8Async(
+                        self.address, <uint8_t>pattern, count, queue._pointer
+                    )
+                elif width == 2:
+                    status = cydriver.cuMemsetD16Async(
+                        self.address, <uint16_t>pattern, count, queue._pointer
+                    )
+                else:
+                    status = cydriver.cuMemsetD32Async(self.address, pattern, count, queue._pointer)
+            check(status, "cuMemsetAsync")
+            note_use(self, queue)
+        finally:
+            release_stream(queue)
+
+    cdef bint is_host_only(self) except -1:
+        if self.reach == 0:
+            try:
+                self.reach = 1 if self.resource is None or self.is_device_accessible else -1
+            except (TypeError, NotImplementedError):  # a resource that does not say
+                self.reach = 1
+        return self.reach < 0
+
+    cdef tuple locate(self):
+        """The buffer's DLPack device type and id."""
+        on_device, on_host = self.is_device_accessible, self.is_host_accessible
+        if on_device and on_host:
+            return <int>(kDLCUDAManaged if self.is_managed else kDLCUDAHost), 0
+        if on_device:
+            return <int>kDLCUDA, self.device_id
+        if on_host:
+            return <int>kDLCPU, 0
+        raise BufferError("the buffer is accessible to neither a device nor the host")
+
+    @property
+    def handle(self):
+        """The address, as an int; 0 once closed."""
+        return 0 if self.closed else self.address
+
+    @property
+    def size(self):
+        """The size in bytes; 0 once closed."""
+        return 0 if self.closed else self.nbytes
+
+    @property
+    def is_closed(self):
+        """Whether `close` has been called."""
+        return self.closed
+
+    @property
+    def is_mapped(self):
+        """Whether the memory was imported from another process."""
+        return self.mapped
+
+    @property
+    def memory_resource(self):
+        """The resource that frees the memory, or None."""
+        return None if self.closed else self.resource
+
+    @property
+    def owner(self):
+        """The object given to `from_handle` to be kept alive, or None."""
+        return None if self.closed else self.keeper
+
+    @property
+    def is_device_accessible(self):
+        """Whether kernels can use the memory."""
+        return ask(self, "is_device_accessible", 0)
+
+    @property
+    def is_host_accessible(self):
+        """Whether the CPU can use the memory."""
+        return ask(self, "is_host_accessible", 1)
+
+    @property
+    def is_managed(self):
+        """Whether the driver migrates the memory on demand."""
+        if ask(self, "is_managed", 2):
+            return True
+        return self.is_device_accessible and describe_address(self.address)[2]
+
+    @property
+    def device_id(self):
+        """The device that holds the memory, or -1."""
+        return ask(self, "device_id", 3)
+
+    @property
+    def ipc_descriptor(self):
+        """A picklable description from which another process can map the buffer."""
+        check_open(self)
+        if self._descriptor is None:
+            from cuda.core._memory._ipc import export_buffer
+            self._descriptor = export_buffer(self)
+        return self._descriptor
+
+    def __reduce__(self):
+        from cuda.core._memory._ipc import rebuild_buffer
+        return rebuild_buffer, (self.memory_resource, self.ipc_descriptor)
+
+    def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
+        """Export the bytes as int8. `stream` is made to wait for the last stream to use them."""
+        from cuda.core._memoryview import view_of_bytes
+        return view_of_bytes(self).__dlpack__(
+            stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+        )
+
+    def __dlpack_device__(self):
+        """Return DLPack's device type and id."""
+        return self.locate()
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        if not self.is_host_accessible:
+            raise BufferError("the CPU cannot use this memory; copy it to a pinned buffer first")
+        hold = self.export_hold()
+        readonly = getattr(self.resource, "_read_only", False)
+        PyBuffer_FillInfo(view, self, <void*>self.address, self.nbytes, readonly, flags)
+        Py_INCREF(hold)
+        view.internal = <void*>hold
+
+    def __releasebuffer__(self, Py_buffer* view):
+        Py_DECREF(<object>view.internal)
+
+    def __eq__(self, other):
+        if not isinstance(other, Buffer):
+            return NotImplemented
+        cdef Buffer that = <Buffer>other
+        if self.closed or that.closed:  # the address may be in use again
+            return self is that
+        return self.address == that.address and self.nbytes == that.nbytes
+
+    def __hash__(self):
+        return hash((self.address, self.nbytes))
+
+    def __repr__(self):
+        mapped = " is_mapped=True" if self.mapped else ""
+        return f"<Buffer ptr={self.handle:#x} size={self.size}{mapped}>"
+
+
+cdef object ask(Buffer buffer, str name, int position):
+    """A buffer's resource knows where its memory is; without one, the driver does."""
+    resource = buffer.resource
+    check_open(buffer)
+    if resource is None:
+        return describe_address(buffer.address)[position]
+    return getattr(resource, name)

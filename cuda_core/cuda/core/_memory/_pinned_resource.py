@@ -1,0 +1,82 @@
+"""Page-locked host memory from a stream-ordered pool."""
+
+from __future__ import annotations
+
+from operator import index
+
+from cuda.bindings import driver
+from cuda.core._device import Device
+from cuda.core._memory._driver import access, call, device_attribute, location, member, supports
+from cuda.core._memory._shareable_pool import ShareablePool, as_options
+from cuda.core._utils.light_dataclass import dataclass
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
+    from cuda.core._memory._ipc_handle import IPCAllocationHandle
+
+
+@dataclass
+class PinnedMemoryResourceOptions:
+    """Whether a new pool can be shared, its limit in bytes (0 for none), and its NUMA node."""
+
+    ipc_enabled: bool = False
+    max_size: int = 0
+    numa_id: int | None = None
+
+
+class PinnedMemoryResource(ShareablePool):
+    """A pool of pinned host memory: the current one, or a new one if there are `options`."""
+
+    _numa_id = -1
+
+    def __init__(self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None) -> None:
+        chosen = as_options(PinnedMemoryResourceOptions, options)
+        if chosen.numa_id is not None:
+            self._numa_id = index(chosen.numa_id)
+            if self._numa_id < 0:
+                raise ValueError(f"numa_id must be >= 0, not {chosen.numa_id}")
+        elif chosen.ipc_enabled or not supports(13000):
+            # Shared pools, and all pools before CUDA 13, must name a node.
+            self._numa_id = max(device_attribute("HOST_NUMA_ID", Device().device_id), 0)
+        place = location("host") if self._numa_id < 0 else location("host_numa", self._numa_id)
+        if options is None and supports(13000):
+            pinned = member("CUmemAllocationType", "CU_MEM_ALLOCATION_TYPE_PINNED")
+            self._adopt(call("cuMemGetMemPool", place, pinned), False)
+            self._keep_freed_memory()
+        else:
+            self._create(place, chosen.max_size, chosen.ipc_enabled)
+        self._admit_devices()
+
+    def _admit_devices(self) -> None:
+        """A host pool starts out accessible to the CPU alone."""
+        for device_id in range(call("cuDeviceGetCount")):
+            # A device without host pools refuses, which must not keep the others out.
+            driver.cuMemPoolSetAccess(
+                self.handle, [access(location("device", device_id), "READWRITE")], 1
+            )
+
+    @classmethod
+    def from_allocation_handle(cls, alloc_handle: int | IPCAllocationHandle) -> Self:
+        """Import another process's pool. A file descriptor given as an int is duplicated."""
+        from cuda.core._memory import _ipc
+
+        pool = _ipc.import_pool(cls, alloc_handle)
+        pool._admit_devices()
+        return pool
+
+    @property
+    def numa_id(self) -> int:
+        """The NUMA node that holds the memory, or -1 if the system chooses or it is unknown."""
+        return self._numa_id
+
+    @property
+    def device_id(self) -> int:
+        """-1: the memory belongs to no device."""
+        return -1
+
+    @property
+    def is_host_accessible(self) -> bool:
+        """True: the CPU can use the memory."""
+        return True
