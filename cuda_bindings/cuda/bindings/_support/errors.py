@@ -1,0 +1,13 @@
+"""Errors raised when a library, or a function in it, cannot be had."""
+
+
+class NotSupportedError(RuntimeError):
+    """This installation cannot provide what was asked for."""
+
+
+class LibraryNotFoundError(NotSupportedError):
+    """No usable copy of a CUDA library was found."""
+
+
+class FunctionNotFoundError(NotSupportedError):
+    """The library that was found is too old to have a function."""

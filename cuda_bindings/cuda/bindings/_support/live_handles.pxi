@@ -1,0 +1,94 @@
+# The compiler programs and linkers that exist. Their libraries crash on any other pointer, and on two
+# threads in one object. The C layer records them, so that handles made by compiled clients are known too.
+
+from libc.stdlib cimport calloc
+
+cdef extern from "<pthread.h>" nogil:
+    ctypedef unsigned long pthread_t
+    ctypedef struct pthread_mutex_t:
+        pass
+    ctypedef struct pthread_cond_t:
+        pass
+    pthread_t pthread_self()
+    int pthread_atfork(void (*)() noexcept nogil, void (*)() noexcept nogil, void (*)() noexcept nogil)
+    int pthread_mutex_init(pthread_mutex_t*, void*)
+    int pthread_mutex_lock(pthread_mutex_t*)
+    int pthread_mutex_unlock(pthread_mutex_t*)
+    int pthread_cond_init(pthread_cond_t*, void*)
+    int pthread_cond_wait(pthread_cond_t*, pthread_mutex_t*)
+    int pthread_cond_broadcast(pthread_cond_t*)
+
+cdef enum:
+    BUCKETS = 1021
+
+cdef struct LiveHandle:
+    void* handle
+    unsigned int family
+    unsigned int depth  # a callback may use the handle again on the same thread
+    pthread_t user
+    LiveHandle* next
+
+cdef LiveHandle* buckets[BUCKETS]
+cdef pthread_mutex_t live_mutex
+cdef pthread_cond_t live_changed
+
+
+cdef void reset_live_lock() noexcept nogil:
+    pthread_mutex_init(&live_mutex, NULL)
+    pthread_cond_init(&live_changed, NULL)
+
+
+reset_live_lock()
+pthread_atfork(NULL, NULL, reset_live_lock)
+
+
+cdef LiveHandle** find_live(unsigned int family, void* handle) noexcept nogil:
+    cdef LiveHandle** link = &buckets[<uintptr_t>handle % BUCKETS]
+    while link[0] and (link[0].handle != handle or link[0].family != family):
+        link = &link[0].next
+    return link
+
+
+cdef void handle_created(unsigned int family, void* handle) noexcept nogil:
+    pthread_mutex_lock(&live_mutex)
+    cdef LiveHandle** link = find_live(family, handle)
+    if handle and not link[0]:
+        link[0] = <LiveHandle*>calloc(1, sizeof(LiveHandle))
+        if link[0]:
+            link[0].handle, link[0].family = handle, family
+    pthread_mutex_unlock(&live_mutex)
+
+
+cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil:
+    """Call before the library frees the object: another thread may be given the same address at once."""
+    pthread_mutex_lock(&live_mutex)
+    cdef LiveHandle** link = find_live(family, handle)
+    cdef LiveHandle* entry = link[0]
+    if entry:
+        link[0] = entry.next
+        free(entry)
+        pthread_cond_broadcast(&live_changed)
+    pthread_mutex_unlock(&live_mutex)
+
+
+cdef bint lock_handle(unsigned int family, void* handle) noexcept nogil:
+    """Wait for sole use of a handle. False if it does not exist."""
+    pthread_mutex_lock(&live_mutex)
+    cdef LiveHandle* entry = find_live(family, handle)[0]
+    while entry != NULL and entry.depth > 0 and entry.user != pthread_self():
+        pthread_cond_wait(&live_changed, &live_mutex)
+        entry = find_live(family, handle)[0]
+    if entry:
+        entry.depth += 1
+        entry.user = pthread_self()
+    pthread_mutex_unlock(&live_mutex)
+    return entry != NULL
+
+
+cdef void unlock_handle(unsigned int family, void* handle) noexcept nogil:
+    pthread_mutex_lock(&live_mutex)
+    cdef LiveHandle* entry = find_live(family, handle)[0]
+    if entry != NULL and entry.depth > 0 and entry.user == pthread_self():
+        entry.depth -= 1
+        pthread_cond_broadcast(&live_changed)
+    pthread_mutex_unlock(&live_mutex)

@@ -1,0 +1,178 @@
+"""Opens CUDA libraries on first use. A failure is never remembered, so a later call tries again."""
+
+from __future__ import annotations
+
+import os
+
+from cuda.bindings._support import symbols
+from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError
+from cuda.bindings._support.libraries import LIBRARIES, candidates, override_variable
+from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
+
+__all__ = ["FunctionNotFoundError", "Library", "LibraryNotFoundError", "load"]
+
+_STUB_STATUS = 34  # CUDA_ERROR_STUB_LIBRARY
+_FIRST_CUFILE_OF_CUDA_13 = 1150
+
+
+class Library:
+    def __init__(self, handle: int, path: str, reason: str) -> None:
+        self.handle = handle
+        self.path = path
+        self.reason = reason
+
+    def symbol(self, name: str) -> int:
+        return symbols.find_symbol(self.handle, name.encode())
+
+    def ask(self, getter: str) -> tuple[int, int]:
+        """The status and the value from a `status getter(int*)`; the status is -1 if there is none."""
+        address = self.symbol(getter)
+        return symbols.call_getter(address) if address else (-1, 0)
+
+
+_loaded: dict[str, Library] = {}
+
+
+def load(name: str) -> Library:
+    if name in _loaded:
+        return _loaded[name]
+    library = _search(name)
+    if name == "nvrtc":
+        _load_builtins(library)
+    return _loaded.setdefault(name, library)
+
+
+def connect(name: str) -> tuple[int, int, int]:
+    """What the C layer needs of a library: its handle, its own lookup function and its version."""
+    if name == "runtime":
+        return _connect_static_runtime()
+    library = load(name)
+    if name == "driver":
+        return (
+            library.handle,
+            library.symbol("cuGetProcAddress_v2"),
+            library.ask("cuDriverGetVersion")[1],
+        )
+    return library.handle, 0, 0
+
+
+def missing_function(name: str, function: str, needed: int, found: int) -> FunctionNotFoundError:
+    if name == "runtime":
+        return FunctionNotFoundError(f"{function} is not in the CUDA runtime that was built in")
+    path = load(name).path
+    if needed > found:
+        return FunctionNotFoundError(
+            f"{function} needs a driver for CUDA {format_version(needed)} or newer, "
+            f"but {path} is for CUDA {format_version(found)}. Update NVIDIA's GPU driver."
+        )
+    update = "NVIDIA's GPU driver" if LIBRARIES[name].comes_with_driver else "that library"
+    return FunctionNotFoundError(
+        f"{function} is not in {path}. These bindings are for CUDA {CUDA_MAJOR}.{CUDA_MINOR}: update {update}."
+    )
+
+
+def format_version(version: int) -> str:
+    return f"{version // 1000}.{version % 1000 // 10}"
+
+
+def _connect_static_runtime() -> tuple[int, int, int]:
+    from cuda.bindings import _cudart
+
+    # The runtime opens the driver by its file name, which finds a copy that is already loaded.
+    try:
+        load("driver")
+    except LibraryNotFoundError:
+        if os.environ.get(override_variable("driver")):
+            raise
+    return _cudart.lookup, _cudart.lookup, 0
+
+
+def _search(name: str) -> Library:
+    description, variable = LIBRARIES[name], override_variable(name)
+    if chosen := os.environ.get(variable):
+        try:
+            return _open(name, os.path.abspath(chosen), variable)
+        except OSError as error:
+            raise LibraryNotFoundError(
+                f"{variable} names a library that cannot be used: {error}"
+            ) from None
+    companions = [
+        found.path
+        for other, found in list(_loaded.items())
+        if not LIBRARIES[other].comes_with_driver
+    ]
+    places: dict[str, None] = {}
+    problem = ""
+    try:
+        return _open(name, description.file, "already loaded", only_if_loaded=True)
+    except OSError:
+        pass
+    for path, place in candidates(description, companions):
+        places[place] = None
+        if path == description.file or os.path.exists(path):
+            try:
+                return _open(name, path, place)
+            except OSError as error:
+                if not str(error).startswith(f"{description.file}: cannot open"):
+                    problem = problem or f" Passed over {error}."
+    raise LibraryNotFoundError(
+        f"No usable {description.file} was found in {', '.join(places)}.{problem} {description.remedy} "
+        f"To choose a file, set {variable}."
+    )
+
+
+def _open(name: str, path: str, reason: str, only_if_loaded: bool = False) -> Library:
+    library = Library(*symbols.open_library(path, only_if_loaded), reason)
+    if fault := _fault(name, library):
+        symbols.close_library(library.handle)
+        raise OSError(f"{library.path}: {fault}")
+    return library
+
+
+def _fault(name: str, library: Library) -> str:
+    if name == "driver":
+        status, version = library.ask("cuDriverGetVersion")
+        if status == _STUB_STATUS:
+            return "it is the toolkit's stub, which is only for linking; take its folder off LD_LIBRARY_PATH"
+        if status:
+            return "it does not answer as a CUDA driver"
+        if not library.symbol("cuGetProcAddress_v2"):
+            return f"it is a driver for CUDA {format_version(version)}, and 12.0 or newer is needed"
+    elif (major := _major_of(name, library)) not in (None, CUDA_MAJOR):
+        return f"it is from CUDA {major}, and these bindings are for CUDA {CUDA_MAJOR}"
+    return ""
+
+
+def _major_of(name: str, library: Library) -> int | None:
+    """NVVM and cuFile keep one file name across majors, and an override may name any file."""
+    if name == "cufile":
+        status, version = library.ask("cuFileGetVersion")
+        return None if status else 13 if version >= _FIRST_CUFILE_OF_CUDA_13 else 12
+    if name == "nvvm":
+        return _release_named_in(library.path)
+    stem, _, version_text = os.path.basename(os.path.realpath(library.path)).partition(".so.")
+    major = version_text.partition(".")[0]
+    is_versioned = major.isdigit() and LIBRARIES[name].file == f"{stem}.so.{CUDA_MAJOR}"
+    return int(major) if is_versioned else None
+
+
+def _release_named_in(path: str) -> int | None:
+    """NVVM reports one version in both majors, but holds the banner that it writes into PTX."""
+    import mmap
+
+    marker = b"Cuda compilation tools, release "
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        start = content.rfind(marker)
+        digits = content[start + len(marker) : start + len(marker) + 2]
+    return int(digits) if start >= 0 and digits.isdigit() else None
+
+
+def _load_builtins(nvrtc: Library) -> None:
+    """NVRTC opens its builtins by file name, which fails outside the system's path unless they are loaded."""
+    folder = os.path.dirname(os.path.realpath(nvrtc.path))
+    for file in os.listdir(folder):
+        if file.startswith(f"libnvrtc-builtins.so.{CUDA_MAJOR}."):
+            try:
+                symbols.open_library(os.path.join(folder, file))
+            except OSError:
+                continue  # NVRTC names the file in its log if it needed this one

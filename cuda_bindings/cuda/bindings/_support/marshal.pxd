@@ -1,0 +1,157 @@
+# The converters that generated wrappers call. `where` always names the argument or field for errors.
+
+cimport cython
+from cpython.object cimport PyObject
+
+cdef extern from "cuda/bindings/_support/tables.h" nogil:
+    ctypedef enum Kind:
+        KIND_CONSTANT, KIND_ALIAS, KIND_INTEGER, KIND_FLAG, KIND_FLOAT, KIND_ENUM, KIND_HANDLE
+        KIND_NUMBER_HANDLE, KIND_CALLBACK, KIND_STRUCT, KIND_ADDRESS, KIND_STRING, KIND_BYTES, KIND_TEXT
+        KIND_ARRAY, KIND_LIST, KIND_KERNEL_PARAMS, KIND_VARIANT
+
+    enum:
+        IS_SIGNED, IS_STREAM, IS_WRITTEN, IS_PUBLIC, IS_UUID
+
+    ctypedef struct ItemSpec:
+        const char* name
+        long long value
+        int type
+        int sibling
+        int overlaps
+
+    ctypedef struct TypeSpec:
+        const char* name
+        Kind kind
+        int flags
+        size_t size
+        size_t alignment
+        long long value
+        int element
+        int count
+        const ItemSpec* items
+        const char* base
+
+cdef extern from "cuda/bindings/_support/symbols.h" nogil:
+    void* load_pointer(void** slot)
+
+cdef enum:
+    ARENA_WORDS = 48
+
+cdef enum ListOptions:
+    MAY_BE_ABSENT = 1  # None or [] is NULL whatever the count
+    MAY_BE_ADDRESS = 2  # a bare integer is the address of a C array
+
+
+@cython.final
+@cython.no_gc
+cdef class Scope:
+    cdef list held
+    cdef size_t used
+    cdef void* locked
+    cdef unsigned int locked_family
+    cdef long long arena[ARENA_WORDS]
+
+    cdef int hold(self, thing) except -1
+    cdef void* allocate(self, size_t size) except NULL
+    cdef void unlock(self) noexcept
+
+
+cdef class Codec
+cdef class TypeTable
+
+
+cdef class Block:
+    cdef Codec codec  # of a struct; declared here so that Block's constructor initialises it
+    cdef char* data
+    cdef size_t size
+    cdef void* allocation
+    cdef Block owner
+    cdef tuple kept
+
+
+cdef class Codec:
+    cdef const TypeSpec* spec
+    cdef TypeTable table
+    cdef readonly object cls
+
+    cdef load(self, char* source, Block owner)
+    cdef int store(self, char* target, value, Block owner, const char* where) except -1
+
+
+cdef class Struct(Block):
+    pass
+
+
+@cython.final
+cdef class TypeTable:
+    cdef readonly str module
+    cdef const TypeSpec* specs
+    cdef int count
+    cdef PyObject** ready
+    cdef dict codecs
+    cdef int status_type
+    cdef PyObject* success
+
+    cdef Codec create(self, int index)
+    cdef tuple failure(self, long long status, int outputs)
+
+
+cdef TypeTable new_table(str module, const TypeSpec* specs, int count, int status_type)
+
+cdef inline Codec codec_of(TypeTable table, int index):
+    cdef void* codec = load_pointer(<void**>&table.ready[index])
+    return <Codec>codec if codec else table.create(index)
+
+cdef inline tuple status_only(TypeTable table, long long status):
+    cdef void* success = load_pointer(<void**>&table.success)
+    return <tuple>success if status == 0 and success else table.failure(status, 0)
+
+cdef inline object success_of(TypeTable table):
+    return status_only(table, 0)[0]
+
+cdef long long to_signed(value, size_t size, const char* where) except? -1
+cdef unsigned long long to_unsigned(value, size_t size, const char* where) except? 1
+cdef double to_float(value, size_t size, const char* where) except? -1
+cdef long long to_enum(value, const TypeSpec* spec, const char* where) except? -1
+cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1
+cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? 1
+cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, const char* where) except? NULL
+
+cdef void* to_address(value, Scope scope, const char* where) except? NULL
+cdef void* to_readable(value, size_t size, Scope scope, const char* where) except? NULL
+cdef void* to_writable(value, size_t size, Scope scope, const char* where) except? NULL
+cdef void* to_text_output(value, size_t size, Scope scope, const char* where) except? NULL
+cdef size_t pitched_size(size_t pitch, size_t width, size_t height) noexcept
+cdef char* to_string(value, Scope scope, const char* where) except NULL
+cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL
+cdef void** to_kernel_params(value, Scope scope, const char* where) except? NULL
+
+cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope, const char* where) except? NULL
+cdef int copy_back(value, Codec item, void* source, Py_ssize_t count) except -1
+cdef void* new_list(size_t item_size, Py_ssize_t count, Scope scope, const char* where) except? NULL
+cdef list from_list(Codec item, const void* source, Py_ssize_t count)
+cdef bytes new_padded_bytes(Py_ssize_t size, const char* where)
+
+cdef object from_value(TypeTable table, int index, const void* source)
+cdef Struct new_struct(TypeTable table, int index)
+cdef Struct returned(Struct result)
+cdef Struct holding(Struct result, Scope scope)
+cdef int keep_until_destroyed(void* handle, Scope scope) except -1
+cdef int forget_handle(void* handle, Scope scope) except -1
+
+cdef Codec codec_for_key(Codec variant, long long key, const char* where)
+cdef size_t value_size(Codec codec) noexcept
+cdef void* to_value(value, Codec codec, Scope scope, const char* where) except NULL
+cdef void* new_value(Codec codec, size_t size, Scope scope, const char* where) except NULL
+cdef object from_sized_value(Codec codec, void* source, size_t size)
+cdef void** new_values(
+    Codec variant, const void* keys, const size_t* sizes, Py_ssize_t count, Scope scope, const char* where
+) except? NULL
+cdef list from_values(Codec variant, const void* keys, const size_t* sizes, Py_ssize_t count, void** values)
+cdef void** to_option_values(
+    value, Codec variant, const void* keys, Py_ssize_t count, Scope scope, const char* where
+) except? NULL
+
+cdef inline Py_ssize_t stated_size(size_t size) noexcept:
+    """Keeps the largest size apart from -1, which means that none was stated."""
+    return -2 if size == <size_t>-1 else <Py_ssize_t>size

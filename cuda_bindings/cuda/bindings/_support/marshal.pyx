@@ -1,0 +1,31 @@
+"""Converts between Python objects and C values. One extension, because each costs import time."""
+
+cimport cython
+from cpython.buffer cimport (
+    PyBUF_ANY_CONTIGUOUS, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer,
+)
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
+from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_Check
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF, Py_XDECREF
+from libc.stdint cimport (
+    SIZE_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t,
+)
+from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strcmp, strlen
+
+from cuda.bindings._support.symbols cimport lock_handle, store_pointer, unlock_handle
+
+include "marshalling/numbers.pxi"
+include "marshalling/memory.pxi"
+include "marshalling/table.pxi"
+include "marshalling/enums.pxi"
+include "marshalling/handles.pxi"
+include "marshalling/buffers.pxi"
+include "marshalling/strings.pxi"
+include "marshalling/images.pxi"
+include "marshalling/lists.pxi"
+include "marshalling/structs.pxi"
+include "marshalling/pointer_fields.pxi"
+include "marshalling/kernel_params.pxi"
+include "marshalling/variants.pxi"

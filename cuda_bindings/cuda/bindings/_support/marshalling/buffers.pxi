@@ -1,0 +1,122 @@
+# What goes where C wants a void*: None, an address, a handle's value, or the memory of a buffer or a struct.
+
+from cpython.sequence cimport PySequence_Check
+
+cdef extern from *:
+    """
+    #pragma GCC diagnostic push
+    #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    static void forget_hash(PyObject *bytes) { ((PyBytesObject *)bytes)->ob_shash = -1; }
+    #pragma GCC diagnostic pop
+    """
+    void forget_hash(value)
+
+cdef struct Span:
+    char* data
+    size_t size  # SIZE_MAX for a bare address
+    bint read_only
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(8)
+cdef class Borrowed:
+    cdef Py_buffer view
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)
+
+
+cdef object span_of(value, Span* span, const char* where):
+    """Fill in `span`, and give the object that must stay alive while it is used, if any."""
+    cdef Borrowed borrowed
+    span.data, span.size, span.read_only = NULL, SIZE_MAX, False
+    if PyLong_Check(value):
+        span.data = <char*>to_unsigned(value, 8, where)
+    elif value is None:
+        span.size = 0
+    elif isinstance(value, Handle):
+        span.data = <char*>value_of(<Handle>value)
+    elif isinstance(value, Struct):
+        span.data, span.size = (<Struct>value).data, (<Struct>value).size
+        return value
+    elif PyObject_CheckBuffer(value) and (PySequence_Check(value) or not has_index(value)):  # not NumPy's integers
+        borrowed = Borrowed.__new__(Borrowed)
+        try:
+            PyObject_GetBuffer(value, &borrowed.view, PyBUF_ANY_CONTIGUOUS)
+        except (BufferError, ValueError) as error:
+            raise ValueError(f"{text_of(where)} must be one contiguous block of memory: {error}") from None
+        span.data, span.size, span.read_only = <char*>borrowed.view.buf, borrowed.view.len, borrowed.view.readonly
+        return borrowed
+    else:
+        span.data = <char*>to_unsigned(as_integer(value, "an address or a buffer", False, where), 8, where)
+    return None
+
+
+cdef int borrow(value, Span* span, size_t size, Scope scope, const char* where) except -1:
+    thing = span_of(value, span, where)
+    if thing is not None:
+        scope.hold(thing)
+    if size > span.size:
+        held = "is None" if value is None else f"holds {span.size} bytes"
+        raise ValueError(f"{text_of(where)} {held}, but {size} bytes are needed")
+    return 0
+
+
+cdef int check_writable(value, Span* span, const char* where) except -1:
+    """`b" " * size` is the customary output buffer, so bytes pass, except those that Python shares."""
+    if not span.read_only:
+        return 0
+    if type(value) is not bytes:
+        raise ValueError(f"{text_of(where)} is read-only, but it would be written to")
+    if span.size == 1:
+        raise ValueError(f"{text_of(where)} is a one-byte bytes object, which Python shares; use a bytearray")
+    forget_hash(value)
+    return 0
+
+
+cdef void* to_address(value, Scope scope, const char* where) except? NULL:
+    return to_readable(value, 0, scope, where)
+
+
+cdef void* to_readable(value, size_t size, Scope scope, const char* where) except? NULL:
+    cdef Span span
+    borrow(value, &span, size, scope, where)
+    return span.data
+
+
+cdef void* to_writable(value, size_t size, Scope scope, const char* where) except? NULL:
+    cdef Span span
+    borrow(value, &span, size, scope, where)
+    if size:
+        check_writable(value, &span, where)
+    return span.data
+
+
+cdef void* to_text_output(value, size_t size, Scope scope, const char* where) except? NULL:
+    """An empty text is just its NUL, which need not reach the caller."""
+    if size <= 1 and type(value) is bytes and len(<bytes>value) <= 1:
+        return scope.allocate(1)
+    return to_writable(value, size, scope, where)
+
+
+cdef size_t pitched_size(size_t pitch, size_t width, size_t height) noexcept:
+    if not width or not height:
+        return 0
+    if pitch and height - 1 > (SIZE_MAX - width) // pitch:
+        return SIZE_MAX
+    return pitch * (height - 1) + width
+
+
+@cython.final
+cdef class AddressCodec(Codec):
+    cdef load(self, char* source, Block owner):
+        return (<uintptr_t*>source)[0]
+
+    cdef int store(self, char* target, value, Block owner, const char* where) except -1:
+        cdef Span span
+        thing = span_of(value, &span, where)
+        if self.spec.flags & IS_WRITTEN:
+            check_writable(value, &span, where)
+        set_pointer(owner, target, span.data, thing)
+        return 0

@@ -1,0 +1,45 @@
+# Enums are IntEnum classes; the call path finds members in a table.
+
+cdef enum:
+    DENSE_MEMBERS = 1024
+
+
+@cython.final
+cdef class EnumCodec(Codec):
+    cdef list dense
+    cdef dict members
+
+    cdef load(self, char* source, Block owner):
+        return member_of(self, read_integer(source, self.spec.size, self.spec.flags & IS_SIGNED))
+
+    cdef int store(self, char* target, value, Block owner, const char* where) except -1:
+        write_integer(target, self.spec.size, to_enum(value, self.spec, where))
+        return 0
+
+
+cdef int build_enum(EnumCodec codec) except -1:
+    from cuda.bindings._support.enums import CudaEnum
+
+    cdef const TypeSpec* spec = codec.spec
+    cdef int i
+    pairs = [(text_of(spec.items[i].name), spec.items[i].value) for i in range(spec.count)]
+    cls = codec.cls = CudaEnum(text_of(spec.name), pairs, module=codec.table.module)
+    cls._codec = codec
+    codec.members = {member._value_: member for member in cls}
+    limit = max([value + 1 for value in codec.members if value < DENSE_MEMBERS], default=0)
+    codec.dense = [codec.members.get(value) for value in range(limit)]
+    return 0
+
+
+@cython.boundscheck(False)
+@cython.wraparound(False)
+cdef member_of(EnumCodec codec, long long value):
+    member = codec.dense[value] if 0 <= value < len(codec.dense) else codec.members.get(value)
+    return codec.cls._unlisted(value) if member is None else member
+
+
+cdef long long to_enum(value, const TypeSpec* spec, const char* where) except? -1:
+    # Any integer passes: flags are combined, and the driver's and the runtime's enums stand in for each other.
+    if not PyLong_Check(value):
+        value = as_integer(value, f"a {text_of(spec.name)}", False, where)
+    return <long long>to_integer(value, spec, where)

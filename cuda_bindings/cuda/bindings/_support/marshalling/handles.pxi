@@ -1,0 +1,153 @@
+# Opaque pointers, named integers and callbacks.
+
+cdef extern from *:
+    """
+    /* A class statement would give every handle a dictionary and a place in the garbage collector. */
+    static PyObject *make_plain_subclass(const char *name, PyObject *base) {
+        PyType_Slot slots[] = {{0, NULL}};
+        PyType_Spec spec = {name, 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+        return PyType_FromSpecWithBases(&spec, base);
+    }
+    #define allocate_instance(cls) ((PyTypeObject *)(cls))->tp_alloc((PyTypeObject *)(cls), 0)
+    """
+    object make_plain_subclass(const char* name, base)
+    object allocate_instance(cls)
+
+
+cdef class Handle:
+    """A C handle. `getPtr()` is the address where it is stored; `int()` is its value."""
+
+    cdef unsigned long long value
+    cdef char* storage
+    cdef const TypeSpec* spec
+    cdef PyObject* owner
+
+    def __cinit__(self):
+        self.spec = codec_of_class(type(self)).spec
+        self.storage = <char*>&self.value
+
+    def __init__(self, init_value=0, _ptr=0):
+        cdef const char* where = self.spec.name
+        cdef size_t address = to_unsigned(_ptr, 8, "_ptr")
+        if address:
+            self.storage = <char*>address
+        elif isinstance(init_value, Handle):  # an explicit conversion may cross families
+            write_integer(self.storage, self.spec.size, to_integer(init_value, self.spec, where))
+        else:
+            write_integer(self.storage, self.spec.size, to_handle(init_value, self.spec, where))
+
+    def __dealloc__(self):
+        Py_XDECREF(self.owner)
+
+    def getPtr(self):
+        return <uintptr_t>self.storage
+
+    def __int__(self):
+        return load_integer(self.storage, self.spec)
+
+    def __index__(self):
+        return load_integer(self.storage, self.spec)
+
+    def __eq__(self, other):
+        if isinstance(other, Handle) and (isinstance(other, type(self)) or isinstance(self, type(other))):
+            return value_of(self) == value_of(<Handle>other)
+        return NotImplemented
+
+    def __hash__(self):
+        return hash(value_of(self))
+
+    def __repr__(self):
+        number = load_integer(self.storage, self.spec)
+        return f"<{text_of(self.spec.name)} {number if self.spec.kind == KIND_NUMBER_HANDLE else hex(number)}>"
+
+
+cdef class StreamHandle(Handle):
+    def __cuda_stream__(self):
+        return 0, value_of(self)
+
+
+cdef Codec codec_of_class(cls):
+    cdef Codec codec = getattr(cls, "_codec", None)
+    if codec is None:
+        raise TypeError(f"{cls.__name__} is only a base class")
+    return codec
+
+
+cdef inline size_t value_of(Handle handle) noexcept:
+    return <size_t>read_integer(handle.storage, handle.spec.size, handle.spec.flags & IS_SIGNED)
+
+
+@cython.final
+cdef class HandleCodec(Codec):
+    cdef bytes qualified_name
+
+    cdef load(self, char* source, Block owner):
+        cdef Handle handle = <Handle>allocate_instance(self.cls)
+        handle.spec = self.spec
+        if owner is None:
+            handle.storage = <char*>&handle.value
+            write_integer(handle.storage, self.spec.size, read_integer(source, self.spec.size, False))
+        else:
+            Py_INCREF(owner)
+            handle.storage, handle.owner = source, <PyObject*>owner
+        return handle
+
+    cdef int store(self, char* target, value, Block owner, const char* where) except -1:
+        write_integer(target, self.spec.size, to_handle(value, self.spec, where))
+        return 0
+
+
+cdef int build_handle(HandleCodec codec) except -1:
+    if codec.spec.base:
+        from cuda.bindings import driver
+
+        base = getattr(driver, text_of(codec.spec.base))
+    else:
+        base = StreamHandle if codec.spec.flags & IS_STREAM else Handle
+    codec.qualified_name = f"{codec.table.module}.{text_of(codec.spec.name)}".encode()
+    codec.cls = make_plain_subclass(codec.qualified_name, base)
+    codec.cls._codec = codec
+    return 0
+
+
+cdef dict callbacks_in_use = {}
+
+
+cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1:
+    cdef const TypeSpec* given
+    if isinstance(value, Handle):
+        given = (<Handle>value).spec
+        if given == spec or (given.kind == spec.kind != KIND_NUMBER_HANDLE and given.value == spec.value):
+            return value_of(<Handle>value)
+        if given.kind != KIND_NUMBER_HANDLE or spec.kind != KIND_NUMBER_HANDLE:
+            raise wrong_type(value, f"a {text_of(spec.name)}", where)
+    elif value is None:
+        return 0
+    elif not PyLong_Check(value):
+        if spec.kind == KIND_CALLBACK and callable(value):
+            return to_callback(value, where)
+        value = as_integer(value, f"a {text_of(spec.name)} or an integer", False, where)
+    return <size_t>to_integer(value, spec, where)
+
+
+cdef size_t to_callback(value, const char* where) except? 1:
+    import ctypes
+
+    if not isinstance(value, ctypes._CFuncPtr):
+        raise wrong_type(value, "a C function's address or a ctypes function", where)
+    address = ctypes.cast(value, ctypes.c_void_p).value or 0
+    # A captured graph may run it at any later time, so there is no moment at which to let go.
+    callbacks_in_use[address] = value
+    return address
+
+
+cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? 1:
+    cdef void* handle = <void*>to_handle(value, spec, where)
+    cdef bint is_live
+    if handle:  # the libraries refuse NULL themselves
+        with nogil:
+            is_live = lock_handle(<unsigned int>spec.value, handle)
+        if not is_live:
+            raise ValueError(f"{text_of(where)} is not a live {text_of(spec.name)}: it was destroyed, or never created")
+        scope.locked, scope.locked_family = handle, <unsigned int>spec.value
+    return <size_t>handle

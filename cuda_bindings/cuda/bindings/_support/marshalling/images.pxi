@@ -1,0 +1,83 @@
+# Cubins, fatbins and PTX. The libraries trust the extents that an image states, so check them first.
+
+cdef enum:
+    ELF_HEADER_SIZE = 64
+    ELF_SECTION_SIZE = 64
+    ELF_SEGMENT_SIZE = 56
+    ELF_SECTION_WITHOUT_CONTENT = 8  # SHT_NOBITS
+    ELF_FIRST_VENDOR_SECTION = 0x70000000  # shared and local memory: sizes, with no bytes in the file
+    FATBIN_HEADER_SIZE = 16
+    FATBIN_WRAPPER_SIZE = 24
+
+
+cdef inline uint64_t field_at(const char* image, size_t offset, size_t size) noexcept:
+    return <uint64_t>read_integer(image + offset, size, False)
+
+
+cdef inline bint fits(uint64_t start, uint64_t length, size_t size) noexcept:
+    return start <= size and length <= size - start
+
+
+cdef bint elf_is_whole(const char* image, size_t size) noexcept:
+    if size < ELF_HEADER_SIZE:
+        return False
+    if image[4] != 2:  # only 64-bit files have the layout below; the libraries refuse the others
+        return True
+    cdef uint64_t segments = field_at(image, 32, 8), segment_count = field_at(image, 56, 2)
+    cdef uint64_t sections = field_at(image, 40, 8), section_count = field_at(image, 60, 2)
+    cdef uint64_t i, kind
+    cdef const char* entry
+    if not fits(segments, segment_count * max(field_at(image, 54, 2), <uint64_t>ELF_SEGMENT_SIZE), size):
+        return False
+    if not fits(sections, section_count * max(field_at(image, 58, 2), <uint64_t>ELF_SECTION_SIZE), size):
+        return False
+    for i in range(section_count):
+        entry = image + sections + i * ELF_SECTION_SIZE
+        kind = field_at(entry, 4, 4)
+        if kind and kind != ELF_SECTION_WITHOUT_CONTENT:
+            if not fits(field_at(entry, 24, 8), field_at(entry, 32, 8) if kind < ELF_FIRST_VENDOR_SECTION else 0, size):
+                return False
+    return True
+
+
+cdef bint fatbin_is_whole(const char* image, size_t size) noexcept:
+    if size < FATBIN_HEADER_SIZE or not fits(field_at(image, 6, 2), field_at(image, 8, 8), size):
+        return False
+    cdef uint64_t position = field_at(image, 6, 2), header
+    cdef uint64_t end = position + field_at(image, 8, 8)
+    while position + FATBIN_HEADER_SIZE <= end:  # each entry states its header's size and its payload's
+        header = field_at(image, position + 4, 4)
+        if header < FATBIN_HEADER_SIZE or not fits(position + header, field_at(image, position + 8, 8), end):
+            return False
+        position += header + field_at(image, position + 8, 8)
+    return True
+
+
+cdef inline bint starts_with(Span* span, const char* magic) noexcept:
+    return span.size >= 4 and memcmp(span.data, magic, 4) == 0
+
+
+cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL:
+    """`size` is the length that the caller stated, or -1 where the function takes none."""
+    cdef Span span
+    cdef char* terminated
+    borrow(value, &span, 0 if size == -1 else <size_t>size, scope, where)
+    if span.size == SIZE_MAX or value is None:
+        return span.data
+    if size != -1:
+        span.size = size
+    if starts_with(&span, b"\x7fELF"):
+        if not elf_is_whole(span.data, span.size):
+            raise ValueError(f"{text_of(where)} is a cut-off or damaged cubin of {span.size} bytes")
+    elif starts_with(&span, b"\x50\xed\x55\xba"):
+        if not fatbin_is_whole(span.data, span.size):
+            raise ValueError(f"{text_of(where)} is a cut-off or damaged fatbin of {span.size} bytes")
+    elif starts_with(&span, b"\xb1\x43\x62\x46"):
+        if span.size < FATBIN_WRAPPER_SIZE:
+            raise ValueError(f"{text_of(where)} is a cut-off fatbin wrapper")
+    elif span.size < ELF_HEADER_SIZE or not memchr(span.data, 0, span.size):
+        # PTX is read up to a NUL, and anything shorter than a header is read as if it had one.
+        terminated = <char*>scope.allocate(span.size + ELF_HEADER_SIZE)
+        memcpy(terminated, span.data, span.size)
+        return terminated
+    return span.data

@@ -1,0 +1,99 @@
+# The kernelParams argument: an address, a buffer of pointers, or a pair (values, ctypes types).
+
+cdef dict ctypes_codes = {}
+
+
+cdef int code_of(ctype, const char* where) except -1:
+    """The letter that ctypes uses for a simple type."""
+    code = ctypes_codes.get(ctype) if isinstance(ctype, type) else None
+    if code is None:
+        letter = getattr(ctype, "_type_", None) if isinstance(ctype, type) else None
+        if not isinstance(letter, str) or letter not in "?cbBhHiIlLqQfdPu":
+            raise TypeError(f"{text_of(where)} has the type {ctype!r}; use a simple ctypes type, or None")
+        code = ctypes_codes[ctype] = ord(letter)
+    return code
+
+
+cdef void* self_describing_argument(value, char* slot, Scope scope, const char* where) except NULL:
+    cdef Span span
+    if isinstance(value, Handle):
+        write_integer(slot, 8, value_of(<Handle>value))
+        return slot
+    if isinstance(value, Struct):
+        scope.hold(value)
+        return (<Struct>value).data
+    if PyLong_Check(value) and hasattr(value, "_name_"):
+        write_integer(slot, 4, to_signed(value, 4, where) if value < 0 else to_unsigned(value, 4, where))
+        return slot
+    if hasattr(value, "getPtr"):
+        scope.hold(value)
+        span.data = <char*>to_unsigned(value.getPtr(), 8, where)
+    elif hasattr(value, "_b_base_"):  # any ctypes object
+        borrow(value, &span, 0, scope, where)
+    else:
+        raise wrong_type(value, "a handle, a struct, an enum member or a ctypes value when its type is None", where)
+    if not span.data:
+        raise ValueError(f"{text_of(where)} has no memory")
+    return span.data
+
+
+cdef void* typed_argument(value, int code, char* slot, Scope scope, const char* where) except NULL:
+    if not PyLong_Check(value) and type(value) is not float and not isinstance(value, Handle):
+        if hasattr(value, "_b_base_") and hasattr(value, "value"):
+            value = value.value
+        elif code == ord("P") and hasattr(value, "getPtr"):
+            return self_describing_argument(value, slot, scope, where)
+    if code == ord("P"):
+        (<void**>slot)[0] = to_address(value, scope, where)
+    elif code == ord("f"):
+        (<float*>slot)[0] = <float>to_float(value, 4, where)
+    elif code == ord("d"):
+        (<double*>slot)[0] = to_float(value, 8, where)
+    elif code == ord("?"):
+        slot[0] = to_signed(value, 8, where) != 0
+    elif code in b"cu" and isinstance(value, (bytes, str)) and len(value) == 1:
+        write_integer(slot, 4, ord(value))
+    elif code in b"bhilq":
+        write_integer(slot, 8, to_signed(value, integer_size(code), where))
+    else:
+        write_integer(slot, 8, to_unsigned(value, integer_size(code), where))
+    return slot
+
+
+cdef inline size_t integer_size(int code) noexcept:
+    return 1 if code in b"cbB" else 2 if code in b"hH" else 4 if code in b"iIu" else 8
+
+
+cdef void** to_kernel_params(value, Scope scope, const char* where) except? NULL:
+    if not isinstance(value, (tuple, list)):
+        return <void**>to_address(value, scope, where)
+    if len(value) != 2:
+        raise TypeError(f"{text_of(where)} must be a pair (values, types), not {len(value)} items")
+    cdef tuple values = items_of(value[0], where), types = items_of(value[1], where)
+    cdef Py_ssize_t i, count = len(values)
+    if count != len(types):
+        raise ValueError(f"{text_of(where)} has {count} values but {len(types)} types")
+    # One pointer more, left NULL, so that a kernel with more parameters does not read stray ones.
+    cdef void** pointers = <void**>scope.allocate((2 * count + 1) * 8)
+    cdef char* slots = <char*>(pointers + count + 1)
+    for i in range(count):
+        try:
+            if types[i] is None:
+                pointers[i] = self_describing_argument(values[i], slots + 8 * i, scope, where)
+            else:
+                pointers[i] = typed_argument(values[i], code_of(types[i], where), slots + 8 * i, scope, where)
+        except (TypeError, ValueError, OverflowError) as error:
+            name_position(error, i)
+            raise
+    return pointers
+
+
+@cython.final
+cdef class KernelParamsCodec(Codec):
+    cdef load(self, char* source, Block owner):
+        return (<uintptr_t*>source)[0]
+
+    cdef int store(self, char* target, value, Block owner, const char* where) except -1:
+        cdef Scope scope = Scope.__new__(Scope)
+        set_pointer(owner, target, to_kernel_params(value, scope, where), scope)
+        return 0

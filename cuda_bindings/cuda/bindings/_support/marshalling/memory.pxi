@@ -1,0 +1,152 @@
+# Who keeps what alive: a Scope for the length of a call, a Block for the life of a struct or a list.
+
+from posix.unistd cimport close, pipe, read, write
+
+
+cdef class Block:
+    """Zeroed memory, or a view into its owner's. The root block keeps alive what its pointers point to."""
+
+    def __dealloc__(self):
+        PyMem_Free(self.allocation)
+
+
+@cython.final
+cdef class Kept:
+    """The object behind one pointer in a block. It counts only while the pointer still has that value."""
+
+    cdef char* slot
+    cdef void* target
+    cdef object thing
+    cdef Field field  # for a list: the field, which knows where the length is
+    cdef Py_ssize_t capacity
+
+
+cdef int allocate_block(Block block, size_t size, size_t alignment) except -1:
+    cdef size_t slack = alignment if alignment > 8 else 0
+    block.allocation = PyMem_Calloc(1, size + slack) if size < SIZE_MAX // 2 else NULL
+    if not block.allocation:
+        raise MemoryError(f"cannot allocate {size} bytes")
+    block.data = <char*>block.allocation + (-<uintptr_t>block.allocation % alignment if slack else 0)
+    block.size = size
+    return 0
+
+
+cdef Block new_block(size_t size, size_t alignment):
+    cdef Block block = Block.__new__(Block)
+    allocate_block(block, size, alignment)
+    return block
+
+
+cdef inline Block root_of(Block block):
+    return block if block.owner is None else block.owner
+
+
+cdef inline tuple kept_by(Block root):
+    # The tuple is replaced, never changed, so a call in progress can hold on to the one it saw.
+    with cython.critical_section(root):
+        return root.kept
+
+
+cdef int replace_kept(Block root, char* start, size_t size, list fresh) except -1:
+    cdef Kept entry
+    cdef tuple previous
+    with cython.critical_section(root):
+        previous = root.kept
+        if previous is not None:
+            for entry in previous:
+                if not start <= entry.slot < start + size:
+                    fresh.append(entry)
+        root.kept = tuple(fresh) if fresh else None
+    return 0
+
+
+cdef Kept set_pointer(Block root, char* slot, void* target, thing):
+    cdef Kept entry = None
+    if thing is not None:
+        entry = Kept.__new__(Kept)
+        entry.slot, entry.target, entry.thing = slot, target, thing
+    (<void**>slot)[0] = target
+    if entry is not None or root.kept is not None:
+        replace_kept(root, slot, sizeof(void*), [] if entry is None else [entry])
+    return entry
+
+
+cdef int copy_with_kept(Block target_root, char* target, Block source_root, char* source, size_t size) except -1:
+    cdef Kept entry, moved
+    cdef tuple kept = kept_by(source_root)
+    memmove(target, source, size)
+    if kept is None and target_root.kept is None:
+        return 0
+    cdef list fresh = []
+    for entry in kept or ():
+        if source <= entry.slot < source + size:
+            moved = Kept.__new__(Kept)
+            moved.slot, moved.target, moved.thing = target + (entry.slot - source), entry.target, entry.thing
+            moved.field, moved.capacity = entry.field, entry.capacity
+            fresh.append(moved)
+    return replace_kept(target_root, target, size, fresh)
+
+
+cdef bint copy_if_readable(char* target, const char* source, size_t size) noexcept:
+    """A pointer in a union may be anything. The kernel reports a bad one where memcpy would crash."""
+    cdef int ends[2]
+    cdef size_t done = 0
+    cdef ssize_t step
+    if pipe(ends):
+        return False
+    while done < size:
+        step = write(ends[1], source + done, min(size - done, <size_t>4096))
+        if step <= 0 or read(ends[0], target + done, step) != step:
+            break
+        done += step
+    close(ends[0])
+    close(ends[1])
+    return done == size
+
+
+@cython.final
+@cython.no_gc
+@cython.freelist(8)
+cdef class Scope:
+    """Temporary memory, borrowed buffers and the locked handle of one call."""
+
+    cdef int hold(self, thing) except -1:
+        if self.held is None:
+            self.held = [thing]
+        else:
+            self.held.append(thing)
+        return 0
+
+    cdef void* allocate(self, size_t size) except NULL:
+        """Zeroed memory, aligned to 8 bytes."""
+        cdef size_t words = size // 8 + 1
+        cdef Block block
+        if words <= ARENA_WORDS - self.used:
+            self.used += words
+            return &self.arena[self.used - words]
+        block = new_block(size, 8)
+        self.hold(block)
+        return block.data
+
+    cdef void unlock(self) noexcept:
+        if self.locked:
+            unlock_handle(self.locked_family, self.locked)
+            self.locked = NULL
+
+    def __dealloc__(self):
+        self.unlock()
+
+
+cdef dict scopes_of_handles = {}
+
+
+cdef int keep_until_destroyed(void* handle, Scope scope) except -1:
+    """A linker writes to the log buffers and option arrays it was given long after the call."""
+    scope.unlock()
+    scopes_of_handles.setdefault(<uintptr_t>handle, []).append(scope)
+    return 0
+
+
+cdef int forget_handle(void* handle, Scope scope) except -1:
+    """Call before destroying the handle, whose address may be reused at once."""
+    return scope.hold(scopes_of_handles.pop(<uintptr_t>handle, None))

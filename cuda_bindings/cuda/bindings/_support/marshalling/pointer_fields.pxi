@@ -1,0 +1,104 @@
+# Struct fields that point to a list or a string, which either we or the library own.
+
+cdef enum:
+    LONGEST_FOREIGN_STRING = 1 << 16
+
+
+cdef Kept kept_at(Block root, char* slot):
+    cdef Kept entry
+    for entry in kept_by(root) or ():
+        if entry.slot == slot and entry.target == (<void**>slot)[0]:
+            return entry
+    return None
+
+
+cdef Py_ssize_t stated_length(Field field, char* slot) noexcept:
+    """What the struct says of a list's length. A pointer with no length beside it points to one item."""
+    if field.item.sibling < 0:
+        return (<void**>slot)[0] != NULL
+    cdef const ItemSpec* length = &field.parent.spec.items[field.item.sibling]
+    cdef const TypeSpec* spec = &field.parent.table.specs[length.type]
+    return read_integer(slot - field.item.value + length.value, spec.size, spec.flags & IS_SIGNED)
+
+
+cdef Block copy_foreign_list(Field field, char* slot):
+    cdef const TypeSpec* item = &field.parent.table.specs[field.type().element]
+    cdef Py_ssize_t count = stated_length(field, slot)
+    check_count(count, field.where)
+    cdef Block block = new_block(count * item.size, item.alignment)
+    if not copy_if_readable(block.data, (<char**>slot)[0], block.size):
+        raise ValueError(f"{field.where.decode()} does not point to a list; is another member of the union in use?")
+    return block
+
+
+cdef list load_list_field(Field field, char* slot, Block root):
+    if not (<void**>slot)[0]:
+        return []
+    cdef Codec item = codec_of(field.parent.table, field.type().element)
+    cdef Kept entry = kept_at(root, slot)
+    cdef Block block = <Block>entry.thing if entry is not None and entry.field is not None else None
+    if block is None:
+        block = copy_foreign_list(field, slot)
+    return load_items(item, block.data, block.size // item.spec.size, block)
+
+
+cdef int attach_list(Field field, char* slot, Block block, Block root) except -1:
+    cdef Kept entry = set_pointer(root, slot, block.data, block)
+    entry.capacity = block.size // field.parent.table.specs[field.type().element].size
+    entry.field = field
+    return 0
+
+
+cdef int store_list_field(Field field, char* slot, value, Block root) except -1:
+    cdef tuple items = () if value is None else items_of(value, field.where)
+    if items:
+        attach_list(field, slot, pack(items, codec_of(field.parent.table, field.type().element), field.where), root)
+    else:
+        set_pointer(root, slot, NULL, None)
+    return 0
+
+
+cdef load_string_field(Field field, char* slot, Block root):
+    cdef const char* text = (<const char**>slot)[0]
+    cdef char letter = 1
+    cdef size_t length = 0
+    if text and kept_at(root, slot) is None:
+        while letter:
+            if length == LONGEST_FOREIGN_STRING or not copy_if_readable(&letter, text + length, 1):
+                raise ValueError(f"{field.where.decode()} does not point to a string")
+            length += 1
+    return <bytes>text if text else None
+
+
+cdef wrong_length(Field field, char* slot, Py_ssize_t capacity):
+    length_name = text_of(field.parent.spec.items[field.item.sibling].name)
+    return ValueError(f"{field.where.decode()} has {capacity} items, but {length_name} is {stated_length(field, slot)}")
+
+
+cdef int check_null_lists(StructCodec codec, char* data) except -1:
+    cdef Field field
+    cdef size_t offset
+    for offset, field in codec.lists:
+        if not (<void**>(data + offset))[0] and not field.type().flags & IS_WRITTEN:
+            if stated_length(field, data + offset):
+                raise wrong_length(field, data + offset, 0)
+    return 0
+
+
+cdef int check_list_lengths(tuple kept, char* start, size_t size) except -1:
+    cdef Kept entry
+    for entry in kept or ():
+        if entry.field is not None and start <= entry.slot < start + size and (<void**>entry.slot)[0] == entry.target:
+            if not 0 <= stated_length(entry.field, entry.slot) <= entry.capacity:
+                raise wrong_length(entry.field, entry.slot, entry.capacity)
+    return 0
+
+
+cdef Struct returned(Struct result):
+    """Give a struct that the library filled its own copy of the lists it points to."""
+    cdef Field field
+    cdef size_t offset
+    for offset, field in (<StructCodec>result.codec).lists:
+        if (<void**>(result.data + offset))[0] and field.item.sibling >= 0:
+            attach_list(field, result.data + offset, copy_foreign_list(field, result.data + offset), result)
+    return result

@@ -1,0 +1,192 @@
+# One struct type serves every C struct and union; a table of fields drives it.
+
+from cpython.buffer cimport PyBuffer_FillInfo
+
+cdef extern from *:
+    """
+    /* Skips __cinit__, which has to look the layout up in the class. */
+    #define new_bare(cls, base, args) ((PyTypeObject *)(base))->tp_new((PyTypeObject *)(cls), args, NULL)
+    """
+    object new_bare(cls, base, tuple args)
+
+
+cdef class Struct(Block):
+    """A C struct or union. Nested structs and handles are views of its memory, and keep it alive."""
+
+    def __cinit__(self):
+        cdef StructCodec codec = <StructCodec?>codec_of_class(type(self))
+        self.codec = codec
+        allocate_block(self, codec.spec.size, codec.spec.alignment)
+        if codec.initial is not None:
+            memcpy(self.data, codec.initial.data, self.size)
+
+    def __init__(self, _ptr=0):
+        cdef size_t address = to_unsigned(_ptr, 8, "_ptr")
+        if address:
+            self.data = <char*>address
+            self.owner = Block.__new__(Block)
+
+    def getPtr(self):
+        return <uintptr_t>self.data
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        PyBuffer_FillInfo(view, self, self.data, self.size, 0, flags)
+
+    def __eq__(self, other):
+        if isinstance(other, Struct) and (<Struct>other).codec is self.codec:
+            return memcmp(self.data, (<Struct>other).data, self.size) == 0
+        return NotImplemented
+
+    def __hash__(self):
+        return hash(self.data[:self.size])
+
+    def __repr__(self):
+        cdef Field field
+        lines = []
+        for field in (<StructCodec>self.codec).fields:
+            text = describe_field(self, field)
+            if field.type().kind == KIND_STRUCT:
+                lines += [f"{field.name} :", *["    " + line for line in text.splitlines()]]
+            else:
+                lines.append(f"{field.name} : {text}")
+        return "\n".join(lines)
+
+
+@cython.final
+cdef class Field:
+    """One member of a struct."""
+
+    cdef readonly str name
+    cdef bytes where
+    cdef const ItemSpec* item
+    cdef StructCodec parent
+
+    cdef inline const TypeSpec* type(self) noexcept:
+        return &self.parent.table.specs[self.item.type]
+
+    cdef inline Struct checked(self, instance):
+        if not isinstance(instance, Struct) or (<Struct>instance).codec is not self.parent:
+            raise TypeError(f"{self.where.decode()} is not a field of {type(instance).__name__}")
+        return <Struct>instance
+
+    def __get__(self, instance, owner):
+        if instance is None:
+            return self
+        cdef Struct holder = self.checked(instance)
+        cdef char* slot = holder.data + self.item.value
+        if self.type().kind == KIND_LIST:
+            return load_list_field(self, slot, root_of(holder))
+        if self.type().kind == KIND_STRING:
+            return load_string_field(self, slot, root_of(holder))
+        return codec_of(self.parent.table, self.item.type).load(slot, root_of(holder))
+
+    def __set__(self, instance, value):
+        cdef Struct holder = self.checked(instance)
+        cdef char* slot = holder.data + self.item.value
+        if self.type().kind == KIND_LIST:
+            store_list_field(self, slot, value, root_of(holder))
+        else:
+            codec_of(self.parent.table, self.item.type).store(slot, value, root_of(holder), self.where)
+
+    def __repr__(self):
+        return f"<field {self.where.decode()} at offset {self.item.value}>"
+
+    @property
+    def offset(self):
+        return self.item.value
+
+
+@cython.final
+cdef class StructCodec(Codec):
+    cdef tuple fields
+    cdef tuple lists  # (offset, Field) of each list that is not inside a union, nested ones included
+    cdef Block initial
+
+    cdef load(self, char* source, Block owner):
+        cdef Struct result = <Struct>new_bare(self.cls, Block, ())
+        result.codec = self
+        if owner is None:
+            allocate_block(result, self.spec.size, self.spec.alignment)
+            if source:
+                memcpy(result.data, source, result.size)
+        else:
+            result.data, result.size, result.owner = source, self.spec.size, owner
+        return result
+
+    cdef int store(self, char* target, value, Block owner, const char* where) except -1:
+        if not isinstance(value, Struct) or (<Struct>value).codec is not self:
+            raise wrong_type(value, f"a {text_of(self.spec.name)}", where)
+        return copy_with_kept(owner, target, root_of(<Struct>value), (<Struct>value).data, self.spec.size)
+
+
+cdef int build_struct(StructCodec codec) except -1:
+    cdef const TypeSpec* spec = codec.spec
+    cdef Field field, inner
+    cdef StructCodec nested
+    cdef list fields = [], lists = []
+    cdef Block initial = new_block(spec.size, spec.alignment)
+    cdef int i
+    for i in range(spec.count):
+        field = Field.__new__(Field)
+        field.item, field.parent, field.name = &spec.items[i], codec, text_of(spec.items[i].name)
+        field.where = f"{text_of(spec.name)}.{field.name}".encode()
+        fields.append(field)
+        if field.item.overlaps:
+            continue
+        if field.type().kind == KIND_LIST:
+            lists.append((field.item.value, field))
+        elif field.type().kind == KIND_STRUCT:
+            nested = <StructCodec>codec_of(codec.table, field.item.type)
+            lists += [(field.item.value + offset, inner) for offset, inner in nested.lists]
+            if nested.initial is not None:
+                memcpy(initial.data + field.item.value, nested.initial.data, nested.spec.size)
+                codec.initial = initial
+        elif spec.value and field.type().kind == KIND_INTEGER:
+            write_integer(initial.data + field.item.value, field.type().size, spec.value)
+            codec.initial = initial
+    codec.fields, codec.lists = tuple(fields), tuple(lists)
+    namespace = {"__slots__": (), "__module__": codec.table.module, "_codec": codec}
+    for field in fields:
+        namespace[field.name] = field
+    namespace["__doc__"] = f"The C type {text_of(spec.name)}. Fields: {', '.join([f.name for f in fields])}."
+    codec.cls = type(text_of(spec.name), (Struct,), namespace)
+    return 0
+
+
+cdef str describe_field(Struct holder, Field field):
+    cdef const TypeSpec* spec = field.type()
+    cdef char* slot = holder.data + field.item.value
+    if spec.kind == KIND_ADDRESS:
+        return hex((<uintptr_t*>slot)[0])
+    if spec.kind in (KIND_LIST, KIND_STRING) and (<void**>slot)[0] and kept_at(root_of(holder), slot) is None:
+        return f"<at {(<uintptr_t*>slot)[0]:#x}>"
+    if spec.kind == KIND_LIST and spec.element == field.parent.spec - field.parent.table.specs:
+        return "[...]" if (<void**>slot)[0] else "[]"
+    value = field.__get__(holder, None)
+    return value.hex() if holder.codec.spec.flags & IS_UUID else str(value)
+
+
+cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, const char* where) except? NULL:
+    if value is None and optional:
+        return NULL
+    if not isinstance(value, Struct) or (<Struct>value).codec.spec != spec:
+        raise wrong_type(value, f"a {text_of(spec.name)}", where)
+    cdef Struct given = <Struct>value
+    cdef tuple kept = kept_by(root_of(given))
+    check_null_lists(<StructCodec>given.codec, given.data)
+    if kept is not None:
+        check_list_lengths(kept, given.data, given.size)
+        scope.hold(kept)
+    return given.data
+
+
+cdef Struct new_struct(TypeTable table, int index):
+    return codec_of(table, index).load(NULL, None)
+
+
+cdef Struct holding(Struct result, Scope scope):
+    """A struct built from a call's arguments keeps their buffers alive."""
+    cdef Kept entry = Kept.__new__(Kept)
+    entry.slot, entry.thing = result.data, scope
+    result.kept = (entry,)
+    return result

@@ -1,0 +1,92 @@
+# A library's types. Each class is built the first time that something needs it.
+
+
+@cython.final
+cdef class TypeTable:
+    cdef Codec create(self, int index):
+        cdef const TypeSpec* spec = &self.specs[index]
+        cdef Codec codec
+        if spec.kind == KIND_ALIAS:
+            codec = codec_of(self, spec.element)
+        else:
+            codec = codec_class(spec.kind)()
+            codec.spec, codec.table = spec, self
+            if spec.kind == KIND_ENUM:
+                build_enum(<EnumCodec>codec)
+            elif spec.kind == KIND_STRUCT:
+                build_struct(<StructCodec>codec)
+            elif isinstance(codec, HandleCodec):
+                build_handle(codec)
+        # Threads may have built one each; all use the first to arrive.
+        codec = self.codecs.setdefault(index, codec)
+        store_pointer(<void**>&self.ready[index], <void*>codec)
+        return codec
+
+    cdef tuple failure(self, long long status, int outputs):
+        cdef tuple result = (member_of(<EnumCodec>codec_of(self, self.status_type), status),) + (None,) * outputs
+        if status == 0 and outputs == 0:
+            result = self.codecs.setdefault("success", result)
+            store_pointer(<void**>&self.success, <void*>result)
+        return result
+
+    def attribute(self, str name, dict namespace):
+        """The body of a module's __getattr__."""
+        cdef bytes wanted = name.encode(errors="replace")
+        cdef int i
+        if name == "__all__":
+            return [found for found in self.names(namespace) if not found.startswith("_")]
+        for i in range(self.count):
+            if self.specs[i].flags & IS_PUBLIC and self.specs[i].name == wanted:
+                value = self.specs[i].value if self.specs[i].kind == KIND_CONSTANT else codec_of(self, i).cls
+                if self.specs[i].kind == KIND_CONSTANT and not self.specs[i].flags & IS_SIGNED:
+                    value = <unsigned long long>self.specs[i].value
+                return namespace.setdefault(name, value)
+        raise AttributeError(f"module {self.module!r} has no attribute {name!r}")
+
+    def names(self, dict namespace):
+        """The body of a module's __dir__."""
+        cdef int i
+        found = {text_of(self.specs[i].name) for i in range(self.count) if self.specs[i].flags & IS_PUBLIC}
+        return sorted(found.union(namespace))
+
+    def size_of(self, cls):
+        cdef Codec codec = getattr(cls, "_codec", None) if isinstance(cls, type) else None
+        if codec is None:
+            raise TypeError(f"sizeof() takes a struct, handle or enum class, not {cls!r}")
+        return codec.spec.size
+
+
+cdef TypeTable new_table(str module, const TypeSpec* specs, int count, int status_type):
+    cdef TypeTable table = TypeTable.__new__(TypeTable)
+    table.module, table.specs, table.count, table.status_type, table.codecs = module, specs, count, status_type, {}
+    table.ready = <PyObject**>PyMem_Calloc(count, sizeof(PyObject*))
+    if not table.ready:
+        raise MemoryError()
+    Py_INCREF(table)  # handles borrow their codec, and may outlive the module
+    return table
+
+
+cdef type codec_class(Kind kind):
+    if kind == KIND_FLOAT:
+        return FloatCodec
+    if kind == KIND_ENUM:
+        return EnumCodec
+    if kind in (KIND_HANDLE, KIND_NUMBER_HANDLE, KIND_CALLBACK):
+        return HandleCodec
+    if kind == KIND_STRUCT:
+        return StructCodec
+    if kind == KIND_ADDRESS:
+        return AddressCodec
+    if kind == KIND_STRING:
+        return StringCodec
+    if kind in (KIND_BYTES, KIND_TEXT):
+        return BytesCodec
+    if kind == KIND_ARRAY:
+        return ArrayCodec
+    if kind == KIND_KERNEL_PARAMS:
+        return KernelParamsCodec
+    return Codec
+
+
+cdef object from_value(TypeTable table, int index, const void* source):
+    return codec_of(table, index).load(<char*>source, None)

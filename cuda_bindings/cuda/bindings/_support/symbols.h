@@ -1,0 +1,23 @@
+/* What the generated cy* modules know of their library and of each function in it. */
+#pragma once
+
+typedef struct {
+    const char *name; /* the loader's name for it */
+    void *handle;
+    void *lookup; /* cuGetProcAddress_v2 for the driver; the symbol table of the static runtime */
+    int version;
+} Library;
+
+typedef struct {
+    Library *library;
+    const char *name; /* what the driver is asked for, and what errors say */
+    const char *symbol;
+    const char *per_thread_symbol;
+    int version; /* the first driver that has this signature */
+    int per_thread_version;
+    void *address;
+} Symbol;
+
+/* Threads may race to resolve one symbol; they all store the same address. */
+#define load_pointer(slot) __atomic_load_n(slot, __ATOMIC_ACQUIRE)
+#define store_pointer(slot, value) __atomic_store_n(slot, value, __ATOMIC_RELEASE)

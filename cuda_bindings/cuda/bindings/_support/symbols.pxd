@@ -1,0 +1,35 @@
+cdef extern from "cuda/bindings/_support/symbols.h" nogil:
+    ctypedef struct Library:
+        const char* name
+        void* handle
+        void* lookup
+        int version
+
+    ctypedef struct Symbol:
+        Library* library
+        const char* name
+        const char* symbol
+        const char* per_thread_symbol
+        int version
+        int per_thread_version
+        void* address
+
+    void* load_pointer(void** slot)
+    void store_pointer(void** slot, void* value)
+
+# NULL leaves a Python exception set. Declaring that to Cython would add error code to every function.
+cdef void* resolve(Symbol* symbol) noexcept nogil
+
+cdef inline void* address_of(Symbol* symbol) noexcept nogil:
+    cdef void* address = load_pointer(&symbol.address)
+    return address if address else resolve(symbol)
+
+cdef dict all_addresses(Symbol* symbols, size_t count)
+
+cdef char* save_locale() noexcept nogil
+cdef void restore_locale(char* saved) noexcept nogil
+
+cdef void handle_created(unsigned int family, void* handle) noexcept nogil
+cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil
+cdef bint lock_handle(unsigned int family, void* handle) noexcept nogil
+cdef void unlock_handle(unsigned int family, void* handle) noexcept nogil

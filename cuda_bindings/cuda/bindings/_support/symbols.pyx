@@ -1,0 +1,149 @@
+"""Finds each function's address on its first call. Once a library is open this needs no Python objects,
+so a destructor can make a first call while the interpreter shuts down."""
+
+from libc.locale cimport LC_ALL, setlocale
+from libc.stdint cimport uint64_t, uintptr_t
+from libc.stdlib cimport atoi, free, getenv
+from libc.string cimport strcmp, strdup
+from posix.dlfcn cimport RTLD_LOCAL, RTLD_NOW, dlclose, dlerror, dlopen, dlsym
+
+import os
+
+include "live_handles.pxi"
+
+cdef extern from "<link.h>" nogil:
+    struct link_map:
+        char* l_name
+    enum:
+        RTLD_DI_LINKMAP, RTLD_NOLOAD
+    int dlinfo(void* handle, int request, void* result)
+
+ctypedef int (*GetProcAddress)(const char*, void**, int, uint64_t, int*) noexcept nogil
+ctypedef void* (*StaticLookup)(const char*) noexcept nogil
+ctypedef int (*GetInteger)(int*) noexcept nogil
+
+cdef enum:
+    PER_THREAD_LOOKUP = 2  # CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+
+cdef int per_thread_setting = -1
+
+
+cdef bint uses_per_thread_streams() noexcept nogil:
+    """Read once, so that all functions of both libraries agree."""
+    global per_thread_setting
+    cdef const char* text
+    if per_thread_setting < 0:
+        text = getenv("CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM")
+        per_thread_setting = text != NULL and text[0] != 0 and (atoi(text) != 0 or text[0] != ord("0"))
+    return per_thread_setting
+
+
+cdef inline int version_needed(Symbol* symbol) noexcept nogil:
+    return symbol.per_thread_version if symbol.per_thread_symbol and uses_per_thread_streams() else symbol.version
+
+
+cdef void* look_up(Symbol* symbol) noexcept nogil:
+    cdef Library* library = symbol.library
+    cdef bint per_thread = uses_per_thread_streams()
+    cdef const char* name = symbol.per_thread_symbol if per_thread and symbol.per_thread_symbol else symbol.symbol
+    cdef void* address = NULL
+    cdef int outcome = 0
+    if not library.lookup:
+        return dlsym(library.handle, name)
+    if not symbol.version:
+        return (<StaticLookup>library.lookup)(name)
+    # An older driver would answer with an older function of the same name and another signature.
+    if version_needed(symbol) > library.version:
+        return NULL
+    if (<GetProcAddress>library.lookup)(
+        symbol.name, &address, version_needed(symbol), PER_THREAD_LOOKUP if per_thread else 0, &outcome
+    ):
+        return NULL
+    return address
+
+
+cdef int connect(Library* library) except -1:
+    from cuda.bindings._support import loader
+
+    handle, lookup, version = loader.connect(library.name.decode())
+    library.lookup, library.version = <void*><uintptr_t>lookup, version
+    store_pointer(&library.handle, <void*><uintptr_t>handle)
+    return 0
+
+
+cdef void* resolve_or_raise(Symbol* symbol) except NULL nogil:
+    cdef void* address
+    if not load_pointer(&symbol.library.handle):
+        with gil:
+            connect(symbol.library)
+    address = look_up(symbol)
+    if not address:
+        with gil:
+            from cuda.bindings._support import loader
+
+            raise loader.missing_function(
+                symbol.library.name.decode(), symbol.name.decode(), version_needed(symbol), symbol.library.version
+            )
+    store_pointer(&symbol.address, address)
+    return address
+
+
+cdef void* resolve(Symbol* symbol) noexcept nogil:
+    return (<void* (*)(Symbol*) noexcept nogil><void*>resolve_or_raise)(symbol)
+
+
+cdef dict all_addresses(Symbol* symbols, size_t count):
+    """Each symbol of the first one's library, with its address or 0."""
+    cdef size_t i
+    cdef dict found = {}
+    if not load_pointer(&symbols.library.handle):
+        connect(symbols.library)
+    for i in range(count):
+        if symbols[i].library == symbols.library:
+            found[symbols[i].name.decode(), symbols[i].symbol.decode()] = <uintptr_t>look_up(&symbols[i])
+    return found
+
+
+cdef char* save_locale() noexcept nogil:
+    return strdup(setlocale(LC_ALL, NULL))
+
+
+cdef void restore_locale(char* saved) noexcept nogil:
+    if saved and strcmp(saved, setlocale(LC_ALL, NULL)):
+        setlocale(LC_ALL, saved)
+    free(saved)
+
+
+def open_library(str name, bint only_if_loaded=False):
+    """Give a shared library's handle and path, or raise OSError."""
+    cdef bytes encoded = os.fsencode(name)
+    cdef const char* text = encoded
+    cdef const char* problem = NULL
+    cdef void* handle
+    cdef link_map* entry = NULL
+    with nogil:
+        handle = dlopen(text, RTLD_NOW | RTLD_LOCAL | (RTLD_NOLOAD if only_if_loaded else 0))
+        if not handle:
+            problem = dlerror()
+    if not handle:
+        raise OSError(os.fsdecode(<bytes>problem) if problem else f"{name} is not loaded")
+    dlinfo(handle, RTLD_DI_LINKMAP, &entry)
+    return <uintptr_t>handle, os.fsdecode(<bytes>entry.l_name) if entry else name
+
+
+def close_library(uintptr_t handle):
+    with nogil:
+        dlclose(<void*>handle)
+
+
+def find_symbol(uintptr_t handle, bytes name):
+    """Give a symbol's address, or 0."""
+    return <uintptr_t>dlsym(<void*>handle, name)
+
+
+def call_getter(uintptr_t address):
+    """Call a `status f(int*)` and give the status and the value."""
+    cdef int status, value = 0
+    with nogil:
+        status = (<GetInteger>address)(&value)
+    return status, value

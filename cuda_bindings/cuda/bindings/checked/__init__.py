@@ -1,0 +1,9 @@
+"""`driver`, `runtime` and `nvrtc` with exceptions in place of status tuples.
+
+A function returns None, its one output, or a tuple of its outputs, and raises CudaError on any status
+but success.
+"""
+
+from cuda.bindings._support.checking import CudaError
+
+__all__ = ["CudaError"]

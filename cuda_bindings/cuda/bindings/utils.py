@@ -1,0 +1,83 @@
+"""Helpers around handles, PTX and versions."""
+
+from __future__ import annotations
+
+import os
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from cuda.bindings._support import loader
+from cuda.bindings._support.marshal import Handle
+from cuda.bindings._version import CUDA_MAJOR
+
+__all__ = [
+    "get_cuda_native_handle",
+    "get_minimal_required_cuda_ver_from_ptx_ver",
+    "get_ptx_ver",
+    "warn_if_cuda_major_version_mismatch",
+]
+
+# For each major version of PTX, the CUDA version that introduced each minor one.
+_CUDA_FOR_PTX = {
+    1: (1000, 1010, 2000, 2010, 2020),
+    2: (3000, 3010, 3020, 4000),
+    3: (4010, 5000, 5050),
+    4: (6000, 6050, 7000, 7050),
+    5: (8000,),
+    6: (9000, 9010, 9020, 10000, 10010, 10020),
+    7: (11000, 11010, 11020, 11030, 11040, 11050, 11060, 11070, 11080),
+    8: (12000, 12010, 12020, 12030, 12040, 12050, 12070, 12080, 12090),
+    9: (13000, 13010, 13020),
+}
+_VERSION_DIRECTIVE = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)|\.version\s+(\d+\.\d+)", re.DOTALL)
+_handle_getters: dict[type, Callable[[Any], int]] = {}
+_version_was_checked = False
+
+
+def get_cuda_native_handle(obj: Any) -> int:
+    """The value of a driver or runtime handle, such as a CUstream, as an integer."""
+    if isinstance(obj, Handle):
+        return int(obj)
+    if getter := _handle_getters.get(type(obj)):
+        return getter(obj)
+    raise TypeError(f"obj must be a CUDA handle, not {type(obj).__name__}")
+
+
+def _add_cuda_native_handle_getter(cls: type, getter: Callable[[Any], int]) -> None:
+    _handle_getters[cls] = getter
+
+
+def get_ptx_ver(ptx: str | bytes) -> str:
+    """The version in PTX's `.version` directive, such as "8.8"."""
+    text = ptx.decode("latin-1") if isinstance(ptx, (bytes, bytearray)) else ptx
+    for found in _VERSION_DIRECTIVE.finditer(text):
+        if found[1]:
+            return found[1]
+    raise ValueError("ptx has no .version directive")
+
+
+def get_minimal_required_cuda_ver_from_ptx_ver(ptx_version: str) -> int:
+    """The oldest CUDA whose driver loads a version of PTX, as 1000 * major + 10 * minor."""
+    if found := re.fullmatch(r"(\d{1,3})\.(\d{1,3})", ptx_version):
+        versions = _CUDA_FOR_PTX.get(int(found[1]), ())
+        if int(found[2]) < len(versions):
+            return versions[int(found[2])]
+    raise ValueError(f"{ptx_version!r} is not a known PTX version")
+
+
+def warn_if_cuda_major_version_mismatch() -> None:
+    """Warn, once, if the driver is for an older major version of CUDA than these bindings."""
+    global _version_was_checked
+    if _version_was_checked or os.environ.get("CUDA_PYTHON_DISABLE_MAJOR_VERSION_WARNING"):
+        return
+    _, version = loader.load("driver").ask("cuDriverGetVersion")
+    _version_was_checked = True
+    if version // 1000 < CUDA_MAJOR:
+        warnings.warn(
+            f"cuda.bindings was built for CUDA {CUDA_MAJOR}, but the driver is for CUDA "
+            f"{loader.format_version(version)}. Update the driver, or install the build for CUDA "
+            f"{version // 1000}. CUDA_PYTHON_DISABLE_MAJOR_VERSION_WARNING=1 hides this warning.",
+            stacklevel=2,
+        )

@@ -1,0 +1,1 @@
+from cuda.bindings.driver import *  # noqa: F403

@@ -1,0 +1,1 @@
+from cuda.bindings.runtime import *  # noqa: F403

@@ -1,0 +1,1 @@
+from cuda.bindings.nvrtc import *  # noqa: F403
