@@ -43,7 +43,7 @@ def bindings_source(project: Path, toolkit: Toolkit, cache: Cache) -> dict[str, 
                 command += ["--include", str(folder)]
             if subprocess.run(command, cwd=project, check=False).returncode:
                 raise BuildError(f"the generator failed on the CUDA {toolkit.version} headers.")
-            generated = read_tree(Path(out), "cuda")
+            generated = read_tree(Path(out), *(entry.name for entry in Path(out).iterdir()))
         cache.store(key, generated)
     written = {name: data for name, data in inputs.items() if name.startswith("cuda/")}
     if clashes := sorted(written.keys() & generated.keys()):

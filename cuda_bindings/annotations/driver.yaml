@@ -1,0 +1,202 @@
+module: driver
+headers: [cuda.h, cudaProfiler.h]
+graphics_headers: [vdpau/vdpau.h, cudaGL.h, cudaEGL.h, cudaVDPAU.h]
+version_headers:
+  [cudaTypedefs.h, cudaProfilerTypedefs.h, cudaGLTypedefs.h, cudaEGLTypedefs.h, cudaVDPAUTypedefs.h]
+status: CUresult
+missing: CUDA_ERROR_NOT_FOUND
+per_thread_streams: true
+
+# Where drivers differ from cudaTypedefs.h.
+versions:
+  cuGetProcAddress: 12000
+  cuLaunchHostFunc_v2: 13020
+  cuStreamBeginCaptureToCig: 13020
+  cuStreamEndCaptureToCig: 13020
+
+keeps_gil:
+  - cuCtxGetCurrent cuCtxGetDevice cuDriverGetVersion cuDeviceGet cuDeviceGetCount cuDeviceGetAttribute
+
+streams: [CUstream]
+same_family: {CUkern_st: CUfunc_st, CUgreenCtx_st: CUctx_st}
+tracked:
+  CUlinkState: {create: cuLinkCreate, destroy: cuLinkDestroy}
+
+struct_fields:
+  "*.kernelParams": kernel_params
+  "*.extra CUmemDecompressParams.dstActBytes": address
+  "*.dstHost": written
+  "*.extSemArray *.paramsArray": list numExtSems
+  CUDA_BATCH_MEM_OP_NODE_PARAMS.paramArray: list count
+  CUDA_CONDITIONAL_NODE_PARAMS.phGraph_out: list size written
+  CUDA_MEM_ALLOC_NODE_PARAMS.accessDescs: list accessDescCount
+  CUcheckpointRestoreArgs.gpuPairs: list gpuPairsCount
+  CUctxCreateParams.execAffinityParams: list numExecAffinityParams
+  CUctxCreateParams.cigParams CUstreamCigCaptureParams.streamCigParams CUdevResource.nextResource: list 1
+  CUlaunchConfig.attrs: list numAttrs
+
+values:
+  CUpointer_attribute:
+    "*_CONTEXT": CUcontext
+    "*_MEMORY_TYPE *_IS_GPU_DIRECT_RDMA_CAPABLE *_ACCESS_FLAGS": unsigned
+    "*_DEVICE_POINTER *_RANGE_START_ADDR *_MAPPING_BASE_ADDR": CUdeviceptr
+    "*_HOST_POINTER": address
+    "*_P2P_TOKENS": CUDA_POINTER_ATTRIBUTE_P2P_TOKENS
+    "*_SYNC_MEMOPS *_IS_MANAGED *_IS_LEGACY_CUDA_IPC_CAPABLE *_MAPPED *_IS_HW_DECOMPRESS_CAPABLE": flag
+    "*_BUFFER_ID *_RANGE_SIZE *_ALLOWED_HANDLE_TYPES *_MAPPING_SIZE *_MEMORY_BLOCK_ID": uint64
+    "*_DEVICE_ORDINAL": int
+    "*_MEMPOOL_HANDLE": CUmemoryPool
+  CUmemPool_attribute:
+    "*_REUSE_* *_LOCATION_ID *_HW_DECOMPRESS_ENABLED": int
+    "*_RELEASE_THRESHOLD *_MEM_CURRENT *_MEM_HIGH *_MAX_POOL_SIZE": cuuint64_t
+    "*_ALLOCATION_TYPE": CUmemAllocationType
+    "*_EXPORT_HANDLE_TYPES": CUmemAllocationHandleType
+    "*_LOCATION_TYPE": CUmemLocationType
+  CUmem_range_attribute:
+    "*_READ_MOSTLY *_LOCATION *_LOCATION_ID": int
+    "*_ACCESSED_BY": int[]
+    "*_LOCATION_TYPE": CUmemLocationType
+  CUgraphMem_attribute:
+    "*_MEM_CURRENT *_MEM_HIGH": cuuint64_t
+  CUcoredumpSettings:
+    "*_ENABLE_ON_EXCEPTION *_TRIGGER_HOST *_LIGHTWEIGHT *_ENABLE_USER_TRIGGER": bool
+    "*_FILE *_PIPE": text[1024]
+    "*_GENERATION_FLAGS": unsigned
+  CUmemAllocationHandleType:
+    "*_NONE *_POSIX_FILE_DESCRIPTOR": int
+    "*_WIN32": address
+    "*_WIN32_KMT": unsigned
+    "*_FABRIC": CUmemFabricHandle
+  CUmemRangeHandleType:
+    "*_DMA_BUF_FD": int
+  # An option that is not listed is an unsigned number. A second word names the option with the length.
+  CUjit_option:
+    "*_SIZE_BYTES *_COUNT": unsigned
+    CU_JIT_WALL_TIME: float
+    CU_JIT_INFO_LOG_BUFFER: address CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES
+    CU_JIT_ERROR_LOG_BUFFER: address CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES
+    CU_JIT_GLOBAL_SYMBOL_NAMES: string[] CU_JIT_GLOBAL_SYMBOL_COUNT
+    CU_JIT_GLOBAL_SYMBOL_ADDRESSES: address[] CU_JIT_GLOBAL_SYMBOL_COUNT
+    CU_JIT_REFERENCED_KERNEL_NAMES: string[] CU_JIT_REFERENCED_KERNEL_COUNT
+    CU_JIT_REFERENCED_VARIABLE_NAMES: string[] CU_JIT_REFERENCED_VARIABLE_COUNT
+  CUlibraryOption:
+    "*_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE": CUlibraryHostUniversalFunctionAndDataTable
+
+functions:
+  # Devices and contexts
+  cuDeviceGetName: {name: out_string len}
+  cuDeviceGetPCIBusId: {pciBusId: out_string len}
+  cuDeviceGetLuid: {luid: out_string 8}
+  cuDeviceGetTexture1DLinearMaxWidth: {maxWidthInElements: out}
+  cuDeviceGet*AtomicCapabilities: {capabilities: out_list count, operations: list count}
+  cuDeviceGetGraphMemAttribute: {value: out_value attr}
+  cuDeviceSetGraphMemAttribute: {value: in_value attr}
+  cuCtxCreate: {pctx: out, ctxCreateParams: in, paramsArray: list numParams}
+  cuDevSmResourceSplit*: {result: out_list nbGroups, input: in, remainder remaining: out}
+  cuDevSmResourceSplit: {groupParams: list nbGroups updated optional}
+  cuDevSmResourceSplitByCount: {nbGroups: inout}
+  cuDevResourceGenerateDesc: {phDesc: out, resources: list nbResources}
+
+  # Modules, libraries and the linker
+  cuModuleLoad* cuLink*:
+    module stateOut: out
+    image fatCubin: image
+    data: image size
+    options: list numOptions
+    optionValues: option_values options numOptions
+  cuLinkAddData: {name: string optional}
+  cuLibraryLoad*:
+    library: out
+    code: image
+    jitOptions: list numJitOptions
+    jitOptionsValues: option_values jitOptions numJitOptions
+    libraryOptions: list numLibraryOptions
+    libraryOptionValues: option_values libraryOptions numLibraryOptions
+  cuModuleEnumerateFunctions: {functions: out_list numFunctions}
+  cuLibraryEnumerateKernels: {kernels: out_list numKernels}
+
+  # Memory
+  cuMemHostRegister: {p: reads bytesize}
+  cuMemcpy*: {srcHost: reads ByteCount, dstHost: writes ByteCount}
+  cuMemcpyBatchAsync: {dsts srcs sizes: list count, attrs attrsIdxs: list numAttrs, failIdx: out}
+  cuMemcpy3DBatchAsync: {opList: list numOps, failIdx: out}
+  cuMemcpy*WithAttributesAsync: {attr op: in}
+  cuMemPrefetchBatchAsync cuMemDiscard*BatchAsync:
+    dptrs sizes: list count
+    prefetchLocs prefetchLocIdxs: list numPrefetchLocs
+  cuMemBatchDecompressAsync: {paramsArray: list count, errorIndex: out}
+  cuMipmappedArrayCreate: {pHandle: out, pMipmappedArrayDesc: in}
+  cuMemMapArrayAsync: {mapInfoList: list count}
+  cuMemSetAccess cuMemPoolSetAccess: {desc map: list count}
+  cuMemPoolGetAccess cuMemGet*MemPool cuMemSetMemPool: {location: in}
+  cuMemPoolImportPointer: {shareData: in}
+  cuMemPoolGetAttribute: {value: out_value attr}
+  cuMemPoolSetAttribute: {value: in_value attr}
+  cuMemGetHandleForAddressRange: {handle: out_value handleType}
+  cuMem*ExportToShareableHandle: {shareableHandle handle_out: out_value handleType}
+  cuMemImportFromShareableHandle: {osHandle: address}
+  cuMemPoolImportFromShareableHandle: {handle: address}
+  cuMemRangeGetAttribute: {data: out_value attribute dataSize}
+  cuMemRangeGetAttributes:
+    data: out_values attributes numAttributes dataSizes
+    dataSizes attributes: list numAttributes
+  cuPointerGetAttribute: {data: out_value attribute}
+  cuPointerSetAttribute: {value: in_value attribute}
+  cuPointerGetAttributes: {attributes: list numAttributes, data: out_values attributes numAttributes}
+
+  # Streams and launches
+  cuStreamBeginCaptureToCig: {streamCigCaptureParams: in}
+  cuThreadExchangeStreamCaptureMode: {mode: inout}
+  cuStreamGetCaptureInfo:
+    captureStatus_out id_out graph_out numDependencies_out: out
+    dependencies_out edgeData_out: borrowed_list numDependencies_out
+  cuSignalExternalSemaphoresAsync cuWaitExternalSemaphoresAsync: {extSemArray paramsArray: list numExtSems}
+  cuStreamBatchMemOp: {paramArray: list count}
+  cuLaunchKernel* cuLaunchCooperativeKernel: {kernelParams: kernel_params, extra: address}
+  cuLaunchCooperativeKernelMultiDevice: {launchParamsList: list numDevices}
+  cuParamSetv: {ptr: reads numbytes}
+  cuOccupancyAvailableDynamicSMemPerBlock: {dynamicSmemSize: out}
+  cuOccupancyMaxActiveClusters: {config: in}
+
+  # Graphs
+  cuGraphAdd* cuGraphRemoveDependencies cuStreamBeginCaptureToGraph cuStreamUpdateCaptureDependencies:
+    phGraphNode: out
+    dependencies from to: list numDependencies
+    dependencyData edgeData: list numDependencies optional
+    nodeParams copyParams memsetParams: in
+  cuGraphNodeSetParams cuGraphExecNodeSetParams: {nodeParams: in}
+  cuGraphInstantiateWithParams: {instantiateParams: in}
+  cuGraphGetNodes: {nodes: out_list numNodes, numNodes: inout zero}
+  cuGraphGetRootNodes: {rootNodes: out_list numRootNodes, numRootNodes: inout zero}
+  cuGraphGetEdges: {from to edgeData: out_list numEdges, numEdges: inout zero}
+  cuGraphNodeGetDependencies: {dependencies edgeData: out_list numDependencies, numDependencies: inout zero}
+  cuGraphNodeGetDependentNodes:
+    dependentNodes edgeData: out_list numDependentNodes
+    numDependentNodes: inout zero
+  cuUserObjectCreate: {object_out: out, ptr: address}
+
+  # Textures and tensor maps
+  cuTexRefSetBorderColor: {pBorderColor: list 4}
+  cuTexRefGetBorderColor: {pBorderColor: out_list 4}
+  cuTexRefGetFormat: {pFormat: out}
+  cuTensorMapEncode*:
+    tensorMap: out
+    globalAddress: address
+    globalDim elementStrides boxDim: list tensorRank
+    globalStrides: list tensorRank-1
+    pixelBoxLowerCorner pixelBoxUpperCorner: list tensorRank-2
+  cuTensorMapReplaceAddress: {tensorMap: in}
+
+  # Tools
+  cuCoredumpGetAttribute*: {value: out_value attrib, size: size_of value}
+  cuCoredumpSetAttribute*: {value: in_value attrib, size: size_of value}
+  cuLogsDumpTo*: {iterator: inout optional, buffer: writes size, size: inout}
+  cuCheckpointProcess*: {args: in}
+
+  # Graphics
+  cuGraphicsMapResources cuGraphicsUnmapResources: {resources: list count or_address}
+  cuGLGetDevices: {pCudaDeviceCount: out, pCudaDevices: out_list cudaDeviceCount}
+  cuEGLStream*Disconnect cuEGLStream*Frame: {conn pStream: list 1 or_address optional}
+  cuEGLStreamConsumerAcquireFrame: {pCudaResource: list 1 or_address optional}
+  cuEGLStreamProducerReturnFrame: {eglframe: in}
+  cuVDPAU*: {vdpGetProcAddress: address}

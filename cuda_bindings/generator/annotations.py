@@ -1,0 +1,109 @@
+"""Reads a library's YAML file: what its headers cannot say. docs/annotations.md describes the format."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from .model import GeneratorError
+
+T = TypeVar("T")
+
+
+@dataclass
+class Annotations:
+    module: str
+    headers: list[str]
+    status: str
+    missing: str  # the status that tells a C caller to look for a Python exception
+    convention: str = "tuples"
+    static: bool = False  # linked into the _cudart module, not loaded
+    per_thread_streams: bool = False
+    included_headers: list[str] = field(
+        default_factory=list
+    )  # included by `headers`, and public too
+    graphics_headers: list[str] = field(
+        default_factory=list
+    )  # need a system SDK, so clients never include them
+    version_headers: list[str] = field(default_factory=list)
+    versions: dict[str, int] = field(default_factory=dict)
+    borrowed: dict[str, dict[str, str]] = field(
+        default_factory=dict
+    )  # functions taken from another library
+    skip: dict[str, str] = field(default_factory=dict)
+    declared_const: dict[str, str] = field(default_factory=dict)
+    private: list[str] = field(default_factory=list)
+    keeps_gil: list[str] = field(default_factory=list)
+    restores_locale: list[str] = field(default_factory=list)
+    streams: list[str] = field(default_factory=list)
+    extends: dict[str, str] = field(default_factory=dict)
+    same_family: dict[str, str] = field(default_factory=dict)
+    tracked: dict[str, dict[str, str]] = field(default_factory=dict)
+    initial_values: dict[str, int] = field(default_factory=dict)
+    struct_fields: dict[str, str] = field(default_factory=dict)
+    values: dict[str, dict[str, str]] = field(default_factory=dict)
+    functions: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def public_headers(self) -> list[str]:
+        return [*self.headers, *self.included_headers, *self.graphics_headers]
+
+    def roles_of(self, function: str) -> dict[str, str]:
+        """Every matching entry applies, and a later one wins."""
+        roles: dict[str, str] = {}
+        for entry in matching(self.functions, function):
+            roles |= {name: role for names, role in entry.items() for name in names.split()}
+        return roles
+
+
+def matches(patterns: str | Iterable[str], name: str) -> bool:
+    """Patterns are globs separated by spaces. One for `cuFoo` also covers `cuFoo_v2`."""
+    stem, _, version = name.rpartition("_v")
+    names = (name, stem) if version.isdigit() else (name,)
+    words = (patterns if isinstance(patterns, str) else " ".join(patterns)).split()
+    return any(
+        word in names or ("*" in word and any(fnmatchcase(n, word) for n in names))
+        for word in words
+    )
+
+
+def matching(table: dict[str, T], name: str) -> Iterator[T]:
+    return (value for patterns, value in table.items() if matches(patterns, name))
+
+
+class _StrictLoader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
+                )
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_annotations(path: Path) -> Annotations:
+    try:
+        content = yaml.load(
+            path.read_bytes(), _StrictLoader
+        )  # from bytes, so that a BOM picks the encoding
+    except yaml.reader.ReaderError as error:
+        raise GeneratorError(f"{path.name} is not UTF-8 text: {error}") from None
+    except yaml.YAMLError as error:
+        raise GeneratorError(f"{path.name}: {error}") from None
+    if not isinstance(content, dict):
+        raise GeneratorError(f"{path.name} must be a mapping")
+    if unknown := content.keys() - {known.name for known in fields(Annotations)}:
+        raise GeneratorError(
+            f"{path.name} has unknown keys: {', '.join(sorted(map(str, unknown)))}"
+        )
+    try:
+        return Annotations(**content)
+    except TypeError as error:
+        raise GeneratorError(f"{path.name}: {error}") from None

@@ -1,0 +1,1 @@
+"""Emitters: each turns the annotated model into one kind of file."""

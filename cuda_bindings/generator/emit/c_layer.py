@@ -1,0 +1,126 @@
+"""cy<library>.pyx: each function finds its address on first use and calls it. Also _cudart.c."""
+
+from __future__ import annotations
+
+from ..annotations import matches
+from ..classify import Argument
+from ..library import Call, Library
+from .declarations import signature
+from .spelling import HEADING, declare, safe
+
+
+def emit(library: Library) -> str:
+    loaded = [call for call in library.calls.values() if not call.function.inline]
+    sources = dict.fromkeys(call.source for call in loaded)
+    lines = [
+        "# cython: show_performance_hints=False",
+        f"# {HEADING}",
+        f'"""The {library.name} library for Cython. Every function may be called without the GIL."""',
+        "from libc.string cimport memset",
+        "from cuda.bindings._support cimport symbols",
+        "",
+        "cdef extern from * nogil:",
+        '    """',
+        '    #include "cuda/bindings/_support/symbols.h"',
+        *(f'    static Library library_{source} = {{"{source}"}};' for source in sources),
+        "    static Symbol SYMBOLS[] = {",
+        *(f"        {_symbol(call)}," for call in loaded),
+        "    };",
+        '    """',
+        "    symbols.Symbol SYMBOLS[]",
+    ]
+    for call in library.calls.values():
+        if call.function.inline:
+            parameters = ", ".join(declare(library.api, p.type) for p in call.function.parameters)
+            lines.append(
+                f'    {declare(library.api, call.function.result)} inline_{call.name} "{call.name}"({parameters})'
+            )
+    lines += ["", "def _addresses():", f"    return symbols.all_addresses(SYMBOLS, {len(loaded)})"]
+    positions = {call.name: position for position, call in enumerate(loaded)}
+    for call in library.calls.values():
+        body = _body(library, call, positions.get(call.name, -1))
+        lines += ["", signature(library, call) + ":", *(f"    {line}" for line in body)]
+    return "\n".join(lines) + "\n"
+
+
+def _symbol(call: Call) -> str:
+    per_thread = (
+        f'"{call.function.per_thread_symbol}"' if call.function.per_thread_symbol else "NULL"
+    )
+    names = f'"{call.lookup_name}", "{call.function.symbol}", {per_thread}'
+    return f"{{&library_{call.source}, {names}, {call.version}, {call.per_thread_version}}}"
+
+
+def _body(library: Library, call: Call, position: int) -> list[str]:
+    api, function = library.api, call.function
+    arguments = ", ".join(safe(p.name) for p in function.parameters)
+    if function.inline:
+        return [f"return inline_{call.name}({arguments})"]
+    lines = [
+        f"cdef {declare(api, function.result, '_result')}",
+        f"cdef void* _address = symbols.address_of(&SYMBOLS[{position}])",
+        "if not _address:",
+    ]
+    if library.returns_status(function):
+        lines += [f"    return {library.annotations.missing}"]
+    else:
+        lines += ["    memset(&_result, 0, sizeof(_result))", "    return _result"]
+    before: list[str] = []
+    after: list[str] = []
+    if matches(library.annotations.restores_locale, call.name):
+        before += ["cdef char* _locale = symbols.save_locale()"]
+        after += ["symbols.restore_locale(_locale)"]
+    if handle := library.tracked_by(call, "destroy"):
+        before += _track(library, handle, "destroyed")
+    if handle := library.tracked_by(call, "create"):
+        # nvJitLink hands out a linker even when creation fails, so that its log can be read.
+        before += [f"if {safe(handle.name)}:", f"    {safe(handle.name)}[0] = NULL"]
+        after += _track(library, handle, "created")
+    invoke = f"_result = (<{declare(api, function.type, '(*)')}>_address)({arguments})"
+    return [*lines, *before, invoke, *after, "return _result"]
+
+
+def _track(library: Library, handle: Argument, event: str) -> list[str]:
+    name, by_pointer = safe(handle.name), handle.type.kind == "pointer"
+    family = library.types[handle.type.inner if by_pointer else handle.type].value
+    return [
+        f"if {name}:",
+        f"    symbols.handle_{event}({family}, <void*>{name}{'[0]' if by_pointer else ''})",
+    ]
+
+
+def emit_static_table(library: Library) -> str:
+    """The one module that links the static runtime; it hands out addresses by name, as a shared library would."""
+    functions = [
+        c.function
+        for c in library.calls.values()
+        if c.source == library.name and not c.function.inline
+    ]
+    names = sorted(name for f in functions for name in (f.symbol, f.per_thread_symbol) if name)
+    declarations = "".join(f"extern void {name}(void);\n" for name in names)
+    rows = "".join(f'    {{"{name}", {name}}},\n' for name in names)
+    return f"""/* {HEADING} */
+#include <Python.h>
+{declarations}
+static const struct {{ const char *name; void (*address)(void); }} table[] = {{
+{rows}}};
+
+static void *lookup(const char *name) {{
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+        if (!strcmp(table[i].name, name)) return (void *)table[i].address;
+    return NULL;
+}}
+
+static int fill(PyObject *module) {{ return PyModule_AddIntConstant(module, "lookup", (long)lookup); }}
+
+static PyModuleDef_Slot slots[] = {{
+    {{Py_mod_exec, fill}},
+#ifdef Py_GIL_DISABLED
+    {{Py_mod_gil, Py_MOD_GIL_NOT_USED}},
+#endif
+    {{0, NULL}},
+}};
+static PyModuleDef definition = {{PyModuleDef_HEAD_INIT, "_cudart", .m_slots = slots}};
+
+PyMODINIT_FUNC PyInit__cudart(void) {{ return PyModuleDef_Init(&definition); }}
+"""

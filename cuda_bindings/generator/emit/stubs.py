@@ -1,0 +1,104 @@
+"""Type stubs for a module in the tuple convention, and its twin in cuda.bindings.checked."""
+
+from __future__ import annotations
+
+import keyword
+import re
+
+from ..library import Library
+from ..type_table import Entry
+from .spelling import HEADING
+from .wrappers import Wrapper
+
+_IMPORTS = """import builtins
+from collections.abc import Sequence
+from typing import Any, Final, SupportsFloat, SupportsInt
+
+from typing_extensions import Buffer
+
+from cuda.bindings._support.enums import CudaEnum
+from cuda.bindings._support.marshal import (
+    Address, CallbackLike, Field, Handle, Items, KernelParams, StreamHandle, Struct, Text,
+)
+"""
+
+
+def emit(library: Library, wrappers: list[Wrapper]) -> str:
+    public = [entry for entry in library.types.entries if entry.is_public]
+    lines = [f"# {HEADING}", _IMPORTS]
+    if library.annotations.extends:
+        lines.append("from cuda.bindings import driver")
+    lines.append(f"__all__ = {_names(library)}")
+    lines += [_declaration(library, entry) for entry in public]
+    lines += [f"def {w.call.name}({w.hinted_parameters}) -> {w.result_hint}: ..." for w in wrappers]
+    lines.append("def sizeof(objType: type) -> int: ...\n")
+    return "\n".join(lines)
+
+
+def emit_checked(library: Library, wrappers: list[Wrapper]) -> str:
+    shared = [entry.name for entry in library.types.entries if entry.is_public]
+    lines = [f"# {HEADING}", _IMPORTS, f"from cuda.bindings.{library.name} import ("]
+    lines += [f"    {name} as {name}," for name in [*shared, "sizeof"]]
+    lines += [")", f"__all__ = {_names(library)}"]
+    for wrapper in wrappers:
+        hints = wrapper.output_hints
+        result = f"tuple[{', '.join(hints)}]" if hints[1:] else hints[0] if hints else "None"
+        lines.append(f"def {wrapper.call.name}({wrapper.hinted_parameters}) -> {result}: ...")
+    return "\n".join(lines) + "\n"
+
+
+def emit_checked_module(library: Library, wrappers: list[Wrapper]) -> str:
+    infallible = [wrapper.call.name for wrapper in wrappers if wrapper.is_bare]
+    return f'''# {HEADING}
+"""cuda.bindings.{library.name}, with functions that return their outputs alone and raise on failure."""
+from cuda.bindings import {library.name} as _source
+from cuda.bindings._support.checking import module_hooks as _module_hooks
+
+__getattr__, __dir__ = _module_hooks(_source, globals(), {("sizeof", *infallible)!r})
+'''
+
+
+def _names(library: Library) -> list[str]:
+    return sorted(
+        {
+            "sizeof",
+            *library.calls,
+            *(entry.name for entry in library.types.entries if entry.is_public),
+        }
+    )
+
+
+def _declaration(library: Library, entry: Entry) -> str:
+    entries = library.types.entries
+    if entry.kind == "CONSTANT":
+        return f"{entry.name}: Final[int]"
+    if entry.kind == "ALIAS":
+        return f"{entry.name} = {entries[entry.element].name}"
+    if entry.kind == "ENUM":
+        values = next(
+            e.members for e in library.api.enums.values() if entry.items[0].name in e.members
+        )
+        return f"class {entry.name}(CudaEnum):\n" + "\n".join(
+            f"    {name} = {value}" for name, value in values.items()
+        )
+    if entry.kind == "STRUCT":
+        # A field may be called `bytes` or `list`, which would hide the builtin from those after it.
+        fields = [
+            f"    {item.name}: "
+            + re.sub(r"\b(bytes|list|int)\b", r"builtins.\1", _field(entries[item.type]))
+            for item in entry.items
+            if not keyword.iskeyword(item.name)
+        ]
+        return f"class {entry.name}(Struct):\n" + "\n".join(fields)
+    base = (
+        f"driver.{entry.base}"
+        if entry.base
+        else "StreamHandle"
+        if "IS_STREAM" in entry.flags
+        else "Handle"
+    )
+    return f"class {entry.name}({base}): ..."
+
+
+def _field(entry: Entry) -> str:
+    return f"Field[{entry.gives}, {entry.takes}]"

@@ -1,0 +1,51 @@
+"""_<library>_types.h: the type table, with every size, offset and value left to the C compiler."""
+
+from __future__ import annotations
+
+from ..library import Library
+from ..type_table import Entry
+from .spelling import HEADING
+
+
+def emit(library: Library) -> str:
+    annotations, entries = library.annotations, library.types.entries
+    lines = [
+        f"/* {HEADING} */",
+        '#pragma GCC diagnostic ignored "-Wdeprecated-declarations"',
+        '#include "cuda/bindings/_support/tables.h"',
+        *(
+            f'#include "{header}"'
+            for header in [*annotations.headers, *annotations.graphics_headers]
+        ),
+        *dict.fromkeys(library.types.unnamed_types),
+    ]
+    for index, entry in enumerate(entries):
+        if entry.items:
+            lines.append(f"static const ItemSpec items_{index}[] = {{")
+            lines += [
+                f'    {{"{i.name}", {i.value}, {i.type}, {i.sibling}, {int(i.overlaps)}}},'
+                for i in entry.items
+            ]
+            lines.append("};")
+    lines += [
+        "static const TypeSpec SPECS[] = {",
+        *(_row(i, entry) for i, entry in enumerate(entries)),
+        "};",
+        "",
+    ]
+    return "\n".join(lines)
+
+
+def _row(index: int, entry: Entry) -> str:
+    columns = [
+        f'"{entry.name}"',
+        f"KIND_{entry.kind}",
+        " | ".join(entry.flags) or "0",
+        f"sizeof({entry.c_type}), __alignof__({entry.c_type})" if entry.c_type else "0, 0",
+        entry.value,
+        str(entry.element),
+        str(len(entry.items) or entry.count),
+        f"items_{index}" if entry.items else "NULL",
+        f'"{entry.base}"' if entry.base else "NULL",
+    ]
+    return f"    {{{', '.join(columns)}}},"

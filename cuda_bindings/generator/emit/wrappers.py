@@ -1,0 +1,170 @@
+"""<library>.pyx in the tuple convention: each function returns its status first, then its outputs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..annotations import matches
+from ..library import Call, Library
+from .roles import Passage, Roles
+from .spelling import HEADING, STANDARD_TYPES, declare
+
+_FAILURE = "<failure>"  # stands for the line that returns, until the number of outputs is known
+
+
+@dataclass
+class Wrapper:
+    library: Library
+    call: Call
+    passages: list[Passage]
+
+    @property
+    def inputs(self) -> list[tuple[str, Passage]]:
+        return [
+            (a.python_name, p)
+            for a, p in zip(self.call.arguments, self.passages, strict=True)
+            if p.takes
+        ]
+
+    @property
+    def output_hints(self) -> list[str]:
+        function = self.call.function
+        if self.library.returns_status(function):
+            return [passage.gives for passage in self.passages if passage.result]
+        return [self.library.types[function.result].gives]
+
+    @property
+    def is_bare(self) -> bool:
+        """The headers' inline struct makers cannot fail, and return no status."""
+        return self.call.function.inline
+
+    @property
+    def hinted_parameters(self) -> str:
+        return ", ".join(
+            f"{name}: {p.takes}" + f" = {p.default}" * bool(p.default) for name, p in self.inputs
+        )
+
+    @property
+    def result_hint(self) -> str:
+        hints = [self.library.annotations.status, *self.output_hints]
+        return hints[1] if self.is_bare else f"tuple[{', '.join(hints)}]"
+
+
+def plan(library: Library) -> list[Wrapper]:
+    return [
+        Wrapper(
+            library,
+            call,
+            [Roles(library, call, argument, _FAILURE).passage() for argument in call.arguments],
+        )
+        for call in library.calls.values()
+    ]
+
+
+def emit(library: Library, wrappers: list[Wrapper]) -> str:
+    functions = "\n\n".join(_function(wrapper) for wrapper in wrappers)
+    name, status = (
+        library.name,
+        library.types.index(library.types.named(library.annotations.status)),
+    )
+    return f'''# cython: show_performance_hints=False
+# {HEADING}
+"""CUDA's {name} API. Each function returns a tuple: its status, then its outputs, which are None on failure."""
+{STANDARD_TYPES}
+from cuda.bindings cimport cy{name} as cy
+from cuda.bindings._support.marshal cimport *
+
+cdef extern from "cuda/bindings/_{name}_types.h":
+    const TypeSpec SPECS[]
+
+cdef TypeTable TYPES = new_table("cuda.bindings.{name}", SPECS, {len(library.types.entries)}, {status})
+cdef dict NAMESPACE = globals()
+
+def __getattr__(name):
+    return TYPES.attribute(name, NAMESPACE)
+
+def __dir__():
+    return TYPES.names(NAMESPACE)
+
+def sizeof(objType):
+    """The size in bytes of the C type behind a struct, handle or enum class."""
+    return TYPES.size_of(objType)
+
+{functions}
+'''
+
+
+def _function(wrapper: Wrapper) -> str:
+    library, call, passages = wrapper.library, wrapper.call, wrapper.passages
+    parameters = ", ".join(name + f"={p.default}" * bool(p.default) for name, p in wrapper.inputs)
+    invocation = f"cy.{call.name}({', '.join(p.passed for p in passages)})"
+    body = [line for passage in sorted(passages, key=lambda p: p.stage) for line in passage.prepare]
+    if destroyed := library.tracked_by(call, "destroy"):
+        body.append(f"forget_handle(<void*>c_{destroyed.name}, _scope)")
+    outcome = "_status" if library.returns_status(call.function) else "_value"
+    body += _invoke(library, call, f"{outcome} = {invocation}")
+    body += _return_outputs(wrapper) if outcome == "_status" else _return_value(wrapper, body)
+    failure = f"return TYPES.failure(_status, {len(wrapper.output_hints)})"
+    body = [f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}", *body]
+    if any("_scope" in line for line in body):
+        body.insert(0, "cdef Scope _scope = Scope.__new__(Scope)")
+    body.insert(0, f'"""{call.name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}"""')
+    preamble = f"cdef bint has_worked_{call.name} = False\n" if _keeps_gil(library, call) else ""
+    return f"{preamble}def {call.name}({parameters}):\n" + "\n".join(
+        f"    {x}".replace(_FAILURE, failure) for x in body
+    )
+
+
+def _keeps_gil(library: Library, call: Call) -> bool:
+    return matches(library.annotations.keeps_gil, call.name)
+
+
+def _invoke(library: Library, call: Call, statement: str) -> list[str]:
+    released = ["with nogil:", f"    {statement}"]
+    if not _keeps_gil(library, call):
+        return released
+    flag = f"has_worked_{call.name}"  # until then, the call may have to initialise CUDA
+    first_time = [*released, f"{flag} = _status == 0"]
+    return [
+        f"global {flag}",
+        f"if {flag}:",
+        f"    {statement}",
+        "else:",
+        *(f"    {line}" for line in first_time),
+    ]
+
+
+def _return_outputs(wrapper: Wrapper) -> list[str]:
+    results = [passage.result for passage in wrapper.passages if passage.result]
+    lines = [line for passage in wrapper.passages for line in passage.afterwards]
+    lines += _retain_options(wrapper)
+    if not results:
+        return [*lines, "return status_only(TYPES, _status)"]
+    return [
+        *lines,
+        "if _status:",
+        f"    {_FAILURE}",
+        f"return success_of(TYPES), {', '.join(results)}",
+    ]
+
+
+def _retain_options(wrapper: Wrapper) -> list[str]:
+    call, tracked = wrapper.call, wrapper.library.annotations.tracked
+    options = [a for a in call.arguments if a.role == "option_values"]
+    for argument in call.arguments:
+        ctype = argument.type.inner if argument.role == "out" else argument.type
+        if options and tracked.keys() & ctype.typedef_names:
+            local = f"c_{argument.name}"
+            return [
+                f"if {local} and c_{options[0].name}:",
+                f"    keep_until_destroyed(<void*>{local}, _scope)",
+            ]
+    return []
+
+
+def _return_value(wrapper: Wrapper, body: list[str]) -> list[str]:
+    result = wrapper.call.function.result
+    value = f"from_value(TYPES, {wrapper.library.types.index(result)}, &_value)"
+    if result.resolved.kind == "record" and any("_scope" in line for line in body):
+        value = f"holding({value}, _scope)"
+    return [f"return {value}" if wrapper.is_bare else f"return success_of(TYPES), {value}"]

@@ -1,0 +1,73 @@
+"""Runs the steps in order: parse, annotate, emit, write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .annotations import read_annotations
+from .emit import c_layer, declarations, stubs, tables, wrappers
+from .library import Library, read_library
+from .model import GeneratorError
+from .parse import STAND_IN_HEADERS
+
+ANNOTATIONS = Path(__file__).parent.parent / "annotations"
+_GRAPHICS_SDKS = ("GL", "EGL", "vdpau")
+
+
+def toolkit_version(include_dirs: Sequence[Path]) -> tuple[int, int]:
+    for folder in include_dirs:
+        header = folder / "cuda.h"
+        if header.is_file() and (
+            found := re.search(rb"#define CUDA_VERSION (\d+)", header.read_bytes())
+        ):
+            return int(found[1]) // 1000, int(found[1]) % 1000 // 10
+    raise GeneratorError(f"no cuda.h in {', '.join(map(str, include_dirs))}")
+
+
+def read_libraries(include_dirs: Sequence[Path], annotations: Path = ANNOTATIONS) -> list[Library]:
+    return [
+        read_library(read_annotations(path), include_dirs)
+        for path in sorted(annotations.glob("*.yaml"))
+    ]
+
+
+def _tuple_convention(library: Library) -> dict[str, str]:
+    planned = wrappers.plan(library)
+    return {
+        f"{library.name}.pyx": wrappers.emit(library, planned),
+        f"{library.name}.pyi": stubs.emit(library, planned),
+        f"checked/{library.name}.py": stubs.emit_checked_module(library, planned),
+        f"checked/{library.name}.pyi": stubs.emit_checked(library, planned),
+    }
+
+
+CONVENTIONS: dict[str, Callable[[Library], dict[str, str]]] = {"tuples": _tuple_convention}
+
+
+def sources_of(library: Library) -> dict[str, str]:
+    """File contents by path under the output folder."""
+    files = CONVENTIONS[library.annotations.convention](library)
+    files[f"cy{library.name}.pxd"] = declarations.emit(library)
+    files[f"cy{library.name}.pyx"] = c_layer.emit(library)
+    files[f"_{library.name}_types.h"] = tables.emit(
+        library
+    )  # last, as the others add types to the table
+    if library.annotations.static:
+        files["_cudart.c"] = c_layer.emit_static_table(library)
+    files = {f"cuda/bindings/{name}": text for name, text in files.items()}
+    if library.annotations.graphics_headers:  # the type table is compiled against the stand-ins too
+        for sdk in _GRAPHICS_SDKS:
+            files |= {
+                f"{sdk}/{path.name}": path.read_text()
+                for path in (STAND_IN_HEADERS / sdk).iterdir()
+            }
+    return files
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """An untouched file keeps its time, so that the build skips it."""
+    if not path.is_file() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)

@@ -1,0 +1,109 @@
+"""The annotated model of one library: all that the emitters see."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .annotations import Annotations, matches, matching
+from .classify import Argument, classify
+from .model import Api, Function, GeneratorError
+from .parse import read_headers
+from .type_table import TypeTable
+from .versions import Versions, base_name
+
+
+@dataclass
+class Call:
+    function: Function
+    arguments: list[Argument]
+    source: str  # the loader's name for the library that has it
+    lookup_name: str
+    version: int = 0
+    per_thread_version: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.function.name
+
+    def argument(self, name: str) -> Argument:
+        for argument in self.arguments:
+            if argument.name == name:
+                return argument
+        raise GeneratorError(
+            f"the annotation of {self.name} refers to {name!r}, which is not one of its parameters"
+        )
+
+
+@dataclass
+class Library:
+    annotations: Annotations
+    api: Api
+    types: TypeTable
+    calls: dict[str, Call] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    problems: list[str] = field(
+        default_factory=list
+    )  # what a newer toolkit has that is not annotated yet
+
+    @property
+    def name(self) -> str:
+        return self.annotations.module
+
+    def returns_status(self, function: Function) -> bool:
+        return self.annotations.status in function.result.typedef_names
+
+    def tracked_by(self, call: Call, action: str) -> Argument | None:
+        """The handle that this call creates or destroys, if its type is tracked."""
+        for handle, functions in self.annotations.tracked.items():
+            if matches(functions[action], call.name):
+                return next(a for a in call.arguments if handle in _names_at_any_depth(a))
+        return None
+
+
+def _names_at_any_depth(argument: Argument) -> list[str]:
+    return (argument.type.inner if argument.type.kind == "pointer" else argument.type).typedef_names
+
+
+def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Library:
+    headers = [*annotations.headers, *annotations.graphics_headers, *annotations.version_headers]
+    api = read_headers(headers, include_dirs, annotations.per_thread_streams)
+    library = Library(annotations, api, TypeTable(api, annotations))
+    library.types.publish_all()
+    versions = Versions(api, annotations)
+    for function in api.functions.values():
+        if function.header not in annotations.public_headers:
+            continue
+        if reason := next(matching(annotations.skip, function.name), ""):
+            library.skipped[function.name] = reason
+            continue
+        function.parameters = [
+            replace(p, type=replace(p.type, target=replace(p.type.inner, const=True)))
+            if p.name == annotations.declared_const.get(function.name)
+            else p
+            for p in function.parameters
+        ]
+        try:
+            arguments = classify(api, function, annotations.roles_of(function.name))
+            version, per_thread_version = (
+                versions.of(function),
+                versions.of(function, per_thread=True),
+            )
+        except GeneratorError as error:
+            library.skipped[function.name] = f"not annotated yet: {error}"
+            library.problems.append(str(error))
+            continue
+        lookup_name = base_name(function) if version else function.name
+        library.calls[function.name] = Call(
+            function, arguments, library.name, lookup_name, version, per_thread_version
+        )
+    for name, origin in annotations.borrowed.items():
+        call = library.calls[origin["function"]]
+        library.calls[name] = replace(
+            call, function=replace(call.function, name=name), source=origin["library"]
+        )
+    library.problems += [
+        f"the field {name} needs an annotation" for name in library.types.unannotated_fields
+    ]
+    return library
