@@ -180,7 +180,7 @@ def on_fake_driver(test=None, *, version=13020):
 
 
 def run_script(code, *, version=13020):
-    """Runs Python source in a new interpreter on the fake driver, for tests of start-up and exit."""
+    """Runs source in a new interpreter on the fake driver, for tests of start-up and exit."""
     environment = {**os.environ, **fake_driver_environment(version)}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     command = [sys.executable, "-c", inspect.cleandoc(code)]

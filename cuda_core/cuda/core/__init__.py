@@ -7,8 +7,8 @@ from cuda.core._version import __version__ as __version__
 
 
 def _check_bindings() -> None:
-    """Our extensions call the bindings' C functions and private modules, so only the matching build will do."""
-    needed = f"cuda.core {__version__} needs cuda-bindings {_BINDINGS_VERSION}, from the channel that it came from"
+    """Our extensions call the bindings' C functions, so only the matching build will do."""
+    needed = f"cuda.core {__version__} needs cuda-bindings {_BINDINGS_VERSION} from its own channel"
     try:
         import cuda.bindings
     except ImportError as error:
@@ -20,7 +20,7 @@ def _check_bindings() -> None:
 
 _check_bindings()
 
-# Public name -> the module that defines it, imported on first use. __init__.pyi repeats this for type checkers.
+# The module of each public name, loaded on first use. __init__.pyi repeats this for type checkers.
 _HOMES = {
     "Buffer": "_memory._buffer",
     "CUDAError": "_exceptions",
@@ -66,7 +66,7 @@ _HOMES = {
 }
 _SUBMODULES = ("checkpoint", "graph", "system", "texture", "typing", "utils")
 
-__all__ = sorted(_HOMES)
+__all__ = list(_HOMES)
 
 
 def _load(module: str) -> object:

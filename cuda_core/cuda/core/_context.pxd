@@ -24,3 +24,6 @@ cdef Context primary_context(int device_id)
 # Makes `handle` current. Returns 1 if it had to push it; give the result to leave_context.
 cdef int enter_context(cydriver.CUcontext handle) except -1 nogil
 cdef void leave_context(int pushed) noexcept nogil
+
+# Refuses a priority outside the range of the current context.
+cdef int check_priority(object priority) except -1

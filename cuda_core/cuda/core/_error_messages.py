@@ -15,13 +15,13 @@ _HARDWARE_FAULTS = frozenset({214, 220, 810, 911})
 _UNUSABLE = "The context can no longer be used: restart the process."
 _ADVICE = {
     _OUT_OF_MEMORY: "The context is still usable: free some memory and try again.",
-    34: "The libcuda that was loaded is the toolkit's link stub: take its folder off the library path.",
+    34: "This libcuda is the toolkit's link stub: take its folder off the library path.",
     100: "Check that a GPU is attached and that CUDA_VISIBLE_DEVICES does not hide it.",
     201: "Make a context current in this thread first, with Device().set_current().",
     209: "Compile for this GPU's architecture, Device().arch.",
     222: "The PTX is newer than the driver: compile to cubin, or update the driver.",
-    709: "The context was destroyed or reset: call Device().set_current() and create the object again.",
-    **dict.fromkeys(_KERNEL_FAULTS, f"A kernel failed, perhaps one launched well before this call. {_UNUSABLE}"),
+    709: "The context was destroyed: call Device().set_current() and create the object again.",
+    **dict.fromkeys(_KERNEL_FAULTS, f"A kernel failed, perhaps an earlier one. {_UNUSABLE}"),
     **dict.fromkeys(_HARDWARE_FAULTS, _UNUSABLE),
 }
 

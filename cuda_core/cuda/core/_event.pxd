@@ -5,6 +5,7 @@ from cuda.core._context cimport Context
 
 cdef class SpareEvent:
     cdef void* _pointer
+    cdef Context _context  # a green context must outlive its events
 
 
 cdef class Event:

@@ -24,4 +24,14 @@ static inline int gate_close(size_t *gate) { return __atomic_fetch_or(gate, 1, _
 
 static inline void *swap_pointer(void **slot, void *value) { return __atomic_exchange_n(slot, value, __ATOMIC_ACQ_REL); }
 
+static inline void *load_pointer(void **slot) { return __atomic_load_n(slot, __ATOMIC_ACQUIRE); }
+
+static inline int replace_pointer(void **slot, void *expected, void *value) {
+    return __atomic_compare_exchange_n(slot, &expected, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+static inline long add_to_counter(long *counter, long change) {
+    return __atomic_add_fetch(counter, change, __ATOMIC_SEQ_CST);
+}
+
 #endif

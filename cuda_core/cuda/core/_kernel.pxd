@@ -1,3 +1,5 @@
+from libc.stdint cimport int64_t
+
 from cuda.bindings cimport cydriver
 
 
@@ -14,6 +16,9 @@ cdef struct Parameter:
     unsigned int size
     unsigned int offset  # in the kernel's parameter space
     unsigned int slot  # in the packer's storage, a multiple of 8
+    int64_t lowest  # integers in this range are stored as they are; it may be empty
+    int64_t highest
+    bint takes_address
 
 
 cdef struct PackingPlan:
@@ -30,3 +35,7 @@ cdef class Kernel:
     cdef object __weakref__
 
     cdef PackingPlan* get_plan(self) except NULL
+
+
+# From a list of (kind, offset, size). One allocation, for free().
+cdef PackingPlan* new_plan(list parameters) except NULL

@@ -17,4 +17,6 @@ cdef class LaunchConfig:
     cdef object __weakref__
 
     # Sets all of `native` but the stream. `attributes` has room for MAX_LAUNCH_ATTRIBUTES.
-    cdef int fill(self, cydriver.CUlaunchConfig* native, cydriver.CUlaunchAttribute* attributes) except -1
+    cdef int fill(
+        self, cydriver.CUlaunchConfig* native, cydriver.CUlaunchAttribute* attributes
+    ) except -1

@@ -9,7 +9,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-__all__ = ["CUDAError", "CUDAOutOfMemoryError", "CUDAWarning", "NVRTCError", "checked_call", "handle_return"]
+__all__ = [
+    "CUDAError",
+    "CUDAOutOfMemoryError",
+    "CUDAWarning",
+    "NVRTCError",
+    "checked_call",
+    "handle_return",
+]
 
 _STATUS_TYPES = ("CUresult", "cudaError_t", "nvrtcResult")
 
@@ -18,7 +25,9 @@ def _unpack(result: tuple[Any, ...], call: str | None, program: object) -> Any:
     status = result[0]
     library = type(status).__name__
     if library not in _STATUS_TYPES:
-        raise RuntimeError(f"expected a driver, runtime or NVRTC status first in the result, got {status!r}")
+        raise RuntimeError(
+            f"expected a driver, runtime or NVRTC status first in the result, got {status!r}"
+        )
     if status:
         from cuda.core import _error_messages
 

@@ -1,0 +1,22 @@
+from libc.stdint cimport uintptr_t
+
+from cuda.core._kernel cimport Parameter
+
+
+cdef enum Outcome:
+    FAILED = -1  # an exception is set
+    STORED
+    WRONG_TYPE
+    WRONG_SIZE
+    OUT_OF_RANGE
+
+
+# Each writes a value to `slot` in the form that `parameter` declares, or says why it cannot.
+cdef Outcome store_integer(Parameter* parameter, char* slot, object value) except FAILED
+cdef Outcome store_real(Parameter* parameter, char* slot, double value) except FAILED
+cdef Outcome store_complex(Parameter* parameter, char* slot, double real, double imag) except FAILED
+cdef Outcome store_address(Parameter* parameter, char* slot, uintptr_t address) noexcept
+cdef Outcome store_bytes(Parameter* parameter, char* slot, object value) except FAILED
+cdef Outcome store_scalar(
+    Parameter* parameter, char* slot, object value, int description
+) except FAILED

@@ -1,0 +1,31 @@
+from cpython.object cimport PyObject
+from libc.stdint cimport intptr_t, uint64_t
+
+from cuda.core._kernel cimport Kernel
+from cuda.core._stream cimport Stream
+
+
+cdef enum:
+    INLINE_ARGUMENTS = 256
+    INLINE_WORDS = 512
+
+
+# Lives on the caller's stack, and is large enough that ordinary calls allocate nothing.
+cdef struct PackedArguments:
+    void** pointers
+    void* heap
+    PyObject* kept  # a list of what must outlive the kernel, or NULL
+    int device_id  # of the launch; -1 until needed
+    int capturing  # -1 until needed
+    intptr_t waited_for  # the last stream that the launch was ordered after
+    void* inline_pointers[INLINE_ARGUMENTS + 1]
+    uint64_t inline_storage[INLINE_WORDS]
+
+
+# Checks and packs `values`, and orders `stream` after the streams of their arrays. `stream` is
+# held by the caller, or None for a graph node. Call free_arguments afterwards, whatever happens.
+cdef int pack_arguments(
+    PackedArguments* packed, Kernel kernel, Stream stream, PyObject** values, Py_ssize_t count
+) except -1
+cdef void free_arguments(PackedArguments* packed) noexcept
+cdef bint is_captured(PackedArguments* packed, Stream stream) except -1

@@ -1,0 +1,12 @@
+from cpython.object cimport PyObject
+
+
+cdef extern from "cuda/core/_calls.h":
+    bint Py_IsFinalizing() nogil
+    void set_constructor(object type, void* constructor)
+    bint bind_arguments(
+        PyObject** arguments, size_t count, PyObject* keywords, tuple names, PyObject** bound
+    )
+    object call_generically(
+        object callable, PyObject** arguments, size_t count, PyObject* keywords
+    )

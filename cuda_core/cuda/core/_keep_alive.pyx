@@ -1,0 +1,195 @@
+"""Keeps Python objects alive until the device, or a graph, has finished with them.
+
+Dropping an object may call CUDA, which the driver forbids inside its callbacks, so callbacks only
+queue it. No lock is ever waited for here.
+"""
+
+from cpython.ref cimport Py_INCREF, Py_XDECREF
+from libc.stdint cimport uintptr_t
+from libc.stdlib cimport calloc, free
+
+from cuda.bindings cimport cydriver
+
+from cuda.core._calls cimport Py_IsFinalizing
+from cuda.core._errors cimport check, inherited_by_fork
+from cuda.core._gate cimport load_pointer, replace_pointer, swap_pointer
+
+
+cdef extern from "Python.h":
+    int Py_AddPendingCall(int (*function)(void*) noexcept, void* data) nogil
+
+
+# Work on one stream finishes in order, so only the first entry of a queue needs a query.
+cdef struct Queue:
+    Queue* next
+    cydriver.CUstream stream
+    Kept* first
+    Kept* last
+
+
+cdef void* arrivals = NULL  # a stack of Kept, newest first
+cdef void* collector = NULL  # not NULL while a thread works on `queues`
+cdef void* call_is_pending = NULL
+cdef Queue* queues = NULL
+
+
+cdef Kept* keep(object payload) except NULL:
+    cdef Kept* kept = <Kept*>calloc(1, sizeof(Kept))
+    if kept == NULL:
+        raise MemoryError()
+    Py_INCREF(payload)
+    kept.payload = <PyObject*>payload
+    return kept
+
+
+cdef void arrive(Kept* kept) noexcept nogil:
+    kept.next = <Kept*>load_pointer(&arrivals)
+    while not replace_pointer(&arrivals, kept.next, kept):
+        kept.next = <Kept*>load_pointer(&arrivals)
+
+
+cdef int run_pending_call(void* unused) noexcept:
+    swap_pointer(&call_is_pending, NULL)
+    release_finished()
+    return 0
+
+
+cdef void release_soon(void* kept) noexcept nogil:
+    arrive(<Kept*>kept)
+    if Py_IsFinalizing() or swap_pointer(&call_is_pending, kept) != NULL:
+        return
+    if Py_AddPendingCall(run_pending_call, NULL) != 0:
+        swap_pointer(&call_is_pending, NULL)
+
+
+cdef int keep_until(object payload, cydriver.CUevent event, cydriver.CUstream stream) except -1:
+    cdef Kept* kept = keep(payload)
+    kept.event = event
+    kept.stream = stream
+    arrive(kept)
+    return 0
+
+
+cdef void enqueue(Kept* kept) noexcept nogil:
+    global queues
+    cdef Queue* queue = queues
+    while queue != NULL and queue.stream != kept.stream:
+        queue = queue.next
+    if queue == NULL:
+        queue = <Queue*>calloc(1, sizeof(Queue))
+        if queue == NULL:
+            arrive(kept)
+            return
+        queue.stream = kept.stream
+        queue.next = queues
+        queues = queue
+        queue.first = kept
+    else:
+        queue.last.next = kept
+    kept.next = NULL
+    queue.last = kept
+
+
+cdef inline Kept* move_first(Kept** source, Kept** target) noexcept nogil:
+    cdef Kept* kept = source[0]
+    source[0] = kept.next
+    kept.next = target[0]
+    target[0] = kept
+    return kept
+
+
+cdef int collect(Kept** finished) except -1 nogil:
+    cdef Kept* newest_first = <Kept*>swap_pointer(&arrivals, NULL)
+    cdef Kept* oldest_first = NULL
+    cdef Kept* kept
+    while newest_first != NULL:
+        move_first(&newest_first, finished if newest_first.event == NULL else &oldest_first)
+    while oldest_first != NULL:
+        kept = oldest_first
+        oldest_first = kept.next
+        enqueue(kept)
+    if queues == NULL:
+        return 0
+
+    # In the default mode, a query would invalidate any capture that is under way.
+    cdef cydriver.CUstreamCaptureMode mode = cydriver.CU_STREAM_CAPTURE_MODE_RELAXED
+    cdef Queue** link = &queues
+    cdef Queue* queue
+    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+    while link[0] != NULL:
+        queue = link[0]
+        while queue.first != NULL:
+            if cydriver.cuEventQuery(queue.first.event) == cydriver.CUDA_ERROR_NOT_READY:
+                break
+            move_first(&queue.first, finished)
+        if queue.first == NULL:
+            link[0] = queue.next
+            free(queue)
+        else:
+            link = &queue.next
+    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+    return 0
+
+
+cdef void release_finished() noexcept:
+    cdef Kept* finished = NULL
+    cdef Kept* kept
+    if load_pointer(&arrivals) == NULL and load_pointer(<void**>&queues) == NULL:
+        return
+    if inherited_by_fork() or not replace_pointer(&collector, NULL, &collector):
+        return
+    try:
+        with nogil:
+            collect(&finished)
+    finally:
+        swap_pointer(&collector, NULL)
+    while finished != NULL:
+        kept = finished
+        finished = kept.next
+        Py_XDECREF(kept.payload)
+        free(kept)
+
+
+cdef bint is_capturing(cydriver.CUstream stream) except -1:
+    cdef cydriver.CUstreamCaptureStatus capture = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+    cdef cydriver.CUresult status
+    with nogil:
+        status = cydriver.cuStreamIsCapturing(stream, &capture)
+    # The legacy stream, which cannot capture, gives this answer while a blocking stream does.
+    if status != cydriver.CUDA_ERROR_STREAM_CAPTURE_IMPLICIT:
+        check(status, "cuStreamIsCapturing")
+    return capture == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE
+
+
+cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1:
+    # Through Python, because this function's C signature differs between the majors.
+    from cuda.bindings import driver
+    from cuda.core._utils.cuda_utils import checked_call
+
+    graph = checked_call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[2]
+    attach_to_graph(int(graph), payload)
+    return 0
+
+
+def attach_to_graph(uintptr_t graph, payload):
+    """Keep `payload` until the graph, its clones and its executables have all been destroyed."""
+    cdef Kept* kept = keep(payload)
+    cdef cydriver.CUuserObject holder
+    cdef cydriver.CUresult status
+    try:
+        with nogil:
+            status = cydriver.cuUserObjectCreate(
+                &holder, kept, <cydriver.CUhostFn>release_soon, 1,
+                cydriver.CU_USER_OBJECT_NO_DESTRUCTOR_SYNC,
+            )
+        check(status, "cuUserObjectCreate")
+    except BaseException:
+        release_soon(kept)
+        raise
+    with nogil:
+        status = cydriver.cuGraphRetainUserObject(
+            <cydriver.CUgraph>graph, holder, 1, cydriver.CU_GRAPH_USER_OBJECT_MOVE
+        )
+        if status != cydriver.CUDA_SUCCESS:
+            cydriver.cuUserObjectRelease(holder, 1)
+    check(status, "cuGraphRetainUserObject")

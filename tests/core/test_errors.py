@@ -1,0 +1,129 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from cuda.bindings import driver, nvrtc
+from cuda.core import CUDAError, CUDAOutOfMemoryError, CUDAWarning, Device, NVRTCError
+from cuda.core._utils.cuda_utils import checked_call, handle_return
+from support.fake_driver import on_fake_driver, run_script
+from support.kernels import ready
+
+Status = driver.CUresult
+
+
+def run_python(code):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=100)
+
+
+def test_handle_return_unpacks():
+    assert handle_return((Status.CUDA_SUCCESS,)) is None
+    assert handle_return((Status.CUDA_SUCCESS, 0)) == 0
+    assert handle_return((Status.CUDA_SUCCESS, 1, 2)) == (1, 2)
+    with pytest.raises(RuntimeError, match="status first"):
+        handle_return((0, 1))
+
+
+def test_handle_return_adds_the_compilers_log():
+    program = handle_return(nvrtc.nvrtcCreateProgram(b"int x = undeclared;", b"a.cu", 0, [], []))
+    with pytest.raises(NVRTCError, match=r"(?s)NVRTC_ERROR_COMPILATION.*undeclared") as caught:
+        handle_return(nvrtc.nvrtcCompileProgram(program, 0, []), program)
+    assert "\0" not in str(caught.value)
+    handle_return(nvrtc.nvrtcDestroyProgram(program))
+
+
+@on_fake_driver
+def test_errors_name_the_call_and_say_whether_the_context_survives(fake):
+    stream, _ = ready()
+    fake.fail_next("cuStreamSynchronize", Status.CUDA_ERROR_ILLEGAL_ADDRESS)
+    with pytest.raises(CUDAError, match=r"ILLEGAL_ADDRESS.*cuStreamSynchronize.*no longer be used"):
+        stream.sync()
+    fake.fail_next("cuEventCreate", Status.CUDA_ERROR_OUT_OF_MEMORY)
+    with pytest.raises(CUDAOutOfMemoryError, match=r"cuEventCreate.*still usable") as caught:
+        stream.record()
+    assert isinstance(caught.value, MemoryError)
+    with pytest.raises(CUDAError, match=r"INVALID_DEVICE.*cuDeviceGet"):
+        checked_call(driver.cuDeviceGet, 7)
+
+
+@on_fake_driver
+def test_a_status_newer_than_the_build_keeps_its_number(fake):
+    stream, _ = ready()
+    fake.fail_next("cuStreamSynchronize", 987)
+    with pytest.raises(CUDAError, match="987"):
+        stream.sync()
+
+
+@on_fake_driver
+def test_close_raises_where_a_destructor_warns(fake):
+    stream, _ = ready()
+    fake.fail_next("cuStreamDestroy", Status.CUDA_ERROR_UNKNOWN)
+    with pytest.raises(CUDAError, match="cuStreamDestroy"):
+        stream.close()
+    fake.fail_next("cuStreamDestroy", Status.CUDA_ERROR_UNKNOWN)
+    with pytest.warns(CUDAWarning, match="cuStreamDestroy"):
+        Device().create_stream()
+
+
+def test_a_forked_child_is_told_to_spawn_and_frees_nothing():
+    result = run_script("""
+        import os, sys
+        from cuda.core import CUDAError, Device
+        Device().set_current()
+        stream = Device().create_stream()
+        event = stream.record()
+        if os.fork() == 0:
+            for attempt in Device, stream.sync:
+                try:
+                    attempt()
+                except CUDAError as error:
+                    print("spawn" in str(error))
+            del attempt, stream, event
+            sys.exit()
+        print(os.wait()[1])
+    """)
+    assert (result.stdout.split(), result.stderr) == (["True", "True", "0"], "")
+
+
+def test_importing_is_lazy():
+    result = run_python(
+        "import sys\n"
+        "before = set(sys.modules)\n"
+        "from cuda.core import Device, Event, Kernel, LaunchConfig, Stream, StreamOptions, launch\n"
+        "LaunchConfig(grid=1, block=1), StreamOptions()\n"
+        "print({'numpy', 'ctypes', 'dataclasses', 'typing', 're'} & (set(sys.modules) - before))\n"
+        "print('libcuda' in open('/proc/self/maps').read())"
+    )
+    assert result.stdout.split() == ["set()", "False"], result.stderr
+
+
+def test_other_bindings_are_refused_at_import():
+    result = run_python("import cuda.bindings as b; b.__version__ = '13.2.0'; import cuda.core")
+    assert "ImportError" in result.stderr and "found 13.2.0" in result.stderr
+
+
+@pytest.mark.gpu
+def test_a_real_fault_says_that_the_context_is_lost():
+    result = run_python(
+        "from cuda.core import launch\n"
+        "from support.kernels import compiled, ready\n"
+        "stream, config = ready()\n"
+        "code = compiled('extern \"C\" __global__ void store(int* p) { *p = 1; }')\n"
+        "launch(stream, config, code.get_kernel('store'), 16)\n"
+        "stream.sync()"
+    )
+    assert result.returncode == 1
+    assert "CUDA_ERROR_ILLEGAL_ADDRESS" in result.stderr.splitlines()[-1]
+    assert "no longer be used" in result.stderr.splitlines()[-1]
+
+
+@pytest.mark.gpu
+def test_the_context_survives_running_out_of_memory():
+    stream, _ = ready()
+    with pytest.raises(CUDAOutOfMemoryError, match="still usable"):
+        checked_call(driver.cuMemAlloc, 1 << 45)
+    stream.sync()
+    assert stream.record() is not None

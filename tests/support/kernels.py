@@ -1,0 +1,26 @@
+"""Kernels for the tests of launching."""
+
+from cuda.core import Device, LaunchConfig, ObjectCode, Program, ProgramOptions
+
+
+def ready():
+    """Returns a new stream on a current device, and a configuration of one thread."""
+    device = Device()
+    device.set_current()
+    return device.create_stream(), LaunchConfig(grid=1, block=1)
+
+
+def compiled(source):
+    options = ProgramOptions(arch=f"sm_{Device().arch}", std="c++17")
+    return Program(source, "c++", options).compile("cubin")
+
+
+def declared(*types):
+    """An empty kernel with these PTX parameter types; a number is a struct of that size."""
+    parameters = ",\n".join(
+        f".param .align 1 .b8 p{i}[{kind}]" if isinstance(kind, int) else f".param .{kind} p{i}"
+        for i, kind in enumerate(types)
+    )
+    header = ".version 8.0\n.target sm_75\n.address_size 64\n"
+    ptx = f"{header}.visible .entry probe(\n{parameters}\n)\n{{\nret;\n}}\n"
+    return ObjectCode.from_ptx(ptx.encode()).get_kernel("probe")
