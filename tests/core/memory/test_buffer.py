@@ -1,0 +1,297 @@
+"""Buffers and their lifetimes, on the fake driver."""
+
+import gc
+import threading
+import weakref
+
+import numpy as np
+import pytest
+from support.fake_driver import on_fake_driver, run_script
+from support.memory import download, start, upload, wrap
+
+from cuda.core import (
+    LEGACY_DEFAULT_STREAM,
+    PER_THREAD_DEFAULT_STREAM,
+    Buffer,
+    CUDAError,
+    CUDAOutOfMemoryError,
+    CUDAWarning,
+    LegacyPinnedMemoryResource,
+    MemoryResource,
+    Stream,
+)
+
+
+class RecordingResource(MemoryResource):
+    is_device_accessible, is_host_accessible, device_id = False, True, -1
+
+    def __init__(self):
+        self.freed, self.failure = [], None
+
+    def allocate(self, size, *, stream):
+        return Buffer.from_handle(4096, size, self, stream=stream)
+
+    def deallocate(self, ptr, size, *, stream):
+        self.freed.append((ptr, size, int(stream.handle)))
+        if self.failure:
+            raise self.failure
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ((1.5, 8), TypeError, "ptr"),
+        (("16", 8), TypeError, "ptr"),
+        ((-1, 8), OverflowError, "ptr"),
+        ((16, 2.0), TypeError, "size"),
+        ((16, -1), OverflowError, "size"),
+        ((16, 2**64), OverflowError, "size"),
+        ((16, 8, object()), TypeError, "MemoryResource"),
+        ((16, 8, MemoryResource(), object()), ValueError, "not both"),
+    ],
+)
+def test_from_handle_refuses(arguments, error, message):
+    with pytest.raises(error, match=message):
+        Buffer.from_handle(*arguments)
+
+
+def test_owner_lives_until_close():
+    array = np.zeros(4)
+    buffer, alive = wrap(array), weakref.ref(array)
+    del array
+    assert buffer.owner is alive() is not None
+    buffer.close()
+    assert alive() is None
+    assert (buffer.is_closed, buffer.handle, buffer.size) == (True, 0, 0)
+
+
+def test_equality_is_by_range_and_a_closed_buffer_stays_in_its_set():
+    first, second = Buffer.from_handle(16, 8), Buffer.from_handle(np.int64(16), 8)
+    assert first == second != Buffer.from_handle(16, 4)
+    held = {first, second}
+    first.close()
+    assert len(held) == 1
+    assert first in held
+    assert first != second
+
+
+def test_unimplemented_parts_of_a_resource_are_named():
+    with pytest.raises(TypeError, match="does not implement MemoryResource.device_id"):
+        _ = MemoryResource().device_id
+
+
+@on_fake_driver
+def test_values_survive_copies_and_fills(fake):
+    _, stream = start()
+    buffer = upload(np.arange(8, dtype=np.int32), stream)
+    assert download(buffer.copy_to(stream=stream), stream).tolist() == list(range(8))
+    for value, expected in (3, 0x03030303), (np.int16(5), 0x50005), (b"\1\0\0\2", 0x2000001):
+        buffer.fill(value, stream=stream)
+        assert download(buffer, stream).tolist() == [expected] * 8
+
+
+@on_fake_driver
+def test_mistakes_raise(fake):
+    device, stream = start()
+    buffer, closed = device.allocate(6, stream=stream), device.allocate(6, stream=stream)
+    closed.close()
+    for mistake, error, message in [
+        (lambda: buffer.copy_from(wrap(np.zeros(1)), stream=stream), ValueError, "mismatch"),
+        (lambda: buffer.copy_from(np.zeros(6), stream=stream), TypeError, "ndarray"),
+        (lambda: buffer.copy_to(closed, stream=stream), RuntimeError, "closed"),
+        (lambda: buffer.copy_to(stream=None), TypeError, "stream"),
+        (lambda: buffer.fill(256, stream=stream), OverflowError, "255"),
+        (lambda: buffer.fill(1.0, stream=stream), TypeError, "float"),
+        (lambda: buffer.fill(b"abc", stream=stream), ValueError, "1, 2, or 4"),
+        (lambda: buffer.fill(b"abcd", stream=stream), ValueError, "divisible"),
+        (lambda: closed.device_id, RuntimeError, "closed"),
+        (lambda: closed.__dlpack__(), RuntimeError, "closed"),
+        (lambda: memoryview(buffer), BufferError, "CPU"),
+        (lambda: buffer.ipc_descriptor, RuntimeError, "IPC"),
+        (lambda: device.allocate(1.0, stream=stream), TypeError, "size"),
+        (lambda: device.allocate(2**40, stream=stream), CUDAOutOfMemoryError, "MEMORY"),
+        (Buffer, RuntimeError, "from_handle"),
+    ]:
+        with pytest.raises(error, match=message):
+            mistake()
+    assert fake.live("pool memory") == 1
+    assert fake.bad_handles() == 0
+
+
+@on_fake_driver
+def test_memory_is_freed_once_on_the_chosen_stream(fake):
+    device, stream = start()
+    other = device.create_stream()
+    dropped, closed, moved = (device.allocate(8, stream=stream) for _ in range(3))
+    moved.set_deallocation_stream(other)
+    closed.close(other)
+    closed.close()
+    del dropped, moved
+    assert fake.log() == [f"free on stream {int(s.handle)}" for s in (other, stream, other)]
+
+
+@on_fake_driver
+def test_freeing_waits_for_the_last_stream_to_use_the_buffer(fake):
+    device, stream = start()
+    other = device.create_stream()
+    first, second = int(stream.handle), int(other.handle)
+    buffer = device.allocate(8, stream=stream)
+    buffer.fill(0, stream=other)
+    other.close()
+    stream.close()
+    assert fake.live("stream") == 2
+    buffer.close()
+    assert fake.log() == [f"stream {first} waits for stream {second}", f"free on stream {first}"]
+    assert fake.live("stream") == fake.live("event") == fake.bad_handles() == 0
+
+
+@on_fake_driver
+def test_a_bare_stream_handle_is_not_used_after_its_call(fake):
+    device, stream = start()
+    other = device.create_stream()
+    buffer = device.allocate(8, stream=stream)
+    buffer.fill(0, stream=Stream.from_handle(other.handle))
+    other.close()
+    buffer.close()
+    assert fake.bad_handles() == 0
+
+
+@on_fake_driver
+def test_a_thread_without_a_context_can_drop_buffers(fake):
+    device, stream = start()
+    buffers = [
+        device.allocate(8, stream=PER_THREAD_DEFAULT_STREAM),
+        device.allocate(8, stream=LEGACY_DEFAULT_STREAM),
+        LegacyPinnedMemoryResource().allocate(8, stream=stream),
+    ]
+    thread = threading.Thread(target=buffers.clear)
+    thread.start()
+    thread.join()
+    assert fake.log().count("free on stream 1") == 2
+    assert fake.live("pool memory") == fake.live("pinned memory") == 0
+
+
+@on_fake_driver
+def test_racing_closes_and_copies_free_once(fake):
+    device, stream = start()
+    source = device.allocate(8, stream=stream)
+    buffers = [device.allocate(8, stream=stream) for _ in range(300)]
+    failures = []
+
+    def work():
+        for buffer in buffers:
+            try:
+                buffer.copy_from(source, stream=stream)
+                buffer.close()
+            except Exception as error:
+                failures.append(str(error))
+
+    threads = [threading.Thread(target=work) for _ in range(16)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert set(failures) <= {"Buffer has been closed"}
+    assert (fake.live("pool memory"), fake.bad_handles()) == (1, 0)
+
+
+@on_fake_driver
+def test_close_raises_and_a_destructor_warns(fake):
+    device, stream = start()
+    fake.fail_next("cuMemFreeAsync", 1)
+    with pytest.raises(CUDAError, match="cuMemFreeAsync"):
+        device.allocate(8, stream=stream).close()
+    fake.fail_next("cuMemFreeAsync", 1)
+    with pytest.warns(CUDAWarning, match="cuMemFreeAsync"):
+        device.allocate(8, stream=stream)
+
+
+@on_fake_driver
+def test_user_resource_frees_at_close_and_in_cycles(fake):
+    device, stream = start()
+    handle = int(stream.handle)
+    device.memory_resource = resource = RecordingResource()
+    buffer = device.allocate(8, stream=stream)
+    exported = buffer.__dlpack__()
+    cycle = [device.allocate(16, stream=stream)]
+    cycle.append(cycle)
+    buffer.close()
+    stream.close()
+    del cycle, exported
+    gc.collect()
+    assert resource.freed == [(4096, 8, handle), (4096, 16, handle)]
+    resource.failure = KeyError("lost")
+    with pytest.raises(KeyError):
+        Buffer.from_handle(16, 8, resource).close()
+
+
+@on_fake_driver
+@pytest.mark.parametrize("export", [np.from_dlpack, memoryview])
+def test_pinned_memory_outlives_close_while_viewed(fake, export):
+    _, stream = start()
+    buffer = LegacyPinnedMemoryResource().allocate(8)
+    buffer.fill(5, stream=stream)
+    view = export(buffer)
+    buffer.close()
+    assert list(view) == [5] * 8
+    assert fake.live("pinned memory") == 1
+    del view
+    assert fake.live("pinned memory") == 0
+
+
+@on_fake_driver
+def test_wrapped_addresses_are_classified_by_the_driver(fake):
+    device, stream = start()
+    on_device, pinned = device.allocate(8, stream=stream), LegacyPinnedMemoryResource().allocate(8)
+    for buffer, expected in [
+        (on_device, (True, False, (2, 0))),
+        (pinned, (True, True, (3, 0))),
+        (wrap(np.zeros(1)), (False, True, (1, 0))),
+    ]:
+        for b in buffer, Buffer.from_handle(buffer.handle, 8):
+            assert (b.is_device_accessible, b.is_host_accessible, b.__dlpack_device__()) == expected
+
+
+@on_fake_driver
+def test_cycles_leave_nothing_behind(fake):
+    import tracemalloc
+
+    device, stream = start()
+    other, pinned = device.create_stream(), LegacyPinnedMemoryResource()
+
+    def cycle(count):
+        for step in range(count):
+            device.allocate(8, stream=stream).close()
+            if step % 50 == 0:
+                buffer = device.allocate(8, stream=stream)
+                buffer.copy_from(pinned.allocate(8), stream=other)
+                buffer.__dlpack__(max_version=(1, 0))
+
+    cycle(100)
+    tracemalloc.start()
+    cycle(100_000)
+    assert tracemalloc.get_traced_memory()[0] < 20_000
+    stream.close()
+    other.close()
+    for kind in "pool memory", "pinned memory", "stream", "event":
+        assert fake.live(kind) == 0
+
+
+def test_exit_and_fork_with_live_buffers_are_silent():
+    result = run_script("""
+        import os, sys, warnings
+        from cuda.core import *
+        warnings.simplefilter("ignore", DeprecationWarning)
+        device = Device()
+        device.set_current()
+        stream = device.create_stream()
+        pool = DeviceMemoryResource(device, {"ipc_enabled": True})
+        resources = pool, LegacyPinnedMemoryResource(), VirtualMemoryResource(device)
+        buffers = [resource.allocate(8, stream=stream) for resource in resources]
+        capsules = [buffer.__dlpack__() for buffer in buffers]
+        if not os.fork():
+            del buffers, capsules, resources, pool
+            sys.exit()
+        print(os.wait()[1])
+    """)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "0\n", "")

@@ -1,0 +1,82 @@
+"""Virtual memory, on the fake driver."""
+
+import numpy as np
+import pytest
+from support.fake_driver import on_fake_driver
+from support.memory import download, start, wrap
+
+from cuda.core import Buffer, CUDAError, VirtualMemoryResource, VirtualMemoryResourceOptions
+
+PAGE = 1 << 16
+
+
+def in_use(fake):
+    library = fake.library
+    return fake.live("physical memory"), library.fake_reserved_bytes(), library.fake_mapped_bytes()
+
+
+@on_fake_driver
+@pytest.mark.parametrize("blocked", [False, True])
+def test_growing_keeps_the_contents_and_both_buffers(fake, blocked):
+    device, stream = start()
+    resource = VirtualMemoryResource(device)
+    small = resource.allocate(10, stream=stream)
+    neighbour = resource.allocate(int(blocked))
+    large = resource.modify_allocation(small, PAGE + 1)
+    assert (small.size, large.size) == (PAGE, 2 * PAGE)
+    assert (large.handle != small.handle) == blocked
+    values = np.arange(PAGE // 4, dtype=np.int32)
+    small.copy_from(wrap(values), stream=stream)
+    small.close()
+    assert f"sync stream {int(stream.handle)}" in fake.log()
+    assert (download(large, stream)[: len(values)] == values).all()
+    assert resource.modify_allocation(large, 1) == large
+    del large, neighbour
+    assert in_use(fake) == (0, 0, 0)
+
+
+@on_fake_driver
+def test_a_failure_at_any_step_leaks_nothing(fake):
+    device, _ = start()
+    resource = VirtualMemoryResource(device)
+    for function in "cuMemAddressReserve", "cuMemCreate", "cuMemMap", "cuMemSetAccess":
+        fake.fail_next(function, 1)
+        try:
+            resource.allocate(1)
+        except CUDAError as error:
+            assert function in str(error)
+        else:
+            pytest.fail(f"{function} did not fail")
+        assert in_use(fake) == (0, 0, 0)
+
+
+@on_fake_driver
+def test_options_reach_the_driver_or_are_refused(fake):
+    device, _ = start()
+    options = VirtualMemoryResourceOptions(peers=iter([1]), peer_access="r", addr_align=8 * PAGE)
+    assert VirtualMemoryResource(device, options).allocate(1).handle % (8 * PAGE) == 0
+    assert fake.log()[:2] == ["access 3 for location 1:0", "access 1 for location 1:1"]
+    host = VirtualMemoryResource(device, {"location_type": "host_numa", "self_access": "r"})
+    assert (host.device_id, host.is_host_accessible) == (-1, True)
+    assert memoryview(host.allocate(1)).readonly
+    for name, value in ("location_type", "disk"), ("addr_align", 3), ("numa_id", 0):
+        with pytest.raises(ValueError, match=name):
+            VirtualMemoryResource(device, {name: value})
+    with pytest.raises(TypeError, match="from this memory resource"):
+        host.modify_allocation(VirtualMemoryResource(device).allocate(1), PAGE)
+
+
+@on_fake_driver
+def test_an_import_maps_every_chunk(fake):
+    device, stream = start()
+    resource = VirtualMemoryResource(device)
+    buffer = resource.modify_allocation(resource.allocate(1), 2 * PAGE)
+    sent = buffer.ipc_descriptor
+    received = type(sent).from_fds(sent.fds, sent.sizes)
+    mapped = Buffer.from_ipc_descriptor(resource, received, stream=stream)
+    mapped.copy_from(wrap(np.full(PAGE // 2, 9, np.int32)), stream=stream)
+    assert mapped.is_mapped
+    assert mapped.size == 2 * PAGE
+    assert (download(buffer, stream) == 9).all()
+    del buffer, mapped
+    assert in_use(fake) == (0, 0, 0)
