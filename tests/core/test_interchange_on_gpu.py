@@ -7,10 +7,10 @@ import os
 
 import numpy as np
 import pytest
-from support.memory import add, download, fill_late, start, upload
 
 from cuda.core import Buffer, Device, LegacyPinnedMemoryResource, Stream
 from cuda.core.utils import StridedMemoryView
+from support.memory import add, download, fill_late, start, upload
 
 pytestmark = pytest.mark.gpu
 COUNT = 256

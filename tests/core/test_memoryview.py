@@ -8,13 +8,13 @@ import weakref
 
 import numpy as np
 import pytest
-from support import dlpack
-from support.fake_driver import on_fake_driver
-from support.memory import download, start, upload
 
 from cuda.core import LegacyPinnedMemoryResource
 from cuda.core._layout import _StridedLayout
 from cuda.core.utils import StridedMemoryView, args_viewable_as_strided_memory
+from support import dlpack
+from support.fake_driver import on_fake_driver
+from support.memory import download, start, upload
 
 BASE = np.arange(120, dtype=np.int32).reshape(4, 5, 6)
 

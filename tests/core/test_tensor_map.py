@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from support.fake_driver import on_fake_driver
-from support.memory import download, run, start, upload
 
 from cuda.core import TensorMapDescriptor, TensorMapDescriptorOptions
 from cuda.core.utils import StridedMemoryView
+from support.fake_driver import on_fake_driver
+from support.memory import download, run, start, upload
 
 MATRIX = np.arange(16 * 32, dtype=np.int32).reshape(16, 32)
 

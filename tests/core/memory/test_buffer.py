@@ -6,8 +6,6 @@ import weakref
 
 import numpy as np
 import pytest
-from support.fake_driver import on_fake_driver, run_script
-from support.memory import download, start, upload, wrap
 
 from cuda.core import (
     LEGACY_DEFAULT_STREAM,
@@ -20,6 +18,8 @@ from cuda.core import (
     MemoryResource,
     Stream,
 )
+from support.fake_driver import on_fake_driver, run_script
+from support.memory import download, start, upload, wrap
 
 
 class RecordingResource(MemoryResource):
@@ -280,7 +280,8 @@ def test_cycles_leave_nothing_behind(fake):
 def test_exit_and_fork_with_live_buffers_are_silent():
     result = run_script("""
         import os, sys, warnings
-        from cuda.core import *
+        from cuda.core import Device, DeviceMemoryResource
+        from cuda.core import LegacyPinnedMemoryResource, VirtualMemoryResource
         warnings.simplefilter("ignore", DeprecationWarning)
         device = Device()
         device.set_current()

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support.fake_driver import on_fake_driver
-from support.memory import download, start, upload
 
 from cuda.bindings import driver
 from cuda.core import LEGACY_DEFAULT_STREAM, Host
 from cuda.core.utils import CopyOptions, copy_batch, prefetch_batch
+from support.fake_driver import on_fake_driver
+from support.memory import download, start, upload
 
 
 def copy_three(stream, options):

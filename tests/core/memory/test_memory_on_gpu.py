@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support.memory import add, download, fill_late, send_to_child, start, upload, wrap
 
 from cuda import core
 from cuda.bindings import driver
 from cuda.core import Buffer, Device, Host, ManagedBuffer, utils
 from cuda.core._utils.cuda_utils import handle_return
+from support.memory import add, download, fill_late, send_to_child, start, upload, wrap
 
 pytestmark = [pytest.mark.gpu, pytest.mark.filterwarnings("error::RuntimeWarning")]
 needs_13 = pytest.mark.skipif(driver.CUDA_VERSION < 13000, reason="came with CUDA 13")

@@ -7,8 +7,6 @@ import pickle
 
 import numpy as np
 import pytest
-from support.fake_driver import on_fake_driver
-from support.memory import download, start, upload
 
 from cuda.bindings import driver
 from cuda.core import (
@@ -23,6 +21,8 @@ from cuda.core import (
     ManagedMemoryResource,
     PinnedMemoryResource,
 )
+from support.fake_driver import on_fake_driver
+from support.memory import download, start, upload
 
 
 def set_capturing(fake, stream, capturing):

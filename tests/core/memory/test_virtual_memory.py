@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support.fake_driver import on_fake_driver
-from support.memory import download, start, wrap
 
 from cuda.core import Buffer, CUDAError, VirtualMemoryResource, VirtualMemoryResourceOptions
+from support.fake_driver import on_fake_driver
+from support.memory import download, start, wrap
 
 PAGE = 1 << 16
 

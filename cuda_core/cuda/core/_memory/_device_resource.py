@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.core._device import Device
-from cuda.core._memory._shareable_pool import ShareablePool, as_options
+from cuda.core._memory._shareable_pool import ShareablePool
 from cuda.core._utils.light_dataclass import dataclass
 
 TYPE_CHECKING = False
@@ -35,6 +35,7 @@ class DeviceMemoryResource(ShareablePool):
         self._device_id = Device(device_id).device_id
         if options is not None:
             from cuda.core._memory._driver import location
+            from cuda.core._options import as_options
 
             chosen = as_options(DeviceMemoryResourceOptions, options)
             self._create(location("device", self._device_id), chosen.max_size, chosen.ipc_enabled)

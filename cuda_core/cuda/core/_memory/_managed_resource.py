@@ -11,7 +11,7 @@ from cuda.core._device import Device
 from cuda.core._memory._driver import call, device_attribute, location, member, require
 from cuda.core._memory._managed_buffer import ManagedBuffer
 from cuda.core._memory._pool import Pool
-from cuda.core._memory._shareable_pool import as_options
+from cuda.core._options import as_options
 from cuda.core.typing import ManagedMemoryLocationType
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class ManagedMemoryResource(Pool):
         self, options: ManagedMemoryResourceOptions | dict[str, Any] | None = None
     ) -> None:
         require(13000, "ManagedMemoryResource")
-        self._preference = _preference(as_options(ManagedMemoryResourceOptions, options))
+        self._preference = _preference(as_options(ManagedMemoryResourceOptions, options or {}))
         kind, number = self._preference or ("invalid", None)
         place = location(kind, number or 0)
         for device_id in range(call("cuDeviceGetCount")):

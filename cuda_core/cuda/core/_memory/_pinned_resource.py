@@ -7,7 +7,8 @@ from operator import index
 from cuda.bindings import driver
 from cuda.core._device import Device
 from cuda.core._memory._driver import access, call, device_attribute, location, member, supports
-from cuda.core._memory._shareable_pool import ShareablePool, as_options
+from cuda.core._memory._shareable_pool import ShareablePool
+from cuda.core._options import as_options
 from cuda.core._utils.light_dataclass import dataclass
 
 TYPE_CHECKING = False
@@ -32,7 +33,7 @@ class PinnedMemoryResource(ShareablePool):
     _numa_id = -1
 
     def __init__(self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None) -> None:
-        chosen = as_options(PinnedMemoryResourceOptions, options)
+        chosen = as_options(PinnedMemoryResourceOptions, options or {})
         if chosen.numa_id is not None:
             self._numa_id = index(chosen.numa_id)
             if self._numa_id < 0:

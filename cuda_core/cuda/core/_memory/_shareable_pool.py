@@ -6,22 +6,11 @@ from cuda.core._memory._pool import Pool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Self, TypeVar
+    from typing import Self
     from uuid import UUID
 
     from cuda.bindings.driver import CUmemLocation
     from cuda.core._memory._ipc_handle import IPCAllocationHandle
-
-    Options = TypeVar("Options")
-
-
-def as_options(kind: type[Options], options: object) -> Options:
-    """Options come as their class, as a dict of its fields, or as None for the defaults."""
-    if isinstance(options, kind):
-        return options
-    if options is None or isinstance(options, dict):
-        return kind(**options or {})
-    raise TypeError(f"options must be {kind.__name__} or a dict, not {type(options).__name__}")
 
 
 class ShareablePool(Pool):

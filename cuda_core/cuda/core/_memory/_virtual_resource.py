@@ -8,9 +8,9 @@ from cuda.core._device import Device
 from cuda.core._exceptions import CUDAError
 from cuda.core._memory._buffer import Buffer, MemoryResource
 from cuda.core._memory._driver import call, device_attribute, is_capturing
-from cuda.core._memory._shareable_pool import as_options
 from cuda.core._memory._virtual_mapping import Chunk, Mapping
 from cuda.core._memory._virtual_options import Placement, VirtualMemoryResourceOptions
+from cuda.core._options import as_options
 from cuda.core._stream import to_stream
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ class VirtualMemoryResource(MemoryResource):
         number = self._device.device_id
         if not device_attribute("VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED", number):
             raise RuntimeError(f"device {number} does not support virtual memory management")
-        self._placement = Placement(as_options(VirtualMemoryResourceOptions, config), number)
+        self._placement = Placement(as_options(VirtualMemoryResourceOptions, config or {}), number)
         self._read_only = self.config.self_access == "r"
 
     def _wrap(
