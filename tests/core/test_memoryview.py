@@ -29,10 +29,11 @@ def with_interface(name="__cuda_array_interface__", **fields):
 
 
 def random_key(rng, shape):
-    return tuple(
-        rng.randrange(n) if rng.random() < 0.2 else slice(None, None, rng.choice([1, 1, 2, -1, -2]))
-        for n in shape[:-1]
-    ) + (slice(None, None, rng.choice([1, 1, 2, -1])),)
+    key = [slice(None, None, rng.choice([1, 1, 2, -1, -2])) for _ in shape]
+    if rng.random() < 0.4:
+        axis = rng.randrange(len(shape))
+        key[axis] = rng.randrange(shape[axis])
+    return tuple(key)
 
 
 @pytest.mark.parametrize("read", [view_of, StridedMemoryView.from_array_interface])

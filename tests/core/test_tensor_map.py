@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from cuda.core import TensorMapDescriptor, TensorMapDescriptorOptions
+from cuda.core._tensor_map import TensorMapSwizzle
 from cuda.core.utils import StridedMemoryView
 from support.fake_driver import on_fake_driver
 from support.memory import download, run, start, upload
@@ -36,6 +37,28 @@ def test_mistakes_are_named_before_the_driver_sees_them(fake):
     ]:
         with pytest.raises(error, match=message):
             mistake()
+
+
+@on_fake_driver
+def test_axes_reach_the_driver_innermost_first(fake):
+    _, stream = start()
+    view, other = on_device(MATRIX, stream), on_device(MATRIX, stream)
+    swizzle = TensorMapSwizzle.SWIZZLE_32B
+    tensor_map = view.view(view._layout[::2, :24]).as_tensor_map(
+        (4, 8), element_strides=(2, 1), swizzle=swizzle
+    )
+    assert fake.log() == [
+        "type 3, modes 0 1 0 0",
+        "extent 24, stride 0, box 8, step 1",
+        "extent 8, stride 256, box 4, step 2",
+    ]
+    view.view(view._layout[0]).as_tensor_map((8,), data_type=np.float32)
+    assert fake.log() == ["type 7, modes 0 0 0 0", "extent 32, stride 0, box 8, step 1"]
+    del view
+    assert fake.live("pool memory") == 2
+    tensor_map.replace_address(other)
+    assert fake.live("pool memory") == 1
+    assert tensor_map._kernel_argument[:8] == np.uint64(other.ptr).tobytes()
 
 
 @pytest.fixture

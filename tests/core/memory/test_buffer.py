@@ -76,7 +76,7 @@ def test_equality_is_by_range_and_a_closed_buffer_stays_in_its_set():
 
 
 def test_unimplemented_parts_of_a_resource_are_named():
-    with pytest.raises(TypeError, match="does not implement MemoryResource.device_id"):
+    with pytest.raises(TypeError, match=r"does not implement MemoryResource\.device_id"):
         _ = MemoryResource().device_id
 
 
