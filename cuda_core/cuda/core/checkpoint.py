@@ -1,0 +1,114 @@
+"""Moves a process's CUDA state to host memory and back, for tools that save or migrate processes.
+
+The order is lock, checkpoint, restore, unlock. It needs a driver for CUDA 12.8 or newer.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from cuda.bindings import driver
+from cuda.core._compiler.option_kinds import natural
+from cuda.core._errors import ensure_initialized
+from cuda.core._utils.cuda_utils import checked_call
+
+if TYPE_CHECKING:
+    from cuda.core.typing import ProcessStateType
+
+__all__ = ["Process"]
+
+_STATES: tuple[ProcessStateType, ...] = ("running", "locked", "checkpointed", "failed")
+
+
+def _from_driver(name: str, version: str = "12.8") -> Any:
+    if not hasattr(driver, name):
+        raise RuntimeError(f"{name} needs a build for CUDA {version} or newer")
+    return getattr(driver, name)
+
+
+def _uuid(value: object) -> driver.CUuuid:
+    if isinstance(value, driver.CUuuid):
+        return value
+    if not isinstance(value, (str, UUID)):
+        raise TypeError(f"gpu_mapping takes UUIDs as str or CUuuid, not {type(value).__name__}")
+    try:
+        parsed = UUID(str(value).removeprefix("GPU-"))
+    except ValueError:
+        raise ValueError(f"{value!r} in gpu_mapping is not a UUID") from None
+    uuid = driver.CUuuid()
+    uuid.bytes = parsed.bytes
+    return uuid
+
+
+def _restore_arguments(gpu_mapping: Mapping[Any, Any]) -> Any:
+    pairs = []
+    for old, new in gpu_mapping.items():
+        pair = _from_driver("CUcheckpointGpuPair", "13.0")()
+        pair.oldUuid, pair.newUuid = _uuid(old), _uuid(new)
+        pairs.append(pair)
+    arguments = _from_driver("CUcheckpointRestoreArgs")()
+    arguments.gpuPairs, arguments.gpuPairsCount = pairs, len(pairs)
+    return arguments
+
+
+class Process:
+    """A process that uses CUDA: this one, or another of the same user."""
+
+    __slots__ = ("_pid",)
+
+    def __init__(self, pid: int) -> None:
+        self._pid = natural("pid", pid)
+        if not self._pid:
+            raise ValueError("pid must be positive")
+
+    def _call(self, action: str, *arguments: object) -> Any:
+        # In a locked process cuInit would block, and that process has called it already.
+        if self._pid != os.getpid():
+            ensure_initialized()
+        return checked_call(_from_driver(f"cuCheckpointProcess{action}"), self._pid, *arguments)
+
+    @property
+    def pid(self) -> int:
+        """The process's id."""
+        return self._pid
+
+    @property
+    def state(self) -> ProcessStateType:
+        """One of "running", "locked", "checkpointed" and "failed"."""
+        if (state := int(self._call("GetState"))) >= len(_STATES):
+            raise RuntimeError(f"The driver reports the unknown process state {state}")
+        return _STATES[state]
+
+    @property
+    def restore_thread_id(self) -> int:
+        """The id of the thread that must be running for `restore` to work."""
+        return int(self._call("GetRestoreThreadId"))
+
+    def lock(self, timeout_ms: int = 0) -> None:
+        """Let the process's CUDA work finish, and block new calls. 0 waits without limit."""
+        arguments = _from_driver("CUcheckpointLockArgs")()
+        arguments.timeoutMs = natural("timeout_ms", timeout_ms)
+        self._call("Lock", arguments)
+
+    def checkpoint(self) -> None:
+        """Copy a locked process's device memory to the host, and release its GPUs."""
+        self._call("Checkpoint", None)
+
+    def restore(self, gpu_mapping: Mapping[Any, Any] | None = None) -> None:
+        """Put a checkpointed process back on GPUs, still locked.
+
+        `gpu_mapping`, which needs CUDA 13, maps the UUID of every old GPU to that of a new one.
+        """
+        if gpu_mapping is not None and not isinstance(gpu_mapping, Mapping):
+            raise TypeError(f"gpu_mapping must be a mapping, not {type(gpu_mapping).__name__}")
+        self._call("Restore", _restore_arguments(gpu_mapping) if gpu_mapping else None)
+
+    def unlock(self) -> None:
+        """Let a locked process call CUDA again."""
+        self._call("Unlock", None)
+
+    def __repr__(self) -> str:
+        return f"Process({self._pid})"
