@@ -1,0 +1,50 @@
+"""Runs tests against the fake NVML of tests/fakes/nvml, in a child process that has the fake driver too.
+
+    @on_fake_nvml
+    def test_fans(fake): ...
+
+Setters may be called only here: on real NVML they change the machine.
+"""
+
+import ctypes
+import functools
+import hashlib
+import os
+import subprocess
+from unittest import mock
+
+from support.fake_driver import TESTS, on_fake_driver, toolkit_include
+
+SOURCES = TESTS / "fakes" / "nvml"
+VARIABLE = "CUDA_PYTHON_NVML_LIBRARY"
+
+
+@functools.cache
+def fake_nvml_path():
+    """Builds the library, or finds it built from the same sources."""
+    include, sources = toolkit_include(), sorted(SOURCES.glob("*.c"))
+    digest = hashlib.sha256(b"".join([bytes(include), *(s.read_bytes() for s in sources)]))
+    library = TESTS.parent / "build" / "fake-nvml" / digest.hexdigest()[:16] / "libnvidia-ml.so.1"
+    if not library.exists():
+        library.parent.mkdir(parents=True, exist_ok=True)
+        partial = library.with_name(f"partial-{os.getpid()}")
+        command = [*os.environ.get("CC", "gcc").split(), "-shared", "-fPIC", "-Wall", "-I", include]
+        subprocess.run([*command, *sources, "-o", partial], check=True)
+        partial.replace(library)
+    return library
+
+
+def controls():
+    """The fake library itself, for its `fake_` functions."""
+    return ctypes.CDLL(os.environ[VARIABLE])
+
+
+def on_fake_nvml(test):
+    in_child = on_fake_driver(test)
+
+    @functools.wraps(in_child)
+    def run(**arguments):
+        with mock.patch.dict(os.environ, {VARIABLE: str(fake_nvml_path())}):
+            in_child(**arguments)
+
+    return run
