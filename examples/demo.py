@@ -120,10 +120,9 @@ def main() -> int:
     print(f"cuda.bindings {cuda.bindings.__version__}, cuda.core {cuda.core.__version__}")
     try:
         device = Device()
+        print(f"Device: {device.name} (sm_{device.arch})")
     except (CUDAError, RuntimeError) as error:
         device, why_no_device = None, str(error)
-    else:
-        print(f"Device: {device.name} (sm_{device.arch})")
     arch = arguments.arch or (ARCH_WITHOUT_GPU if device is None else f"sm_{device.arch}")
 
     try:

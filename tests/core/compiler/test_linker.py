@@ -1,10 +1,12 @@
+import gc
 import subprocess
 import sys
 
 import pytest
 
-from cuda.bindings import nvjitlink
-from cuda.core import Linker, LinkerOptions, ObjectCode
+from cuda.bindings import driver, nvjitlink
+from cuda.core import CUDAError, Device, Linker, LinkerOptions, ObjectCode
+from support.fake_driver import on_fake_driver
 from support.programs import CALLEE, CALLER, FILL, compiled, program
 
 
@@ -139,3 +141,24 @@ def test_the_driver_links_if_nvjitlink_is_too_old(monkeypatch):
         pytest.raises(ValueError, match="link_time_optimization needs nvJitLink"),
     ):
         linker(*parts("ltoir"), link_time_optimization=True)
+
+
+@on_fake_driver
+def test_what_reaches_the_drivers_linker(fake):
+    nvjitlink.version = lambda: (12, 2)
+    Device().set_current()
+    option = driver.CUjit_option
+    with pytest.warns(RuntimeWarning, match="driver's linker"):
+        link = linker(compiled(), max_register_count=32, lineinfo=True, debug=False)
+        with pytest.raises(CUDAError, match="junk is not PTX"):
+            linker(ObjectCode.from_ptx(b"oops", name="junk"))
+    assert fake.log()[:3] == [
+        f"link option {int(option.CU_JIT_GENERATE_LINE_INFO)} = 1",
+        f"link option {int(option.CU_JIT_MAX_REGISTERS)} = 32",
+        f"link option {int(option.CU_JIT_TARGET)} = 80",
+    ]
+    cubin = link.link("cubin")
+    link.close()
+    assert (cubin.code, link.get_info_log()) == (compiled().code, "linked")
+    gc.collect()
+    assert (fake.live("link"), fake.bad_handles()) == (0, 0)

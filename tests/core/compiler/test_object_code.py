@@ -145,7 +145,9 @@ def test_kinds_reach_the_launch_through_a_pickle(fake):
     device = Device()
     device.set_current()
     code = pickle.loads(pickle.dumps(program(FILL).compile("cubin", ["fill<float>"])))
-    launch(device.default_stream, LaunchConfig(1, 1), code.get_kernel("fill<float>"), 0, 2)
+    launch(
+        device.default_stream, LaunchConfig(grid=1, block=1), code.get_kernel("fill<float>"), 0, 2
+    )
     assert fake.last_launch().arguments[1] == struct.pack("f", 2)
 
 

@@ -49,7 +49,8 @@ def _asks_for_a_file(text: bytes, match: re.Match[bytes]) -> bool:
 
 def _scan(content: bytes) -> Scan:
     text = _LINE_SPLICE.sub(b"", content)
-    includes, computed = {}, None
+    includes: dict[bytes, None] = {}
+    computed = None
     for match in _INCLUDE.finditer(text):
         if match[2]:
             includes[match[2]] = None
