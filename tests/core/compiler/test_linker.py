@@ -1,4 +1,5 @@
 import gc
+import shutil
 import subprocess
 import sys
 
@@ -68,6 +69,18 @@ def test_a_fatbin_input():
     assert b"twice" in linker(caller, ObjectCode.from_fatbin(fatbin)).link("cubin").code
     with pytest.raises(ValueError, match="truncated"):
         linker(caller, ObjectCode.from_fatbin(fatbin[:-1]))
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
+def test_object_and_library_inputs(tmp_path):
+    (tmp_path / "a.cu").write_text(CALLEE)
+    subprocess.run(["nvcc", "-arch=sm_80", "-dc", "a.cu"], cwd=tmp_path, check=True)
+    subprocess.run(["nvcc", "-arch=sm_80", "-lib", "a.o", "-o", "a.a"], cwd=tmp_path, check=True)
+    for wrap, name in (ObjectCode.from_object, "a.o"), (ObjectCode.from_library, "a.a"):
+        cubin = linker(parts("cubin")[0], wrap(tmp_path / name)).link("cubin")
+        assert b".text._Z5twicef" in cubin.code
+        with pytest.raises(ValueError, match="truncated"):
+            linker(wrap((tmp_path / name).read_bytes()[:-100]))
 
 
 def test_a_truncated_cubin_never_reaches_the_linker():

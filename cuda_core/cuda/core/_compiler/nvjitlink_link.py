@@ -28,6 +28,7 @@ class NvJitLinkLink:
         self.handle = 0
         self.error_log = self.info_log = ""
         self._flags = [decode(flag) for flag in options.as_bytes()]
+        self._inputs: list[bytes] = []  # nvJitLink does not promise to copy them.
         self._completed = False
         self._failure: str | None = None
         try:
@@ -39,6 +40,7 @@ class NvJitLinkLink:
 
     def add(self, code: ObjectCode) -> None:
         image, kind = code._image(), getattr(nvjitlink.InputType, code.code_type.upper())
+        self._inputs.append(image)
         self._call(nvjitlink.add_data, kind, image, len(image), text("name", code.name or ""))
 
     def finish(self, target: str) -> bytearray:
@@ -88,6 +90,7 @@ class NvJitLinkLink:
         handle, self.handle = self.handle, 0
         if handle:
             nvjitlink.destroy(handle)
+            self._inputs.clear()
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
         if not is_finalizing():

@@ -62,9 +62,10 @@ class NvvmCompiler:
     def handle(self) -> int:
         if not self._program:
             name = text("name", self._options.name or program_flags.DEFAULT_NAME)
-            modules = [(name, self.source), *extra_modules(self._options)]
+            # Kept, because libNVVM does not promise to copy them.
+            self._modules = [(name, self.source), *extra_modules(self._options)]
             self._program = nvvm.create_program()
-            for name, module in modules:
+            for name, module in self._modules:
                 nvvm.add_module_to_program(self._program, module, len(module), name)
         return self._program
 
