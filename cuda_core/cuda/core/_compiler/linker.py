@@ -5,11 +5,9 @@ from __future__ import annotations
 import warnings
 from _thread import RLock
 
-from cuda.bindings import nvjitlink
 from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFoundError
 from cuda.core._compiler import option_kinds
 from cuda.core._compiler.linker_options import LinkerOptions
-from cuda.core._compiler.nvjitlink_link import NvJitLinkLink
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core.typing import CompilerBackendType
 
@@ -20,12 +18,15 @@ if TYPE_CHECKING:
 
     from cuda.bindings import driver
     from cuda.core._compiler.driver_link import DriverLink
+    from cuda.core._compiler.nvjitlink_link import NvJitLinkLink
     from cuda.core.typing import ObjectCodeFormatType
 
 _OLDEST_NVJITLINK = (12, 3)
 
 
 def _why_not_nvjitlink() -> str | None:
+    from cuda.bindings import nvjitlink
+
     try:
         if tuple(nvjitlink.version()) >= _OLDEST_NVJITLINK:
             return None
@@ -38,6 +39,8 @@ def _why_not_nvjitlink() -> str | None:
 
 def _open_link(options: LinkerOptions) -> NvJitLinkLink | DriverLink:
     if (reason := _why_not_nvjitlink()) is None:
+        from cuda.core._compiler.nvjitlink_link import NvJitLinkLink
+
         return NvJitLinkLink(options)
     from cuda.core._compiler.driver_link import DriverLink
 
