@@ -202,6 +202,8 @@ cdef class StridedMemoryView(DescribedArray):
                 self.bounds = buffer.address, 0, <uintptr_t>-1
         else:
             self.info.device.device_type, self.info.device.device_id = buffer.locate()
+            if self.info.device.device_type in (kDLCUDAHost, kDLCUDAManaged):
+                self.info.device.device_id = buffer.device_id
             self.info.readonly = buffer.resource._read_only
             self.located = True
         return 0
@@ -316,7 +318,7 @@ cdef class StridedMemoryView(DescribedArray):
 
     @property
     def device_id(self):
-        """The device that holds the memory, or -1 for plain host memory."""
+        """The device that holds the memory, or -1."""
         cdef DLDevice device = self.locate()
         return -1 if device.device_type == kDLCPU else device.device_id
 

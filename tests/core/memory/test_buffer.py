@@ -18,6 +18,7 @@ from cuda.core import (
     MemoryResource,
     Stream,
 )
+from cuda.core.utils import StridedMemoryView
 from support.fake_driver import on_fake_driver, run_script
 from support.memory import download, start, upload, wrap
 
@@ -237,6 +238,16 @@ def test_pinned_memory_outlives_close_while_viewed(fake, export):
     assert fake.live("pinned memory") == 1
     del view
     assert fake.live("pinned memory") == 0
+
+
+@on_fake_driver
+def test_a_viewed_buffer_in_a_reference_cycle_is_freed(fake):
+    device, stream = start()
+    cycle = [StridedMemoryView.from_buffer(device.allocate(8, stream=stream), (8,), itemsize=1)]
+    cycle.append(cycle)
+    del cycle
+    gc.collect()
+    assert fake.live("pool memory") == 0
 
 
 @on_fake_driver

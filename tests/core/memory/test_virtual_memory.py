@@ -1,5 +1,7 @@
 """Virtual memory, on the fake driver."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -32,6 +34,18 @@ def test_growing_keeps_the_contents_and_both_buffers(fake, blocked):
     assert (download(large, stream)[: len(values)] == values).all()
     assert resource.modify_allocation(large, 1) == large
     del large, neighbour
+    assert in_use(fake) == (0, 0, 0)
+
+
+@on_fake_driver
+def test_the_collector_waits_for_the_stream_before_unmapping(fake):
+    device, stream = start()
+    cycle = [VirtualMemoryResource(device).allocate(1, stream=stream)]
+    cycle.append(cycle)
+    fake.log()
+    del cycle
+    gc.collect()
+    assert fake.log() == [f"sync stream {int(stream.handle)}", "unmap"]
     assert in_use(fake) == (0, 0, 0)
 
 

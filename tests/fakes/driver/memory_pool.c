@@ -5,6 +5,17 @@
 
 #define WITH_POOL Pool *pool = find_object("pool", handle); REQUIRE(pool, CUDA_ERROR_INVALID_VALUE)
 
+void fake_set_attribute(int attribute, int value);
+
+__attribute__((constructor)) static void support_host_pools(void) {
+#if CUDA_VERSION >= 12090
+    fake_set_attribute(CU_DEVICE_ATTRIBUTE_HOST_NUMA_MEMORY_POOLS_SUPPORTED, 1);
+#endif
+#if CUDA_VERSION >= 13000
+    fake_set_attribute(CU_DEVICE_ATTRIBUTE_HOST_MEMORY_POOLS_SUPPORTED, 1);
+#endif
+}
+
 static CUresult create_pool(CUmemoryPool *handle, CUmemPoolProps properties) {
     Pool *pool = new_object("pool", sizeof(Pool), handle);
     pool->properties = properties;

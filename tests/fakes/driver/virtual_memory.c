@@ -76,6 +76,7 @@ DRIVER_FUNCTION(cuMemUnmap, 10020, (CUdeviceptr address, size_t size)) {
     BEGIN;
     mmap((void *)address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     mapped_bytes -= size;
+    log_line("unmap");
     return CUDA_SUCCESS;
 }
 

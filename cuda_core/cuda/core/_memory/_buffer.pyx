@@ -164,15 +164,16 @@ cdef object unimplemented(MemoryResource resource, str name):
 
 
 @cython.final
-@cython.no_gc_clear
 cdef class BufferHold:
     """While this object lives, closing `buffer` does not free its memory."""
 
     cdef Buffer buffer
 
-    def __dealloc__(self):
-        if self.buffer is not None:
-            self.buffer.leave()
+    # A finaliser, because by deallocation the collector may have cleared the buffer's fields.
+    def __del__(self):
+        buffer, self.buffer = self.buffer, None
+        if buffer is not None:
+            buffer.leave()
 
 
 cdef inline int check_open(Buffer buffer) except -1:
@@ -341,7 +342,8 @@ cdef class Buffer:
                 target = borrow_stream(<cydriver.CUstream><size_t>LEGACY_STREAM, None)
             try:
                 if recent is not None and recent is not stream and not self.stream_chosen:
-                    order_streams(target._pointer, recent._pointer, -1)
+                    if not is_capturing(target._pointer):
+                        order_streams(target._pointer, recent._pointer, -1)
             finally:
                 resource.give_back(self, target)
         finally:

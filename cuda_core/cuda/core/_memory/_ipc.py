@@ -172,7 +172,7 @@ def import_buffer(resource: Any, descriptor: IPCBufferDescriptor, stream: Stream
         raise ValueError(f"the descriptor claims {descriptor.size} bytes of {shared.size}")
 
     def drop(ptr: int, size: int, *, stream: Stream, _: object = hold) -> None:
-        if pool.is_mapped:
+        if pool.is_mapped and not shared.is_closed:
             shared.set_deallocation_stream(stream)
 
     return Buffer._init(

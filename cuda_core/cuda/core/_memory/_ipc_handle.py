@@ -16,7 +16,7 @@ class IPCAllocationHandle:
     def __init__(self, descriptor: int, uuid: UUID | None = None) -> None:
         self._descriptor, self._uuid = descriptor, uuid
         self._closer = weakref.finalize(self, os.close, descriptor)
-        self._closer.atexit = False
+        self._closer.atexit = False  # type: ignore[misc]
 
     @classmethod
     def _duplicate(cls, source: int | IPCAllocationHandle) -> IPCAllocationHandle:

@@ -42,6 +42,12 @@ class PinnedMemoryResource(ShareablePool):
             # Shared pools, and all pools before CUDA 13, must name a node.
             self._numa_id = max(device_attribute("HOST_NUMA_ID", Device().device_id), 0)
         place = location("host") if self._numa_id < 0 else location("host_numa", self._numa_id)
+        support = f"HOST{'' if self._numa_id < 0 else '_NUMA'}_MEMORY_POOLS_SUPPORTED"
+        if supports(12090) and not device_attribute(support, Device().device_id):
+            raise RuntimeError(
+                "the device does not support this kind of host memory pool; "
+                "use LegacyPinnedMemoryResource"
+            )
         if options is None and supports(13000):
             pinned = member("CUmemAllocationType", "CU_MEM_ALLOCATION_TYPE_PINNED")
             self._adopt(call("cuMemGetMemPool", place, pinned), False)

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from cuda.core._stream import Stream
     from cuda.core.typing import DevicePointerType
 
+# Out of the collector's reach, which could otherwise unmap memory before its stream is waited for.
+_mapped: dict[int, list[Mapping]] = {}
+
 
 def _round_up(size: int, unit: int) -> int:
     return size + -size % unit
@@ -86,13 +89,13 @@ class VirtualMemoryResource(MemoryResource):
                 if mappings:
                     _wait_for(stream)
             finally:
-                mappings.clear()
+                _mapped.pop(id(mappings)).clear()
 
         address = mappings[0].address if mappings else 0
         buffer = VirtualMemoryBuffer._init(
             address, size, self, descriptor, stream=stream, release=release
         )
-        buffer._mappings = mappings
+        buffer._mappings = _mapped[id(mappings)] = mappings
         return buffer
 
     def _reserve(self, size: int, placement: Placement) -> Mapping:
