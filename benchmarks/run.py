@@ -1,0 +1,167 @@
+"""Compares the cost of calls in C, in our packages, in NVIDIA's and in CuPy."""
+
+import argparse
+import dataclasses
+import importlib.util
+import json
+import platform
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+sys.path[0] = str(Path(__file__).resolve().parents[1])
+
+from benchmarks import report, sides  # noqa: E402
+from benchmarks.cases import CASES, HOST_FIXTURES, STARTS, Case  # noqa: E402
+from benchmarks.report import Row  # noqa: E402
+
+FORMAT_VERSION = 1
+
+
+class Benchmark:
+    def __init__(self, folders: dict[str, Path | None], scratch: Path) -> None:
+        self.folders = folders
+        self.scratch = scratch
+        self.cubin = scratch / "kernels.cubin"
+        self.baseline: Path | None = None
+        self.facts: dict[str, dict[str, Any]] = {}
+        self.rows = {
+            case.title: Row(case.title, per_call=case.per_call, same_work=not case.nvidia)
+            for case in CASES
+        }
+        self.left_out: dict[str, str] = {}
+
+    def start_sides(self) -> dict[str, sides.Side]:
+        started = {
+            name: sides.python_side(name, folder, self.cubin)
+            for name, folder in self.folders.items()
+        }
+        if not self.facts:  # the others need the cubin that ours writes
+            started["ours"].wait_until_ready()
+        if self.cubin.exists():
+            self.baseline = self.baseline or sides.build_baseline(self.scratch)
+            started["c"] = sides.Side([str(self.baseline), str(self.cubin)])
+            if importlib.util.find_spec("cupy"):
+                started["cupy"] = sides.python_side("cupy", None, self.cubin)
+        for name, side in started.items():
+            side.wait_until_ready()
+            self.facts[name] = side.facts
+            if name in self.folders:
+                sides.require_package(name, side, self.folders[name])
+        return started
+
+    def time_case(self, index: int, case: Case, started: dict[str, sides.Side]) -> None:
+        if not self.cubin.exists() and case.fixture not in HOST_FIXTURES:
+            self.left_out[case.title] = "needs a GPU"
+            return
+        names = [name for name in started if name in self.folders or getattr(case, name)]
+        times: dict[str, list[float]] = {name: [] for name in names}
+        for name in names + names[::-1]:
+            key = case.c if name == "c" else index
+            answer = started[name].time(key, case.calls, case.batches)
+            if "error" in answer:
+                self.left_out[f"{case.title} ({name})"] = answer["error"]
+            else:
+                times[name] += answer["times"][1:]  # the first batch warms up
+        for name, values in times.items():
+            if values:
+                median = statistics.median(values) / case.operations
+                self.rows[case.title].samples.setdefault(name, []).append(median)
+
+    def time_calls(self) -> None:
+        """One round: every case, in a new process for each side."""
+        started = self.start_sides()
+        try:
+            # Array libraries come last, so that their threads disturb nothing else.
+            for index, case in sorted(enumerate(CASES), key=lambda c: "arrays" in c[1].fixture):
+                self.time_case(index, case, started)
+        finally:
+            for side in started.values():
+                side.close()
+
+    def time_first_uses(self) -> None:
+        cubin = self.cubin if self.cubin.exists() else None
+        for title, (anywhere, with_gpu) in STARTS.items():
+            duration = self.rows.setdefault(title, Row(title, "ms"))
+            memory = self.rows.setdefault(f"{title}: memory", Row(f"{title}: memory", "MB"))
+            for name, folder in self.folders.items():
+                figures = sides.first_use(anywhere + with_gpu * bool(cubin), folder, cubin)
+                for row, figure in zip((duration, memory), figures, strict=True):
+                    row.samples.setdefault(name, []).append(figure)
+
+    def measure_sizes(self) -> None:
+        sizes = {
+            name: [sides.installed_megabytes(self.facts[name]["folders"])] for name in self.folders
+        }
+        self.rows["installed size"] = Row("installed size", "MB", samples=sizes)
+
+    def write(self, output: Path) -> None:
+        rows = [row for row in self.rows.values() if row.samples]
+        cpus = Path("/proc/cpuinfo").read_text().splitlines()
+        results = {
+            "format": FORMAT_VERSION,
+            "python": platform.python_version(),
+            "cpu": next((line.split(": ")[1] for line in cpus if "model name" in line), None),
+            "sides": self.facts,
+            "rows": [{**dataclasses.asdict(row), "ratio": row.ratio} for row in rows],
+            "geometric_mean": report.geometric_mean(rows),
+            "left_out": self.left_out,
+        }
+        output.mkdir(parents=True, exist_ok=True)
+        (output / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+        (output / "chart.svg").write_text(report.chart(rows), encoding="utf-8")
+        ours = self.facts["ours"]
+        print(ours.get("gpu") or f"No GPU: {ours['no_gpu']}")
+        print(f"{results['cpu']}, Python {results['python']}")
+        for name, facts in self.facts.items():
+            if "versions" in facts:
+                print(f"{name}: {facts['versions']}")
+        print(f"\n{report.table(rows)}\n")
+        for title, reason in self.left_out.items():
+            print(f"Left out: {title}: {reason}")
+        if "nvidia" not in self.folders:
+            print("Left out: NVIDIA's packages: name their folder with --nvidia")
+        print(f"Wrote results.json and chart.svg in {output}")
+
+
+def folder_with_packages(text: str) -> Path:
+    folder = Path(text).absolute()
+    if not (folder / "cuda" / "core").is_dir():
+        raise argparse.ArgumentTypeError(f"{text} has no cuda/core")
+    return folder
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--ours", type=folder_with_packages, help="folder with our packages, if not installed"
+    )
+    parser.add_argument(
+        "--nvidia",
+        type=folder_with_packages,
+        help="folder made by: pip install --target FOLDER cuda-bindings cuda-core",
+    )
+    parser.add_argument("--output", type=Path, default=Path("build/benchmark"))
+    parser.add_argument(
+        "--seconds", type=float, default=70, help="repeat while another round fits (default: 70)"
+    )
+    options = parser.parse_args()
+    folders = {"ours": options.ours} | ({"nvidia": options.nvidia} if options.nvidia else {})
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(folders, Path(scratch))
+        deadline = time.monotonic() + options.seconds
+        for _ in range(9):
+            start = time.monotonic()
+            benchmark.time_calls()
+            benchmark.time_first_uses()
+            if 2 * time.monotonic() - start > deadline:
+                break
+        benchmark.measure_sizes()
+        benchmark.write(options.output)
+
+
+if __name__ == "__main__":
+    main()
