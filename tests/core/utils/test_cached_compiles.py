@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from cuda.bindings import nvrtc
-from cuda.core import ObjectCode, ProgramOptions
+from cuda.core import ObjectCode, Program, ProgramOptions
 from cuda.core._compiler import toolkit
 from cuda.core.utils import (
     FileStreamProgramCache,
@@ -77,6 +77,22 @@ def test_a_hit_is_the_same_code_without_a_compile(kind, compiles, tmp_path):
     assert second.symbol_mapping == {"fill<int>": b"_Z4fillIiEvPT_S0_"}
     assert second._parameters_of("scale") == SCALE_PARAMETERS
     assert cache[key(SCALE + FILL, target="cubin", names=["fill<int>"], name="mine")] == first.code
+
+
+def test_options_that_change_between_compiles_are_noticed():
+    cache, options = InMemoryProgramCache(), ProgramOptions(arch="sm_80")
+
+    def kernel():
+        ptx = Program(SCALE, "c++", options).compile("ptx", cache=cache)
+        return next(iter(ptx._known_parameter_lists()))
+
+    assert kernel() == "scale"
+    options.define_macro = "scale=first"
+    assert kernel() == "first"
+    options.define_macro = ["scale=second"]
+    assert kernel() == "second"
+    options.define_macro[0] = "scale=third"
+    assert kernel() == "third"
 
 
 def test_a_cubin_stored_without_its_parameters_is_compiled_again():

@@ -13,6 +13,7 @@ _HEADER_WHEELS = ("cuda_runtime", "cuda_cccl", "cuda_nvcc")
 _LIBDEVICE = "libdevice/libdevice.10.bc"
 
 _header_folders: list[str] = []
+_identities: dict[str, str] = {}
 
 
 def nvrtc_version() -> tuple[int, int]:
@@ -24,9 +25,11 @@ def nvrtc_version() -> tuple[int, int]:
 
 def library_identity(library: str) -> str:
     """Tells apart patch releases, which the libraries' version calls do not report."""
-    path = os.path.realpath(loader.load(library).path)
-    size = os.path.getsize(path) if os.path.exists(path) else None
-    return f"{os.path.basename(path)} {size}"
+    if library not in _identities:
+        path = os.path.realpath(loader.load(library).path)
+        size = os.path.getsize(path) if os.path.exists(path) else None
+        _identities[library] = f"{os.path.basename(path)} {size}"
+    return _identities[library]
 
 
 def user_cache_folder(name: str) -> str:
@@ -66,12 +69,14 @@ def _find_header_folders() -> list[str]:
     major = nvrtc_version()[0]
     for folders in layouts:
         if _major_of_headers(folders[0]) == major:
-            return list(filter(os.path.isdir, [*folders, f"{folders[0]}/cccl"]))
+            return [
+                os.path.realpath(f) for f in (*folders, f"{folders[0]}/cccl") if os.path.isdir(f)
+            ]
     return []
 
 
 def header_folders() -> list[str]:
-    """The include folders of a toolkit with NVRTC's major version; none if there is none."""
+    """The real paths of the include folders of a toolkit with NVRTC's major version; none if there is none."""
     if not _header_folders:
         _header_folders[:] = _find_header_folders()
     return _header_folders.copy()

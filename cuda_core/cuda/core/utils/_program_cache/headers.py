@@ -59,6 +59,10 @@ def _scan(content: bytes) -> Scan:
     return sha256(content).digest(), tuple(includes), computed
 
 
+def may_include(text: bytes) -> bool:
+    return b"include" in (_LINE_SPLICE.sub(b"", text) if b"\\" in text else text)
+
+
 def _scan_file(path: bytes, status: os.stat_result) -> Scan:
     if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_HEADER_BYTES:
         raise UnknownInputs(
@@ -82,11 +86,11 @@ def _scan_file(path: bytes, status: os.stat_result) -> Scan:
 class _Search:
     def __init__(self, folders: Sequence[bytes], toolkit: Sequence[bytes], strict: bool) -> None:
         self._folders = [*folders, *toolkit]
-        self._toolkit = tuple(os.path.realpath(folder) + b"/" for folder in toolkit)
+        self._toolkit = tuple(folder + b"/" for folder in toolkit)
         self._strict = strict
         self._tried: set[tuple[bytes, bytes]] = set()
         self._followed: set[tuple[int, int, bytes]] = set()
-        self._real_folders: dict[bytes, bytes] = {}
+        self._real_folders = {folder: folder for folder in toolkit}
         self._pending: list[tuple[bytes, Scan]] = []
         self.digest = sha256()
 

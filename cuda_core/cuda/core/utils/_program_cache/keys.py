@@ -22,6 +22,11 @@ _KEY_VERSION = 1
 _WRITES_FILES = ("time", "fdevice_time_trace", "create_pch")
 _READS_PRECOMPILED_HEADERS = ("use_pch", "pch_dir")
 
+_REMEMBERED_KEYS = 256
+_REMEMBERED_SOURCE_BYTES = 1 << 16
+_IMMUTABLE = (type(None), bool, int, str)
+_remembered: dict[tuple[object, ...], tuple[tuple[object, ...], bytes]] = {}
+
 
 def _nvrtc_inputs(source: bytes, options: ProgramOptions, strict: bool) -> Iterator[object]:
     from cuda.core._compiler import nvrtc_compiler
@@ -73,12 +78,12 @@ def _linker_inputs(backend: str, options: ProgramOptions) -> Iterator[object]:
         yield tuple(nvjitlink.version()), toolkit.library_identity("nvjitlink")
 
 
-def key_for(
+def _digest_of_inputs(
     compiler: Compiler,
     options: ProgramOptions,
     target: str,
     expressions: Iterable[str | bytes],
-    extra_digest: bytes | None = None,
+    extra_digest: bytes | None,
 ) -> bytes:
     if compiler.backend == "NVRTC":
         inputs = _nvrtc_inputs(compiler.source, options, strict=extra_digest is None)
@@ -91,6 +96,33 @@ def key_for(
     # The repr of nested numbers, strings and bytes is unambiguous, and the same in every process.
     parts = (_KEY_VERSION, compiler.backend, target, source, names, extra_digest, *inputs)
     return sha256(ascii(parts).encode()).digest()
+
+
+def key_for(
+    compiler: Compiler, options: ProgramOptions, target: str, expressions: list[str | bytes]
+) -> bytes:
+    """The key for `Program.compile`, remembered where no file can change it."""
+    values = tuple(vars(options).values())
+    request = (compiler.source, compiler.backend, target, *expressions)
+    remembered = _remembered.get(request)
+    if remembered is not None and remembered[0] == values:
+        return remembered[1]
+    key = _digest_of_inputs(compiler, options, target, expressions, None)
+    if len(compiler.source) <= _REMEMBERED_SOURCE_BYTES and _is_self_contained(compiler, options):
+        if len(_remembered) >= _REMEMBERED_KEYS:
+            _remembered.clear()
+        _remembered[request] = values, key
+    return key
+
+
+def _is_self_contained(compiler: Compiler, options: ProgramOptions) -> bool:
+    """Whether no file is read, and no option's value can be changed in place."""
+    return (
+        compiler.backend == "NVRTC"
+        and options.pre_include is None
+        and all(type(value) in _IMMUTABLE for value in vars(options).values())
+        and not headers.may_include(compiler.source + ascii(options.define_macro).encode())
+    )
 
 
 def make_program_cache_key(
@@ -118,6 +150,6 @@ def make_program_cache_key(
     expressions = program.checked_expressions(compiler, name_expressions)
     extra = None if extra_digest is None else bytes(extra_digest)
     try:
-        return key_for(compiler, options, target, expressions, extra)
+        return _digest_of_inputs(compiler, options, target, expressions, extra)
     except headers.UnknownInputs as error:
         raise ValueError(f"No key can be made without an extra_digest: {error}") from None
