@@ -113,7 +113,7 @@ def test_they_wait_for_our_kernel(kind, ordered, stream):
     fill_late(writer, buffer, COUNT, 0)
     writer.sync()
     assert int(library.module.from_dlpack(view).sum()) == 0  # also loads their kernels
-    fill_late(writer, buffer, COUNT, 7)
+    fill_late(writer, view if ordered else buffer, COUNT, 7)
     total = int(library.module.from_dlpack(view).sum())
     writer.sync()
     assert total == (7 * COUNT if ordered else 0)

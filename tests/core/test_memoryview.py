@@ -9,12 +9,12 @@ import weakref
 import numpy as np
 import pytest
 
-from cuda.core import LegacyPinnedMemoryResource
+from cuda.core import DeviceMemoryResource, LegacyPinnedMemoryResource
 from cuda.core._layout import _StridedLayout
 from cuda.core.utils import StridedMemoryView, args_viewable_as_strided_memory
 from support import dlpack
 from support.fake_driver import on_fake_driver
-from support.memory import download, start, upload
+from support.memory import add, download, start, upload
 
 BASE = np.arange(120, dtype=np.int32).reshape(4, 5, 6)
 
@@ -235,6 +235,26 @@ def test_exporting_a_buffer_orders_the_consumer(fake):
             buffer.__dlpack__(**request)
     pinned = LegacyPinnedMemoryResource().allocate(4)
     assert np.from_dlpack(pinned, device="cpu").ctypes.data == pinned.handle
+
+
+@on_fake_driver
+def test_launching_with_a_view_counts_as_a_use_of_its_buffer(fake):
+    device, stream = start()
+    other, buffer = device.create_stream(), device.allocate(16, stream=stream)
+    view = StridedMemoryView.from_buffer(buffer, (4,), dtype="i4")
+    buffer.close()
+    add(other, view, 4, 1)
+    view.__dlpack__()
+    assert fake.log()[-1] == f"stream 1 waits for stream {int(other.handle)}"
+
+    class Foreign(DeviceMemoryResource):
+        _frees_late = False
+
+    buffer = Foreign(device).allocate(16, stream=stream)
+    view = StridedMemoryView.from_buffer(buffer, (4,), dtype="i4")
+    buffer.close()
+    with pytest.raises(ValueError, match="closed"):
+        add(other, view, 4, 1)
 
 
 @on_fake_driver

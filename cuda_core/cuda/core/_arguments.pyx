@@ -226,6 +226,12 @@ cdef Outcome store_other(
     if not array.dense:
         raise Unusable("an array with gaps or reversed axes: pass a contiguous copy")
 
+    if array.buffer != NULL:
+        if (<Buffer>array.buffer).is_freed():
+            raise Unusable("a view of a Buffer that has been closed")
+        if stream is not None:
+            note_use(<Buffer>array.buffer, stream)
+
     cdef bint other_device = False
     if array.address and array.on_host:
         array.address = reach_host(packed, stream, array.address, value)

@@ -14,6 +14,7 @@ cdef struct DenseArray:
     bint dense         # the elements fill one block from `address` on, in some order of the axes
     int device_id      # -1 where the producer does not say
     intptr_t stream    # the producer's stream, to be waited for (legacy is 1), or NO_STREAM
+    void* buffer       # the Buffer that the array is a view of, borrowed, or NULL
 
 cdef struct ArrayInfo:
     uintptr_t address
@@ -30,6 +31,7 @@ cdef struct ArrayInfo:
 
 cdef class DescribedArray:
     cdef ArrayInfo info
+    cdef void* source  # as DenseArray.buffer
 
 cdef class ManagedTensor:
     cdef DLManagedTensor* legacy

@@ -351,7 +351,9 @@ cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out):
     cdef DLPackExchangeAPI* table = exchange_table(array)
     cdef DLTensor tensor
     cdef ArrayInfo info
+    out.buffer = NULL
     if table != NULL and isinstance(array, DescribedArray):
+        out.buffer = (<DescribedArray>array).source
         summarize(&(<DescribedArray>array).info, out)
         return array
     if table != NULL and table.dltensor_from_py_object_no_sync != NULL:

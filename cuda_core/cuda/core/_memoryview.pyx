@@ -35,7 +35,8 @@ from cuda.core._dlpack cimport (
     kDLInt,
 )
 from cuda.core._dlpack_export cimport export_capsule, export_tensor
-from cuda.core._memory._buffer cimport Buffer, as_size, describe_address, order_streams
+from cuda.core._memory._buffer cimport Buffer, as_size, describe_address
+from cuda.core._memory._ordering cimport order_streams
 from cuda.core._stream cimport as_stream
 
 from _warnings import warn
@@ -193,6 +194,7 @@ cdef class StridedMemoryView(DescribedArray):
     cdef int cover(self, Buffer buffer) except -1:
         self.keeper = buffer.export_hold()
         self.exporting_obj = self.buffer = buffer
+        self.source = <void*>buffer
         self.info.address, self.info.stream = buffer.address, NO_STREAM
         self.bounds = buffer.address, buffer.address, buffer.address + buffer.nbytes
         if buffer.resource is None:
@@ -261,7 +263,7 @@ cdef class StridedMemoryView(DescribedArray):
         view.info.address = view.bounds[0] + layout.slice_offset_in_bytes
         view.check_bounds()
         view.keeper, view.exporting_obj, view.buffer = self.keeper, self.exporting_obj, self.buffer
-        view.layout, view.located = layout, self.located
+        view.layout, view.located, view.source = layout, self.located, self.source
         return view
 
     cdef DLDevice locate(self) except *:
@@ -388,7 +390,7 @@ cdef class StridedMemoryView(DescribedArray):
         copy_view(other, self, stream, allocator, blocking)
 
     cdef int prepare_export(self) except -1:
-        if self.buffer is not None and self.buffer is self.keeper and self.buffer.closed:
+        if self.buffer is not None and self.buffer.is_freed():
             raise RuntimeError("Buffer has been closed")
         self.locate()
         if not self.info.dtype.lanes:

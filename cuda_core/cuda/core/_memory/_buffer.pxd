@@ -35,6 +35,8 @@ cdef class Buffer:
 
     # True only if the buffer's memory resource says that devices cannot reach it.
     cdef bint is_host_only(self) except -1
+    # Closed, and held by no view or call.
+    cdef bint is_freed(self) noexcept
     cdef int bind(self, Stream stream) except -1
     cdef int record_use(self, Stream stream) except -1
     cdef int enter(self) except -1
@@ -47,8 +49,6 @@ cdef class Buffer:
 
 
 cdef size_t as_size(object value, str name) except? 0
-cdef bint is_capturing(cydriver.CUstream stream) except -1
-cdef int order_streams(cydriver.CUstream consumer, cydriver.CUstream producer, int device) except -1
 
 # (device accessible, host accessible, managed, device id), as the driver sees an address.
 cdef tuple describe_address(cydriver.CUdeviceptr address)

@@ -7,29 +7,18 @@ from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
-from cuda.core._context cimport Context, enter_context, leave_context, primary_context
+from cuda.core._context cimport enter_context, leave_context
 from cuda.core._dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
 from cuda.core._errors cimport check, inherited_by_fork, initialize_driver
 from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
-from cuda.core._stream cimport (
-    as_stream,
-    borrow_stream,
-    default_stream,
-    hold_stream,
-    is_default_handle,
-    order_after,
-    release_stream,
-)
+from cuda.core._memory._ordering cimport LEGACY_STREAM, PER_THREAD_STREAM, is_capturing, order_streams
+from cuda.core._stream cimport as_stream, borrow_stream, default_stream, hold_stream, release_stream
 
 import sys
 from _warnings import warn
 
 from cuda.core._exceptions import CUDAWarning
 
-
-cdef enum:
-    LEGACY_STREAM = 1
-    PER_THREAD_STREAM = 2
 
 cdef object is_finalizing = sys.is_finalizing
 
@@ -48,44 +37,6 @@ cdef size_t as_address(object ptr) except? 0:
     if type(ptr) is not int and hasattr(ptr, "getPtr"):
         ptr = int(ptr)
     return 0 if ptr is None else as_size(ptr, "ptr")
-
-
-cdef bint is_capturing(cydriver.CUstream stream) except -1:
-    cdef cydriver.CUstreamCaptureStatus status = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
-    if <size_t>stream <= LEGACY_STREAM:
-        return False
-    # A bad stream is reported by the call that goes on to use it.
-    cydriver.cuStreamIsCapturing(stream, &status)
-    return status != cydriver.CU_STREAM_CAPTURE_STATUS_NONE
-
-
-cdef int order_streams(
-    cydriver.CUstream consumer, cydriver.CUstream producer, int device
-) except -1:
-    """Make `consumer` wait for `producer`. A default `producer` is that of `device`, if known."""
-    cdef cydriver.CUcontext current = NULL
-    cdef cydriver.CUdevice current_device = -1
-    cdef Context context
-    cdef int pushed = 0
-    if max(<size_t>consumer, <size_t>LEGACY_STREAM) == max(<size_t>producer, <size_t>LEGACY_STREAM):
-        return 0
-    initialize_driver()
-    # An event from outside a capture cannot be waited for inside it, nor the reverse.
-    if is_capturing(consumer) != is_capturing(producer):
-        return 0
-    cydriver.cuCtxGetCurrent(&current)
-    if current != NULL:
-        cydriver.cuCtxGetDevice(&current_device)
-    if is_default_handle(producer) and (current == NULL or 0 <= device != current_device):
-        context = primary_context(max(device, 0))
-    else:
-        context = borrow_stream(producer, None).get_context()
-    if current == NULL:
-        pushed = enter_context(context._pointer)
-    try:
-        return order_after(borrow_stream(consumer, None), producer, context)
-    finally:
-        leave_context(pushed)
 
 
 cdef tuple describe_address(cydriver.CUdeviceptr address):
@@ -305,7 +256,7 @@ cdef class Buffer:
             return 0
         with cython.critical_section(self):
             previous = stream
-            if not self.closed:
+            if not self.is_freed():
                 previous, self.recent = self.recent, stream
                 self.latest = <void*>stream
         if previous is not None:
@@ -465,6 +416,9 @@ cdef class Buffer:
             note_use(self, queue)
         finally:
             release_stream(queue)
+
+    cdef bint is_freed(self) noexcept:
+        return self.gate == 1
 
     cdef bint is_host_only(self) except -1:
         if self.reach == 0:

@@ -7,7 +7,8 @@ from cuda.bindings cimport cydriver
 
 from cuda.core._errors cimport check, inherited_by_fork, initialize_driver, warn_on_failure
 from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
-from cuda.core._memory._buffer cimport Buffer, MemoryResource, as_size, is_capturing
+from cuda.core._memory._buffer cimport Buffer, MemoryResource, as_size
+from cuda.core._memory._ordering cimport is_capturing
 from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
 
 
