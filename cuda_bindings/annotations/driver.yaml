@@ -14,6 +14,9 @@ versions:
   cuStreamBeginCaptureToCig: 13020
   cuStreamEndCaptureToCig: 13020
 
+# NVIDIA's Python module for CUDA 12.9 differs from cuda.h, which has 48. cydriver follows the header.
+python_constants: {RESOURCE_ABI_EXTERNAL_BYTES: 42}
+
 keeps_gil:
   - cuCtxGetCurrent cuCtxGetDevice cuDriverGetVersion cuDeviceGet cuDeviceGetCount cuDeviceGetAttribute
 

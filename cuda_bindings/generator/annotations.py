@@ -37,6 +37,7 @@ class Annotations:
     )  # functions taken from another library
     skip: dict[str, str] = field(default_factory=dict)
     declared_const: dict[str, str] = field(default_factory=dict)
+    python_constants: dict[str, int] = field(default_factory=dict)
     private: list[str] = field(default_factory=list)
     keeps_gil: list[str] = field(default_factory=list)
     restores_locale: list[str] = field(default_factory=list)

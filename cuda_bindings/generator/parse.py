@@ -198,7 +198,7 @@ class _Reader:
         keyword = {CursorKind.STRUCT_DECL: "struct", CursorKind.UNION_DECL: "union"}.get(
             cursor.kind, "enum"
         )
-        key = cursor.type.spelling.split()[-1] if _has_tag(cursor) else cursor.type.spelling
+        key: str = cursor.type.spelling.split()[-1] if _has_tag(cursor) else cursor.type.spelling
         anonymous = not key.isidentifier()
         if anonymous:
             self._unnamed[keyword] += 1

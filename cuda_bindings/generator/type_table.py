@@ -77,11 +77,9 @@ class TypeTable:
                 self._alias(typedef.name, self.index(self.named(typedef.name)))
         for constant in api.constants.values():
             if self.is_public(constant.name, constant.header):
-                flags = ["IS_PUBLIC", "IS_SIGNED"] if constant.value < 0 else ["IS_PUBLIC"]
-                self._add(
-                    constant.name,
-                    Entry(constant.name, "CONSTANT", flags=flags, value=f"{constant.value}LL"),
-                )
+                value = self.annotations.python_constants.get(constant.name, constant.value)
+                entry = Entry(constant.name, "CONSTANT", flags=["IS_PUBLIC"], value=f"{value}LL")
+                self._add(constant.name, entry)
 
     def is_public(self, name: str, header: str) -> bool:
         is_graphics_stand_in = header.startswith("/") and header.count("/") > 1

@@ -66,5 +66,5 @@ def _detail(
         describe = getattr(source, "cuGetErrorString", None) or getattr(
             source, "cudaGetErrorString", None
         )
-        text = describe and describe(status)[1]
-    return bytes(text or b"").rstrip(b"\0\n").decode(errors="replace")
+        text = bytearray((describe and describe(status)[1]) or b"")
+    return text.rstrip(b"\0\n").decode(errors="replace")

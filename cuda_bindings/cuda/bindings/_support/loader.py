@@ -94,7 +94,7 @@ def _search(name: str) -> Library:
             return _open(name, os.path.abspath(chosen), variable)
         except OSError as error:
             raise LibraryNotFoundError(
-                f"{variable} names a library that cannot be used: {error}"
+                f"{variable} names a library that cannot be used: {error}.", "Correct or unset it."
             ) from None
     companions = [
         found.path
@@ -116,8 +116,8 @@ def _search(name: str) -> Library:
                 if not str(error).startswith(f"{description.file}: cannot open"):
                     problem = problem or f" Passed over {error}."
     raise LibraryNotFoundError(
-        f"No usable {description.file} was found in {', '.join(places)}.{problem} {description.remedy} "
-        f"To choose a file, set {variable}."
+        f"No usable {description.file} was found in {', '.join(places)}.{problem}",
+        f"{description.remedy} To choose a file, set {variable}.",
     )
 
 

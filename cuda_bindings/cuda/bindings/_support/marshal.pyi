@@ -1,5 +1,5 @@
-import ctypes
 import os
+from _ctypes import CFuncPtr
 from collections.abc import Iterable
 from typing import Any, Generic, Self, SupportsInt, TypeAlias, TypeVar, overload, type_check_only
 
@@ -35,7 +35,7 @@ class Field(Generic[_Gives, _Takes]):
     def __set__(self, instance: Struct, value: _Takes) -> None: ...
 
 Address: TypeAlias = SupportsInt | Buffer | None
-CallbackLike: TypeAlias = SupportsInt | ctypes._CFuncPtr | None
+CallbackLike: TypeAlias = SupportsInt | CFuncPtr | None
 Items: TypeAlias = Iterable[_Takes] | Handle | Struct | None
 KernelParams: TypeAlias = Address | tuple[Iterable[Any], Iterable[Any]]
 Text: TypeAlias = bytes | bytearray | str | os.PathLike[str]

@@ -78,7 +78,8 @@ cdef class BytesCodec(Codec):
         elif PyObject_CheckBuffer(value):
             content = bytes(memoryview(value))
         elif isinstance(value, (list, tuple)):  # C's char may be signed
-            content = bytes([to_signed(i, 1, where) & 255 if i < 0 else to_unsigned(i, 1, where) for i in value])
+            numbers = [to_signed(item, 8, where) for item in value]
+            content = bytes([to_unsigned(n + 256 if -128 <= n < 0 else n, 1, where) for n in numbers])
         else:
             raise wrong_type(value, "bytes", where)
         if <size_t>len(content) != size:

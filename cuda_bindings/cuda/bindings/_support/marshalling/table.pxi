@@ -38,8 +38,6 @@ cdef class TypeTable:
         for i in range(self.count):
             if self.specs[i].flags & IS_PUBLIC and self.specs[i].name == wanted:
                 value = self.specs[i].value if self.specs[i].kind == KIND_CONSTANT else codec_of(self, i).cls
-                if self.specs[i].kind == KIND_CONSTANT and not self.specs[i].flags & IS_SIGNED:
-                    value = <unsigned long long>self.specs[i].value
                 return namespace.setdefault(name, value)
         raise AttributeError(f"module {self.module!r} has no attribute {name!r}")
 
