@@ -10,27 +10,21 @@ A process has one driver for life, so each such test runs in a child process:
 Other parameters (from `parametrize`, or `tmp_path`) work if they can be pickled.
 """
 
-import ast
 import ctypes
 import functools
 import hashlib
 import inspect
 import json
-import multiprocessing
 import os
 import subprocess
 import sys
-import traceback
 import types
-import warnings
 from pathlib import Path
 
-import pytest
-from _pytest.assertion.rewrite import rewrite_asserts
+from support.child import TIMEOUT, in_child
 
 TESTS = Path(__file__).resolve().parents[1]
 SOURCES = TESTS / "fakes" / "driver"
-TIMEOUT = 120
 
 
 def toolkit_include():
@@ -124,24 +118,9 @@ class FakeDriver:
         return launch
 
 
-def _run_child(path, name, arguments, environment, report):
-    os.environ.clear()
-    os.environ.update(environment)
-    try:
-        source = Path(path).read_bytes()
-        tree = ast.parse(source, path)
-        rewrite_asserts(tree, source)
-        module = sys.modules["fake_driver_test"] = types.ModuleType("fake_driver_test")
-        module.__file__ = path
-        exec(compile(tree, path, "exec"), vars(module))
-        warnings.filterwarnings("error", category=RuntimeWarning)
-        inspect.unwrap(getattr(module, name))(fake=FakeDriver(), **arguments)
-    except pytest.skip.Exception as skipped:
-        report.send(("skip", str(skipped)))
-    except BaseException:
-        report.send(("fail", traceback.format_exc()))
-    else:
-        report.send(("pass", ""))
+def _run(test, version, **arguments):
+    os.environ.update(fake_driver_environment(version))
+    test(fake=FakeDriver(), **arguments)
 
 
 def on_fake_driver(test=None, *, version=13020):
@@ -149,34 +128,10 @@ def on_fake_driver(test=None, *, version=13020):
     if test is None:
         return functools.partial(on_fake_driver, version=version)
 
-    @functools.wraps(test)
-    def run(**arguments):
-        # A fork server has loaded no driver, and spares each child the slow imports.
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["pytest", "numpy"])
-        receiver, sender = context.Pipe(duplex=False)
-        environment = {**os.environ, **fake_driver_environment(version)}
-        target = (test.__code__.co_filename, test.__name__, arguments, environment, sender)
-        child = context.Process(target=_run_child, args=target)
-        child.start()
-        sender.close()
-        try:
-            outcome, text = receiver.recv() if receiver.poll(TIMEOUT) else ("fail", "timed out")
-        except EOFError:
-            child.join()
-            outcome, text = "fail", f"the process died with status {child.exitcode}"
-        finally:
-            child.kill()
-            child.join()
-            receiver.close()
-        if outcome == "skip":
-            pytest.skip(text)
-        if outcome == "fail":
-            pytest.fail(text, pytrace=False)
+    def prepare(**arguments):
+        return functools.partial(_run, version=version, **arguments)
 
-    parameters = [p for p in inspect.signature(test).parameters.values() if p.name != "fake"]
-    run.__signature__ = inspect.Signature(parameters)
-    return run
+    return in_child(test, prepare, provided={"fake"})
 
 
 def run_script(code, *, version=13020):

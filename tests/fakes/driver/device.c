@@ -58,6 +58,13 @@ DRIVER_FUNCTION(cuDeviceGetName, 2000, (char *name, int length, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+DRIVER_FUNCTION(cuDeviceTotalMem, 3020, (size_t *bytes, CUdevice device)) {
+    BEGIN;
+    TRY(require_device(device));
+    *bytes = (size_t)1 << 30;
+    return CUDA_SUCCESS;
+}
+
 DRIVER_FUNCTION(cuDeviceGetPCIBusId, 4010, (char *id, int length, CUdevice device)) {
     BEGIN;
     TRY(require_device(device));

@@ -1,0 +1,103 @@
+"""An extension built outside the project cimports the bindings and calls them without the GIL."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+import cuda.bindings
+from support.fake_driver import fake_driver_environment
+from support.recorder import include_dirs
+
+CLIENT = """
+from cuda.bindings cimport cydriver, cynvjitlink, cynvrtc, cynvvm, cyruntime
+
+def versions():
+    cdef int nvrtc, nvvm, minor
+    cdef unsigned int nvjitlink, unsigned_minor
+    cdef const char* name
+    cdef cyruntime.cudaExtent extent
+    with nogil:
+        cynvrtc.nvrtcVersion(&nvrtc, &minor)
+        cynvvm.nvvmVersion(&nvvm, &minor)
+        cynvjitlink.nvJitLinkVersion(&nvjitlink, &unsigned_minor)
+        name = cyruntime.cudaGetErrorName(cyruntime.cudaErrorInvalidValue)
+        extent = cyruntime.make_cudaExtent(1, 2, 3)
+    return nvrtc, nvjitlink, nvvm, name, extent.depth, cydriver.CUDA_VERSION // 1000
+
+def count_devices():
+    cdef int count = 0
+    cdef cydriver.GLuint needs_no_gl_header = 0
+    with nogil:
+        cydriver.cuInit(needs_no_gl_header)
+        cydriver.cuDeviceGetCount(&count)
+    return count
+
+def create_program():
+    cdef cynvrtc.nvrtcProgram program
+    cynvrtc.nvrtcCreateProgram(&program, "", "a.cu", 0, NULL, NULL)
+    return <size_t>program
+"""
+
+
+@pytest.fixture(scope="module")
+def run_client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("client")
+    (folder / "client.pyx").write_text(CLIENT)
+    site = Path(cuda.bindings.__file__).parents[2]
+    subprocess.run(
+        [sys.executable, "-m", "cython", "-3", "-I", site, "client.pyx"], cwd=folder, check=True
+    )
+    includes = [f"-I{path}" for path in (*include_dirs(), sysconfig.get_path("include"))]
+    command = ["cc", "-shared", "-fPIC", *includes, "client.c", "-o", "client.so"]
+    subprocess.run(command, cwd=folder, check=True)
+
+    def run(code, **variables):
+        variables["PYTHONPATH"] = os.pathsep.join([str(site), str(folder)])
+        command = [sys.executable, "-c", f"import client\n{code}"]
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+
+    return run
+
+
+def test_a_client(run_client):
+    major = int(cuda.bindings.__version__.partition(".")[0])
+    done = run_client("print(client.versions())")
+    assert done.stdout == f"{(major, major, 2, b'cudaErrorInvalidValue', 3, major)}\n", done.stderr
+    assert (
+        run_client("print(client.count_devices() > 0)", **fake_driver_environment()).stdout
+        == "True\n"
+    )
+    missing = run_client("client.count_devices()", CUDA_PYTHON_DRIVER_LIBRARY="/missing.so")
+    assert missing.returncode == 1
+    assert "LibraryNotFoundError" in missing.stderr
+    code = "from cuda.bindings import nvrtc\nprint(int(nvrtc.nvrtcDestroyProgram(client.create_program())[0]))"
+    assert run_client(code).stdout == "0\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "signature"),
+    [
+        ("cydriver", "cuMemAlloc", "CUresult (CUdeviceptr *, size_t)"),
+        ("cydriver", "cuCtxSynchronize", "CUresult (void)"),
+        ("cydriver", "cuGetErrorName", "CUresult (CUresult, char const **)"),
+        (
+            "cydriver",
+            "cuGraphicsGLRegisterBuffer",
+            "CUresult (CUgraphicsResource *, __pyx_t_4cuda_8bindings_8cydriver_GLuint, unsigned int)",
+        ),
+        (
+            "cyruntime",
+            "cudaMemcpyAsync",
+            "cudaError_t (void *, void const *, size_t, enum cudaMemcpyKind, cudaStream_t)",
+        ),
+        ("cyruntime", "cudaGetErrorString", "char const *(cudaError_t)"),
+        ("cynvrtc", "nvrtcCompileProgram", "nvrtcResult (nvrtcProgram, int, char const **)"),
+    ],
+)
+def test_capsule_signatures(module, name, signature):
+    capsule = __import__(f"cuda.bindings.{module}", fromlist=["_"]).__pyx_capi__[name]
+    assert f'"{signature}"' in repr(capsule)

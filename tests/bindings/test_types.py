@@ -1,0 +1,199 @@
+"""Structs, handles and enums. None of this needs a driver."""
+
+import ctypes
+import enum
+import gc
+import pickle
+import subprocess
+import weakref
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cuda.bindings import driver, runtime
+from cuda.bindings._support.marshal import Field, Struct
+from support.recorder import compile_c, model
+
+MODULES = pytest.mark.parametrize("module", [driver, runtime], ids=["driver", "runtime"])
+
+
+def struct_classes(module):
+    found = (getattr(module, name) for name in dir(module))
+    return {cls for cls in found if isinstance(cls, type) and issubclass(cls, Struct)}
+
+
+def fields_of(cls):
+    return [field for field in vars(cls).values() if isinstance(field, Field)]
+
+
+@MODULES
+def test_sizes_and_offsets_are_the_c_compilers(module):
+    library = model(module.__name__.rpartition(".")[2])
+    expected, statements = [], []
+
+    def add(c_type, cls, path, offset):
+        for field in fields_of(cls):
+            member, value = f"{path}{field.name}", getattr(cls(), field.name)
+            statements.append(f'printf("{c_type} {member} %zu\\n", offsetof({c_type}, {member}));')
+            expected.append(f"{c_type} {member} {offset + field.offset}")
+            if type(value).__name__.startswith("anon_"):
+                add(c_type, type(value), f"{member}.", offset + field.offset)
+
+    for record in library.api.records.values():
+        if not record.anonymous and hasattr(module, record.key):
+            cls = getattr(module, record.key)
+            c_type = f"{'union' if record.is_union else 'struct'} " * record.tagged + record.key
+            statements.append(f'printf("{c_type} %zu\\n", sizeof({c_type}));')
+            expected.append(f"{c_type} {module.sizeof(cls)}")
+            assert module.sizeof(cls) == record.size
+            add(c_type, cls, "", 0)
+    program = compile_c("int main(void) {\n" + "\n".join(statements) + "\n}", library, "layout")
+    assert subprocess.check_output(program, text=True).splitlines() == expected
+    assert len(expected) > 400
+
+
+@MODULES
+def test_every_field_survives_careless_values(module):
+    careless = [None, -1, 2**64, 1.5, "x", b"", [1, 2], [None], (0, 0), object(), np.zeros(3)]
+    for cls in struct_classes(module):
+        for field in fields_of(cls):
+            for value in careless:
+                instance = cls()
+                before = bytes(instance)
+                try:
+                    setattr(instance, field.name, value)
+                except (TypeError, ValueError, OverflowError) as error:
+                    assert f"{cls.__name__}.{field.name}" in str(error)
+                    assert bytes(instance) == before
+                else:
+                    assert type(value) is not object
+                    getattr(instance, field.name)
+
+
+@MODULES
+def test_any_bytes_can_be_shown_and_read(module):
+    noise = np.random.default_rng(1)
+    for cls in struct_classes(module):
+        instance = cls()
+        memoryview(instance)[:] = noise.bytes(module.sizeof(cls))
+        assert repr(instance).startswith(f"{fields_of(cls)[0].name} :")
+        for field in fields_of(cls):
+            try:
+                getattr(instance, field.name)
+            except ValueError as error:
+                assert field.name in str(error)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.integers(-(2**65), 2**65))
+def test_integer_fields_round_trip_or_refuse(number):
+    for instance, name, low, high in [
+        (driver.CUgraphEdgeData(), "from_port", 0, 2**8),
+        (driver.CUmemLocation(), "id", -(2**31), 2**31),
+        (driver.CUlaunchConfig(), "gridDimX", 0, 2**32),
+        (driver.CUDA_MEMCPY3D(), "Height", 0, 2**64),
+        (driver.CUgraphNodeParams(), "reserved2", -(2**63), 2**63),
+    ]:
+        for value in number, low, high - 1, low - 1, high:
+            if low <= value < high:
+                setattr(instance, name, value)
+                assert getattr(instance, name) == value
+            else:
+                with pytest.raises(OverflowError):
+                    setattr(instance, name, value)
+
+
+def test_parts_keep_their_owner_alive():
+    copy, config = driver.CUDA_MEMCPY3D(), driver.CUlaunchConfig()
+    copy.dstDevice = 5
+    config.attrs = [driver.CUlaunchAttribute()]
+    config.attrs[0].value.clusterDim.x = 7
+    pointer, cluster = copy.dstDevice, config.attrs[0].value.clusterDim
+    config.attrs = []
+    config.attrs = [driver.CUlaunchAttribute()]
+    del copy, config
+    gc.collect()
+    _reuse_the_memory = [driver.CUDA_MEMCPY3D() for _ in range(100)]
+    assert (int(pointer), cluster.x) == (5, 7)
+
+
+def test_a_pointer_field_keeps_its_buffer_even_when_the_struct_is_copied():
+    array = np.zeros(4)
+    alive, address = weakref.ref(array), array.ctypes.data
+    copy, node = driver.CUDA_MEMCPY3D(), driver.CUgraphNodeParams()
+    copy.srcHost = array
+    node.memcpy.copyParams = copy
+    del array, copy
+    assert alive() is not None
+    assert node.memcpy.copyParams.srcHost == address
+    node.memcpy.copyParams.srcHost = None
+    assert alive() is None
+
+
+def test_a_made_struct_keeps_its_buffer():
+    array = np.zeros(4)
+    alive, parameters = weakref.ref(array), runtime.cudaMemcpy3DParms()
+    parameters.srcPtr = runtime.make_cudaPitchedPtr(array, 32, 4, 1)
+    del array
+    assert parameters.srcPtr.ptr == alive().ctypes.data
+
+
+def test_kernel_parameters_in_a_field_outlive_their_tuple():
+    node = driver.CUDA_KERNEL_NODE_PARAMS()
+    node.kernelParams = ((41,), (ctypes.c_int,))
+    driver.CUDA_KERNEL_NODE_PARAMS().kernelParams = ((0,), (ctypes.c_int,))
+    first = ctypes.c_void_p.from_address(node.kernelParams).value
+    assert ctypes.c_int.from_address(first).value == 41
+
+
+def test_byte_fields():
+    handle = driver.CUipcMemHandle()
+    handle.reserved = bytes(range(128, 192))
+    assert handle.reserved == ctypes.string_at(handle.getPtr(), 64) == bytes(range(128, 192))
+    with pytest.raises(ValueError, match="exactly 64 bytes, not 3"):
+        handle.reserved = b"abc"
+    properties = runtime.cudaDeviceProp()
+    properties.name = b"GPU"
+    assert properties.name == b"GPU"
+
+
+def test_a_misspelled_field_is_an_error():
+    with pytest.raises(AttributeError):
+        driver.CUlaunchConfig().gridDimx = 1
+
+
+def test_layout_details():
+    assert all(driver.CUtensorMap().getPtr() % 64 == 0 for _ in range(20))
+    assert runtime.cudaKernelNodeParams().gridDim.z == 1
+    original = driver.CUmemLocation()
+    driver.CUmemLocation(_ptr=original.getPtr()).id = 3
+    assert original.id == 3
+
+
+def test_equal_values_compare_and_hash_equal():
+    for make in driver.CUdeviceptr, driver.CUdevice, driver.CUstream, driver.CUhostFn:
+        assert len({make(5), make(init_value=5), make(6)}) == 2
+    assert len({driver.CUstream(5), runtime.cudaStream_t(5)}) == 1
+    assert driver.CUstream(5) != driver.CUevent(5)
+    assert driver.CUstream(5) != 5
+    assert len({driver.CUuuid(), driver.CUuuid()}) == 1
+
+
+def test_a_handle_can_be_written_through_its_address():
+    pointer = driver.CUdeviceptr()
+    ctypes.c_uint64.from_address(pointer.getPtr()).value = 2**63 + 1
+    assert int(pointer) == int(driver.CUdeviceptr(_ptr=pointer.getPtr())) == 2**63 + 1
+    assert int(driver.CUdevice(-1)) == -1
+    assert runtime.cudaStream_t(3).__cuda_stream__() == (0, 3)
+
+
+def test_enums():
+    member = driver.CUresult["CUDA_ERROR_OUT_OF_MEMORY"]
+    assert isinstance(member, enum.IntEnum)
+    assert member is driver.CUresult(2) is pickle.loads(pickle.dumps(member))
+    unlisted = pickle.loads(pickle.dumps(driver.CUDA_MEMCPY3D().srcMemoryType))
+    assert (type(unlisted), unlisted) == (driver.CUmemorytype, 0)
+    with pytest.raises(ValueError, match="987"):
+        driver.CUresult(987)
