@@ -1,22 +1,12 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
 from cuda.bindings import driver, nvrtc
 from cuda.core import CUDAError, CUDAOutOfMemoryError, CUDAWarning, Device, NVRTCError
 from cuda.core._utils.cuda_utils import checked_call, handle_return
 from support.fake_driver import on_fake_driver, run_script
-from support.kernels import ready
+from support.kernels import ready, run_python
 
 Status = driver.CUresult
-
-
-def run_python(code):
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    command = [sys.executable, "-c", code]
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=100)
 
 
 def test_handle_return_unpacks():

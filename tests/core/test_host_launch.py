@@ -15,7 +15,7 @@ from cuda.core import (
     pack_host_copy_args,
 )
 from support.fake_driver import on_fake_driver
-from support.kernels import compiled, ready
+from support.kernels import compiled, ready, run_python
 
 HostFunction = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
@@ -122,3 +122,16 @@ def test_host_functions_run_between_real_kernels():
     host_launch(stream, HOST_COPY_FN, user_data=pack_host_copy_args(copy, buffer, 4))
     stream.sync()
     assert copy[0] == 14
+
+
+@pytest.mark.gpu
+def test_a_callback_that_is_still_queued_at_exit_runs():
+    result = run_python(
+        "import time\n"
+        "from cuda.core import host_launch\n"
+        "from support.kernels import ready\n"
+        "stream, _ = ready()\n"
+        "host_launch(stream, lambda: time.sleep(0.2))\n"
+        "host_launch(stream, lambda: print('ran'))"
+    )
+    assert (result.returncode, result.stdout, result.stderr) == (0, "ran\n", "")

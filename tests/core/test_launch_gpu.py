@@ -11,6 +11,7 @@ from cuda.bindings import driver
 from cuda.core import (
     CUDAError,
     Device,
+    Kernel,
     LaunchConfig,
     LegacyPinnedMemoryResource,
     ObjectCode,
@@ -94,6 +95,17 @@ def test_a_python_float_reaches_a_float_parameter(code, stream, types_known):
     assert data.tolist() == list(range(0, 16, 2))
     with pytest.raises(TypeError, match="takes 3 arguments"):
         launch(stream, ROW, kernel, data, data, 2.0, 1)
+
+
+def test_a_function_handle_is_checked_like_a_kernel(code, stream):
+    function = checked_call(driver.cuKernelGetFunction, code.get_kernel("scale").handle)
+    kernel, data = Kernel.from_handle(int(function)), pinned(8, "f4")
+    data[:] = 1
+    launch(stream, ROW, kernel, data, data, 2.0)
+    stream.sync()
+    assert data.tolist() == [2] * 8
+    with pytest.raises(TypeError, match="takes 3 arguments"):
+        launch(stream, ROW, kernel)
 
 
 def test_pageable_host_memory(code, stream):

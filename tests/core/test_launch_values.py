@@ -50,6 +50,7 @@ ACCEPTED = [
     (12, PAIR, [Pair(1, 2.0, 3), PAIR, bytearray(PAIR), RECORDS, RECORDS[0]]),
     (12, struct.pack("3i", 1, 2, 3), [(ctypes.c_int * 3)(1, 2, 3)]),
     (2, struct.pack("e", 1.5), [np.float16(1.5)]),
+    ("f16", struct.pack("e", 2), [2, 2.0, np.int16(2), ctypes.c_uint16(0x4000)]),
     (8, struct.pack("2f", 1, 2), [1 + 2j, np.complex64(1 + 2j), np.complex128(1 + 2j)]),
     (16, struct.pack("2d", 1, 2), [1 + 2j, np.complex64(1 + 2j)]),
     (16, bytes(16), [driver.CUuuid()]),

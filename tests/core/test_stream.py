@@ -171,6 +171,24 @@ def test_nothing_leaks(fake):
 
 
 @on_fake_driver
+def test_threads_can_share_a_device(fake):
+    device = Device(1)
+    seen = set()
+
+    def work():
+        for _ in range(200):
+            device.set_current()
+            seen.add(device.create_stream().device.device_id)
+
+    threads = [threading.Thread(target=work) for _ in range(16)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert (seen, fake.live("stream")) == ({1}, 0)
+
+
+@on_fake_driver
 def test_only_ipc_events_pickle(fake):
     stream, _ = ready()
     event = stream.record(options={"ipc_enabled": True, "blocking_sync": True})

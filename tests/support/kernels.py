@@ -1,5 +1,9 @@
 """Kernels for the tests of launching."""
 
+import os
+import subprocess
+import sys
+
 from cuda.core import Device, LaunchConfig, ObjectCode, Program, ProgramOptions
 
 
@@ -24,3 +28,10 @@ def declared(*types):
     header = ".version 8.0\n.target sm_75\n.address_size 64\n"
     ptx = f"{header}.visible .entry probe(\n{parameters}\n)\n{{\nret;\n}}\n"
     return ObjectCode.from_ptx(ptx.encode()).get_kernel("probe")
+
+
+def run_python(code):
+    """Runs source in a new interpreter, on the real driver."""
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=100)

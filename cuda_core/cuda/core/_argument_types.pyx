@@ -14,7 +14,7 @@ cdef extern from "Python.h":
 
 
 cdef enum:
-    TABLE_SIZE = 64
+    TABLE_SIZE = 251  # prime, because a library's types lie at equal distances
     MAX_REMEMBERED = 256
 
 # Static types never go away, so each word can hold one's address above its description.

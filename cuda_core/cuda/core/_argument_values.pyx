@@ -145,6 +145,7 @@ cdef Outcome store_scalar(
     if size == parameter.size and (
         parameter.kind in (KIND_UNKNOWN, KIND_STRUCT)
         or (category == REAL and parameter.kind == KIND_FLOAT)
+        or (size == 2 and not description & VALUE_IS_INLINE)  # ctypes has no half but its bits
     ):
         (<uint64_t*>slot)[0] = bits
         return STORED

@@ -8,6 +8,11 @@
 #define Py_IsFinalizing _Py_IsFinalizing
 #endif
 
+/* Unlike hasattr on a class, this makes no exception for a missing name. */
+static inline int class_defines(PyObject *instance, PyObject *name) {
+    return _PyType_Lookup(Py_TYPE(instance), name) != NULL;
+}
+
 /* Subclasses do not inherit this slot, so they still go through __init__. */
 static inline void set_constructor(PyObject *type, void *constructor) {
     ((PyTypeObject *)type)->tp_vectorcall = (vectorcallfunc)constructor;

@@ -3,6 +3,7 @@ from cpython.object cimport PyObject
 
 cdef extern from "cuda/core/_calls.h":
     bint Py_IsFinalizing() nogil
+    bint class_defines(object instance, str name)
     void set_constructor(object type, void* constructor)
     bint bind_arguments(
         PyObject** arguments, size_t count, PyObject* keywords, tuple names, PyObject** bound

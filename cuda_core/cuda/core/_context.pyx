@@ -30,7 +30,8 @@ cdef class Context:
         cdef Context twin = Context.__new__(Context)
         twin._pointer = self._pointer
         twin._device_id = self._device_id
-        twin._green = self._green
+        with cython.critical_section(self):
+            twin._green = self._green
         return twin
 
     def _require_open(self):
@@ -84,8 +85,10 @@ cdef class Context:
             raise RuntimeError(
                 "cannot close a context while it is current: make another one current first"
             )
-        self._closed = True
-        self._green = None
+        with cython.critical_section(self):
+            self._closed = True
+            green, self._green = self._green, None
+        del green  # outside the critical section, because this may call the driver
 
     def __eq__(self, other):
         if not isinstance(other, Context):

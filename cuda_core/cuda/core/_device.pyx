@@ -42,16 +42,17 @@ cdef class Device:
         return thread_devices()
 
     cdef Context bound_context(self):
-        if self._context is None:
+        # Threads often share one Device, and each calls set_current() on it.
+        with cython.critical_section(self):
+            context = self._context
+        if context is None:
             from cuda.core._exceptions import CUDAError
 
             raise CUDAError(
                 f"Device {self._device_id} is not yet initialized in this thread: "
                 "call its set_current() first"
             )
-        if self._context._closed:
-            self._context = primary_context(self._device_id)
-        return self._context
+        return primary_context(self._device_id) if context._closed else context
 
     def _bound_context(self):
         return self.bound_context()
@@ -79,7 +80,8 @@ cdef class Device:
                 previous = wrap_context(handle, -1)
         with nogil:
             check(cydriver.cuCtxSetCurrent(ctx._pointer), "cuCtxSetCurrent")
-        self._context = ctx
+        with cython.critical_section(self):
+            self._context = ctx
         return previous
 
     def sync(self):
@@ -116,7 +118,8 @@ cdef class Device:
     def allocate(self, size, *, stream):
         """Allocate a Buffer of `size` bytes from `memory_resource`, in the order of `stream`."""
         self.bound_context()
-        resource = self._memory_resource
+        with cython.critical_section(self):
+            resource = self._memory_resource
         if resource is None:
             resource = self.memory_resource
         return allocate_from(resource, size, stream)
@@ -271,17 +274,20 @@ cdef class Device:
     @property
     def memory_resource(self):
         """The MemoryResource that `allocate` uses: the device's current pool, unless replaced."""
-        if self._memory_resource is None:
+        with cython.critical_section(self):
+            resource = self._memory_resource
+        if resource is None:
             from cuda.core._memory._device_resource import default_resource
 
-            self._memory_resource = default_resource(self)
-        return self._memory_resource
+            self.memory_resource = resource = default_resource(self)
+        return resource
 
     @memory_resource.setter
     def memory_resource(self, resource):
         if not isinstance(resource, MemoryResource):
             raise TypeError(f"expected a MemoryResource, got {type(resource).__name__}")
-        self._memory_resource = resource
+        with cython.critical_section(self):
+            self._memory_resource = resource
 
     def __int__(self):
         return self._device_id

@@ -162,6 +162,12 @@ cdef PackingPlan* read_plan(Kernel kernel) except NULL:
     while True:
         with nogil:
             status = cydriver.cuKernelGetParamInfo(kernel._pointer, index, &offset, &size)
+        # The driver launches a CUfunction as it does a CUkernel, so from_handle may have got one.
+        if kernel._owner is None and status == cydriver.CUDA_ERROR_INVALID_HANDLE:
+            with nogil:
+                status = cydriver.cuFuncGetParamInfo(
+                    <cydriver.CUfunction>kernel._pointer, index, &offset, &size
+                )
         if status == cydriver.CUDA_ERROR_INVALID_VALUE:  # one past the last
             break
         check(status, "cuKernelGetParamInfo")

@@ -6,6 +6,7 @@ from libc.stdlib cimport atoi, getenv
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._calls cimport class_defines
 from cuda.core._context cimport (
     Context,
     check_priority,
@@ -297,7 +298,7 @@ cdef Stream new_stream(Context context, object options):
 
 
 cdef bint is_stream_like(object obj) except -1:
-    return hasattr(type(obj), "_as_stream") or hasattr(obj, "__cuda_stream__")
+    return class_defines(obj, "_as_stream") or hasattr(obj, "__cuda_stream__")
 
 
 cdef Stream convert_stream(object obj):
@@ -312,7 +313,7 @@ cdef Stream convert_stream(object obj):
             "stream must be a Stream, a GraphBuilder or have __cuda_stream__, "
             f"got {type(obj).__name__}"
         )
-    if hasattr(type(obj), "_as_stream"):
+    if class_defines(obj, "_as_stream"):
         return as_stream(obj._as_stream())
     answer = obj.__cuda_stream__
     if callable(answer):
