@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
+from enum import EnumType, IntEnum
 
 
-class CudaEnum(IntEnum):
+class CudaEnumType(EnumType):
+    """The converters give it a __call__ that finds members without running Python code."""
+
+
+class CudaEnum(IntEnum, metaclass=CudaEnumType):
     def __str__(self) -> str:
         return repr(self)
 

@@ -61,7 +61,9 @@ cdef class TypeTable
 
 
 cdef class Block:
-    cdef Codec codec  # of a struct; declared here so that Block's constructor initialises it
+    # These two are a struct's; they are declared here so that Block's constructor initialises them.
+    cdef Codec codec
+    cdef list views  # the nested structs and handles that were read, by field
     cdef char* data
     cdef size_t size
     cdef void* allocation

@@ -1,5 +1,8 @@
 # Enums are IntEnum classes; the call path finds members in a table.
 
+cdef extern from "Python.h":
+    object PyInstanceMethod_New(function)
+
 cdef enum:
     DENSE_MEMBERS = 1024
 
@@ -17,8 +20,19 @@ cdef class EnumCodec(Codec):
         return 0
 
 
+def _call_enum(*args, **kwargs):
+    if len(args) == 2 and not kwargs and PyLong_Check(args[1]):
+        member = (<dict?>args[0]._value2member_map_).get(args[1])
+        if member is not None:
+            return member
+    return super(type(args[0]), args[0]).__call__(*args[1:], **kwargs)
+
+
 cdef int build_enum(EnumCodec codec) except -1:
-    from cuda.bindings._support.enums import CudaEnum
+    from cuda.bindings._support.enums import CudaEnum, CudaEnumType
+
+    if "__call__" not in vars(CudaEnumType):
+        CudaEnumType.__call__ = PyInstanceMethod_New(_call_enum)
 
     cdef const TypeSpec* spec = codec.spec
     cdef int i

@@ -22,7 +22,7 @@ cdef Py_ssize_t stated_length(Field field, char* slot) noexcept:
 
 
 cdef Block copy_foreign_list(Field field, char* slot):
-    cdef const TypeSpec* item = &field.parent.table.specs[field.type().element]
+    cdef const TypeSpec* item = &field.parent.table.specs[field.spec.element]
     cdef Py_ssize_t count = stated_length(field, slot)
     check_count(count, field.where)
     cdef Block block = new_block(count * item.size, item.alignment)
@@ -34,7 +34,7 @@ cdef Block copy_foreign_list(Field field, char* slot):
 cdef list load_list_field(Field field, char* slot, Block root):
     if not (<void**>slot)[0]:
         return []
-    cdef Codec item = codec_of(field.parent.table, field.type().element)
+    cdef Codec item = codec_of(field.parent.table, field.spec.element)
     cdef Kept entry = kept_at(root, slot)
     cdef Block block = <Block>entry.thing if entry is not None and entry.field is not None else None
     if block is None:
@@ -44,7 +44,7 @@ cdef list load_list_field(Field field, char* slot, Block root):
 
 cdef int attach_list(Field field, char* slot, Block block, Block root) except -1:
     cdef Kept entry = set_pointer(root, slot, block.data, block)
-    entry.capacity = block.size // field.parent.table.specs[field.type().element].size
+    entry.capacity = block.size // field.parent.table.specs[field.spec.element].size
     entry.field = field
     return 0
 
@@ -52,7 +52,7 @@ cdef int attach_list(Field field, char* slot, Block block, Block root) except -1
 cdef int store_list_field(Field field, char* slot, value, Block root) except -1:
     cdef tuple items = () if value is None else items_of(value, field.where)
     if items:
-        attach_list(field, slot, pack(items, codec_of(field.parent.table, field.type().element), field.where), root)
+        attach_list(field, slot, pack(items, codec_of(field.parent.table, field.spec.element), field.where), root)
     else:
         set_pointer(root, slot, NULL, None)
     return 0
@@ -79,7 +79,7 @@ cdef int check_null_lists(StructCodec codec, char* data) except -1:
     cdef Field field
     cdef size_t offset
     for offset, field in codec.lists:
-        if not (<void**>(data + offset))[0] and not field.type().flags & IS_WRITTEN:
+        if not (<void**>(data + offset))[0] and not field.spec.flags & IS_WRITTEN:
             if stated_length(field, data + offset):
                 raise wrong_length(field, data + offset, 0)
     return 0
@@ -100,5 +100,5 @@ cdef Struct returned(Struct result):
     cdef size_t offset
     for offset, field in (<StructCodec>result.codec).lists:
         if (<void**>(result.data + offset))[0] and field.item.sibling >= 0:
-            attach_list(field, result.data + offset, copy_foreign_list(field, result.data + offset), result)
+            attach_list(field, result.data + offset, copy_foreign_list(field, result.data + offset), root_of(result))
     return result

@@ -15,8 +15,7 @@ cdef class Struct(Block):
 
     def __cinit__(self):
         cdef StructCodec codec = <StructCodec?>codec_of_class(type(self))
-        self.codec = codec
-        allocate_block(self, codec.spec.size, codec.spec.alignment)
+        allocate_struct(self, codec)
         if codec.initial is not None:
             memcpy(self.data, codec.initial.data, self.size)
 
@@ -24,7 +23,7 @@ cdef class Struct(Block):
         cdef size_t address = to_unsigned(_ptr, 8, "_ptr")
         if address:
             self.data = <char*>address
-            self.owner = Block.__new__(Block)
+            self.owner, self.views = Block.__new__(Block), None
 
     def getPtr(self):
         return <uintptr_t>self.data
@@ -45,11 +44,25 @@ cdef class Struct(Block):
         lines = []
         for field in (<StructCodec>self.codec).fields:
             text = describe_field(self, field)
-            if field.type().kind == KIND_STRUCT:
+            if field.spec.kind == KIND_STRUCT:
                 lines += [f"{field.name} :", *["    " + line for line in text.splitlines()]]
             else:
                 lines.append(f"{field.name} : {text}")
         return "\n".join(lines)
+
+
+cdef int allocate_struct(Struct result, StructCodec codec) except -1:
+    result.codec = codec
+    if not codec.has_views:
+        return allocate_block(result, codec.spec.size, codec.spec.alignment)
+    # The views keep this block alive and not the struct, so the struct can remember them without a cycle.
+    result.owner = new_block(codec.spec.size, codec.spec.alignment)
+    result.data, result.size = result.owner.data, codec.spec.size
+    return 0
+
+
+cdef inline bint is_viewed(const TypeSpec* spec) noexcept:
+    return spec.kind in (KIND_STRUCT, KIND_HANDLE, KIND_NUMBER_HANDLE, KIND_CALLBACK)
 
 
 @cython.final
@@ -59,34 +72,49 @@ cdef class Field:
     cdef readonly str name
     cdef bytes where
     cdef const ItemSpec* item
+    cdef const TypeSpec* spec
+    cdef Py_ssize_t position
     cdef StructCodec parent
 
-    cdef inline const TypeSpec* type(self) noexcept:
-        return &self.parent.table.specs[self.item.type]
+    cdef inline char* slot_in(self, instance) except NULL:
+        if <void*>Py_TYPE(instance) != <void*>self.parent.cls:
+            if not isinstance(instance, Struct) or (<Struct>instance).codec is not self.parent:
+                raise TypeError(f"{self.where.decode()} is not a field of {type(instance).__name__}")
+        return (<Struct>instance).data + self.item.value
 
-    cdef inline Struct checked(self, instance):
-        if not isinstance(instance, Struct) or (<Struct>instance).codec is not self.parent:
-            raise TypeError(f"{self.where.decode()} is not a field of {type(instance).__name__}")
-        return <Struct>instance
+    cdef load(self, Struct holder, char* slot):
+        if self.spec.kind == KIND_LIST:
+            return load_list_field(self, slot, root_of(holder))
+        if self.spec.kind == KIND_STRING:
+            return load_string_field(self, slot, root_of(holder))
+        value = codec_of(self.parent.table, self.item.type).load(slot, root_of(holder))
+        if is_viewed(self.spec):
+            with cython.critical_section(holder):
+                if holder.views is None:
+                    holder.views = [None] * self.parent.spec.count
+            holder.views[self.position] = value
+        return value
 
     def __get__(self, instance, owner):
         if instance is None:
             return self
-        cdef Struct holder = self.checked(instance)
-        cdef char* slot = holder.data + self.item.value
-        if self.type().kind == KIND_LIST:
-            return load_list_field(self, slot, root_of(holder))
-        if self.type().kind == KIND_STRING:
-            return load_string_field(self, slot, root_of(holder))
-        return codec_of(self.parent.table, self.item.type).load(slot, root_of(holder))
+        cdef char* slot = self.slot_in(instance)
+        if self.spec.kind == KIND_INTEGER:
+            return load_integer(slot, self.spec)
+        if (<Struct>instance).views is not None:
+            view = (<Struct>instance).views[self.position]
+            if view is not None:
+                return view
+        return self.load(<Struct>instance, slot)
 
     def __set__(self, instance, value):
-        cdef Struct holder = self.checked(instance)
-        cdef char* slot = holder.data + self.item.value
-        if self.type().kind == KIND_LIST:
-            store_list_field(self, slot, value, root_of(holder))
+        cdef char* slot = self.slot_in(instance)
+        if self.spec.kind == KIND_INTEGER:
+            write_integer(slot, self.spec.size, to_integer(value, self.spec, PyBytes_AS_STRING(self.where)))
+        elif self.spec.kind == KIND_LIST:
+            store_list_field(self, slot, value, root_of(<Struct>instance))
         else:
-            codec_of(self.parent.table, self.item.type).store(slot, value, root_of(holder), self.where)
+            codec_of(self.parent.table, self.item.type).store(slot, value, root_of(<Struct>instance), self.where)
 
     def __repr__(self):
         return f"<field {self.where.decode()} at offset {self.item.value}>"
@@ -101,16 +129,16 @@ cdef class StructCodec(Codec):
     cdef tuple fields
     cdef tuple lists  # (offset, Field) of each list that is not inside a union, nested ones included
     cdef Block initial
+    cdef bint has_views
 
     cdef load(self, char* source, Block owner):
         cdef Struct result = <Struct>new_bare(self.cls, Block, ())
-        result.codec = self
         if owner is None:
-            allocate_block(result, self.spec.size, self.spec.alignment)
+            allocate_struct(result, self)
             if source:
                 memcpy(result.data, source, result.size)
         else:
-            result.data, result.size, result.owner = source, self.spec.size, owner
+            result.codec, result.data, result.size, result.owner = self, source, self.spec.size, owner
         return result
 
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
@@ -130,19 +158,21 @@ cdef int build_struct(StructCodec codec) except -1:
         field = Field.__new__(Field)
         field.item, field.parent, field.name = &spec.items[i], codec, text_of(spec.items[i].name)
         field.where = f"{text_of(spec.name)}.{field.name}".encode()
+        field.spec, field.position = &codec.table.specs[field.item.type], i
+        codec.has_views |= is_viewed(field.spec)
         fields.append(field)
         if field.item.overlaps:
             continue
-        if field.type().kind == KIND_LIST:
+        if field.spec.kind == KIND_LIST:
             lists.append((field.item.value, field))
-        elif field.type().kind == KIND_STRUCT:
+        elif field.spec.kind == KIND_STRUCT:
             nested = <StructCodec>codec_of(codec.table, field.item.type)
             lists += [(field.item.value + offset, inner) for offset, inner in nested.lists]
             if nested.initial is not None:
                 memcpy(initial.data + field.item.value, nested.initial.data, nested.spec.size)
                 codec.initial = initial
-        elif spec.value and field.type().kind == KIND_INTEGER:
-            write_integer(initial.data + field.item.value, field.type().size, spec.value)
+        elif spec.value and field.spec.kind == KIND_INTEGER:
+            write_integer(initial.data + field.item.value, field.spec.size, spec.value)
             codec.initial = initial
     codec.fields, codec.lists = tuple(fields), tuple(lists)
     namespace = {"__slots__": (), "__module__": codec.table.module, "_codec": codec}
@@ -154,7 +184,7 @@ cdef int build_struct(StructCodec codec) except -1:
 
 
 cdef str describe_field(Struct holder, Field field):
-    cdef const TypeSpec* spec = field.type()
+    cdef const TypeSpec* spec = field.spec
     cdef char* slot = holder.data + field.item.value
     if spec.kind == KIND_ADDRESS:
         return hex((<uintptr_t*>slot)[0])
@@ -188,5 +218,5 @@ cdef Struct holding(Struct result, Scope scope):
     """A struct built from a call's arguments keeps their buffers alive."""
     cdef Kept entry = Kept.__new__(Kept)
     entry.slot, entry.thing = result.data, scope
-    result.kept = (entry,)
+    root_of(result).kept = (entry,)
     return result
