@@ -87,13 +87,10 @@ def _system_candidates(library: Description) -> Iterator[tuple[str, str]]:
     place = "the system's library path"
     search_path = os.environ.get("LD_LIBRARY_PATH", "")
     entries = search_path.split(":") if search_path else []
-    # An empty or relative entry would let the system pick a file out of the working directory.
-    if any(
-        not os.path.isabs(entry) and os.path.exists(os.path.join(entry, library.file))
-        for entry in entries
-    ):
+    # An empty entry, which `LD_LIBRARY_PATH=x:$LD_LIBRARY_PATH` often leaves, is the working directory.
+    if os.path.exists(library.file) and any(os.path.normpath(entry) == "." for entry in entries):
         for folder in (*entries, *_SYSTEM_FOLDERS):
-            yield from _files(library, place, folder, "")
+            yield from _files(library, f"{place} (less the working directory)", folder, "")
     else:
         yield library.file, place
     if library.comes_with_driver:
