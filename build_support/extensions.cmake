@@ -15,7 +15,9 @@ add_link_options("LINKER:--gc-sections,--exclude-libs,ALL,--as-needed,-z,nosepar
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_C_COMPILER_LAUNCHER)
   # Each conda environment has its own copy of the compiler, so know it by content, not by date.
-  set(CMAKE_C_COMPILER_LAUNCHER "${CCACHE}" "base_dir=${CMAKE_BINARY_DIR}" compiler_check=content)
+  # Staged files are brand new, but nothing changes them during the build.
+  set(CMAKE_C_COMPILER_LAUNCHER "${CCACHE}" "base_dir=${CMAKE_BINARY_DIR}" compiler_check=content
+    sloppiness=locale,include_file_ctime,include_file_mtime)
 endif()
 
 # Builds `source` as the module at `path` (such as cuda/bindings/driver); the target has dots.

@@ -24,6 +24,8 @@ from .toolkit import Toolkit
 from .trees import mirror_tree, read_tree, write_if_changed
 from .versions import BINDINGS, CORE, Release
 
+# The last two serve conda's rewriting of paths in binaries; ours hold none.
+_PATH_FLAGS = ("-I", "-isystem", "-L", "-fdebug-prefix-map=", "-fno-merge-constants")
 _VERSION_MODULES = {BINDINGS: "cuda/bindings/_version.py", CORE: "cuda/core/_version.py"}
 
 
@@ -84,7 +86,7 @@ def _user_compiler_flags() -> list[str]:
     for flag in flags:
         if flag in ("-I", "-isystem"):
             next(flags, None)
-        elif not flag.startswith(("-I", "-isystem", "-L", "-fdebug-prefix-map=")):
+        elif not flag.startswith(_PATH_FLAGS):
             kept.append(flag)
     return kept
 

@@ -18,7 +18,7 @@ WHEELS_SETTING = "CUDA_PYTHON_TOOLKIT_WHEELS"
 SYSTEM_FOLDERS = ("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/usr")
 
 # One file of each toolkit component that the bindings are generated from.
-_REQUIRED_HEADERS = (
+REQUIRED_HEADERS = (
     "cuda.h",
     "cuda_runtime_api.h",
     "crt/host_defines.h",
@@ -41,7 +41,7 @@ class Toolkit:
     static_runtime: Path | None
 
     def missing_files(self) -> list[str]:
-        missing = [name for name in _REQUIRED_HEADERS if not _find(self.include_dirs, name)]
+        missing = [name for name in REQUIRED_HEADERS if not _find(self.include_dirs, name)]
         return missing if self.static_runtime else [*missing, _STATIC_RUNTIME]
 
 
@@ -61,7 +61,7 @@ def _toolkit(root: Path, components: list[Path]) -> Toolkit | None:
     useful = (
         folder.resolve()
         for folder in includes
-        if any((folder / name).is_file() for name in (*_REQUIRED_HEADERS, "nv/target"))
+        if any((folder / name).is_file() for name in (*REQUIRED_HEADERS, "nv/target"))
     )
     libraries = ("lib64", "lib", f"lib/{platform.machine()}-linux-gnu")
     return Toolkit(

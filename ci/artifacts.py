@@ -68,7 +68,7 @@ def _merged(specs: list[str]) -> dict[str, str]:
     constraints: dict[str, list[str]] = {}
     for spec in specs:
         name, _, constraint = spec.partition(" ")
-        constraints.setdefault(name, []).append(constraint)
+        constraints.setdefault(name, []).append(constraint or "*")
     return {name: " and ".join(dict.fromkeys(found)) for name, found in constraints.items()}
 
 

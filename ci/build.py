@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import importlib.metadata
 import os
 import sys
@@ -15,7 +14,7 @@ from build_support.release import current_patch
 from build_support.trees import read_tree
 from build_support.versions import BINDINGS, CORE
 
-from .commands import run
+from .commands import locked, run
 from .wheels import build_wheel, environment_build_dir, project_folder
 
 
@@ -50,9 +49,7 @@ def _install(distribution: str) -> None:
 
 def main() -> None:
     build_dir = environment_build_dir()
-    build_dir.mkdir(parents=True, exist_ok=True)
-    with open(build_dir / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Two tasks may start together.
+    with locked(build_dir):
         inputs = _environment_digest()
         for distribution in (BINDINGS, CORE):
             inputs = digest(inputs, _source_digest(distribution))

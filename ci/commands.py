@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import os
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from build_support.cache import CACHE_SETTING
@@ -32,6 +34,15 @@ def git(*arguments: str, repository: Path = REPOSITORY) -> str:
     if result.returncode:
         raise BuildError(f"git {arguments[0]} failed: {os.fsdecode(result.stderr).strip()}")
     return os.fsdecode(result.stdout)
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait until no other task is building in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def shared_caches() -> dict[str, str]:

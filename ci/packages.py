@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from build_support.matrix import REPOSITORY, Matrix, ToolkitEntry, load_matrix
 from build_support.release import PATCH_SETTING, current_patch
 
 from .channels import FileChannel
-from .commands import run, shared_caches, user_path
+from .commands import locked, run, shared_caches, user_path
 from .variants import BUILD_PREFIX, variant_config
 
 DEFAULT_CHANNEL = REPOSITORY / "dist/channel"
@@ -28,16 +27,16 @@ def build_channel(
     patch: int,
     channel: Path,
 ) -> None:
-    (REPOSITORY / "build").mkdir(exist_ok=True)
-    # A new output folder, so that no package of an earlier run can satisfy a dependency.
-    with tempfile.TemporaryDirectory(prefix="conda-", dir=REPOSITORY / "build") as scratch:
-        variants = Path(scratch, "variants.yaml")
+    # The same paths in every run, since ccache remembers where the system headers were.
+    folder = REPOSITORY / "build/conda"
+    output, variants = folder / "output", folder / "variants.yaml"
+    with locked(folder):
+        shutil.rmtree(output, ignore_errors=True)  # No earlier package may satisfy a dependency.
         variants.write_text(yaml.safe_dump(variant_config(matrix, toolkits, pythons)))
-        output = Path(scratch, "output")
         run(
             *("rattler-build", "build", "--recipe", REPOSITORY / "recipes/recipe.yaml"),
             *("--ignore-recipe-variants", "--variant-config", variants),
-            *("--channel", "conda-forge", "--output-dir", output),
+            *("--channel", "conda-forge", "--output-dir", output, "--no-build-id"),
             env={**shared_caches(), PATCH_SETTING: str(patch)},
         )
         for earlier in channel.glob(_OURS):

@@ -11,7 +11,7 @@ from build_support.matrix import REPOSITORY
 from build_support.toolkit import VERSION_SETTING, WHEELS_SETTING
 from build_support.versions import DISTRIBUTIONS
 
-from .commands import run, shared_caches, user_path
+from .commands import locked, run, shared_caches, user_path
 
 
 def project_folder(distribution: str) -> Path:
@@ -38,8 +38,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="pixi run wheels", description=__doc__)
     parser.add_argument("folder", nargs="?", type=user_path, default=REPOSITORY / "dist/wheels")
     folder = parser.parse_args().folder
-    for distribution in DISTRIBUTIONS:
-        build_wheel(distribution, folder)
+    with locked(environment_build_dir()):
+        for distribution in DISTRIBUTIONS:
+            build_wheel(distribution, folder)
     print(f"The wheels are in {folder}")
 
 

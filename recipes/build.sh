@@ -3,4 +3,4 @@ set -euo pipefail
 
 [[ -n ${CCACHE_DIR-} ]] || unset CCACHE_DIR
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$CPU_COUNT}
-"$PYTHON" -m pip install --verbose --no-build-isolation --no-deps "./${PKG_NAME//-/_}"
+"$PYTHON" -m pip install --root-user-action=ignore --verbose --no-build-isolation --no-deps "./${PKG_NAME//-/_}"

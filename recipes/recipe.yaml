@@ -83,6 +83,7 @@ outputs:
       ignore_run_exports:
         from_package:
           - cuda-nvcc_${{ target_platform }}
+          - gxx_${{ target_platform }}
           - cuda-cudart-dev
           - cuda-nvml-dev
           - cuda-nvrtc-dev
@@ -135,6 +136,7 @@ outputs:
       ignore_run_exports:
         from_package:
           - cuda-nvcc_${{ target_platform }}
+          - gxx_${{ target_platform }}
           - cuda-cudart-dev
           - cuda-nvml-dev
           - cuda-nvrtc-dev

@@ -1,0 +1,111 @@
+import shutil
+import tomllib
+
+import pytest
+import yaml
+
+from build_support.errors import BuildError
+from build_support.matrix import MATRIX_FILE, REPOSITORY, load_matrix
+from ci.sync_matrix import derived_files, sync
+
+MATRIX = """\
+format: 1
+toolkits:
+  - {cuda: "12.9", gcc: "14"}
+  - {cuda: "13.2", gcc: "14"}
+checked_toolkits:
+  - {cuda: "13.1", gcc: "13"}
+oldest_cuda: "12.4"
+pythons: [3.10, 3.12, 3.14t]
+development_python: 3.12
+platforms:
+  - {name: linux-64, glibc: "2.28", runner: ubuntu-24.04}
+"""
+
+
+def load(tmp_path, data):
+    (tmp_path / "matrix.yaml").write_bytes(data)
+    return load_matrix(tmp_path / "matrix.yaml")
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    for path in (MATRIX_FILE, *derived_files(REPOSITORY)):
+        copy = tmp_path / path.relative_to(REPOSITORY)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    (tmp_path / "ci/matrix.yaml").write_text(MATRIX)
+    sync(tmp_path, check=False)
+    return tmp_path
+
+
+def test_unquoted_versions_keep_their_digits(tmp_path):
+    assert load(tmp_path, MATRIX.encode()).pythons == ("3.10", "3.12", "3.14t")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_line_ends_and_byte_order_marks_change_nothing(tmp_path, encoding):
+    saved = MATRIX.replace("\n", "\r\n").encode(encoding)
+    assert load(tmp_path, saved) == load(tmp_path, MATRIX.encode())
+
+
+def test_another_encoding_is_named(tmp_path):
+    with pytest.raises(BuildError, match="not UTF-8"):
+        load(tmp_path, f"# caf\xe9\n{MATRIX}".encode("latin-1"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format: 1", "format: 2", "reads format 1, not 2"),
+        ('"13.2"', "13", "cuda must look like 13.2, not '13'"),
+        ('"13.2"', "12.9", "toolkits lists 12.9 twice"),
+        ('"12.9"', "11.8", "oldest_cuda is 12.4"),
+        ('"13.2", gcc', '"13.2", cc', "must have the keys cuda, gcc; found cuda, cc"),
+        ("3.14t", "latest", "each of pythons"),
+        ("[3.10, 3.12, 3.14t]", "[]", "pythons must be a list"),
+        ("python: 3.12", "python: 3.9", "development_python"),
+        ("linux-64", "win-64", "linux-64"),
+        ("3.14t]", "3.14t", "line 8"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, old, new, message):
+    with pytest.raises(BuildError, match=message):
+        load(tmp_path, MATRIX.replace(old, new).encode())
+
+
+def test_a_toolkit_is_one_entry_and_a_sync(checkout):
+    added = MATRIX.replace("\ntoolkits:\n", '\ntoolkits:\n  - {cuda: "13.1", gcc: "15"}\n')
+    (checkout / "ci/matrix.yaml").write_text(added)
+    with pytest.raises(BuildError, match=r"pixi\.toml, recipes/variants\.yaml, .*sync-matrix"):
+        sync(checkout, check=True)
+
+    sync(checkout, check=False)
+    sync(checkout, check=True)
+
+    variants = yaml.safe_load((checkout / "recipes/variants.yaml").read_text())
+    assert variants["cuda_compiler_version"] == ["12.9", "13.1", "13.2"]
+    assert variants["c_compiler_version"] == ["14", "15", "14"]
+    features = tomllib.loads((checkout / "pixi.toml").read_text())["feature"]
+    assert features["cu13"]["dependencies"] == {"cuda-version": "13.2.*"}
+    assert features["cu131"]["target"]["linux-64"]["dependencies"]["gcc_linux-64"] == "15.*"
+    for workflow, job in (("ci", "test"), ("release", "build")):
+        jobs = yaml.safe_load((checkout / f".github/workflows/{workflow}.yml").read_text())["jobs"]
+        toolkits = [entry["cuda"] for entry in jobs[job]["strategy"]["matrix"]["include"]]
+        assert toolkits == ["12.9", "13.1", "13.2"]
+
+
+def test_a_hand_edited_pin_is_stale_and_checking_leaves_it(checkout):
+    manifest = checkout / "pixi.toml"
+    edited = manifest.read_text().replace('"12.9.*"', '"12.8.*"')
+    manifest.write_text(edited)
+    with pytest.raises(BuildError, match=r"pixi\.toml: not what"):
+        sync(checkout, check=True)
+    assert manifest.read_text() == edited
+
+
+def test_a_lost_marker_is_reported(checkout):
+    manifest = checkout / "pixi.toml"
+    manifest.write_text(manifest.read_text().replace("# END derived", ""))
+    with pytest.raises(BuildError, match="has lost"):
+        sync(checkout, check=False)
