@@ -10,22 +10,20 @@ from .release import current_release
 from .versions import BINDINGS, CORE, CudaVersion, Release
 
 
-def toolkit_wheels_to_build(cuda: CudaVersion) -> str:
+def _toolkit_parts(cuda: CudaVersion) -> str:
     # CUDA 12 keeps the crt headers and NVVM in the nvcc wheel.
     compiler = "nvcc" if cuda.major == 12 else "crt,nvvm"
-    parts = f"cccl,cudart,cufile,nvfatbin,nvjitlink,nvml,nvrtc,profiler,{compiler}"
-    return f"cuda-toolkit[{parts}]=={cuda}.*"
+    return f"cccl,cudart,cufile,nvfatbin,nvjitlink,nvrtc,{compiler}"
 
 
-def _toolkit_wheels_to_run(cuda: CudaVersion) -> str:
-    nvvm = "nvcc" if cuda.major == 12 else "nvvm"
-    return f"cuda-toolkit[cudart,cufile,nvfatbin,nvjitlink,nvrtc,{nvvm}]=={cuda.major}.*"
+def toolkit_wheels_to_build(cuda: CudaVersion) -> str:
+    return f"cuda-toolkit[{_toolkit_parts(cuda)},nvml,profiler]=={cuda}.*"
 
 
 def _requirements(distribution: str, release: Release) -> tuple[list[str], dict[str, list[str]]]:
     bindings = f"{BINDINGS}=={release.wheel_version(BINDINGS)}"
     # The libraries are named outright, so that no extra can pull in another cuda-bindings.
-    libraries = [_toolkit_wheels_to_run(release.cuda)]
+    libraries = [f"cuda-toolkit[{_toolkit_parts(release.cuda)}]=={release.cuda.major}.*"]
     if distribution == BINDINGS:
         return [], {"all": libraries}
     if distribution == CORE:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .errors import BuildError
 from .matrix import REPOSITORY, load_matrix
-from .toolkit import VERSION_SETTING, installed_toolkits
+from .toolkit import VERSION_SETTING, installed_toolkits, wants_toolkit_wheels
 from .versions import FIRST_PATCH, CudaVersion, Release, patch_of_tag
 
 PATCH_SETTING = "CUDA_PYTHON_PATCH"
@@ -43,7 +43,8 @@ def _cuda_version(requested: tuple[int, ...]) -> CudaVersion:
     if len(requested) == 2:
         candidates = [CudaVersion(*requested)]
     else:
-        found = sorted(installed_toolkits(), key=lambda toolkit: bool(toolkit.missing_files()))
+        found = [] if wants_toolkit_wheels() else list(installed_toolkits())
+        found.sort(key=lambda toolkit: bool(toolkit.missing_files()))  # Complete ones first.
         candidates = [toolkit.version for toolkit in found]
         candidates += [entry.cuda for entry in reversed(matrix.toolkits)]
     for version in candidates:

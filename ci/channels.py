@@ -136,7 +136,8 @@ class S3Channel(Channel):
             self._client.meta.endpoint_url, self._region, **self._secrets, addressing_style="path"
         )
         with self._reporting():
-            asyncio.run(index.index_s3(self._url, credentials))
+            # py-rattler 0.22 fails on its own class, and takes the fields as a mapping.
+            asyncio.run(index.index_s3(self._url, vars(credentials)))
 
 
 def open_channel(url: str) -> Channel:

@@ -22,9 +22,9 @@ _ALL_TESTS = "tests"
 _RULES: list[tuple[str, tuple[str, ...], tuple[str, ...]]] = [
     (r"docs/api-report-(?P<major>\d+)\.md", (), ("tests/generator",)),
     (r"docs/.*|[^/]*\.md", (), ()),
-    (r"cuda_core/.*", (CORE, METAPACKAGE), ("tests/core",)),
+    (r"cuda_core/.*", (CORE, METAPACKAGE), ("tests/core", "tests/examples")),
     (r"cuda_python/.*", (METAPACKAGE,), ()),
-    (r"examples/.*", (), ("tests/core",)),
+    (r"(tests/)?examples/.*", (), ("tests/examples",)),
     (r"tests/core/.*", (), ("tests/core",)),
     (r"tests/bindings/.*", (), ("tests/bindings",)),
     (r"tests/generator/.*", (), ("tests/generator",)),

@@ -11,7 +11,7 @@ context:
   cuda: ${{ cuda_compiler_version | default("0.0") }}
   major: ${{ (cuda | split("."))[0] }}
   oldest: ${{ oldest_cuda | default("0.0") }}
-  cuda_range: ">=${{ oldest if oldest is startingwith(major) else major }},<${{ major | int + 1 }}"
+  cuda_range: '>=${{ oldest if (oldest | split("."))[0] == major else major }},<${{ major | int + 1 }}'
   version: ${{ cuda }}.${{ patch }}
   core_version: 1.3.${{ patch }}
   # No package of NVIDIA's has a build string like this, so pinning it rules theirs out.
@@ -43,7 +43,7 @@ outputs:
       name: cuda-bindings
       version: ${{ version }}
     build:
-      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python is endingwith("t") }}_${{ build_number }}
+      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python[-1] == "t" }}_${{ build_number }}
     requirements:
       build:
         - ${{ compiler("c") }}
@@ -101,7 +101,7 @@ outputs:
       name: cuda-core
       version: ${{ core_version }}
     build:
-      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python is endingwith("t") }}_${{ build_number }}
+      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python[-1] == "t" }}_${{ build_number }}
     requirements:
       build:
         - ${{ compiler("c") }}
@@ -131,6 +131,9 @@ outputs:
       run:
         - python
         - numpy
+        # Headers alone, for kernels that include cuda_fp16.h or CCCL.
+        - cuda-cudart-dev_${{ target_platform }}
+        - cuda-crt-dev_${{ target_platform }}
         - ${{ pin_subpackage("cuda-bindings", exact=True) }}
         - cuda-version ${{ cuda_range }}
       ignore_run_exports:

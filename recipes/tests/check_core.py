@@ -8,7 +8,10 @@ import sysconfig
 import cuda.core
 from cuda.core import Linker, LinkerOptions, Program, ProgramOptions
 
-SOURCE = 'extern "C" __global__ void twice(float *x) { x[threadIdx.x] *= 2; }'
+SOURCE = """
+#include <cuda_fp16.h>
+extern "C" __global__ void twice(__half *x) { x[threadIdx.x] += x[threadIdx.x]; }
+"""
 
 assert cuda.core.__version__ == sys.argv[1], cuda.core.__version__
 for module in pkgutil.walk_packages(cuda.core.__path__, "cuda.core."):

@@ -4,7 +4,7 @@ from build_support.errors import BuildError
 from ci.plan import Plan, changed_paths, plan_for
 
 EVERYTHING = Plan(["cuda-bindings", "cuda-core", "cuda-python"], ["tests"], [12, 13])
-CORE = Plan(["cuda-core", "cuda-python"], ["tests/core"], [12, 13])
+CORE = Plan(["cuda-core", "cuda-python"], ["tests/core", "tests/examples"], [12, 13])
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,12 @@ def test_toolkit_wheels_are_used_only_on_request(tmp_path, monkeypatch):
     assert require_toolkit(CudaVersion(13, 2)).include_dirs == (wheels / "include",)
 
 
+def test_an_installed_toolkit_does_not_choose_among_the_toolkit_wheels(tmp_path, monkeypatch):
+    make_toolkit(tmp_path / "prefix", 13000)
+    monkeypatch.setenv("CUDA_PYTHON_TOOLKIT_WHEELS", "1")
+    assert current_release(tmp_path).cuda == load_matrix().toolkits[-1].cuda
+
+
 def test_the_patch_number_follows_the_tags(repository, monkeypatch):
     repository.commit()
     for other in ("v1.2", "v7", "v0200"):

@@ -1,0 +1,16 @@
+import pytest
+from support.s3 import minio
+
+from ci.artifacts import read_artifacts
+from ci.packages import DEFAULT_CHANNEL
+
+
+@pytest.fixture(scope="session")
+def artifacts():
+    return read_artifacts(DEFAULT_CHANNEL)
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
