@@ -11,6 +11,7 @@ from pathlib import Path
 from scikit_build_core import build as scikit_build
 
 from .generate import GENERATOR_INPUTS, bindings_project
+from .matrix import MATRIX_FILE
 from .metadata import toolkit_wheels_to_build
 from .release import FROZEN_FILE, current_release, freeze
 from .stage import stage
@@ -92,6 +93,7 @@ def build_sdist(sdist_directory: str, config_settings: Settings | None = None) -
     files = read_tree(project, "build_support", *GENERATOR_INPUTS)
     files |= {name: Path(name).read_bytes() for name in _SDIST_FILES if Path(name).exists()}
     files[FROZEN_FILE] = freeze(current_release(project))
+    files["ci/matrix.yaml"] = MATRIX_FILE.read_bytes()
     if _distribution() == CORE:
         bindings = read_tree(bindings_project(project), *GENERATOR_INPUTS)
         files |= {f"cuda_bindings/{name}": data for name, data in bindings.items()}

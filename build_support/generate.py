@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .cache import Cache, digest, digest_files
 from .errors import BuildError
+from .matrix import load_matrix
 from .toolkit import Toolkit
 from .trees import read_tree
 
@@ -31,19 +32,24 @@ def _headers_digest(toolkit: Toolkit) -> str:
     return digest_files(headers)
 
 
+def run_generator(project: Path, toolkit: Toolkit, *options: str) -> None:
+    command = [sys.executable, "-m", "generator", *options]
+    for folder in toolkit.include_dirs:
+        command += ["--include", str(folder)]
+    if subprocess.run(command, cwd=project, check=False).returncode:
+        raise BuildError(f"the generator failed on the CUDA {toolkit.version} headers.")
+
+
 def bindings_source(project: Path, toolkit: Toolkit, cache: Cache) -> dict[str, bytes]:
     """The hand-written and the generated source of cuda.bindings, as one tree."""
     inputs = read_tree(project, *GENERATOR_INPUTS)
-    key = digest("generated", digest_files(inputs), _headers_digest(toolkit))
+    newest = str(load_matrix().toolkits[-1].cuda)
+    key = digest("generated", newest, digest_files(inputs), _headers_digest(toolkit))
     generated = next(cache.entries(key), None)
     if generated is None:
         with tempfile.TemporaryDirectory() as out:
-            command = [sys.executable, "-m", "generator", "--out", out]
-            for folder in toolkit.include_dirs:
-                command += ["--include", str(folder)]
-            if subprocess.run(command, cwd=project, check=False).returncode:
-                raise BuildError(f"the generator failed on the CUDA {toolkit.version} headers.")
-            generated = read_tree(Path(out), *(entry.name for entry in Path(out).iterdir()))
+            run_generator(project, toolkit, "--out", out, "--newest-supported", newest)
+            generated = read_tree(Path(out), ".")
         cache.store(key, generated)
     written = {name: data for name, data in inputs.items() if name.startswith("cuda/")}
     if clashes := sorted(written.keys() & generated.keys()):

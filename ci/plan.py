@@ -20,7 +20,7 @@ _ALL_TESTS = "tests"
 # The first pattern that matches a path gives the packages to rebuild and the tests to run.
 # A `major` group limits both to that major.
 _RULES: list[tuple[str, tuple[str, ...], tuple[str, ...]]] = [
-    (r"docs/api-report-(?P<major>\d+)\.md", (), ("tests/generator",)),
+    (r"cuda_bindings/api/cuda-(?P<major>\d+)\.md", (), ("tests/generator",)),
     (r"docs/.*|[^/]*\.md", (), ()),
     (r"cuda_core/.*", (CORE, METAPACKAGE), ("tests/core", "tests/examples")),
     (r"cuda_python/.*", (METAPACKAGE,), ()),

@@ -19,7 +19,10 @@ def no_toolkit(monkeypatch, tmp_path):
 
 
 def make_toolkit(root, number):
-    for name in (*(f"include/{name}" for name in toolkit.REQUIRED_HEADERS), "lib/libcudart_static.a"):
+    for name in (
+        *(f"include/{name}" for name in toolkit.REQUIRED_HEADERS),
+        "lib/libcudart_static.a",
+    ):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).touch()
     (root / "include/cuda.h").write_text(f"#define CUDA_VERSION {number}\n")

@@ -1,4 +1,5 @@
 import pytest
+
 from support.packaging import git_copy, task
 
 

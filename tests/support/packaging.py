@@ -17,7 +17,15 @@ CHECKS = REPOSITORY / "recipes/tests"
 
 
 def environment(**settings):
-    hidden = ("AWS_", "CUDA_HOME", "CUDA_PATH", "CUDA_PYTHON_TOOLKIT", "CONDA_PREFIX", "PYTHONPATH")
+    hidden = (
+        "AWS_",
+        "CUDA_HOME",
+        "CUDA_PATH",
+        "CUDA_PYTHON_TOOLKIT",
+        "CONDA_PREFIX",
+        "CONDA_SHLVL",
+        "PYTHONPATH",
+    )
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
     return inherited | {name: str(value) for name, value in settings.items()}
 
@@ -32,13 +40,23 @@ def run(*command, cwd, succeeds=True, **settings):
 
 
 def task(module, *arguments, succeeds=True, **settings):
-    result = run(sys.executable, "-m", f"ci.{module}", *arguments, cwd=REPOSITORY, succeeds=succeeds, **settings)
+    result = run(
+        sys.executable,
+        "-m",
+        f"ci.{module}",
+        *arguments,
+        cwd=REPOSITORY,
+        succeeds=succeeds,
+        **settings,
+    )
     return result.stdout + result.stderr
 
 
 def assert_compiles_a_kernel(python, release, cwd, **settings):
     for check, distribution in (("bindings", "cuda-bindings"), ("core", "cuda-core")):
-        result = run(python, CHECKS / f"check_{check}.py", release.version(distribution), cwd=cwd, **settings)
+        result = run(
+            python, CHECKS / f"check_{check}.py", release.version(distribution), cwd=cwd, **settings
+        )
         assert "compiled a" in result.stdout
 
 
@@ -50,7 +68,9 @@ def new_venv(folder):
 
 def git_copy(folder):
     """A repository whose one commit is the working tree, so that uncommitted work is tested."""
-    listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=REPOSITORY)
+    listing = run(
+        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=REPOSITORY
+    )
     for name in filter(None, listing.stdout.split("\0")):
         if os.path.lexists(REPOSITORY / name):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,10 @@ def _free_port():
 
 def _wait_until_ready(endpoint):
     for _ in range(600):
-        with contextlib.suppress(OSError), urllib.request.urlopen(f"{endpoint}/minio/health/cluster", timeout=5):
+        with (
+            contextlib.suppress(OSError),
+            urllib.request.urlopen(f"{endpoint}/minio/health/cluster", timeout=5),
+        ):
             return
         time.sleep(0.1)
     raise TimeoutError("MinIO did not start")

@@ -1,8 +1,8 @@
 import pytest
-from support.s3 import minio
 
 from ci.artifacts import read_artifacts
 from ci.packages import DEFAULT_CHANNEL
+from support.s3 import minio
 
 
 @pytest.fixture(scope="session")

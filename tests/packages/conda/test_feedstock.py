@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.packaging import MATRIX, RELEASES, run, task
 
 from build_support.matrix import REPOSITORY
+from support.packaging import MATRIX, RELEASES, run, task
 
 OPTIONS = (
     "--source-url=https://example.invalid/source.tar.gz",
@@ -42,7 +42,9 @@ def test_the_feedstock_lints_and_rerenders_for_the_whole_matrix(smithy, tmp_path
     pinning = Path(sys.prefix, "conda_build_config.yaml")
     smithy("rerender", "--no-check-uptodate", "--exclusive-config-file", pinning, cwd=feedstock)
 
-    jobs = [yaml.safe_load(path.read_text()) for path in feedstock.glob(".ci_support/linux_64*.yaml")]
+    jobs = [
+        yaml.safe_load(path.read_text()) for path in feedstock.glob(".ci_support/linux_64*.yaml")
+    ]
     rendered = {
         (cuda, python.split()[0], python.endswith("t"))
         for job in jobs

@@ -2,10 +2,10 @@ import json
 import shutil
 
 import pytest
-from support.packaging import MATRIX, RELEASES, assert_compiles_a_kernel, run, task
-from support.s3 import BUCKET
 
 from build_support.matrix import REPOSITORY
+from support.packaging import MATRIX, RELEASES, assert_compiles_a_kernel, run, task
+from support.s3 import BUCKET
 
 OURS = ("cuda-bindings", "cuda-core", "cuda-python")
 TOOLCHAIN = ("gcc", "gxx", "binutils", "sysroot", "cuda-nvcc")
@@ -21,7 +21,11 @@ def channels(s3, tmp_path_factory):
 
 def conda(*arguments, cwd, succeeds=True):
     """conda as on a machine with no driver, leaving no trace in the user's list of environments."""
-    settings = {"CONDA_OVERRIDE_CUDA": "", "CONDA_REGISTER_ENVS": "false", "CONDA_NUMBER_CHANNEL_NOTICES": "0"}
+    settings = {
+        "CONDA_OVERRIDE_CUDA": "",
+        "CONDA_REGISTER_ENVS": "false",
+        "CONDA_NUMBER_CHANNEL_NOTICES": "0",
+    }
     return run("conda", *arguments, "--yes", "--quiet", cwd=cwd, succeeds=succeeds, **settings)
 
 
@@ -40,7 +44,9 @@ def test_conda_installs_our_build_and_it_compiles_a_kernel(channels, tmp_path, m
     sources = ("--override-channels", "-c", channels[kind], "-c", "conda-forge")
     conda("create", "--prefix", prefix, *sources, cwd=tmp_path)
     specs = ("cuda-python", f"cuda-version={major}")
-    conda("install", "--prefix", prefix, "--strict-channel-priority", *sources, *specs, cwd=tmp_path)
+    conda(
+        "install", "--prefix", prefix, "--strict-channel-priority", *sources, *specs, cwd=tmp_path
+    )
 
     records = [json.loads(path.read_text()) for path in prefix.glob("conda-meta/*.json")]
     installed = {record["name"]: record for record in records}
@@ -54,7 +60,9 @@ def test_conda_installs_our_build_and_it_compiles_a_kernel(channels, tmp_path, m
 
 
 @pytest.mark.parametrize("entry", MATRIX.checked_toolkits, ids=lambda entry: str(entry.cuda))
-def test_the_documented_spec_gets_ours_beside_older_toolkits_in_any_channel_order(channels, tmp_path, entry):
+def test_the_documented_spec_gets_ours_beside_older_toolkits_in_any_channel_order(
+    channels, tmp_path, entry
+):
     specs = ("cuda-python=*=open_*", f"cuda-version={entry.cuda}")
     solved = solve(tmp_path, "conda-forge", channels["folder"], *specs)
     for name in OURS:

@@ -11,11 +11,11 @@ import urllib.request
 import zipfile
 
 import pytest
-from support.packaging import environment, task
-from support.s3 import BUCKET, freezing_relay
 
 from build_support.matrix import REPOSITORY
 from ci.packages import DEFAULT_CHANNEL
+from support.packaging import environment, task
+from support.s3 import BUCKET, freezing_relay
 
 PUBLISH = [sys.executable, "-m", "ci.publish", "--partial"]
 
@@ -137,7 +137,9 @@ def test_an_s3_upload_killed_half_way_is_finished(bucket, s3, artifacts, moment)
             process.wait()
     # What users can see of an unfinished upload never lacks a dependency.
     earlier = ("cuda-bindings",) if "core" in moment else ("cuda-bindings", "cuda-core")
-    assert bucket.index().keys() == {each.channel_name for each in artifacts if each.name in earlier}
+    assert bucket.index().keys() == {
+        each.channel_name for each in artifacts if each.name in earlier
+    }
 
     assert "skip (already there)" in bucket.publish()
     bucket.assert_holds(artifacts)

@@ -1,11 +1,11 @@
 from dataclasses import replace
 
 import pytest
-from support.packaging import MATRIX, RELEASES
 
 from build_support.errors import BuildError
 from ci.artifacts import read_artifact
 from ci.check_release import release_patch, release_problems
+from support.packaging import MATRIX, RELEASES
 
 BUILT = replace(MATRIX, pythons=(MATRIX.development_python,), platforms=MATRIX.platforms[:1])
 PATCH = RELEASES[12].patch
@@ -31,7 +31,9 @@ def test_what_was_built_is_the_release_of_its_matrix_alone(artifacts):
 
 def test_versions_must_agree_with_the_tag(artifacts):
     found = problems(artifacts, patch=PATCH + 1, partial=True)
-    assert found == [f"{each.channel_name} is not part of release v{PATCH + 1}" for each in artifacts]
+    assert found == [
+        f"{each.channel_name} is not part of release v{PATCH + 1}" for each in artifacts
+    ]
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import tarfile
 import tomllib
 
 import pytest
-from support.packaging import RELEASES, git_requirements, run
 
 from build_support.versions import DISTRIBUTIONS
+from support.packaging import RELEASES, git_requirements, run
 
 PIP = (sys.executable, "-m", "pip")
 ABSENT = "12.99"
@@ -74,7 +74,9 @@ def test_uv_locks_a_project_that_depends_on_a_checkout(repository, tmp_path):
 def test_building_without_the_toolkit_is_one_sentence(repository, tmp_path, hook):
     code = f"import sys, build_support.backend as backend; backend.{hook}(sys.argv[1])"
     arguments = (sys.executable, "-c", code, tmp_path)
-    result = run(*arguments, cwd=repository / "cuda_core", succeeds=False, CUDA_PYTHON_TOOLKIT=ABSENT)
+    result = run(
+        *arguments, cwd=repository / "cuda_core", succeeds=False, CUDA_PYTHON_TOOLKIT=ABSENT
+    )
     [line] = result.stderr.splitlines()
     assert f"needs the CUDA {ABSENT} toolkit (as CUDA_PYTHON_TOOLKIT says)" in line
     assert "CUDA_PYTHON_TOOLKIT_WHEELS=1" in line

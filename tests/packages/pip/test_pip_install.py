@@ -6,6 +6,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+
+from build_support.matrix import REPOSITORY
+from ci.commands import shared_caches
 from support.packaging import (
     RELEASES,
     assert_compiles_a_kernel,
@@ -15,13 +18,17 @@ from support.packaging import (
     run,
 )
 
-from build_support.matrix import REPOSITORY
-from ci.commands import shared_caches
-
 
 def system_toolkit(major, folder):
     """conda's toolkit, laid out as NVIDIA's installer does it."""
-    command = (os.environ["PIXI_EXE"], "run", "--environment", f"cu{major}", "printenv", "CONDA_PREFIX")
+    command = (
+        os.environ["PIXI_EXE"],
+        "run",
+        "--environment",
+        f"cu{major}",
+        "printenv",
+        "CONDA_PREFIX",
+    )
     prefix = Path(run(*command, cwd=REPOSITORY).stdout.strip())
     [target] = prefix.glob("targets/*")
     folder.mkdir()
@@ -49,7 +56,9 @@ class Machine:
     def install_and_check(self, cwd, *arguments):
         python = new_venv(cwd / "venv")
         report = cwd / "report.json"
-        run(python, "-m", "pip", "install", "--report", report, *arguments, cwd=cwd, **self.settings)
+        run(
+            python, "-m", "pip", "install", "--report", report, *arguments, cwd=cwd, **self.settings
+        )
         items = json.loads(report.read_text())["install"]
         origins = {item["metadata"]["name"]: item["download_info"]["url"] for item in items}
         assert origins["cuda-bindings"].startswith("file:")
@@ -76,7 +85,9 @@ def test_from_wheels(machine, sdists, tmp_path):
     pip = (new_venv(tmp_path / "builder"), "-m", "pip")
     options = ("--wheel-dir", wheels, "--find-links", sdists)
     run(*pip, "wheel", *options, machine.requirement, cwd=tmp_path, **machine.settings)
-    machine.install_and_check(tmp_path, "--only-binary=:all:", "--find-links", wheels, machine.requirement)
+    machine.install_and_check(
+        tmp_path, "--only-binary=:all:", "--find-links", wheels, machine.requirement
+    )
 
 
 def test_from_git(machine, repository, tmp_path):
