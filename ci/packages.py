@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from build_support.matrix import REPOSITORY, Matrix, ToolkitEntry, load_matrix
-from build_support.release import PATCH_SETTING, current_patch
+from build_support.release import current_patch
 
 from .channels import FileChannel
 from .commands import locked, run, shared_caches, user_path
@@ -32,12 +32,13 @@ def build_channel(
     output, variants = folder / "output", folder / "variants.yaml"
     with locked(folder):
         shutil.rmtree(output, ignore_errors=True)  # No earlier package may satisfy a dependency.
-        variants.write_text(yaml.safe_dump(variant_config(matrix, toolkits, pythons)))
+        config = variant_config(matrix, toolkits, pythons) | {"release_patch": [str(patch)]}
+        variants.write_text(yaml.safe_dump(config))
         run(
             *("rattler-build", "build", "--recipe", REPOSITORY / "recipes/recipe.yaml"),
             *("--ignore-recipe-variants", "--variant-config", variants),
             *("--channel", "conda-forge", "--output-dir", output, "--no-build-id"),
-            env={**shared_caches(), PATCH_SETTING: str(patch)},
+            env=shared_caches(),
         )
         for earlier in channel.glob(_OURS):
             earlier.unlink()

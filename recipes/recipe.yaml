@@ -2,7 +2,7 @@
 schema_version: 1
 
 context:
-  patch: ${{ env.get("CUDA_PYTHON_PATCH", default="100") }}
+  patch: ${{ release_patch | default("100") }}
   # Whoever releases sets these two; the linter wants a value for each.
   homepage: ${{ env.get("CUDA_PYTHON_HOMEPAGE", default="https://unset.invalid") }}
   maintainer: ${{ env.get("CUDA_PYTHON_MAINTAINER", default="unset") }}
@@ -43,7 +43,7 @@ outputs:
       name: cuda-bindings
       version: ${{ version }}
     build:
-      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python[-1] == "t" }}_${{ build_number }}
+      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if (python | default("3"))[-1] == "t" }}_${{ build_number }}
     requirements:
       build:
         - ${{ compiler("c") }}
@@ -101,7 +101,7 @@ outputs:
       name: cuda-core
       version: ${{ core_version }}
     build:
-      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if python[-1] == "t" }}_${{ build_number }}
+      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if (python | default("3"))[-1] == "t" }}_${{ build_number }}
     requirements:
       build:
         - ${{ compiler("c") }}

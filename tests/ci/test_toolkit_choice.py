@@ -78,7 +78,7 @@ def test_an_sdists_version_is_frozen(tmp_path, monkeypatch):
 
 def test_a_missing_wrong_or_partial_toolkit_is_one_sentence(tmp_path):
     def complaint():
-        with pytest.raises(BuildError, match="CUDA_HOME.*CUDA_PYTHON_TOOLKIT_WHEELS=1") as caught:
+        with pytest.raises(BuildError, match=r"CUDA_HOME.*CUDA_PYTHON_TOOLKIT_WHEELS=1") as caught:
             require_toolkit(CudaVersion(13, 2))
         assert "\n" not in str(caught.value)
         return str(caught.value)
