@@ -58,9 +58,16 @@ def export(folder: Path, source_url: str, homepage: str, maintainer: str) -> Pat
     git("archive", f"--prefix=cuda-python-v{patch}/", f"--output={archive}", "HEAD")
     context = {"patch": str(patch), "homepage": homepage, "maintainer": maintainer}
     sha256 = hashlib.sha256(archive.read_bytes()).hexdigest()
-    settings = {"conda_build_tool": "rattler-build", "skip_render": ["README.md"]}
+    matrix = load_matrix()
+    providers: dict[str, str | None] = {"osx_64": None, "win_64": None}  # On unless switched off.
+    providers |= {platform.name.replace("-", "_"): "default" for platform in matrix.platforms}
+    settings = {
+        "conda_build_tool": "rattler-build",
+        "provider": providers,
+        "skip_render": ["README.md"],  # Rendering it needs the network.
+    }
     (folder / "recipe/recipe.yaml").write_text(_recipe(context, source_url, sha256), "utf-8")
-    (folder / "recipe/variants.yaml").write_text(yaml.safe_dump(_variants(load_matrix())))
+    (folder / "recipe/variants.yaml").write_text(yaml.safe_dump(_variants(matrix)))
     (folder / "conda-forge.yml").write_text(yaml.safe_dump(settings))
     return archive
 

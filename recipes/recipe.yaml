@@ -26,6 +26,7 @@ source:
 
 build:
   number: ${{ build_number }}
+  skip: not linux
   script:
     file: build.sh
     env:
