@@ -45,9 +45,13 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def cache_home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cuda-python-build"
+
+
 def shared_caches() -> dict[str, str]:
     """Settings under which every build of every checkout uses the same caches."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cuda-python-build"
+    home = cache_home()
     for entry in (home / "source").glob("*/*"):  # ccache trims itself.
         try:
             if entry.stat().st_mtime < time.time() - _CACHE_LIFETIME_S:

@@ -50,10 +50,12 @@ def _variants(matrix: Matrix) -> dict[str, object]:
 
 def export(folder: Path, source_url: str, homepage: str, maintainer: str) -> Path:
     """Write the feedstock, and return the archive that `source_url` must serve."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise BuildError(f"{folder} is in use; name a new or empty folder.")
     patch = current_patch()
     archive = folder.parent / f"cuda-python-v{patch}.tar.gz"
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise BuildError(f"{folder} is in use; name a new or empty folder.")
+    if archive.exists():
+        raise BuildError(f"{archive} exists, and may be in use; move it away first.")
     shutil.copytree(_RECIPES, folder / "recipe", ignore=shutil.ignore_patterns("__pycache__"))
     git("archive", f"--prefix=cuda-python-v{patch}/", f"--output={archive}", "HEAD")
     context = {"patch": str(patch), "homepage": homepage, "maintainer": maintainer}

@@ -13,7 +13,7 @@ from build_support.matrix import REPOSITORY, Matrix, ToolkitEntry, load_matrix
 from build_support.release import current_patch
 
 from .channels import FileChannel
-from .commands import locked, run, shared_caches, user_path
+from .commands import cache_home, locked, run, shared_caches, user_path
 from .variants import BUILD_PREFIX, variant_config
 
 DEFAULT_CHANNEL = REPOSITORY / "dist/channel"
@@ -29,6 +29,8 @@ def build_channel(
 ) -> None:
     # The same paths in every run, since ccache remembers where the system headers were.
     folder = REPOSITORY / "build/conda"
+    if " " in str(folder):  # conda's gcc cannot link there.
+        folder = cache_home() / "conda"
     output, variants = folder / "output", folder / "variants.yaml"
     with locked(folder):
         shutil.rmtree(output, ignore_errors=True)  # No earlier package may satisfy a dependency.

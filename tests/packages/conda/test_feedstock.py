@@ -42,9 +42,7 @@ def test_the_feedstock_lints_and_rerenders_for_the_whole_matrix(smithy, tmp_path
     pinning = Path(sys.prefix, "conda_build_config.yaml")
     smithy("rerender", "--no-check-uptodate", "--exclusive-config-file", pinning, cwd=feedstock)
 
-    jobs = [
-        yaml.safe_load(path.read_text()) for path in feedstock.glob(".ci_support/*.yaml")
-    ]
+    jobs = [yaml.safe_load(path.read_text()) for path in feedstock.glob(".ci_support/*.yaml")]
     assert {job["target_platform"][0] for job in jobs} == {each.name for each in MATRIX.platforms}
     rendered = {
         (cuda, python.split()[0], python.endswith("t"))
