@@ -3,6 +3,9 @@ if(NOT EXISTS "${CMAKE_BINARY_DIR}/inputs.cmake")
   message(FATAL_ERROR "Build with pip or `ci/pixi run build`: the source is staged before CMake runs.")
 endif()
 include("${CMAKE_BINARY_DIR}/inputs.cmake")
+if(NOT CYTHON_PYTHON)
+  set(CYTHON_PYTHON "${PYTHON}")
+endif()
 set(TREE "${CMAKE_BINARY_DIR}/tree")
 
 # The user's CFLAGS come last, so that they can change the optimisation or add a sanitizer.
@@ -43,7 +46,7 @@ foreach(source IN LISTS CYTHON_SOURCES)
   endif()
   add_custom_command(
     OUTPUT "${translated}"
-    COMMAND "${PYTHON}" -m build_support.translate "${TREE}" "${source}" "${translated}"
+    COMMAND "${CYTHON_PYTHON}" -m build_support.translate "${TREE}" "${source}" "${translated}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     DEPENDS ${inputs}
     DEPFILE "${translated}.d"

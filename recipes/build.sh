@@ -3,4 +3,6 @@ set -euo pipefail
 
 [[ -n ${CCACHE_DIR-} ]] || unset CCACHE_DIR
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$CPU_COUNT}
-"$PYTHON" -m pip install --root-user-action=ignore --verbose --no-build-isolation --no-deps "./${PKG_NAME//-/_}"
+# Cython runs on a Python of its own: conda-forge lacks it for some that we build for.
+"$PYTHON" -m pip install --root-user-action=ignore --verbose --no-build-isolation --no-deps \
+    --config-settings "cmake.define.CYTHON_PYTHON=$BUILD_PREFIX/bin/python" "./${PKG_NAME//-/_}"

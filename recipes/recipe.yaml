@@ -53,11 +53,11 @@ outputs:
         - ${{ stdlib("c") }}
         - ccache
         - cmake >=3.26
+        - cython 3.3.*
         - ninja
       host:
         - python
         - pip
-        - cython 3.3.*
         - scikit-build-core 1.1.*
         - pyyaml
         - python-clang 22.*
@@ -111,11 +111,11 @@ outputs:
         - ${{ stdlib("c") }}
         - ccache
         - cmake >=3.26
+        - cython 3.3.*
         - ninja
       host:
         - python
         - pip
-        - cython 3.3.*
         - scikit-build-core 1.1.*
         - pyyaml
         - ${{ pin_subpackage("cuda-bindings", exact=True) }}
