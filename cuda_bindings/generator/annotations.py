@@ -49,6 +49,15 @@ class Annotations:
     struct_fields: dict[str, str] = field(default_factory=dict)
     values: dict[str, dict[str, str]] = field(default_factory=dict)
     functions: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The rest are for the exceptions convention.
+    prefixes: list[str] = field(default_factory=list)
+    error: dict[str, str] = field(default_factory=dict)
+    python_names: dict[str, str] = field(default_factory=dict)
+    member_prefixes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def raises(self) -> bool:
+        return self.convention == "exceptions"
 
     @property
     def public_headers(self) -> list[str]:

@@ -29,10 +29,11 @@ class Argument:
     type: CType
     role: str
     details: tuple[str, ...] = ()  # the words after the role: other parameters, numbers and options
+    renamed: str = ""
 
     @property
     def python_name(self) -> str:
-        return _RENAMED.get(
+        return self.renamed or _RENAMED.get(
             self.name, self.name + "_" if keyword.iskeyword(self.name) else self.name
         )
 

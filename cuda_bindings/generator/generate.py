@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .annotations import read_annotations
-from .emit import c_layer, declarations, stubs, tables, wrappers
+from .emit import c_layer, declarations, raising, stubs, tables, wrappers
 from .library import Library, read_library
 from .model import GeneratorError
 from .parse import STAND_IN_HEADERS
@@ -43,7 +43,18 @@ def _tuple_convention(library: Library) -> dict[str, str]:
     }
 
 
-CONVENTIONS: dict[str, Callable[[Library], dict[str, str]]] = {"tuples": _tuple_convention}
+def _exception_convention(library: Library) -> dict[str, str]:
+    planned = raising.plan(library)
+    return {
+        f"{library.name}.pyx": raising.emit(library, planned),
+        f"{library.name}.pyi": stubs.emit_raising(library, planned),
+    }
+
+
+CONVENTIONS: dict[str, Callable[[Library], dict[str, str]]] = {
+    "tuples": _tuple_convention,
+    "exceptions": _exception_convention,
+}
 
 
 def sources_of(library: Library) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,9 @@ from pathlib import Path
 from .annotations import Annotations, matches, matching
 from .classify import Argument, classify
 from .model import Api, Function, GeneratorError
+from .naming import Names
 from .parse import read_headers
+from .plain_types import PlainTypeTable
 from .type_table import TypeTable
 from .versions import Versions, base_name
 
@@ -22,10 +25,15 @@ class Call:
     lookup_name: str
     version: int = 0
     per_thread_version: int = 0
+    renamed: str = ""
 
     @property
     def name(self) -> str:
         return self.function.name
+
+    @property
+    def python_name(self) -> str:
+        return self.renamed or self.name
 
     def argument(self, name: str) -> Argument:
         for argument in self.arguments:
@@ -51,6 +59,10 @@ class Library:
     def name(self) -> str:
         return self.annotations.module
 
+    @property
+    def status_class(self) -> str:
+        return self.types.class_name(self.types.named(self.annotations.status))
+
     def returns_status(self, function: Function) -> bool:
         return self.annotations.status in function.result.typedef_names
 
@@ -66,10 +78,33 @@ def _names_at_any_depth(argument: Argument) -> list[str]:
     return (argument.type.inner if argument.type.kind == "pointer" else argument.type).typedef_names
 
 
+def _unwrap_versioned_symbols(api: Api) -> None:
+    """nvJitLink's functions are inline calls of `__name_13_2`, which a 13.0 library lacks.
+
+    Libraries also export the plain name, except the earliest of a major, which have `__name_13_0`.
+    """
+    for symbol in list(api.functions):
+        found = re.fullmatch(r"__(\w+)_(\d+)_\d+", symbol)
+        if found and (wrapper := api.functions.get(found[1])):
+            wrapper.inline, wrapper.older_symbol = False, f"__{found[1]}_{found[2]}_0"
+            del api.functions[symbol]
+
+
+def _rename(library: Library) -> None:
+    names = Names(library.annotations)
+    for call in library.calls.values():
+        call.renamed = names.function(call.name)
+        call.arguments = [
+            replace(a, renamed=names.parameter(call.name, a.name)) for a in call.arguments
+        ]
+
+
 def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Library:
     headers = [*annotations.headers, *annotations.graphics_headers, *annotations.version_headers]
     api = read_headers(headers, include_dirs, annotations.per_thread_streams)
-    library = Library(annotations, api, TypeTable(api, annotations))
+    _unwrap_versioned_symbols(api)
+    table = PlainTypeTable if annotations.raises else TypeTable
+    library = Library(annotations, api, table(api, annotations))
     library.types.publish_all()
     versions = Versions(api, annotations)
     for function in api.functions.values():
@@ -103,6 +138,8 @@ def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Libr
         library.calls[name] = replace(
             call, function=replace(call.function, name=name), source=origin["library"]
         )
+    if annotations.raises:
+        _rename(library)
     library.problems += [
         f"the field {name} needs an annotation" for name in library.types.unannotated_fields
     ]

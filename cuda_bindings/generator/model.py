@@ -103,6 +103,7 @@ class Function:
     inline: bool = False
     variadic: bool = False
     per_thread_symbol: str = ""  # the symbol under per-thread default streams, where it differs
+    older_symbol: str = ""  # what to try in a library that lacks `symbol`
 
     @property
     def type(self) -> CType:

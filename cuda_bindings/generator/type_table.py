@@ -51,6 +51,7 @@ class TypeTable:
         self.unannotated_fields: list[
             str
         ] = []  # typed pointers, shown as addresses for want of a role
+        self.enum_values: dict[str, dict[str, int]] = {}  # by class, then by member
         self._indices: dict[object, int] = {}
         self._class_names: dict[str, list[str]] = {}
         for typedef in api.typedefs.values():
@@ -109,6 +110,9 @@ class TypeTable:
 
     def __getitem__(self, ctype: CType) -> Entry:
         return self.entries[self.index(ctype)]
+
+    def class_name(self, ctype: CType) -> str:
+        return self[ctype].name
 
     def index(self, ctype: CType) -> int:
         plain = ctype.resolved
@@ -206,6 +210,7 @@ class TypeTable:
             entry.items = [Item(member, member) for member in enum.members]
             entry.flags += ["IS_SIGNED"] * (min(enum.members.values(), default=0) < 0)
             entry.takes = "int"
+            self.enum_values[entry.name] = enum.members
         return self._indices["ENUM", key]
 
     def _record(self, record: Record, c_type: str = "") -> int:

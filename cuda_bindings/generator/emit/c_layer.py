@@ -47,8 +47,9 @@ def _symbol(call: Call) -> str:
     per_thread = (
         f'"{call.function.per_thread_symbol}"' if call.function.per_thread_symbol else "NULL"
     )
+    older = f', "{call.function.older_symbol}"' if call.function.older_symbol else ""
     names = f'"{call.lookup_name}", "{call.function.symbol}", {per_thread}'
-    return f"{{&library_{call.source}, {names}, {call.version}, {call.per_thread_version}}}"
+    return f"{{&library_{call.source}, {names}, {call.version}, {call.per_thread_version}{older}}}"
 
 
 def _body(library: Library, call: Call, position: int) -> list[str]:

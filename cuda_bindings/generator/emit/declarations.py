@@ -6,6 +6,8 @@ from ..library import Call, Library
 from ..model import CType, Enum, Record, Typedef
 from .spelling import HEADING, STANDARD_TYPES, declare, declare_parameter, is_standard, safe
 
+_LOADING_ERROR = -42  # what compiled clients expect where the header has no status for it
+
 
 def signature(library: Library, call: Call) -> str:
     parameters = ", ".join(
@@ -90,6 +92,11 @@ class _Declarations:
     def enum(self, enum: Enum) -> None:
         heading = f"{'cdef' if enum.tagged else 'ctypedef'} enum {enum.key}:"
         members = [f"{name} = {value}" for name, value in enum.members.items()]
+        annotations = self.library.annotations
+        is_status = enum.key == self.library.types.named(annotations.status).resolved.name
+        if is_status and annotations.missing not in enum.members:
+            cast = f"(({annotations.status}){_LOADING_ERROR})"
+            members.append(f'{annotations.missing} "{cast}" = {_LOADING_ERROR}')
         self.add(enum.header, "cdef enum:" if enum.key.startswith("anon_") else heading, members)
 
     def record(self, record: Record) -> None:

@@ -34,7 +34,7 @@ class Roles:
         self.library, self.call, self.argument, self.types = library, call, argument, library.types
         self.on_failure = on_failure
         self.name, self.local = argument.python_name, f"c_{argument.name}"
-        self.where = f"\"{call.name}() argument '{self.name}'\""
+        self.where = f"\"{call.python_name}() argument '{self.name}'\""
         self.details = argument.details
 
     def passage(self) -> Passage:
@@ -150,9 +150,18 @@ class Roles:
         return Passage(self.local, prepare, result=f"{self.local}[:{length}]", gives="bytes")
 
     def image(self) -> Passage:
-        """A cubin, a fatbin or PTX; `image SIZE` where the caller states its length."""
+        """A cubin, a fatbin or PTX; `image SIZE` where the caller states its length.
+
+        With `kept`, the library reads it until the call's handle is destroyed.
+        """
         size = f"stated_size({self._number(self.details[0])})" if self.details else "-1"
-        return self._pointer(f"to_image({self.name}, {size}, _scope, {self.where})", "Address")
+        given = f"frozen({self.name})" if "kept" in self.details else self.name
+        return self._pointer(f"to_image({given}, {size}, _scope, {self.where})", "Address")
+
+    def source(self) -> Passage:
+        """`source SIZE`: PTX, or LLVM IR as text or bitcode."""
+        size = self._number(self.details[0])
+        return self._pointer(f"to_source({self.name}, {size}, _scope, {self.where})", "Address")
 
     def kernel_params(self) -> Passage:
         return self._pointer(f"to_kernel_params({self.name}, _scope, {self.where})", "KernelParams")
@@ -270,6 +279,8 @@ class Roles:
         return Passage(self._cast(self.local), [f"cdef void* {self.local} = {conversion}"], takes)
 
     def _loaded(self, ctype: CType) -> str:
+        if self.types[ctype].kind == "HANDLE" and "IS_PLAIN" in self.types[ctype].flags:
+            return f"<uintptr_t>{self.local}"
         is_number = self.types[ctype].kind in ("INTEGER", "FLOAT")
         return (
             self.local

@@ -1,4 +1,4 @@
-"""Type stubs for a module in the tuple convention, and its twin in cuda.bindings.checked."""
+"""Type stubs for a module of either convention, and for its twin in cuda.bindings.checked."""
 
 from __future__ import annotations
 
@@ -33,6 +33,19 @@ def emit(library: Library, wrappers: list[Wrapper]) -> str:
     lines += [f"def {w.call.name}({w.hinted_parameters}) -> {w.result_hint}: ..." for w in wrappers]
     lines.append("def sizeof(objType: type) -> int: ...\n")
     return "\n".join(lines)
+
+
+def emit_raising(library: Library, wrappers: list[Wrapper]) -> str:
+    public = [entry for entry in library.types.entries if entry.is_public]
+    error = library.annotations.error["name"]
+    names = sorted([error, *(e.name for e in public), *(w.call.python_name for w in wrappers)])
+    lines = [f"# {HEADING}", _IMPORTS, "from cuda.bindings._support import status_errors"]
+    lines += [f"__all__ = {names}", f"class {error}(status_errors.StatusError): ..."]
+    lines += [_declaration(library, entry) for entry in public]
+    lines += [
+        f"def {w.call.python_name}({w.hinted_parameters}) -> {w.result_hint}: ..." for w in wrappers
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def emit_checked(library: Library, wrappers: list[Wrapper]) -> str:
@@ -75,9 +88,7 @@ def _declaration(library: Library, entry: Entry) -> str:
     if entry.kind == "ALIAS":
         return f"{entry.name} = {entries[entry.element].name}"
     if entry.kind == "ENUM":
-        values = next(
-            e.members for e in library.api.enums.values() if entry.items[0].name in e.members
-        )
+        values = library.types.enum_values[entry.name]
         return f"class {entry.name}(CudaEnum):\n" + "\n".join(
             f"    {name} = {value}" for name, value in values.items()
         )

@@ -9,7 +9,11 @@ from ..library import Call, Library
 from .roles import Passage, Roles
 from .spelling import HEADING, STANDARD_TYPES, declare
 
-_FAILURE = "<failure>"  # stands for the line that returns, until the number of outputs is known
+FAILURE = "<failure>"  # stands for the line that returns, until the number of outputs is known
+_SIZEOF = '''def sizeof(objType):
+    """The size in bytes of the C type behind a struct, handle or enum class."""
+    return TYPES.size_of(objType)
+'''
 
 
 @dataclass
@@ -55,7 +59,7 @@ def plan(library: Library) -> list[Wrapper]:
         Wrapper(
             library,
             call,
-            [Roles(library, call, argument, _FAILURE).passage() for argument in call.arguments],
+            [Roles(library, call, argument, FAILURE).passage() for argument in call.arguments],
         )
         for call in library.calls.values()
     ]
@@ -63,13 +67,21 @@ def plan(library: Library) -> list[Wrapper]:
 
 def emit(library: Library, wrappers: list[Wrapper]) -> str:
     functions = "\n\n".join(_function(wrapper) for wrapper in wrappers)
+    summary = (
+        f"CUDA's {library.name} API. Each function returns a tuple: its status, then its outputs,"
+        " which are None on failure."
+    )
+    return module_text(library, summary, f"{_SIZEOF}\n{functions}\n")
+
+
+def module_text(library: Library, summary: str, definitions: str) -> str:
     name, status = (
         library.name,
         library.types.index(library.types.named(library.annotations.status)),
     )
     return f'''# cython: show_performance_hints=False
 # {HEADING}
-"""CUDA's {name} API. Each function returns a tuple: its status, then its outputs, which are None on failure."""
+"""{summary}"""
 {STANDARD_TYPES}
 from cuda.bindings cimport cy{name} as cy
 from cuda.bindings._support.marshal cimport *
@@ -86,12 +98,7 @@ def __getattr__(name):
 def __dir__():
     return TYPES.names(NAMESPACE)
 
-def sizeof(objType):
-    """The size in bytes of the C type behind a struct, handle or enum class."""
-    return TYPES.size_of(objType)
-
-{functions}
-'''
+{definitions}'''
 
 
 def _function(wrapper: Wrapper) -> str:
@@ -102,7 +109,7 @@ def _function(wrapper: Wrapper) -> str:
     if destroyed := library.tracked_by(call, "destroy"):
         body.append(f"forget_handle(<void*>c_{destroyed.name}, _scope)")
     outcome = "_status" if library.returns_status(call.function) else "_value"
-    body += _invoke(library, call, f"{outcome} = {invocation}")
+    body += invoke(library, call, f"{outcome} = {invocation}")
     body += _return_outputs(wrapper) if outcome == "_status" else _return_value(wrapper, body)
     failure = f"return TYPES.failure(_status, {len(wrapper.output_hints)})"
     body = [f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}", *body]
@@ -111,7 +118,7 @@ def _function(wrapper: Wrapper) -> str:
     body.insert(0, f'"""{call.name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}"""')
     preamble = f"cdef bint has_worked_{call.name} = False\n" if _keeps_gil(library, call) else ""
     return f"{preamble}def {call.name}({parameters}):\n" + "\n".join(
-        f"    {x}".replace(_FAILURE, failure) for x in body
+        f"    {x}".replace(FAILURE, failure) for x in body
     )
 
 
@@ -119,7 +126,7 @@ def _keeps_gil(library: Library, call: Call) -> bool:
     return matches(library.annotations.keeps_gil, call.name)
 
 
-def _invoke(library: Library, call: Call, statement: str) -> list[str]:
+def invoke(library: Library, call: Call, statement: str) -> list[str]:
     released = ["with nogil:", f"    {statement}"]
     if not _keeps_gil(library, call):
         return released
@@ -143,7 +150,7 @@ def _return_outputs(wrapper: Wrapper) -> list[str]:
     return [
         *lines,
         "if _status:",
-        f"    {_FAILURE}",
+        f"    {FAILURE}",
         f"return success_of(TYPES), {', '.join(results)}",
     ]
 

@@ -10,7 +10,7 @@ cdef extern from "cuda/bindings/_support/tables.h" nogil:
         KIND_ARRAY, KIND_LIST, KIND_KERNEL_PARAMS, KIND_VARIANT
 
     enum:
-        IS_SIGNED, IS_STREAM, IS_WRITTEN, IS_PUBLIC, IS_UUID
+        IS_SIGNED, IS_STREAM, IS_WRITTEN, IS_PUBLIC, IS_UUID, IS_PLAIN
 
     ctypedef struct ItemSpec:
         const char* name
@@ -54,6 +54,7 @@ cdef class Scope:
     cdef int hold(self, thing) except -1
     cdef void* allocate(self, size_t size) except NULL
     cdef void unlock(self) noexcept
+    cdef Scope handed_over(self)
 
 
 cdef class Codec
@@ -126,6 +127,9 @@ cdef void* to_text_output(value, size_t size, Scope scope, const char* where) ex
 cdef size_t pitched_size(size_t pitch, size_t width, size_t height) noexcept
 cdef char* to_string(value, Scope scope, const char* where) except NULL
 cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL
+cdef void* to_source(value, size_t size, Scope scope, const char* where) except? NULL
+cdef object frozen(value)
+cdef str decoded(const char* text)
 cdef void** to_kernel_params(value, Scope scope, const char* where) except? NULL
 
 cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope, const char* where) except? NULL

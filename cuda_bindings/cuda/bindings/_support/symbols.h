@@ -15,6 +15,7 @@ typedef struct {
     const char *per_thread_symbol;
     int version; /* the first driver that has this signature */
     int per_thread_version;
+    const char *older_symbol; /* for a library that lacks `symbol` */
     void *address;
 } Symbol;
 

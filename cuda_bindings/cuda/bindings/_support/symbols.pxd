@@ -12,6 +12,7 @@ cdef extern from "cuda/bindings/_support/symbols.h" nogil:
         const char* per_thread_symbol
         int version
         int per_thread_version
+        const char* older_symbol
         void* address
 
     void* load_pointer(void** slot)

@@ -49,7 +49,8 @@ cdef void* look_up(Symbol* symbol) noexcept nogil:
     cdef void* address = NULL
     cdef int outcome = 0
     if not library.lookup:
-        return dlsym(library.handle, name)
+        address = dlsym(library.handle, name)
+        return dlsym(library.handle, symbol.older_symbol) if not address and symbol.older_symbol else address
     if not symbol.version:
         return (<StaticLookup>library.lookup)(name)
     # An older driver would answer with an older function of the same name and another signature.

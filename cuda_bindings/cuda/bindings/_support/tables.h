@@ -28,7 +28,8 @@ enum {
     IS_STREAM = 2,
     IS_WRITTEN = 4, /* the library writes through this pointer, or supplies this list */
     IS_PUBLIC = 8,  /* an attribute of the module */
-    IS_UUID = 16
+    IS_UUID = 16,
+    IS_PLAIN = 32 /* of the exceptions convention: a handle is an int, and a string a str */
 };
 
 typedef struct {

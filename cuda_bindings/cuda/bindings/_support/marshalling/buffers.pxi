@@ -95,7 +95,10 @@ cdef void* to_writable(value, size_t size, Scope scope, const char* where) excep
 
 cdef void* to_text_output(value, size_t size, Scope scope, const char* where) except? NULL:
     """An empty text is just its NUL, which need not reach the caller."""
-    if size <= 1 and type(value) is bytes and len(<bytes>value) <= 1:
+    cdef Span span
+    if size == 0:
+        borrow(value, &span, 0, scope, where)
+    if size == 0 or (size == 1 and type(value) is bytes and len(<bytes>value) <= 1):
         return scope.allocate(1)
     return to_writable(value, size, scope, where)
 

@@ -57,10 +57,16 @@ cdef inline bint starts_with(Span* span, const char* magic) noexcept:
     return span.size >= 4 and memcmp(span.data, magic, 4) == 0
 
 
+cdef bint is_bitcode(Span* span) noexcept:
+    """LLVM's, bare or in its wrapper, or NVIDIA's container of it."""
+    return (
+        starts_with(span, b"BC\xc0\xde") or starts_with(span, b"\xde\xc0\x17\x0b") or starts_with(span, b"\xedCN\x7f")
+    )
+
+
 cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL:
     """`size` is the length that the caller stated, or -1 where the function takes none."""
     cdef Span span
-    cdef char* terminated
     borrow(value, &span, 0 if size == -1 else <size_t>size, scope, where)
     if span.size == SIZE_MAX or value is None:
         return span.data
@@ -77,7 +83,33 @@ cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) exce
             raise ValueError(f"{text_of(where)} is a cut-off fatbin wrapper")
     elif span.size < ELF_HEADER_SIZE or not memchr(span.data, 0, span.size):
         # PTX is read up to a NUL, and anything shorter than a header is read as if it had one.
-        terminated = <char*>scope.allocate(span.size + ELF_HEADER_SIZE)
-        memcpy(terminated, span.data, span.size)
-        return terminated
+        return padded_copy(&span, scope)
+    elif size != -1 and not starts_with(&span, b"!<ar") and strstr(span.data, b".version"):
+        check_no_inner_nul(span.data, span.size, where)
     return span.data
+
+
+cdef void* padded_copy(Span* span, Scope scope) except NULL:
+    cdef Block copy = new_block(span.size + ELF_HEADER_SIZE, 8)
+    memcpy(copy.data, span.data, span.size)
+    scope.hold(copy)
+    return copy.data
+
+
+cdef void* to_source(value, size_t size, Scope scope, const char* where) except? NULL:
+    cdef Span span
+    borrow(value, &span, size, scope, where)
+    if not span.data:
+        return NULL
+    span.size = size
+    if not is_bitcode(&span):
+        check_no_inner_nul(span.data, size, where)
+    return padded_copy(&span, scope)
+
+
+cdef object frozen(value):
+    """For a library that reads later: a copy, unless it is bytes or an address."""
+    if type(value) is bytes or not PyObject_CheckBuffer(value) or not PySequence_Check(value):
+        return value
+    with memoryview(value) as view:
+        return view.tobytes("A") if view.contiguous else value

@@ -56,7 +56,9 @@ cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope
     cdef Block block
     check_count(count, where)
     if options & MAY_BE_ADDRESS and PyLong_Check(value):
-        return <void*>to_unsigned(value, 8, where)
+        if value:
+            return <void*>to_unsigned(value, 8, where)
+        value = None
     # A lone object is passed in place, as the library may write to it. One made with _ptr may head a C array.
     if isinstance(value, Struct) and (count <= 1 or root_of(<Struct>value).allocation == NULL):
         return to_struct(value, item.spec, False, scope, where)

@@ -133,6 +133,12 @@ cdef class Scope:
             unlock_handle(self.locked_family, self.locked)
             self.locked = NULL
 
+    cdef Scope handed_over(self):
+        """A scope that keeps this one's objects, though not its arena or its lock."""
+        cdef Scope keeper = Scope.__new__(Scope)
+        keeper.held = self.held
+        return keeper
+
     def __dealloc__(self):
         self.unlock()
 

@@ -1,8 +1,5 @@
 # Struct fields that point to a list or a string, which either we or the library own.
 
-cdef enum:
-    LONGEST_FOREIGN_STRING = 1 << 16
-
 
 cdef Kept kept_at(Block root, char* slot):
     cdef Kept entry
@@ -60,13 +57,8 @@ cdef int store_list_field(Field field, char* slot, value, Block root) except -1:
 
 cdef load_string_field(Field field, char* slot, Block root):
     cdef const char* text = (<const char**>slot)[0]
-    cdef char letter = 1
-    cdef size_t length = 0
     if text and kept_at(root, slot) is None:
-        while letter:
-            if length == LONGEST_FOREIGN_STRING or not copy_if_readable(&letter, text + length, 1):
-                raise ValueError(f"{field.where.decode()} does not point to a string")
-            length += 1
+        return copy_foreign_string(text, field.where)
     return <bytes>text if text else None
 
 

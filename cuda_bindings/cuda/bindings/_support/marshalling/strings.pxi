@@ -4,6 +4,9 @@ from os import PathLike, fsencode
 
 cdef bytes UTF8_BOM = b"\xef\xbb\xbf"
 
+cdef enum:
+    LONGEST_FOREIGN_STRING = 1 << 16
+
 
 cdef bytes as_c_string(value, const char* where):
     cdef bytes text
@@ -41,6 +44,20 @@ cdef char* to_string(value, Scope scope, const char* where) except NULL:
     return PyBytes_AS_STRING(text)
 
 
+cdef str decoded(const char* text):
+    return (<bytes>text).decode("utf-8", "surrogateescape") if text else ""
+
+
+cdef bytes copy_foreign_string(const char* text, const char* where):
+    cdef char letter = 1
+    cdef size_t length = 0
+    while letter:
+        if length == LONGEST_FOREIGN_STRING or not copy_if_readable(&letter, text + length, 1):
+            raise ValueError(f"{text_of(where)} does not point to a string")
+        length += 1
+    return text[:length - 1]
+
+
 cdef bytes new_padded_bytes(Py_ssize_t size, const char* where):
     """A private buffer of spaces; one byte longer than `size`, as Python shares the shortest bytes."""
     check_count(size, where)
@@ -56,6 +73,8 @@ cdef class StringCodec(Codec):
         return <bytes>text if text else None
 
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
+        if self.spec.flags & IS_PLAIN and PyLong_Check(value):
+            value = copy_foreign_string(<char*>to_unsigned(value, 8, where), where)
         cdef bytes text = as_c_string(value, where)
         set_pointer(owner, target, PyBytes_AS_STRING(text), text)
         return 0

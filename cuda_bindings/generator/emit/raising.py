@@ -1,0 +1,143 @@
+"""<library>.pyx in the exceptions convention: each function returns its outputs, or raises."""
+
+from __future__ import annotations
+
+from ..classify import Argument
+from ..library import Call, Library
+from ..model import GeneratorError
+from .roles import Roles
+from .spelling import declare
+from .wrappers import FAILURE, Wrapper, invoke, module_text
+
+# Cython would read one of these, alone in a parameter list, as a type.
+_TYPE_NAMES = {"object", "type", "set"}
+
+
+class RaisingWrapper(Wrapper):
+    @property
+    def output_hints(self) -> list[str]:
+        hints = [passage.gives for passage in self.passages if passage.result]
+        return [self.library.types[self.call.function.result].gives] if self.has_value else hints
+
+    @property
+    def has_value(self) -> bool:
+        function = self.call.function
+        return function.result.kind != "void" and not self.library.returns_status(function)
+
+    @property
+    def result_hint(self) -> str:
+        hints = self.output_hints
+        return f"tuple[{', '.join(hints)}]" if hints[1:] else hints[0] if hints else "None"
+
+
+def plan(library: Library) -> list[Wrapper]:
+    return [
+        RaisingWrapper(
+            library, call, [Roles(library, call, a, FAILURE).passage() for a in call.arguments]
+        )
+        for call in library.calls.values()
+    ]
+
+
+def emit(library: Library, wrappers: list[Wrapper]) -> str:
+    error = library.annotations.error["name"]
+    summary = f"CUDA's {library.name} API. Each function returns its outputs, or raises {error}."
+    functions = "\n\n".join(_function(w) for w in wrappers if isinstance(w, RaisingWrapper))
+    return module_text(library, summary, f"{_errors(library)}\n{_logs(library)}\n{functions}\n")
+
+
+def _errors(library: Library) -> str:
+    error = library.annotations.error["name"]
+    return f'''from cuda.bindings._support import status_errors as _errors
+
+class {error}(_errors.StatusError):
+    """A {library.name} function failed. `status` is its result."""
+    _statuses = "{library.status_class}"
+
+cdef int fail(long long status, const char* function, log) except -1:
+    raise {error}._from_call(status, function.decode(), log)
+'''
+
+
+def _logs(library: Library) -> str:
+    """For each kind of handle that keeps a log, a function that reads it."""
+    text = ""
+    for handle, functions in library.annotations.tracked.items():
+        if "log" in functions:
+            reader = library.calls[functions["log"]]
+            text += f"""cdef bytes log_of_{handle}(cy.{handle} handle):
+    cdef size_t size = 0
+    if not handle or cy.{reader.arguments[-1].details[0]}(handle, &size) or not size:
+        return b""
+    cdef bytearray log = bytearray(size + 1)
+    cy.{reader.name}(handle, log)
+    return bytes(log)
+"""
+    return text
+
+
+def _function(wrapper: RaisingWrapper) -> str:
+    library, call, passages = wrapper.library, wrapper.call, wrapper.passages
+    parameters = ", ".join(
+        "object " * (name in _TYPE_NAMES) + name + f"={p.default}" * bool(p.default)
+        for name, p in wrapper.inputs
+    )
+    invocation = f"cy.{call.name}({', '.join(p.passed for p in passages)})"
+    outcome = "_value" if wrapper.has_value else "_status"
+    body = [line for passage in sorted(passages, key=lambda p: p.stage) for line in passage.prepare]
+    if destroyed := library.tracked_by(call, "destroy"):
+        body.append(f"forget_handle(<void*>c_{destroyed.name}, _scope)")
+    if call.function.result.kind != "void":
+        body.insert(0, f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}")
+        invocation = f"{outcome} = {invocation}"
+    body += invoke(library, call, invocation)
+    body += _retain(library, call)
+    if library.returns_status(call.function):
+        body += ["if _status:", *(f"    {line}" for line in _failure(library, call))]
+    body += [line for passage in passages for line in passage.afterwards]
+    if results := _results(wrapper):
+        body.append(f"return {', '.join(results)}")
+    if any("_scope" in line for line in body):
+        body.insert(0, "cdef Scope _scope = Scope.__new__(Scope)")
+    name = call.python_name
+    doc = f"{name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}. Calls {call.name}."
+    failure = f'fail(_status, "{call.name}", None)'
+    lines = (f"    {line}".replace(FAILURE, failure) for line in [f'"""{doc}"""', *body])
+    return f"def {name}({parameters}):\n" + "\n".join(lines)
+
+
+def _results(wrapper: RaisingWrapper) -> list[str]:
+    if not wrapper.has_value:
+        return [passage.result for passage in wrapper.passages if passage.result]
+    entry = wrapper.library.types[wrapper.call.function.result]
+    return ["decoded(_value)" if entry.kind == "STRING" else "_value"]
+
+
+def _handle_of(library: Library, call: Call) -> tuple[Argument, str] | None:
+    """The tracked handle that a call works on or creates, and the name of its type."""
+    for argument in call.arguments:
+        ctype = argument.type.inner if argument.role == "out" else argument.type
+        if ctype.name in library.annotations.tracked:
+            return argument, ctype.name
+    return None
+
+
+def _retain(library: Library, call: Call) -> list[str]:
+    if not any("kept" in argument.details for argument in call.arguments):
+        return []
+    if not (found := _handle_of(library, call)):
+        raise GeneratorError(f"{call.name}: `kept` needs a tracked handle to keep it")
+    local = f"c_{found[0].name}"
+    return [f"if {local}:", f"    keep_until_destroyed(<void*>{local}, _scope.handed_over())"]
+
+
+def _failure(library: Library, call: Call) -> list[str]:
+    found = _handle_of(library, call)
+    if not found or "log" not in library.annotations.tracked[found[1]]:
+        return [FAILURE]
+    handle, kind = found
+    lines = [f"_log = log_of_{kind}(c_{handle.name})"]
+    if handle.role == "out":  # a failed creation may still hand out an object, for its log
+        destroy = library.annotations.tracked[kind]["destroy"]
+        lines += [f"if c_{handle.name}:", f"    cy.{destroy}(&c_{handle.name})"]
+    return [*lines, f'fail(_status, "{call.name}", _log)']
