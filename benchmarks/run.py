@@ -6,6 +6,7 @@ import importlib.util
 import json
 import platform
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -71,13 +72,14 @@ class Benchmark:
                 median = statistics.median(values) / case.operations
                 self.rows[case.title].samples.setdefault(name, []).append(median)
 
-    def time_calls(self) -> None:
-        """One round: every case, in a new process for each side."""
+    def time_calls(self, *, arrays: bool) -> None:
+        """One round, in a new process for each side. `arrays` adds the slow imports."""
         started = self.start_sides()
         try:
             # Array libraries come last, so that their threads disturb nothing else.
             for index, case in sorted(enumerate(CASES), key=lambda c: "arrays" in c[1].fixture):
-                self.time_case(index, case, started)
+                if arrays or "arrays" not in case.fixture:
+                    self.time_case(index, case, started)
         finally:
             for side in started.values():
                 side.close()
@@ -88,7 +90,11 @@ class Benchmark:
             duration = self.rows.setdefault(title, Row(title, "ms"))
             memory = self.rows.setdefault(f"{title}: memory", Row(f"{title}: memory", "MB"))
             for name, folder in self.folders.items():
-                figures = sides.first_use(anywhere + with_gpu * bool(cubin), folder, cubin)
+                try:
+                    figures = sides.first_use(anywhere + with_gpu * bool(cubin), folder, cubin)
+                except subprocess.CalledProcessError as error:
+                    self.left_out[f"{title} ({name})"] = f"exited with {error.returncode}"
+                    continue
                 for row, figure in zip((duration, memory), figures, strict=True):
                     row.samples.setdefault(name, []).append(figure)
 
@@ -153,11 +159,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(folders, Path(scratch))
         deadline = time.monotonic() + options.seconds
-        for _ in range(9):
+        durations = []
+        for round_number in range(9):
             start = time.monotonic()
-            benchmark.time_calls()
+            benchmark.time_calls(arrays=round_number % 3 == 0)
             benchmark.time_first_uses()
-            if 2 * time.monotonic() - start > deadline:
+            durations.append(time.monotonic() - start)
+            expected = durations[0] if round_number % 3 == 2 else min(durations)
+            if time.monotonic() + expected > deadline:
                 break
         benchmark.measure_sizes()
         benchmark.write(options.output)

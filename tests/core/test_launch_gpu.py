@@ -160,6 +160,7 @@ def from_cupy():
 
 
 def from_numba():
+    vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 needs it; NumPy 2.5 removed it
     cuda = pytest.importorskip("numba.cuda")
     side = cuda.stream()
     array = cuda.to_device(np.zeros(8, "f4"), stream=side)
