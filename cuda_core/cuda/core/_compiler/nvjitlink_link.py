@@ -28,7 +28,6 @@ class NvJitLinkLink:
         self.handle = 0
         self.error_log = self.info_log = ""
         self._flags = [decode(flag) for flag in options.as_bytes()]
-        self._inputs: list[bytes] = []  # nvJitLink does not promise to copy them.
         self._completed = False
         self._failure: str | None = None
         try:
@@ -40,7 +39,6 @@ class NvJitLinkLink:
 
     def add(self, code: ObjectCode) -> None:
         image, kind = code._image(), getattr(nvjitlink.InputType, code.code_type.upper())
-        self._inputs.append(image)
         self._call(nvjitlink.add_data, kind, image, len(image), text("name", code.name or ""))
 
     def finish(self, target: str) -> bytearray:
@@ -83,14 +81,13 @@ class NvJitLinkLink:
             advice = "".join(line for sign, line in _ADVICE.items() if sign in self.error_log)
             self._failure = f"{error}\nnvJitLink error log: {self.error_log}{advice}"
             error.args = (self._failure,)
-            raise
+            raise error from None  # Its cause is the same log.
         self._read_logs()
 
     def close(self) -> None:
         handle, self.handle = self.handle, 0
         if handle:
             nvjitlink.destroy(handle)
-            self._inputs.clear()
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
         if not is_finalizing():

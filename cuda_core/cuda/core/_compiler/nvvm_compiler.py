@@ -62,10 +62,9 @@ class NvvmCompiler:
     def handle(self) -> int:
         if not self._program:
             name = text("name", self._options.name or program_flags.DEFAULT_NAME)
-            # Kept, because libNVVM does not promise to copy them.
-            self._modules = [(name, self.source), *extra_modules(self._options)]
+            modules = [(name, self.source), *extra_modules(self._options)]
             self._program = nvvm.create_program()
-            for name, module in self._modules:
+            for name, module in modules:
                 nvvm.add_module_to_program(self._program, module, len(module), name)
         return self._program
 
@@ -87,7 +86,7 @@ class NvvmCompiler:
             nvvm.compile_program(program, len(flags), flags)
         except nvvm.nvvmError as error:
             error.args = (f"{error}\nNVVM program log: {self._read_log()}",)
-            raise
+            raise error from None  # Its cause is the same log.
         self.log = self._read_log()
         code = bytearray(nvvm.get_compiled_result_size(program))
         nvvm.get_compiled_result(program, code)
