@@ -1,5 +1,4 @@
 import io
-import locale
 import os
 import subprocess
 import sys
@@ -137,23 +136,6 @@ def test_without_the_toolkits_headers_the_error_says_what_to_install(monkeypatch
 
 def test_a_name_is_never_an_option():
     assert program(name="--version").compile("ptx").name == "--version"
-
-
-def test_the_locale_survives_a_compiler_that_resets_it(monkeypatch):
-    real = nvrtc.nvrtcCompileProgram
-
-    def resetting(*arguments):
-        locale.setlocale(locale.LC_ALL, "C")
-        return real(*arguments)
-
-    monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", resetting)
-    original = locale.setlocale(locale.LC_ALL)
-    chosen = locale.setlocale(locale.LC_ALL, "C.UTF-8")
-    try:
-        program().compile("ptx")
-        assert locale.setlocale(locale.LC_ALL) == chosen
-    finally:
-        locale.setlocale(locale.LC_ALL, original)
 
 
 def test_unnamed_source_gets_a_file_for_the_debugger(tmp_path, monkeypatch):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import _locale
 import os
 import sys
 
@@ -121,12 +120,7 @@ class NvrtcCompiler:
         self._compiled, self._has_expressions = True, bool(expressions)
         for expression in expressions:
             checked_call(nvrtc.nvrtcAddNameExpression, program, c_string(expression, "a name"))
-        locale = _locale.setlocale(_locale.LC_ALL)
-        try:
-            return nvrtc.nvrtcCompileProgram(program, len(flags), flags)[0]
-        finally:
-            if _locale.setlocale(_locale.LC_ALL) != locale:  # Older NVRTC resets it.
-                _locale.setlocale(_locale.LC_ALL, locale)
+        return nvrtc.nvrtcCompileProgram(program, len(flags), flags)[0]
 
     def _grow_pch_heap(self) -> bool:
         """Makes room for a precompiled header that did not fit, and says whether it had to."""
