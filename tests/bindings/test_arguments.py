@@ -48,6 +48,14 @@ def test_handles(module, fake):
 
 
 @recorded("driver")
+def test_a_result_that_is_kept_never_changes(module, fake):
+    fake.during(lambda seen: seen.put("device", seen.number("ordinal"), size=4))
+    kept = [module.cuDeviceGet(1), module.cuDeviceGet(2)[1], module.cuDeviceGet(3)]
+    module.cuDeviceGet(4)
+    assert kept == [(0, module.CUdevice(1)), module.CUdevice(2), (0, module.CUdevice(3))]
+
+
+@recorded("driver")
 def test_values_newer_than_the_headers_keep_their_number(module, fake):
     fake.during(lambda seen: 987)
     (status,) = module.cuInit(0)

@@ -147,12 +147,11 @@ def _return_outputs(wrapper: Wrapper) -> list[str]:
     lines += _retain_options(wrapper)
     if not results:
         return [*lines, "return status_only(TYPES, _status)"]
-    return [
-        *lines,
-        "if _status:",
-        f"    {FAILURE}",
-        f"return success_of(TYPES), {', '.join(results)}",
-    ]
+    if len(results) == 1:
+        success = f"success_with(TYPES, {results[0]})"
+    else:
+        success = f"success_of(TYPES), {', '.join(results)}"
+    return [*lines, "if _status:", f"    {FAILURE}", f"return {success}"]
 
 
 def _retain_options(wrapper: Wrapper) -> list[str]:

@@ -94,6 +94,7 @@ cdef class TypeTable:
     cdef dict codecs
     cdef int status_type
     cdef PyObject* success
+    cdef PyObject* last_pair
 
     cdef Codec create(self, int index)
     cdef tuple failure(self, long long status, int outputs)
@@ -111,6 +112,8 @@ cdef inline tuple status_only(TypeTable table, long long status):
 
 cdef inline object success_of(TypeTable table):
     return status_only(table, 0)[0]
+
+cdef tuple success_with(TypeTable table, value)
 
 cdef long long to_signed(value, size_t size, const char* where) except? -1
 cdef unsigned long long to_unsigned(value, size_t size, const char* where) except? 1

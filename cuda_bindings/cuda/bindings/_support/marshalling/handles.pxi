@@ -3,15 +3,21 @@
 cdef extern from *:
     """
     /* A class statement would give every handle a dictionary and a place in the garbage collector. */
-    static PyObject *make_plain_subclass(const char *name, PyObject *base) {
-        PyType_Slot slots[] = {{0, NULL}};
+    static PyObject *make_plain_subclass(const char *name, PyObject *base, void *dealloc) {
+        PyType_Slot slots[] = {{Py_tp_dealloc, dealloc}, {0, NULL}};
         PyType_Spec spec = {name, 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
         return PyType_FromSpecWithBases(&spec, base);
     }
-    #define allocate_instance(cls) ((PyTypeObject *)(cls))->tp_alloc((PyTypeObject *)(cls), 0)
+    #define allocate_instance(cls) PyObject_New(PyObject, (PyTypeObject *)(cls))
+    static void free_instance(PyObject *instance) {
+        PyTypeObject *cls = Py_TYPE(instance);
+        cls->tp_free(instance);
+        Py_DECREF(cls);
+    }
     """
-    object make_plain_subclass(const char* name, base)
-    object allocate_instance(cls)
+    object make_plain_subclass(const char* name, base, void* dealloc)
+    object allocate_instance(cls)  # not zeroed
+    void free_instance(PyObject* instance)
 
 
 cdef class Handle:
@@ -35,9 +41,6 @@ cdef class Handle:
             write_integer(self.storage, self.spec.size, to_integer(init_value, self.spec, where))
         else:
             write_integer(self.storage, self.spec.size, to_handle(init_value, self.spec, where))
-
-    def __dealloc__(self):
-        Py_XDECREF(self.owner)
 
     def getPtr(self):
         return <uintptr_t>self.storage
@@ -66,6 +69,11 @@ cdef class StreamHandle(Handle):
         return 0, value_of(self)
 
 
+cdef void free_handle(PyObject* handle) noexcept:
+    Py_XDECREF((<Handle>handle).owner)
+    free_instance(handle)
+
+
 cdef Codec codec_of_class(cls):
     cdef Codec codec = getattr(cls, "_codec", None)
     if codec is None:
@@ -83,7 +91,7 @@ cdef class HandleCodec(Codec):
 
     cdef load(self, char* source, Block owner):
         cdef Handle handle = <Handle>allocate_instance(self.cls)
-        handle.spec = self.spec
+        handle.spec, handle.owner, handle.value = self.spec, NULL, 0
         if owner is None:
             handle.storage = <char*>&handle.value
             write_integer(handle.storage, self.spec.size, read_integer(source, self.spec.size, False))
@@ -105,7 +113,7 @@ cdef int build_handle(HandleCodec codec) except -1:
     else:
         base = StreamHandle if codec.spec.flags & IS_STREAM else Handle
     codec.qualified_name = f"{codec.table.module}.{text_of(codec.spec.name)}".encode()
-    codec.cls = make_plain_subclass(codec.qualified_name, base)
+    codec.cls = make_plain_subclass(codec.qualified_name, base, <void*>free_handle)
     codec.cls._codec = codec
     return 0
 

@@ -1,24 +1,35 @@
 # The kernelParams argument: an address, a buffer of pointers, or a pair (values, ctypes types).
 
+from cpython.float cimport PyFloat_CheckExact
+from cpython.tuple cimport PyTuple_GET_ITEM
+
+cdef enum:
+    RECENT_TYPES = 61
+
 cdef dict ctypes_codes = {}
+cdef void* recent_codes[RECENT_TYPES]  # a type's address above its code, in one word; the dict keeps it alive
 
 
-cdef int code_of(ctype, const char* where) except -1:
+cdef inline int code_of(PyObject* ctype, const char* where) except -1:
     """The letter that ctypes uses for a simple type."""
+    cdef uintptr_t recent = <uintptr_t>load_pointer(&recent_codes[<uintptr_t>ctype % RECENT_TYPES])
+    return recent & 255 if recent >> 8 == <uintptr_t>ctype else find_code(<object>ctype, where)
+
+
+cdef int find_code(ctype, const char* where) except -1:
     code = ctypes_codes.get(ctype) if isinstance(ctype, type) else None
     if code is None:
         letter = getattr(ctype, "_type_", None) if isinstance(ctype, type) else None
         if not isinstance(letter, str) or letter not in "?cbBhHiIlLqQfdPu":
             raise TypeError(f"{text_of(where)} has the type {ctype!r}; use a simple ctypes type, or None")
         code = ctypes_codes[ctype] = ord(letter)
+    cdef uintptr_t address = <uintptr_t><void*>ctype
+    store_pointer(&recent_codes[address % RECENT_TYPES], <void*>(address << 8 | <uintptr_t>code))
     return code
 
 
 cdef void* self_describing_argument(value, char* slot, Scope scope, const char* where) except NULL:
     cdef Span span
-    if isinstance(value, Handle):
-        write_integer(slot, 8, value_of(<Handle>value))
-        return slot
     if isinstance(value, Struct):
         scope.hold(value)
         return (<Struct>value).data
@@ -38,7 +49,7 @@ cdef void* self_describing_argument(value, char* slot, Scope scope, const char* 
 
 
 cdef void* typed_argument(value, int code, char* slot, Scope scope, const char* where) except NULL:
-    if not PyLong_Check(value) and type(value) is not float and not isinstance(value, Handle):
+    if not PyLong_Check(value) and not PyFloat_CheckExact(value) and not isinstance(value, Handle):
         if hasattr(value, "_b_base_") and hasattr(value, "value"):
             value = value.value
         elif code == ord("P") and hasattr(value, "getPtr"):
@@ -64,27 +75,44 @@ cdef inline size_t integer_size(int code) noexcept:
     return 1 if code in b"cbB" else 2 if code in b"hH" else 4 if code in b"iIu" else 8
 
 
+cdef inline void* argument(PyObject* value, PyObject* ctype, char* slot, Scope scope, const char* where) except NULL:
+    """Takes the usual cases itself."""
+    cdef int code
+    if ctype == <PyObject*>None:
+        if not isinstance(<object>value, Handle):
+            return self_describing_argument(<object>value, slot, scope, where)
+        write_integer(slot, 8, value_of(<Handle>value))
+        return slot
+    code = code_of(ctype, where)
+    if code == ord("P") and PyLong_Check(<object>value):
+        write_integer(slot, 8, to_unsigned(<object>value, 8, where))
+    elif code == ord("i") and PyLong_Check(<object>value):
+        write_integer(slot, 8, to_signed(<object>value, 4, where))
+    elif code == ord("f") and PyFloat_CheckExact(<object>value):
+        (<float*>slot)[0] = <float>to_float(<object>value, 4, where)
+    else:
+        return typed_argument(<object>value, code, slot, scope, where)
+    return slot
+
+
 cdef void** to_kernel_params(value, Scope scope, const char* where) except? NULL:
     if not isinstance(value, (tuple, list)):
         return <void**>to_address(value, scope, where)
     if len(value) != 2:
         raise TypeError(f"{text_of(where)} must be a pair (values, types), not {len(value)} items")
     cdef tuple values = items_of(value[0], where), types = items_of(value[1], where)
-    cdef Py_ssize_t i, count = len(values)
+    cdef Py_ssize_t i = 0, count = len(values)
     if count != len(types):
         raise ValueError(f"{text_of(where)} has {count} values but {len(types)} types")
     # One pointer more, left NULL, so that a kernel with more parameters does not read stray ones.
     cdef void** pointers = <void**>scope.allocate((2 * count + 1) * 8)
     cdef char* slots = <char*>(pointers + count + 1)
-    for i in range(count):
-        try:
-            if types[i] is None:
-                pointers[i] = self_describing_argument(values[i], slots + 8 * i, scope, where)
-            else:
-                pointers[i] = typed_argument(values[i], code_of(types[i], where), slots + 8 * i, scope, where)
-        except (TypeError, ValueError, OverflowError) as error:
-            name_position(error, i)
-            raise
+    try:
+        for i in range(count):
+            pointers[i] = argument(PyTuple_GET_ITEM(values, i), PyTuple_GET_ITEM(types, i), slots + 8 * i, scope, where)
+    except (TypeError, ValueError, OverflowError) as error:
+        name_position(error, i)
+        raise
     return pointers
 
 

@@ -5,10 +5,20 @@ from libc.math cimport fabs, floor, isinf
 cdef extern from *:
     """
     #define NUMBER_SLOT(value, slot) (Py_TYPE(value)->tp_as_number && Py_TYPE(value)->tp_as_number->slot)
+    #if PY_VERSION_HEX >= 0x030C0000
+    #define is_small(value) PyUnstable_Long_IsCompact((PyLongObject *)(value))
+    #define small_value(value) PyUnstable_Long_CompactValue((PyLongObject *)(value))
+    #else
+    #define is_small(value) 0
+    #define small_value(value) 0
+    #endif
+    #define read_long(value, overflow) \\
+        (is_small(value) ? small_value(value) : PyLong_AsLongLongAndOverflow(value, overflow))
     #define has_index(value) NUMBER_SLOT(value, nb_index)
     #define has_int(value) NUMBER_SLOT(value, nb_int)
     #define has_float(value) NUMBER_SLOT(value, nb_float)
     """
+    long long read_long(value, int* overflow)  # cannot fail on an int
     bint has_index(value)
     bint has_int(value)
     bint has_float(value)
@@ -59,7 +69,7 @@ cdef long long to_signed(value, size_t size, const char* where) except? -1:
     cdef int overflow = 0
     if not PyLong_Check(value):
         value = as_integer(value, "an integer", True, where)
-    cdef long long number = PyLong_AsLongLongAndOverflow(value, &overflow)
+    cdef long long number = read_long(value, &overflow)
     if overflow or (size < 8 and (<unsigned long long>number + (1ULL << (8 * size - 1))) >> (8 * size)):
         raise out_of_range(value, size, True, where)
     return number
@@ -69,7 +79,7 @@ cdef unsigned long long to_unsigned(value, size_t size, const char* where) excep
     cdef int overflow = 0
     if not PyLong_Check(value):
         value = as_integer(value, "an integer", True, where)
-    cdef long long number = PyLong_AsLongLongAndOverflow(value, &overflow)
+    cdef long long number = read_long(value, &overflow)
     if overflow > 0 and size == 8 and value.bit_length() <= 64:
         return value
     if overflow or number < 0 or (size < 8 and number >> (8 * size)):

@@ -88,3 +88,37 @@ cdef type codec_class(Kind kind):
 
 cdef object from_value(TypeTable table, int index, const void* source):
     return codec_of(table, index).load(<char*>source, None)
+
+
+cdef extern from *:
+    """
+    #ifdef Py_GIL_DISABLED
+    #define MAY_REUSE_TUPLES 0
+    #else
+    #define MAY_REUSE_TUPLES (PY_VERSION_HEX < 0x030E0000) /* later tuples remember their hash */
+    #endif
+    #define is_unshared(thing) (Py_REFCNT(thing) == 1)
+    static void replace_second(PyObject *pair, PyObject *value) {
+        PyObject *previous = PyTuple_GET_ITEM(pair, 1);
+        PyTuple_SET_ITEM(pair, 1, Py_NewRef(value));
+        Py_DECREF(previous);
+    }
+    """
+    bint MAY_REUSE_TUPLES
+    bint is_unshared(PyObject* thing)
+    void replace_second(PyObject* pair, value)
+
+
+cdef tuple success_with(TypeTable table, value):
+    """(success, value). As zip does, it reuses the last tuple if nobody kept that."""
+    cdef tuple pair
+    if MAY_REUSE_TUPLES and table.last_pair != NULL and is_unshared(table.last_pair):
+        pair = <tuple>table.last_pair  # claimed first, as freeing the old value may run other code
+        replace_second(table.last_pair, value)
+        return pair
+    pair = (success_of(table), value)
+    if MAY_REUSE_TUPLES:
+        Py_INCREF(pair)
+        Py_XDECREF(table.last_pair)
+        table.last_pair = <PyObject*>pair
+    return pair
