@@ -43,6 +43,7 @@ from _warnings import warn
 
 
 cdef dict numpy_dtypes = {}  # by DLPack's code, bits and lanes, or by type string
+cdef object dtype_type = None
 cdef object layout_type = None
 cdef DLPackExchangeAPI exchange_table
 
@@ -67,8 +68,12 @@ cdef object numpy_dtype(object key):
 
 
 cdef object as_dtype(object dtype):
-    import numpy
-    dtype = numpy.dtype(dtype)
+    global dtype_type
+    if dtype_type is None:
+        import numpy
+        dtype_type = numpy.dtype
+    if not isinstance(dtype, dtype_type):
+        dtype = dtype_type(dtype)
     if dtype.hasobject:
         raise TypeError(f"dtype {dtype} holds Python objects, which raw memory cannot")
     return dtype
@@ -338,10 +343,16 @@ cdef class StridedMemoryView(DescribedArray):
     def _layout(self):
         global layout_type
         if self.layout is None:
+            if self.keeper is None:
+                raise ValueError("this StridedMemoryView views nothing, so it has no layout")
             if layout_type is None:
                 from cuda.core._layout import _StridedLayout
                 layout_type = _StridedLayout
-            self.layout = layout_type(self.shape, self.strides, self.info.itemsize)
+            # Numba asks at each launch, and these values have been checked already.
+            layout = layout_type.__new__(layout_type)
+            layout._shape, layout._strides = self.shape, self.strides
+            layout._itemsize, layout._offset = self.info.itemsize, 0
+            self.layout = layout
         return self.layout
 
     def _dlpack_type(self):

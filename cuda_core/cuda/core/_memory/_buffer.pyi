@@ -7,8 +7,9 @@ from cuda.core._memory._copy import CopyOptions
 from cuda.core._memory._ipc import IPCBufferDescriptor
 from cuda.core._stream import Stream
 from cuda.core._type_aliases import DevicePointerType, IsStreamType
+from cuda.core.graph import GraphBuilder
 
-StreamLike: TypeAlias = Stream | IsStreamType
+StreamLike: TypeAlias = Stream | GraphBuilder | IsStreamType
 
 class MemoryResource:
     _frees_late: ClassVar[bool]

@@ -21,6 +21,7 @@ from cuda.core._exceptions import CUDAWarning
 
 
 cdef object is_finalizing = sys.is_finalizing
+cdef object view_of_bytes = None  # from _memoryview, which imports this module
 
 
 cdef size_t as_size(object value, str name) except? 0:
@@ -506,7 +507,10 @@ cdef class Buffer:
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export the bytes as int8. `stream` is made to wait for the last stream to use them."""
-        from cuda.core._memoryview import view_of_bytes
+        global view_of_bytes
+        if view_of_bytes is None:
+            import cuda.core._memoryview
+            view_of_bytes = cuda.core._memoryview.view_of_bytes
         return view_of_bytes(self).__dlpack__(
             stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
         )
