@@ -17,7 +17,7 @@ def _check(environment: str, entry: ToolkitEntry) -> None:
     release = Release(entry.cuda, current_patch())
     python = (os.environ["PIXI_EXE"], "run", "--executable", "--environment", environment, "python")
     checks = REPOSITORY / "recipes/tests"
-    run(*python, "-m", "ci.build")
+    run(*python, "-m", "ci.build", env={"CFLAGS": "-O0"})  # Nothing here is timed.
     run(*python, checks / "check_bindings.py", release.version(BINDINGS))
     run(*python, checks / "check_core.py", release.version(CORE))
 

@@ -43,8 +43,9 @@ class Machine:
 
     def __init__(self, major, kind, folder):
         self.release = RELEASES[major]
-        (folder / "ccache").symlink_to(shutil.which("ccache"))  # Only to save time.
-        self.settings = shared_caches() | {"PATH": f"{folder}:{os.defpath}"}
+        # ccache and -O0 only save time.
+        (folder / "ccache").symlink_to(shutil.which("ccache"))
+        self.settings = shared_caches() | {"PATH": f"{folder}:{os.defpath}", "CFLAGS": "-O0"}
         if kind == "system":
             self.extras = ""
             self.settings["CUDA_HOME"] = system_toolkit(major, folder / "cuda")
