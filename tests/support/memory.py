@@ -99,7 +99,7 @@ def fill_late(stream, values, count, value):
 
 def fill_in_child(inbox, outbox):
     """The other process of the IPC tests: fills the buffer that it is sent with sevens."""
-    buffer = inbox.get(timeout=60)
+    buffer = inbox.get(timeout=10)
     _, stream = start()
     first = download(buffer, stream)[:4].tolist()
     buffer.fill(np.int32(7), stream=stream)

@@ -175,14 +175,16 @@ cdef DLPackExchangeAPI* exchange_table(object array) noexcept:
     return <DLPackExchangeAPI*>header
 
 
-cdef int finish_exchange(DLPackExchangeAPI* table, object array, ArrayInfo* out) except -1:
+cdef int finish_exchange(
+    DLPackExchangeAPI* table, object array, bint wants_stream, ArrayInfo* out
+) except -1:
     cdef void* stream = NULL
     # PyTorch's table drops the lazy conjugation that its __dlpack__ refuses.
     if out.dtype.code == kDLComplex and type_has(array, "is_conj") and array.is_conj():
         raise BufferError(
             "the tensor is a lazy conjugate, which its memory does not show; call resolve_conj()"
         )
-    if out.device.device_type == kDLCUDA or out.device.device_type == kDLCUDAManaged:
+    if wants_stream and out.device.device_type in (kDLCUDA, kDLCUDAManaged):
         table.current_work_stream(out.device.device_type, out.device.device_id, &stream)
         out.stream = explicit_stream(<intptr_t>stream)
     return 0
@@ -203,10 +205,17 @@ cdef object stream_argument(object array, intptr_t consumer):
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
     cdef DLPackExchangeAPI* table = exchange_table(array)
     cdef DLManagedTensorVersioned* tensor = NULL
+    cdef DLTensor borrowed
     if table != NULL and not isinstance(array, DescribedArray):
-        table.managed_tensor_from_py_object_no_sync(<void*>array, &tensor)
-        owner = adopt_tensor(tensor, out)
-        finish_exchange(table, array, out)
+        # Borrowing is cheaper but drops the read-only flag, which PyTorch never sets.
+        if table.dltensor_from_py_object_no_sync != NULL and type_has(array, "__torch_function__"):
+            table.dltensor_from_py_object_no_sync(<void*>array, &borrowed)
+            read_tensor(&borrowed, out)
+            owner = array
+        else:
+            table.managed_tensor_from_py_object_no_sync(<void*>array, &tensor)
+            owner = adopt_tensor(tensor, out)
+        finish_exchange(table, array, consumer != NO_STREAM, out)
         return owner
     stream = stream_argument(array, consumer)
     try:
@@ -359,7 +368,7 @@ cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out):
     if table != NULL and table.dltensor_from_py_object_no_sync != NULL:
         table.dltensor_from_py_object_no_sync(<void*>array, &tensor)
         read_tensor(&tensor, &info)
-        finish_exchange(table, array, &info)
+        finish_exchange(table, array, True, &info)
         owner = array
     elif read_cupy(array, out):
         return array

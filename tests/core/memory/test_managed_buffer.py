@@ -3,7 +3,7 @@
 import pytest
 
 from cuda.bindings import driver
-from cuda.core import Device, Host, ManagedBuffer
+from cuda.core import LEGACY_DEFAULT_STREAM, Device, Host, ManagedBuffer
 from cuda.core.utils import discard_batch, discard_prefetch_batch, prefetch_batch
 from support.fake_driver import on_fake_driver
 from support.memory import start
@@ -60,5 +60,7 @@ def test_batches(fake):
         "discard 16 bytes",
         "discard and prefetch 8 bytes at location 2:0",
     ]
+    with pytest.raises(ValueError, match="legacy"):
+        discard_batch(LEGACY_DEFAULT_STREAM, buffers)
     with pytest.raises(ValueError, match="not managed"):
         discard_batch(stream, [stream.device.allocate(8, stream=stream)])

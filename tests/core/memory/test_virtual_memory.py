@@ -1,6 +1,8 @@
 """Virtual memory, on the fake driver."""
 
 import gc
+import pickle
+from multiprocessing.reduction import ForkingPickler
 
 import numpy as np
 import pytest
@@ -78,6 +80,16 @@ def test_options_reach_the_driver_or_are_refused(fake):
             VirtualMemoryResource(device, {name: value})
     with pytest.raises(TypeError, match="from this memory resource"):
         host.modify_allocation(VirtualMemoryResource(device).allocate(1), PAGE)
+
+
+@on_fake_driver
+def test_the_first_buffer_given_to_multiprocessing_arrives(fake):
+    device, stream = start()
+    buffer = VirtualMemoryResource(device).allocate(1)
+    buffer.copy_from(wrap(np.full(PAGE // 4, 9, np.int32)), stream=stream)
+    received = pickle.loads(ForkingPickler.dumps(buffer))
+    assert received.handle != buffer.handle
+    assert (download(received, stream) == 9).all()
 
 
 @on_fake_driver

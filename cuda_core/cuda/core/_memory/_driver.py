@@ -17,7 +17,7 @@ _BY_LOCATION = "_v2" if driver.CUDA_VERSION < 13000 else ""
 ADVISE = f"cuMemAdvise{_BY_LOCATION}"
 PREFETCH = f"cuMemPrefetchAsync{_BY_LOCATION}"
 
-_LEGACY_STREAMS = (0, 1)
+LEGACY_STREAMS = (0, 1)
 
 
 def call(name: str, *args: object) -> Any:
@@ -69,10 +69,10 @@ def access(place: driver.CUmemLocation, protection: str) -> driver.CUmemAccessDe
 
 def is_capturing(stream: Stream) -> bool:
     handle = int(stream.handle)
-    return handle not in _LEGACY_STREAMS and bool(call("cuStreamIsCapturing", handle))
+    return handle not in LEGACY_STREAMS and bool(call("cuStreamIsCapturing", handle))
 
 
 def takes_batches(stream: Stream) -> bool:
     """The batch functions came with CUDA 13, and refuse the legacy stream and stream capture."""
-    legacy = int(stream.handle) in _LEGACY_STREAMS
+    legacy = int(stream.handle) in LEGACY_STREAMS
     return supports(13000) and not legacy and not is_capturing(stream)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
 from cuda.core._memory._batch import as_buffers, as_location, one_per_buffer
-from cuda.core._memory._driver import PREFETCH, call, require, takes_batches
+from cuda.core._memory._driver import LEGACY_STREAMS, PREFETCH, call, require, takes_batches
 from cuda.core._stream import to_stream
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ def _run(
     places = [place for place, buffer in zip(places, listed, strict=False) if buffer.size]
     listed = [buffer for buffer in listed if buffer.size]
     if "Discard" in function:
+        if int(queue.handle) in LEGACY_STREAMS:
+            raise ValueError("the driver cannot discard on the legacy default stream; use another")
         for buffer in listed:
             if not buffer.is_managed:
                 raise ValueError(f"{buffer!r} is not managed memory")

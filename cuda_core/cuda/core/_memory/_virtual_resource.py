@@ -8,6 +8,9 @@ from cuda.core._device import Device
 from cuda.core._exceptions import CUDAError
 from cuda.core._memory._buffer import Buffer, MemoryResource
 from cuda.core._memory._driver import call, device_attribute, is_capturing
+
+# Not on first use: that may be inside a pickler, which ignores reducers registered after it starts.
+from cuda.core._memory._virtual_ipc import export_chunks
 from cuda.core._memory._virtual_mapping import Chunk, Mapping
 from cuda.core._memory._virtual_options import Placement, VirtualMemoryResourceOptions
 from cuda.core._options import as_options
@@ -46,8 +49,6 @@ class VirtualMemoryBuffer(Buffer):
     @property
     def ipc_descriptor(self) -> IPCBufferDescriptor:
         """New handles from which another process can map the buffer."""
-        from cuda.core._memory._virtual_ipc import export_chunks
-
         _hold = self._hold()
         resource = self.memory_resource
         if not isinstance(resource, VirtualMemoryResource) or not resource.is_ipc_enabled:
