@@ -14,14 +14,14 @@ class Case:
     c: str | None = None  # the same work in baseline.c; none means that C would do nothing
     nvidia: str | None = None  # only where NVIDIA's package cannot run `statement`
     cupy: str | None = None
-    calls: int = 200  # in a batch; few enough that launches never fill the driver's queue
-    batches: int = 15
+    calls: int = 100  # in a batch; few enough that launches never fill the driver's queue
+    turns: int = 31
     operations: int = 1  # in one call
     per_call: bool = True  # whether it counts towards the geometric mean
 
 
 def _quick(title: str, statement: str, fixture: str = "device", **others: str) -> Case:
-    return Case(title, statement, fixture, others.get("c"), None, others.get("cupy"), calls=1000)
+    return Case(title, statement, fixture, others.get("c"), None, others.get("cupy"), calls=500)
 
 
 def _values(count: int) -> str:
@@ -34,7 +34,7 @@ def _threads(count: int) -> Case:
         f"launch_from_threads({count})",
         c=f"threads{count}",
         calls=1,
-        batches=3,
+        turns=5,
         operations=count * THREAD_LAUNCHES,
         per_call=False,
     )
@@ -140,7 +140,7 @@ CASES = [
         c="solve",
         cupy="solve()",
         calls=1,
-        batches=2,
+        turns=3,
         operations=SWEEPS,
         per_call=False,
     ),

@@ -6,8 +6,9 @@ from html import escape
 
 SIDES = {"c": "C", "ours": "Ours", "nvidia": "NVIDIA", "cupy": "CuPy"}
 
-# No call from Python costs less: a smaller difference from C is noise, and would flatter a ratio.
+# A smaller difference from C, or share of C's time, is noise that would flatter a ratio.
 LEAST_OVERHEAD_NS = 20
+LEAST_OVERHEAD_SHARE = 0.03
 
 
 @dataclass
@@ -17,14 +18,24 @@ class Row:
     per_call: bool = False
     same_work: bool = True
     samples: dict[str, list[float]] = field(default_factory=dict)  # one for each process
+    overheads: dict[str, list[float]] = field(default_factory=dict)
+
+    def add_round(self, times: dict[str, list[float]]) -> None:
+        """Each turn is compared with C's in the same moment, because a host's speed drifts."""
+        for side, turns in times.items():
+            self.samples.setdefault(side, []).append(statistics.median(turns))
+            if "c" in times and side != "c":
+                added = [turn - c for turn, c in zip(turns, times["c"], strict=True)]
+                self.overheads.setdefault(side, []).append(statistics.median(added))
 
     def median(self, side: str) -> float:
         return statistics.median(self.samples[side])
 
     def overhead(self, side: str) -> float:
-        if "c" not in self.samples:
+        if side not in self.overheads:
             return self.median(side)
-        return max(self.median(side) - self.median("c"), LEAST_OVERHEAD_NS)
+        least = max(LEAST_OVERHEAD_NS, LEAST_OVERHEAD_SHARE * self.median("c"))
+        return max(statistics.median(self.overheads[side]), least)
 
     @property
     def ratio(self) -> float | None:

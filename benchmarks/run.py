@@ -5,7 +5,6 @@ import dataclasses
 import importlib.util
 import json
 import platform
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -60,17 +59,16 @@ class Benchmark:
             return
         names = [name for name in started if name in self.folders or getattr(case, name)]
         times: dict[str, list[float]] = {name: [] for name in names}
-        for name in names + names[::-1]:
-            key = case.c if name == "c" else index
-            answer = started[name].time(key, case.calls, case.batches)
-            if "error" in answer:
-                self.left_out[f"{case.title} ({name})"] = answer["error"]
-            else:
-                times[name] += answer["times"][1:]  # the first batch warms up
-        for name, values in times.items():
-            if values:
-                median = statistics.median(values) / case.operations
-                self.rows[case.title].samples.setdefault(name, []).append(median)
+        for turn in range(case.turns):
+            for name in list(times)[:: -1 if turn % 2 else 1]:
+                # Of two batches, the first brings the process back onto the core and the GPU.
+                answer = started[name].time(case.c if name == "c" else index, case.calls, 2)
+                if "error" in answer:
+                    self.left_out[f"{case.title} ({name})"] = answer["error"]
+                    del times[name]
+                else:
+                    times[name].append(answer["times"][-1] / case.operations)
+        self.rows[case.title].add_round(times)
 
     def time_calls(self, *, arrays: bool) -> None:
         """One round, in a new process for each side. `arrays` adds the slow imports."""

@@ -7,6 +7,8 @@ import ast
 import json
 import sys
 import timeit
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from benchmarks import fixtures
@@ -46,18 +48,24 @@ def require_success(statement: str, names: fixtures.Namespace) -> None:
             raise RuntimeError(f"{statement} returned {result[0]!r}")
 
 
-def time_case(side: str, case: Case, cubin: Path, calls: int, batches: int) -> list[float]:
+@cache
+def prepare(side: str, case: Case, cubin: Path) -> tuple[timeit.Timer, int, Callable[[], object]]:
+    """A timer, how many calls one of its loops makes, and how to wait for the GPU."""
     if side == "cupy":
         statement, names = str(case.cupy), fixtures.cupy_alone(str(cubin))
     else:
         statement = case.nvidia if side == "nvidia" and case.nvidia else case.statement
         names = getattr(fixtures, case.fixture)()
-    synchronize = names.get("synchronize", lambda: None)
-    if calls > 1:
+    if case.calls > 1:
         require_success(statement, names)
     # Unrolled, so that the loop's own cost is not taken for the call's.
-    copies = min(calls, 10)
+    copies = min(case.calls, 10)
     timer = timeit.Timer("\n".join([statement] * copies), globals=names)
+    return timer, copies, names.get("synchronize", lambda: None)
+
+
+def time_case(side: str, case: Case, cubin: Path, calls: int, batches: int) -> list[float]:
+    timer, copies, synchronize = prepare(side, case, cubin)
     times = []
     for _ in range(batches):
         synchronize()

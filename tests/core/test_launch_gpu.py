@@ -24,14 +24,18 @@ from support.kernels import compiled, ready
 pytestmark = pytest.mark.gpu
 
 SOURCE = """
-#include <cooperative_groups.h>
-#include <cuda_fp16.h>
+struct Half { unsigned short bits; };
+__device__ float widen(Half h) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(h.bits));
+    return value;
+}
 struct Pair { int a; double b; };
 extern "C" {
 __global__ void echo(double* out, bool a, signed char b, unsigned short c, int d, long long e,
-                     float f, double g, __half h, Pair p, float2 z) {
+                     float f, double g, Half h, Pair p, float2 z) {
     double values[] = {(double)a, (double)b, (double)c, (double)d, (double)e, f, g,
-                       __half2float(h), (double)p.a, p.b, z.x, z.y};
+                       widen(h), (double)p.a, p.b, z.x, z.y};
     for (int i = 0; i < 12; i++) out[i] = values[i];
 }
 __global__ void scale(float* out, const float* in, float factor) {
@@ -41,14 +45,15 @@ __global__ void fill_late(float* out, float value) {
     for (int i = 0; i < 3000; i++) __nanosleep(100000);
     out[threadIdx.x] = value;
 }
-__global__ void sum_of_blocks(int* out) {
-    if (!threadIdx.x) atomicAdd(out, 1);
-    cooperative_groups::this_grid().sync();
-    if (!threadIdx.x) out[1 + blockIdx.x] = *(volatile int*)out;
+__global__ void count_cooperating(int* out) {
+    // The driver gives only a cooperative grid the address of its barrier.
+    unsigned low, high;
+    asm("mov.u32 %0, %%envreg2; mov.u32 %1, %%envreg1;" : "=r"(low), "=r"(high));
+    if (!threadIdx.x && (low | high)) atomicAdd(out, 1);
 }
 __global__ void cluster_rank(int* out) {
 #if __CUDA_ARCH__ >= 900
-    out[blockIdx.x] = cooperative_groups::this_cluster().block_rank();
+    asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(out[blockIdx.x]));
 #endif
 }
 }"""
@@ -120,10 +125,11 @@ def test_pageable_host_memory(code, stream):
 
 
 def test_cooperative_launch(code, stream):
-    out, kernel = pinned(9, "i4"), code.get_kernel("sum_of_blocks")
+    out, kernel = pinned(1, "i4"), code.get_kernel("count_cooperating")
+    launch(stream, LaunchConfig(grid=3, block=32), kernel, out)
     launch(stream, LaunchConfig(grid=8, block=32, is_cooperative=True), kernel, out)
     stream.sync()
-    assert out.tolist() == [8] * 9
+    assert out.tolist() == [8]
     with pytest.raises(ValueError, match="exceeds the limit"):
         launch(stream, LaunchConfig(grid=10**6, block=32, is_cooperative=True), kernel, out)
 
