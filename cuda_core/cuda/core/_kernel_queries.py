@@ -46,7 +46,7 @@ def owner_of(handle: int, code: object) -> object:
     if not isinstance(code, ObjectCode):
         raise TypeError(f"mod must be an ObjectCode, got {type(code).__name__}")
     can_ask = handle and hasattr(driver, "cuKernelGetLibrary") and _driver_version() >= 12050
-    if can_ask and int(checked_call(driver.cuKernelGetLibrary, handle)) != int(code.handle):
+    if can_ask and int(checked_call(driver.cuKernelGetLibrary, handle)) != code._loaded().handle:
         import warnings
 
         warnings.warn("the kernel does not belong to mod, which is ignored", stacklevel=2)

@@ -72,3 +72,5 @@ def test_handles_serve_the_driver_api():
     code = cxx('extern "C" { __device__ double table[3]; }' + SCALE)
     assert handle_return(driver.cuLibraryGetGlobal(code.handle, b"table"))[1] == 24
     assert int(handle_return(driver.cuModuleGetFunction(code.get_module(), b"scale")))
+    handle_return(driver.cuLibraryUnload(code.handle))
+    del code

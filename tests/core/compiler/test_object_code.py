@@ -135,7 +135,7 @@ def test_a_client_may_unload_the_handle_itself(fake):
     code = program().compile("cubin")
     assert driver.cuLibraryUnload(code.handle) == (0,)
     del code
-    assert fake.live("library") == 0
+    assert (fake.live("library"), fake.bad_handles()) == (0, 0)
 
 
 @on_fake_driver

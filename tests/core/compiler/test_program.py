@@ -134,6 +134,26 @@ def test_without_the_toolkits_headers_the_error_says_what_to_install(monkeypatch
         program("#include <cuda/std/cstdint>").compile("ptx")
 
 
+def test_headers_that_the_wheels_lack_come_from_a_toolkit_of_the_same_major(tmp_path, monkeypatch):
+    major = toolkit.nvrtc_version()[0]
+    contents = {
+        "wheel": (major, ["cuda_fp16.h"]),
+        "other-major": (major - 1, ["nv/target"]),
+        "toolkit": (major, ["cccl/nv/target", "crt/mma.h"]),
+        "not-needed": (major, []),
+    }
+    for prefix, (version, headers) in contents.items():
+        for header in "cuda_runtime_api.h", *headers:
+            path = tmp_path / prefix / "include" / header
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"#define CUDART_VERSION  {version}010\n")
+    beside, *others = (str(tmp_path / prefix) for prefix in contents)
+    monkeypatch.setattr(toolkit, "_prefix_of", lambda library: beside)
+    monkeypatch.setattr(toolkit, "_other_prefixes", lambda: others)
+    expected = ["wheel/include", "toolkit/include", "toolkit/include/cccl"]
+    assert toolkit._find_header_folders() == [str(tmp_path / folder) for folder in expected]
+
+
 def test_a_name_is_never_an_option():
     assert program(name="--version").compile("ptx").name == "--version"
 

@@ -13,10 +13,6 @@ from cuda.core._utils.cuda_utils import checked_call, handle_return
 _LOG_BYTES = 1 << 16
 _KERNELS_TO_LIST = 20
 
-# Handle -> id() of the Library that loaded it last. Numba unloads our handles itself, and the
-# driver may then give the same handle to other code, which the first Library must not unload.
-_owners: dict[int, int] = {}
-
 
 def _assembler_log(ptx: bytes) -> str:
     """Assembles `ptx` again, as a module: a library is loaded lazily, and keeps no log."""
@@ -45,16 +41,21 @@ def explain_newer_ptx(ptx: bytes) -> str:
 class Library:
     """Owns a CUlibrary."""
 
-    __slots__ = ("_image", "handle")
+    __slots__ = ("_image", "_unloads", "handle")
 
     def __init__(self, image: bytes) -> None:
-        self.handle = 0
+        self._unloads = False
         self._image = image
         ensure_initialized()
         result = driver.cuLibraryLoadData(image, [], [], 0, [], [], 0)
         self._check(result[0])
         self.handle = int(result[1])
-        _owners[self.handle] = id(self)
+        self._unloads = True
+
+    def hand_out(self) -> driver.CUlibrary:
+        """Numba unloads the handles it is given, and a second unload crashes the driver."""
+        self._unloads = False
+        return driver.CUlibrary(self.handle)
 
     def kernel(self, symbol: bytes) -> int:
         status, kernel = driver.cuLibraryGetKernel(self.handle, symbol)
@@ -91,9 +92,5 @@ class Library:
             raise
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
-        if is_finalizing() or _owners.get(self.handle) != id(self):
-            return
-        _owners.pop(self.handle, None)
-        if not is_forked_child():
-            # The status is not reported: failure means that a client has unloaded it already.
-            driver.cuLibraryUnload(self.handle)
+        if self._unloads and not is_finalizing() and not is_forked_child():
+            checked_call(driver.cuLibraryUnload, self.handle)

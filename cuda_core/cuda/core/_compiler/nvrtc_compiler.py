@@ -49,10 +49,12 @@ def _refuse_empty_output(options: ProgramOptions, target: str) -> None:
 def _advice(message: str) -> str:
     if decode(BOM) in message:
         return "\nA header starts with a UTF-8 byte order mark (BOM): save it without one."
-    if "open source file" in message and not toolkit.header_folders():
+    if "open source file" in message and (
+        missing := toolkit.missing_header_packages(toolkit.header_folders())
+    ):
         return (
-            f"\nNo CUDA {toolkit.nvrtc_version()[0]} headers were found. If this is one of them, "
-            "install conda's cuda-cudart-dev and cuda-cccl, or set CUDA_HOME to a toolkit."
+            f"\nSome of CUDA {toolkit.nvrtc_version()[0]}'s headers were not found. If this is one, "
+            f"install conda's {' and '.join(missing)}, or set CUDA_HOME to a toolkit."
         )
     return ""
 

@@ -172,10 +172,8 @@ class ObjectCode:
 
     @property
     def handle(self) -> driver.CUlibrary:
-        """The driver's handle, valid while this object lives. Asking for it loads the code."""
-        from cuda.bindings import driver
-
-        return driver.CUlibrary(self._loaded().handle)
+        """The driver's handle. Once it is asked for, the code stays loaded unless you unload it."""
+        return self._loaded().hand_out()
 
     def get_kernel(self, name: str | bytes) -> Kernel:
         """Return the kernel with this symbol, or with this name in `symbol_mapping`."""

@@ -10,6 +10,12 @@ from cuda.core._utils.cuda_utils import checked_call
 
 # For CUDA 12, each of NVIDIA's wheels has its own folder beside the compiler's.
 _HEADER_WHEELS = ("cuda_runtime", "cuda_cccl", "cuda_nvcc")
+# The headers come in parts, and PyTorch's wheels bring only the first. By conda's names:
+_HEADER_PACKAGES = {
+    "cuda-cudart-dev": "cuda_fp16.h",
+    "cuda-cccl": "nv/target",
+    "cuda-crt": "crt/mma.h",
+}
 _LIBDEVICE = "libdevice/libdevice.10.bc"
 
 _header_folders: list[str] = []
@@ -67,16 +73,25 @@ def _find_header_folders() -> list[str]:
     for prefix in _other_prefixes():
         layouts += [[f"{prefix}/{target}/include"], [f"{prefix}/include"]]
     major = nvrtc_version()[0]
+    found: list[str] = []
     for folders in layouts:
         if _major_of_headers(folders[0]) == major:
-            return [
-                os.path.realpath(f) for f in (*folders, f"{folders[0]}/cccl") if os.path.isdir(f)
-            ]
-    return []
+            found += map(os.path.realpath, filter(os.path.isdir, [*folders, f"{folders[0]}/cccl"]))
+            if not missing_header_packages(found):
+                break
+    return list(dict.fromkeys(found))
+
+
+def missing_header_packages(folders: list[str]) -> list[str]:
+    return [
+        package
+        for package, header in _HEADER_PACKAGES.items()
+        if not any(os.path.exists(f"{folder}/{header}") for folder in folders)
+    ]
 
 
 def header_folders() -> list[str]:
-    """The real paths of the include folders of a toolkit with NVRTC's major version; none if there is none."""
+    """The real paths of the include folders for NVRTC's major version, in search order."""
     if not _header_folders:
         _header_folders[:] = _find_header_folders()
     return _header_folders.copy()
