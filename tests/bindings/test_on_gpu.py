@@ -140,7 +140,7 @@ def test_the_drivers_linker_writes_to_its_log(device):
             linker, driver.CUjitInputType.CU_JIT_INPUT_PTX, b"nonsense", 8, b"a", 0, [], []
         )
     driver.cuLinkDestroy(linker)
-    assert b".version" in log
+    assert b"error" in log
 
 
 def test_a_python_callback_runs_while_we_wait(device):

@@ -6,7 +6,7 @@ from enum import EnumType, IntEnum
 
 
 class CudaEnumType(EnumType):
-    """The converters give it a __call__ that finds members without running Python code."""
+    """The converters give it a call slot that finds members without running Python code."""
 
 
 class CudaEnum(IntEnum, metaclass=CudaEnumType):

@@ -1,7 +1,10 @@
 # Enums are IntEnum classes; the call path finds members in a table.
 
-cdef extern from "Python.h":
-    object PyInstanceMethod_New(function)
+cdef extern from *:
+    """
+    #define set_call_slot(cls, function) (((PyTypeObject *)(cls))->tp_call = (ternaryfunc)(function))
+    """
+    void set_call_slot(cls, void* function)
 
 cdef enum:
     DENSE_MEMBERS = 1024
@@ -20,20 +23,19 @@ cdef class EnumCodec(Codec):
         return 0
 
 
-def _call_enum(*args, **kwargs):
-    if len(args) == 2 and not kwargs and PyLong_Check(args[1]):
-        member = (<dict?>args[0]._value2member_map_).get(args[1])
+cdef call_enum(cls, tuple args, PyObject* keywords):
+    """`CUresult(600)` without the Python code of the standard library's metaclass."""
+    if len(args) == 1 and keywords == NULL and PyLong_Check(args[0]):
+        member = (<dict?>cls._value2member_map_).get(args[0])
         if member is not None:
             return member
-    return super(type(args[0]), args[0]).__call__(*args[1:], **kwargs)
+    return super(type(cls), cls).__call__(*args, **(<dict>keywords if keywords else {}))
 
 
 cdef int build_enum(EnumCodec codec) except -1:
     from cuda.bindings._support.enums import CudaEnum, CudaEnumType
 
-    if "__call__" not in vars(CudaEnumType):
-        CudaEnumType.__call__ = PyInstanceMethod_New(_call_enum)
-
+    set_call_slot(CudaEnumType, <void*>call_enum)
     cdef const TypeSpec* spec = codec.spec
     cdef int i
     pairs = [(text_of(spec.items[i].name), spec.items[i].value) for i in range(spec.count)]

@@ -8,6 +8,7 @@ cdef extern from *:
     #define new_bare(cls, base, args) ((PyTypeObject *)(base))->tp_new((PyTypeObject *)(cls), args, NULL)
     """
     object new_bare(cls, base, tuple args)
+    PyObject** first_view "PySequence_Fast_ITEMS"(PyObject* views)
 
 
 cdef class Struct(Block):
@@ -78,9 +79,13 @@ cdef class Field:
 
     cdef inline char* slot_in(self, instance) except NULL:
         if <void*>Py_TYPE(instance) != <void*>self.parent.cls:
-            if not isinstance(instance, Struct) or (<Struct>instance).codec is not self.parent:
-                raise TypeError(f"{self.where.decode()} is not a field of {type(instance).__name__}")
+            self.check_subclass(instance)
         return (<Struct>instance).data + self.item.value
+
+    cdef int check_subclass(self, instance) except -1:
+        if not isinstance(instance, Struct) or (<Struct>instance).codec is not self.parent:
+            raise TypeError(f"{self.where.decode()} is not a field of {type(instance).__name__}")
+        return 0
 
     cdef load(self, Struct holder, char* slot):
         if self.spec.kind == KIND_LIST:
@@ -92,7 +97,8 @@ cdef class Field:
             with cython.critical_section(holder):
                 if holder.views is None:
                     holder.views = [None] * self.parent.spec.count
-            holder.views[self.position] = value
+                if holder.views[self.position] is None:  # set once, so that reading needs no lock
+                    holder.views[self.position] = value
         return value
 
     def __get__(self, instance, owner):
@@ -102,9 +108,9 @@ cdef class Field:
         if self.spec.kind == KIND_INTEGER:
             return load_integer(slot, self.spec)
         if (<Struct>instance).views is not None:
-            view = (<Struct>instance).views[self.position]
-            if view is not None:
-                return view
+            view = first_view(<PyObject*>(<Struct>instance).views)[self.position]
+            if view != <PyObject*>None:
+                return <object>view
         return self.load(<Struct>instance, slot)
 
     def __set__(self, instance, value):
