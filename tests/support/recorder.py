@@ -26,6 +26,7 @@ from support.fake_driver import TESTS, toolkit_include
 HOOK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
 ENTRY_POINTS = """
 int (*hook)(const char *, void **);
+int succeed(const char *name, void **arguments) { return 0; }
 int driver_version = 99000;
 void *lookup(const char *symbol) {
     for (size_t i = 0; i < sizeof table / sizeof *table; i++)
@@ -172,6 +173,10 @@ class Recorder:
         """Runs `respond(seen)` inside each later call; what it returns, if anything, is the status."""
         self.respond = respond
         return respond
+
+    def ignore_calls(self):
+        """Makes every later call succeed at once, without running Python."""
+        ctypes.c_void_p.in_dll(self.library, "hook").value = _address(self.library.succeed)
 
     def claim_version(self, version):
         ctypes.c_int.in_dll(self.library, "driver_version").value = version

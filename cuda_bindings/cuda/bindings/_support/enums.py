@@ -1,7 +1,5 @@
 """The base class of every generated enum."""
 
-from __future__ import annotations
-
 from enum import EnumType, IntEnum
 
 
@@ -14,7 +12,7 @@ class CudaEnum(IntEnum, metaclass=CudaEnumType):
         return repr(self)
 
     @classmethod
-    def _unlisted(cls, value: int) -> CudaEnum:
+    def _unlisted(cls, value: int) -> "CudaEnum":
         """A member for a value that these headers lack, as a newer library may return."""
         member = int.__new__(cls, value)
         member._name_ = f"UNKNOWN_{value}"

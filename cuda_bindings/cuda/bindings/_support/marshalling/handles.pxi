@@ -143,7 +143,7 @@ cdef size_t to_callback(value, const char* where) except? 1:
 
     if not isinstance(value, ctypes._CFuncPtr):
         raise wrong_type(value, "a C function's address or a ctypes function", where)
-    address = ctypes.cast(value, ctypes.c_void_p).value or 0
+    address = int.from_bytes(bytes(value), "little")
     # A captured graph may run it at any later time, so there is no moment at which to let go.
     callbacks_in_use[address] = value
     return address
