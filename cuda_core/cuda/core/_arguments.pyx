@@ -148,7 +148,7 @@ cdef Outcome store(
     if category == types.STRUCT:
         return store_bytes(parameter, slot, value.tobytes() if hasattr(value, "dtype") else value)
     if category in (types.SELF_DESCRIBING, types.BINDINGS_HANDLE, types.BINDINGS_STRUCT):
-        return store_wrapped(parameter, slot, value, category)
+        return store_wrapped(packed, parameter, slot, value, category)
     if category == types.HOST_MEMORY and (
         parameter.kind == KIND_STRUCT or (parameter.kind == KIND_UNKNOWN and parameter.size != 8)
     ):
@@ -157,7 +157,7 @@ cdef Outcome store(
 
 
 cdef Outcome store_wrapped(
-    Parameter* parameter, char* slot, object value, int category
+    PackedArguments* packed, Parameter* parameter, char* slot, object value, int category
 ) except FAILED:
     if category == types.BINDINGS_HANDLE:
         content = int(value)
@@ -168,6 +168,8 @@ cdef Outcome store_wrapped(
     else:
         try:
             content = value._kernel_argument
+            if hasattr(value, "_hold"):
+                keep(packed, value._hold())
         except (RuntimeError, ValueError) as error:
             raise Unusable(f"a {type(value).__name__} that cannot be used: {error}") from error
     if not isinstance(content, int):

@@ -92,6 +92,11 @@ def _finish_callbacks():
 atexit.register(_finish_callbacks)
 
 
+def python_callable_at(uintptr_t function, uintptr_t data):
+    """The Python callable of a live HostCallback with these addresses; None for a C function."""
+    return <object><void*>data if function == <uintptr_t><void*>call_python else None
+
+
 def address_of(memoryview view not None):
     """The address of a view's first byte."""
     return <uintptr_t>PyMemoryView_GET_BUFFER(view).buf

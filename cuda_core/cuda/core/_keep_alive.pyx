@@ -4,7 +4,9 @@ Dropping an object may call CUDA, which the driver forbids inside its callbacks,
 queue it. No lock is ever waited for here.
 """
 
+cimport cython
 from cpython.ref cimport Py_INCREF, Py_XDECREF
+from cpython.weakref cimport PyWeakref_NewRef
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport calloc, free
 
@@ -161,18 +163,46 @@ cdef bint is_capturing(cydriver.CUstream stream) except -1:
     return capture == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE
 
 
+cdef dict payloads_of_captures = {}
+
+
+@cython.final
+@cython.internal
+cdef class CapturePayloads:
+    """Everything that one capture keeps, so that a long capture needs one user object."""
+
+    cdef object capture
+    cdef list items
+    cdef object __weakref__
+
+    def __cinit__(self, capture):
+        self.capture, self.items = capture, []
+
+    def __dealloc__(self):
+        payloads_of_captures.pop(self.capture, None)
+
+
 cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1:
     # Through Python, because this function's C signature differs between the majors.
     from cuda.bindings import driver
     from cuda.core._utils.cuda_utils import checked_call
 
-    graph = checked_call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[2]
-    attach_to_graph(int(graph), payload)
+    capture, graph = checked_call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[1:3]
+    reference = payloads_of_captures.get(int(capture))
+    payloads = None if reference is None else reference()
+    if payloads is None:
+        payloads = CapturePayloads(int(capture))
+        attach_to_graph(int(graph), payloads)
+        payloads_of_captures[int(capture)] = PyWeakref_NewRef(payloads, None)
+    (<CapturePayloads>payloads).items.append(payload)
     return 0
 
 
 def attach_to_graph(uintptr_t graph, payload):
-    """Keep `payload` until the graph, its clones and its executables have all been destroyed."""
+    """Keep `payload` until the graph, its clones and its executables have all been destroyed.
+
+    Returns the user object, of which the graph has the only reference.
+    """
     cdef Kept* kept = keep(payload)
     cdef cydriver.CUuserObject holder
     cdef cydriver.CUresult status
@@ -193,3 +223,4 @@ def attach_to_graph(uintptr_t graph, payload):
         if status != cydriver.CUDA_SUCCESS:
             cydriver.cuUserObjectRelease(holder, 1)
     check(status, "cuGraphRetainUserObject")
+    return <uintptr_t>holder

@@ -1,7 +1,7 @@
 /* Kernel launches, of which the last is kept for tests to inspect. */
 #include <stdio.h>
 
-#include "fake.h"
+#include "graph.h"
 
 static char last_launch[1 << 17];
 
@@ -17,6 +17,13 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction handle, void **a
     uint64_t threads = (uint64_t)config->blockDimX * config->blockDimY * config->blockDimZ;
     REQUIRE(blocks && threads && threads <= 1024 && config->gridDimY <= 65535, CUDA_ERROR_INVALID_VALUE);
     REQUIRE(!extra && (arguments || !kernel->parameter_count), CUDA_ERROR_INVALID_VALUE);
+
+    Node *node;
+    TRY(capture_node(config->hStream, CU_GRAPH_NODE_TYPE_KERNEL, &node));
+    if (node)
+        return set_kernel(node, &(CUDA_KERNEL_NODE_PARAMS){handle, config->gridDimX, config->gridDimY, config->gridDimZ,
+                                                           config->blockDimX, config->blockDimY, config->blockDimZ,
+                                                           config->sharedMemBytes, arguments});
 
     char *end = last_launch;
     end += sprintf(end, "{\"kernel\": \"%s\", \"stream\": %zu, \"grid\": [%u, %u, %u], \"block\": [%u, %u, %u], "

@@ -1,7 +1,7 @@
 /* Streams, events and host functions. Work finishes at once, unless a test pauses the device. */
 #include <pthread.h>
 
-#include "fake.h"
+#include "graph.h"
 
 typedef struct {
     CUcontext context;
@@ -15,7 +15,8 @@ static int paused;
 
 CONTROL void fake_pause(void) { LOCKED; paused = 1, finished_until = now; }
 CONTROL void fake_finish(void) { LOCKED; finish_work(); }
-void finish_work(void) { paused = 0; }
+void finish_work(void) { paused = 0, finish_graph_launches(); }
+int is_paused(void) { return paused; }
 static int is_done(Event *event) { return !paused || event->recorded_at <= finished_until; }
 
 CUresult find_stream(CUstream handle, Stream **stream) {
@@ -47,7 +48,11 @@ DRIVER_FUNCTION(cuStreamCreateWithPriority, 5050, (CUstream *handle, unsigned in
     return create_stream(handle, flags, priority);
 }
 
-DRIVER_FUNCTION(cuStreamDestroy, 4000, (CUstream handle)) { BEGIN; return delete_object("stream", handle); }
+DRIVER_FUNCTION(cuStreamDestroy, 4000, (CUstream handle)) {
+    BEGIN;
+    forget_capturing_stream(handle);
+    return delete_object("stream", handle);
+}
 
 DRIVER_FUNCTION(cuStreamGetFlags, 5050, (CUstream handle, unsigned int *flags)) {
     BEGIN;
@@ -87,6 +92,7 @@ DRIVER_FUNCTION(cuStreamQuery, 2000, (CUstream handle)) {
 DRIVER_FUNCTION(cuStreamSynchronize, 2000, (CUstream handle)) {
     BEGIN;
     WITH_STREAM;
+    TRY(refuse_capture(handle));
     log_line("sync stream %zu", (size_t)handle);
     finish_work();
     return CUDA_SUCCESS;
@@ -95,7 +101,7 @@ DRIVER_FUNCTION(cuStreamSynchronize, 2000, (CUstream handle)) {
 DRIVER_FUNCTION(cuStreamIsCapturing, 10000, (CUstream handle, CUstreamCaptureStatus *status)) {
     BEGIN;
     WITH_STREAM;
-    *status = stream->capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    *status = stream->capture ? capture_status(handle) : CU_STREAM_CAPTURE_STATUS_NONE;
     return CUDA_SUCCESS;
 }
 
@@ -112,6 +118,7 @@ DRIVER_FUNCTION(cuStreamWaitEvent, 3020, (CUstream handle, CUevent event_handle,
     BEGIN;
     WITH_STREAM;
     WITH_EVENT(event, event_handle);
+    capture_wait(handle, event_handle);
     if (event->recorded_at) log_line("stream %zu waits for stream %zu", (size_t)handle, (size_t)event->recorded_on);
     return CUDA_SUCCESS;
 }
@@ -132,6 +139,7 @@ DRIVER_FUNCTION(cuEventRecord, 2000, (CUevent event_handle, CUstream handle)) {
     WITH_STREAM;
     WITH_EVENT(event, event_handle);
     REQUIRE(event->context == stream->context, CUDA_ERROR_INVALID_HANDLE);
+    capture_record(event_handle, handle);
     event->recorded_on = handle;
     event->recorded_at = ++now;
     return CUDA_SUCCESS;
@@ -186,16 +194,20 @@ static void *run_host_call(void *call) {
     return NULL;
 }
 
-static CUresult begin_host_call(CUstream handle) {
+static CUresult begin_host_call(CUstream handle, CUhostFn function, void *data, Node **node) {
     LOCKED;
     TRY(begin_call("cuLaunchHostFunc", 1));
     WITH_STREAM;
+    TRY(capture_node(handle, CU_GRAPH_NODE_TYPE_HOST, node));
+    if (*node) (*node)->host = (CUDA_HOST_NODE_PARAMS){function, data};
     return CUDA_SUCCESS;
 }
 
 /* Waits for another thread to run the function, so a caller that keeps the GIL deadlocks. */
 DRIVER_FUNCTION(cuLaunchHostFunc, 10000, (CUstream handle, CUhostFn function, void *data)) {
-    TRY(begin_host_call(handle));
+    Node *node;
+    TRY(begin_host_call(handle, function, data, &node));
+    if (node) return CUDA_SUCCESS;
     REQUIRE(function, CUDA_ERROR_INVALID_VALUE);
     HostCall call = {function, data};
     pthread_t thread;

@@ -19,6 +19,7 @@ cdef class Buffer:
         bint closed
         bint mapped
         bint pooled           # has a hold on its pool
+        bint in_graph         # allocated or to be freed by a node of a graph
         signed char reach     # whether devices can reach it: 0 not asked yet, 1 yes, -1 no
         size_t gate
         MemoryResource resource
@@ -39,6 +40,7 @@ cdef class Buffer:
     cdef bint is_freed(self) noexcept
     cdef int bind(self, Stream stream) except -1
     cdef int record_use(self, Stream stream) except -1
+    cdef int tie_to_graph(self, Stream stream) except -1
     cdef int enter(self) except -1
     cdef void leave(self) noexcept
     cdef int free(self) except -1
@@ -60,4 +62,6 @@ cdef inline object allocate_from(object resource, object size, object stream):
 
 # Call this with each stream that is given work on the buffer: freeing and DLPack wait for it.
 cdef inline int note_use(Buffer buffer, Stream stream) except -1:
+    if stream._builds_graph:
+        buffer.tie_to_graph(stream)
     return 0 if buffer.latest == <void*>stream else buffer.record_use(stream)

@@ -11,6 +11,7 @@ from cuda.core._context cimport enter_context, leave_context
 from cuda.core._dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
 from cuda.core._errors cimport check, inherited_by_fork, initialize_driver
 from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
+from cuda.core._keep_alive cimport is_capturing as is_being_captured, keep_with_capture
 from cuda.core._memory._ordering cimport LEGACY_STREAM, PER_THREAD_STREAM, is_capturing, order_streams
 from cuda.core._stream cimport as_stream, borrow_stream, default_stream, hold_stream, release_stream
 
@@ -128,6 +129,21 @@ cdef class BufferHold:
             buffer.leave()
 
 
+@cython.final
+@cython.internal
+cdef class PostponedFree:
+    """Frees `buffer` when dropped. A stream that is being captured cannot free ordinary memory."""
+
+    cdef Buffer buffer
+
+    def __cinit__(self, Buffer buffer not None):
+        self.buffer = buffer
+
+    def __del__(self):
+        if self.buffer is not None:
+            self.buffer.free_quietly()
+
+
 cdef inline int check_open(Buffer buffer) except -1:
     if buffer.closed:
         raise RuntimeError("Buffer has been closed")
@@ -235,6 +251,8 @@ cdef class Buffer:
         except RuntimeError:  # a resource of host memory works without a driver
             context = NULL
         hold_stream(stream)
+        if stream._builds_graph:
+            self.in_graph = True
         with cython.critical_section(self):
             previous, self.stream = self.stream, stream
             if self.recent is None and previous is not stream:
@@ -264,6 +282,12 @@ cdef class Buffer:
             release_stream(previous)
         return 0
 
+    cdef int tie_to_graph(self, Stream stream) except -1:
+        # Holding the graph's own memory would keep its free node out of the capture.
+        if self.in_graph or gate_is_closed(&self.gate) or not is_being_captured(stream._pointer):
+            return 0
+        return keep_with_capture(self._hold(), stream._pointer)
+
     cdef int enter(self) except -1:
         if not gate_enter(&self.gate):
             raise RuntimeError("Buffer has been closed")
@@ -276,6 +300,10 @@ cdef class Buffer:
     cdef int free(self) except -1:
         cdef Stream stream, recent, target
         cdef int pushed = 0
+        stream = self.stream
+        if stream is not None and stream._builds_graph and not self.in_graph:
+            if is_being_captured(stream._pointer):
+                return keep_with_capture(PostponedFree(self), stream._pointer)
         with cython.critical_section(self):
             stream, recent, resource = self.stream, self.recent, self.resource
             self.stream = self.recent = self.resource = None

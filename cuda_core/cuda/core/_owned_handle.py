@@ -1,0 +1,90 @@
+"""Ownership of driver handles for the classes that are written in Python."""
+
+from __future__ import annotations
+
+import warnings
+import weakref
+
+from cuda.core._errors import is_forked_child
+from cuda.core._exceptions import CUDAError, CUDAWarning
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import NoReturn, Self
+
+_ALREADY_GONE = ("CUDA_ERROR_DEINITIALIZED", "CUDA_ERROR_CONTEXT_IS_DESTROYED")
+
+
+class _Disposal:
+    def __init__(self, destroy: Callable[[int], object], needs: tuple[object, ...]) -> None:
+        self.destroy, self.needs = destroy, needs
+        self.failures: list[CUDAError] | None = None  # a list while a close() is listening
+
+    def __call__(self, value: int) -> None:
+        try:
+            if not is_forked_child():
+                self.destroy(value)
+        except CUDAError as error:
+            if self.failures is not None:
+                self.failures.append(error)
+            elif not str(error).startswith(_ALREADY_GONE):
+                warnings.warn(str(error), CUDAWarning, stacklevel=1)
+        finally:
+            self.needs = ()
+
+
+class OwnedHandle:
+    """Calls `destroy(value)` when the last reference goes, and only then lets go of `needs`.
+
+    Unlike `__del__`, this keeps that order when the references are in a garbage cycle.
+    """
+
+    def __init__(self, value: int, destroy: Callable[[int], object], *needs: object) -> None:
+        self.value = value
+        self._disposal = _Disposal(destroy, needs)
+        weakref.finalize(self, self._disposal, value).atexit = False
+
+
+class HandleWrapper:
+    """A closable object whose handle lives on until those that have a `_hold()` are done too."""
+
+    _owned: OwnedHandle | None = None
+
+    def _hold(self) -> OwnedHandle:
+        owned = self._owned
+        if owned is None:
+            raise RuntimeError(f"{type(self).__name__} has been closed")
+        return owned
+
+    @property
+    def _value(self) -> int:
+        owned = self._owned
+        return 0 if owned is None else owned.value
+
+    @property
+    def is_closed(self) -> bool:
+        """True after `close()`."""
+        return self._owned is None
+
+    def close(self) -> None:
+        """Release the object. It is destroyed once nothing else depends on it."""
+        owned = self._owned
+        if owned is None:
+            return
+        failures: list[CUDAError] = []
+        disposal = owned._disposal
+        disposal.failures = failures
+        self._owned = owned = None
+        disposal.failures = None
+        if failures:
+            raise failures.pop()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, exc_type: object, exc_val: object, exc_tb: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")

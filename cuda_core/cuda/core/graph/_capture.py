@@ -1,0 +1,102 @@
+"""One stream capture, from its beginning to its end."""
+
+from __future__ import annotations
+
+import weakref
+
+from cuda.bindings import driver
+from cuda.core._exceptions import CUDAError
+from cuda.core._keep_alive import attach_to_graph
+from cuda.core._memory._driver import call, member
+from cuda.core.graph._definition import GraphDefinition
+from cuda.core.graph._driver import capture_state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._stream import Stream
+
+_MODES = ("global", "thread_local", "relaxed")
+_Status = driver.CUstreamCaptureStatus
+
+
+class Capture:
+    """Captures `stream` into a new graph, or into `body`, which belongs to the `outer` capture."""
+
+    def __init__(
+        self, stream: Stream, mode: object, body: GraphDefinition | None, outer: Capture | None
+    ) -> None:
+        if mode not in _MODES:
+            raise ValueError(f"Unsupported build mode: {mode!r} is not one of {_MODES}")
+        native_mode = member("CUstreamCaptureMode", f"CU_STREAM_CAPTURE_MODE_{str(mode).upper()}")
+        # A share of the stream, so that the capture can be ended even if the stream is closed.
+        self._share = stream._share()
+        self._stream = int(self._share.handle)
+        self._outer = outer
+        self._inner: weakref.WeakSet[Capture] = weakref.WeakSet()
+        self._users = weakref.WeakValueDictionary[int, "Stream"]()
+        self.is_open = True
+        self.has_failed = False
+        context = stream.context
+        if body is None:
+            call("cuStreamBeginCapture", self._stream, native_mode)
+            self.definition = GraphDefinition._adopt(capture_state(self._stream)[0])
+        else:
+            with body._record as graph:
+                call("cuStreamBeginCaptureToGraph", self._stream, graph, None, None, 0, native_mode)
+            self.definition = body
+        if outer is not None:
+            outer._inner.add(self)
+        if context.is_green:
+            attach_to_graph(self.definition._record.handle, context)
+        self.include(stream)
+
+    def include(self, stream: Stream) -> None:
+        """Have launches and copies on `stream` tie what they use to the graph."""
+        stream._builds_graph = True
+        self._users[id(stream)] = stream
+
+    def _status(self) -> driver.CUstreamCaptureStatus:
+        status: driver.CUstreamCaptureStatus = call("cuStreamIsCapturing", self._stream)
+        return status
+
+    def end(self) -> None:
+        record = self.definition._record
+        with record.lock:
+            if not self.is_open:
+                return
+            if self._status() == _Status.CU_STREAM_CAPTURE_STATUS_INVALIDATED:
+                self._abandon_inner()
+            try:
+                call("cuStreamEndCapture", self._stream)
+            except CUDAError:
+                # From the wrong thread, the capture goes on.
+                if self._status() == _Status.CU_STREAM_CAPTURE_STATUS_NONE:
+                    self._finish()
+                    record.invalidate()
+                    self._fail()
+                raise
+            self._finish()
+
+    def _fail(self) -> None:
+        self.has_failed = True
+        if self._outer is not None:
+            self._outer._fail()
+
+    def _finish(self) -> None:
+        self.is_open = False
+        for stream in self._users.values():
+            stream._builds_graph = False
+        self._share.close()
+
+    def _abandon_inner(self) -> None:
+        for capture in list(self._inner):
+            capture.abandon()
+
+    def abandon(self) -> None:
+        """End this capture and those inside it. A graph that nobody wants need not be whole."""
+        self._abandon_inner()
+        try:
+            self.end()
+        except CUDAError:
+            if self.is_open:
+                raise

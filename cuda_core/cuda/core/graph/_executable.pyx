@@ -1,0 +1,300 @@
+"""The executable form of a graph."""
+
+cimport cython
+from libc.stdint cimport uintptr_t
+from libc.string cimport memset
+
+from cuda.bindings cimport cydriver
+
+from cuda.core._errors cimport check, inherited_by_fork, warn_on_failure
+from cuda.core._event cimport Event
+from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
+from cuda.core._keep_alive cimport keep_until, release_finished
+from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
+
+from _thread import RLock
+
+from cuda.core._exceptions import CUDAError
+from cuda.core._keep_alive import attach_to_graph
+from cuda.core._utils.cuda_utils import checked_call
+
+# By CUgraphInstantiateResult and CUgraphExecUpdateResult.
+cdef dict WHY_NOT_INSTANTIATED = {
+    2: "its structure is invalid, as with a cycle",
+    3: "it has a node that a conditional body or a device launch does not allow",
+    4: "its nodes belong to several contexts",
+    5: "one of its conditions is used by no node",
+}
+cdef dict WHY_NOT_UPDATED = {
+    2: "the topology changed",
+    3: "the type of a node changed",
+    4: "the function of a kernel node changed",
+    5: "the parameters of a node changed in a way that is not supported",
+    6: "one of the nodes cannot be updated",
+    7: "the function of a kernel node changed in a way that is not supported",
+    8: "the attributes of a node changed in a way that is not supported",
+}
+
+
+class GraphError(CUDAError, RuntimeError):
+    """The driver refused a graph for a reason that it could name."""
+
+
+@cython.final
+@cython.no_gc
+cdef class EventHold:
+    """While this object lives, closing `event` does not destroy it."""
+
+    cdef readonly Event event
+    cdef readonly uintptr_t handle
+
+    def __cinit__(self, event):
+        if not isinstance(event, Event):
+            raise TypeError(f"event must be an Event, got {type(event).__name__}")
+        (<Event>event).hold()
+        self.event = event
+        self.handle = <uintptr_t>self.event._pointer
+
+    def __dealloc__(self):
+        if self.event is not None:
+            self.event.release()
+
+
+@cython.no_gc_clear
+cdef class Graph:
+    """A graph that can be launched. Get one from `complete()` or `instantiate()`."""
+
+    cdef cydriver.CUgraphExec _pointer
+    cdef size_t _gate
+    cdef object _lock  # between updates; launches do without it until a node has been replaced
+    # The driver ties objects to an executable only through its source, so what updates of single
+    # nodes use goes into this dict, which is tied to it beforehand.
+    cdef dict _replacements
+    cdef bint _has_replacements
+    cdef Event _last_launch
+    cdef bint _launched_elsewhere
+    cdef object __weakref__
+
+    def __init__(self, *args, **kwargs):
+        raise RuntimeError(
+            "a Graph cannot be made directly: use GraphBuilder.complete() "
+            "or GraphDefinition.instantiate()"
+        )
+
+    def __dealloc__(self):
+        self.destroy(False)
+
+    @staticmethod
+    def _instantiate(uintptr_t source, options):
+        cdef Graph self = Graph.__new__(Graph)
+        cdef cydriver.CUDA_GRAPH_INSTANTIATE_PARAMS parameters
+        cdef cydriver.CUgraphExec made = NULL
+        cdef cydriver.CUresult status
+        cdef Stream stream = None
+        memset(&parameters, 0, sizeof(parameters))
+        if options.auto_free_on_launch:
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
+        if options.use_node_priority:
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY
+        if options.device_launch:
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH
+            self._launched_elsewhere = True
+        if options.upload_stream is not None:
+            stream = as_stream(options.upload_stream)._share()
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
+            parameters.hUploadStream = stream._pointer
+        self._lock, self._replacements = RLock(), {}
+        tie = attach_to_graph(source, self._replacements)
+        try:
+            with nogil:
+                status = cydriver.cuGraphInstantiateWithParams(
+                    &made, <cydriver.CUgraph>source, &parameters
+                )
+            if status != cydriver.CUDA_SUCCESS:
+                reason = WHY_NOT_INSTANTIATED.get(<int>parameters.result_out)
+                explain(status, "cuGraphInstantiateWithParams", "instantiation", reason)
+            self._pointer = made
+        finally:
+            untie(source, tie)
+        return self
+
+    cdef int destroy(self, bint explicit) except -1:
+        cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
+        if self._pointer != NULL and not inherited_by_fork():
+            with nogil:
+                status = cydriver.cuGraphExecDestroy(self._pointer)
+        self._pointer = NULL
+        self._replacements = self._last_launch = None
+        if explicit:
+            return check(status, "cuGraphExecDestroy")
+        warn_on_failure(status, "cuGraphExecDestroy")
+        return 0
+
+    cdef inline int hold(self) except -1:
+        if not gate_enter(&self._gate):
+            raise RuntimeError("Graph has been closed")
+        return 0
+
+    cdef inline void release(self) noexcept:
+        if gate_leave(&self._gate):
+            self.destroy(False)
+
+    def close(self):
+        """Destroy the executable. Launches that were queued still run."""
+        if gate_close(&self._gate):
+            self.destroy(True)
+
+    def launch(self, stream):
+        """Queue the graph on `stream`. Launches of one Graph never overlap."""
+        cdef Stream target = as_stream(stream)
+        hold_stream(target)
+        try:
+            self.hold()
+            try:
+                if self._has_replacements:
+                    self.launch_and_mark(target)
+                else:
+                    self.submit(target)
+            finally:
+                self.release()
+        finally:
+            release_stream(target)
+        release_finished()
+
+    cdef inline int submit(self, Stream stream) except -1:
+        cdef cydriver.CUresult status
+        with nogil:
+            status = cydriver.cuGraphLaunch(self._pointer, stream._pointer)
+        return check(status, "cuGraphLaunch")
+
+    cdef int launch_and_mark(self, Stream stream) except -1:
+        with self._lock:
+            self.submit(stream)
+            self._last_launch = stream.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
+        return 0
+
+    def upload(self, stream):
+        """Prepare the graph on the device, in the order of `stream`, to speed up its next launch."""
+        cdef Stream target = as_stream(stream)._share()
+        self.hold()
+        try:
+            with nogil:
+                check(cydriver.cuGraphUpload(self._pointer, target._pointer), "cuGraphUpload")
+        finally:
+            self.release()
+
+    def update(self, source):
+        """Take the parameters of a finished GraphBuilder or a GraphDefinition of the same shape."""
+        from cuda.core.graph._builder import finished_definition
+
+        definition = finished_definition(source, "source")
+        self.hold()
+        try:
+            with definition._record as handle, self._lock:
+                self.update_from(handle)
+        finally:
+            self.release()
+
+    cdef int update_from(self, uintptr_t source) except -1:
+        cdef cydriver.CUgraphExecUpdateResultInfo outcome
+        cdef cydriver.CUresult status
+        memset(&outcome, 0, sizeof(outcome))
+        replacements = {}
+        tie = attach_to_graph(source, replacements)
+        try:
+            with nogil:
+                status = cydriver.cuGraphExecUpdate(
+                    self._pointer, <cydriver.CUgraph>source, &outcome
+                )
+            if status != cydriver.CUDA_SUCCESS:
+                reason = WHY_NOT_UPDATED.get(<int>outcome.result)
+                explain(status, "cuGraphExecUpdate", "update", reason)
+            self._replacements, self._has_replacements = replacements, False
+        finally:
+            untie(source, tie)
+        return 0
+
+    def _call(self, function, *arguments):
+        self.hold()
+        try:
+            with self._lock:
+                return checked_call(function, <uintptr_t>self._pointer, *arguments)
+        finally:
+            self.release()
+
+    def _replace(self, node, work, function, tuple arguments):
+        self.hold()
+        try:
+            with self._lock:
+                self._has_replacements = True
+                checked_call(function, <uintptr_t>self._pointer, node, *arguments)
+                previous = self._replacements.get(node)
+                self._replacements[node] = work
+                if previous is not None:
+                    self.retire(previous)
+        finally:
+            self.release()
+
+    cdef int retire(self, object work) except -1:
+        """Let go of `work` after the launches that may use it."""
+        cdef Event event = self._last_launch
+        if self._launched_elsewhere:
+            self._replacements[work] = None
+        elif event is not None:
+            # The executable stands in for a stream: its launches also finish in order.
+            keep_until((work, event), event._pointer, <cydriver.CUstream>self._pointer)
+        return 0
+
+    def __getitem__(self, node):
+        """Return the changeable counterpart of a node of the graph this was instantiated from."""
+        from cuda.core.graph._executable_nodes import ExecutableGraphNode
+
+        self.hold()
+        self.release()
+        return ExecutableGraphNode._create(self, node)
+
+    @property
+    def is_closed(self):
+        """True after `close()`."""
+        return gate_is_closed(&self._gate)
+
+    @property
+    def handle(self):
+        """The `CUgraphExec`, null once closed."""
+        from cuda.bindings.driver import CUgraphExec
+
+        self._launched_elsewhere = True
+        return CUgraphExec(0 if self.is_closed else <uintptr_t>self._pointer)
+
+    @property
+    def id(self):
+        """The number by which profilers know the executable."""
+        from cuda.bindings import driver
+        from cuda.core.graph._driver import require_identifiers
+
+        require_identifiers("Graph.id")
+        return self._call(driver.cuGraphExecGetId)
+
+    def __repr__(self):
+        return f"<Graph handle={0 if self.is_closed else <uintptr_t>self._pointer:#x}>"
+
+    def __reduce__(self):
+        raise TypeError("a Graph belongs to one process and cannot be pickled")
+
+
+cdef int untie(uintptr_t graph, uintptr_t user_object) except -1:
+    cdef cydriver.CUresult status
+    with nogil:
+        status = cydriver.cuGraphReleaseUserObject(
+            <cydriver.CUgraph>graph, <cydriver.CUuserObject>user_object, 1
+        )
+    return check(status, "cuGraphReleaseUserObject")
+
+
+cdef int explain(cydriver.CUresult status, const char* call, str action, reason) except -1:
+    try:
+        return check(status, call)
+    except CUDAError as error:
+        if reason is None:
+            raise
+        raise GraphError(f"Graph {action} failed: {reason}. {error}") from None

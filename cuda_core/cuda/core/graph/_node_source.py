@@ -1,0 +1,199 @@
+"""The methods that add nodes, which graphs and nodes share."""
+
+from __future__ import annotations
+
+from cuda.bindings import driver
+from cuda.core._device import Device
+from cuda.core._memory._driver import access, call, location, member, require
+from cuda.core._utils.integers import as_integer
+from cuda.core.graph._driver import Position, current_context
+from cuda.core.graph._executable import EventHold
+from cuda.core.graph._kernel_attributes import DEFAULTS, attributes_of_config, change_attributes
+from cuda.core.graph._work import (
+    HostWork,
+    KernelWork,
+    MemcpyWork,
+    MemsetWork,
+    Operand,
+    as_address,
+    as_config,
+    as_pattern,
+)
+from cuda.core.typing import GraphConditionalType, GraphMemoryType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any, NoReturn
+
+    from cuda.core import Buffer, Event, Kernel, LaunchConfig, graph
+    from cuda.core.graph._records import Record
+
+
+class NodeSource:
+    """On a node, each method adds a node that follows it. On a graph, it adds a root."""
+
+    _record: Record
+
+    @property
+    def _definition(self) -> graph.GraphDefinition:
+        raise NotImplementedError
+
+    def _position(self) -> Position:
+        raise NotImplementedError
+
+    def _add(self, function: str, work: object, *arguments: object, others: Any = ()) -> Any:
+        definition = self._definition
+        with self._record, definition._record as handle:
+            after = [*self._position().nodes, *map(definition._handle_of, others)]
+            after = list(dict.fromkeys(after))
+            node = definition._record.add(
+                work, lambda: call(function, handle, after, len(after), *arguments)
+            )
+            return definition._node(node.handle)
+
+    def launch(self, config: LaunchConfig, kernel: Kernel, *args: object) -> graph.KernelNode:
+        """Add a kernel. Its arguments are checked as by `cuda.core.launch`, and kept alive."""
+        attributes = attributes_of_config(as_config(config))
+        work = KernelWork(kernel, args, current_context())
+        with self._record:
+            node: graph.KernelNode = self._add(
+                "cuGraphAddKernelNode", work, work.parameters(config)
+            )
+            try:
+                change_attributes(node._record.handle, DEFAULTS, attributes)
+            except BaseException:
+                node.destroy()
+                raise
+        return node
+
+    def join(self, *nodes: graph.GraphNode) -> graph.EmptyNode:
+        """Add an empty node that also follows `nodes`."""
+        node: graph.EmptyNode = self._add("cuGraphAddEmptyNode", None, others=nodes)
+        return node
+
+    def allocate(
+        self,
+        size: int,
+        *,
+        device: Device | int | None = None,
+        memory_type: GraphMemoryType | str = GraphMemoryType.DEVICE,
+        peer_access: Iterable[Device | int] | None = None,
+    ) -> graph.AllocNode:
+        """Add an allocation of `size` bytes. Its address, `dptr`, is the same in every launch."""
+        kind = GraphMemoryType(GraphMemoryType.DEVICE if memory_type is None else memory_type)
+        parameters = driver.CUDA_MEM_ALLOC_NODE_PARAMS()
+        parameters.bytesize = as_integer(size, "size", 1)
+        allocation = "PINNED"
+        if kind == GraphMemoryType.MANAGED:
+            require(13000, "managed memory in a graph")
+            allocation = "MANAGED"
+        pool = parameters.poolProps
+        pool.allocType = member("CUmemAllocationType", f"CU_MEM_ALLOCATION_TYPE_{allocation}")
+        if kind == GraphMemoryType.HOST:
+            pool.location = location("host")
+        else:
+            pool.location = location("device", Device(device).device_id)
+        peers = [Device(peer).device_id for peer in peer_access or ()]
+        if peers:
+            parameters.accessDescs = [access(location("device", id), "READWRITE") for id in peers]
+            parameters.accessDescCount = len(peers)
+        node: graph.AllocNode = self._add("cuGraphAddMemAllocNode", None, parameters)
+        return node
+
+    def deallocate(self, dptr: int) -> graph.FreeNode:
+        """Add a node that frees the memory of an allocation node."""
+        node: graph.FreeNode = self._add("cuGraphAddMemFreeNode", None, as_address(dptr, "dptr"))
+        return node
+
+    def memset(
+        self,
+        dst: Buffer | int,
+        value: object,
+        width: int,
+        height: int = 1,
+        pitch: int = 0,
+        *,
+        dst_owner: object = None,
+    ) -> graph.MemsetNode:
+        """Add a fill of `height` rows, `pitch` bytes apart, each of `width` copies of `value`.
+
+        `value` is an int from 0 to 255, or an object of 1, 2 or 4 bytes. The graph keeps a Buffer
+        alive, or else the `dst_owner` of an address.
+        """
+        target = Operand(dst, "dst", dst_owner)
+        work = MemsetWork(target, as_pattern(value), width, height, pitch, current_context())
+        node: graph.MemsetNode = self._add(
+            "cuGraphAddMemsetNode", work, work.parameters, work.context.handle
+        )
+        return node
+
+    def memcpy(
+        self,
+        dst: Buffer | int,
+        src: Buffer | int,
+        size: int,
+        *,
+        dst_owner: object = None,
+        src_owner: object = None,
+    ) -> graph.MemcpyNode:
+        """Add a copy of `size` bytes. The graph keeps Buffers alive, or else the owners given."""
+        target, source = Operand(dst, "dst", dst_owner), Operand(src, "src", src_owner)
+        work = MemcpyWork(target, source, size, current_context())
+        node: graph.MemcpyNode = self._add(
+            "cuGraphAddMemcpyNode", work, work.parameters, work.context.handle
+        )
+        return node
+
+    def embed(self, child: graph.GraphDefinition) -> graph.ChildGraphNode:
+        """Add a node that runs a copy of `child`."""
+        with self._definition._both_locked(child) as handle:
+            node: graph.ChildGraphNode = self._add("cuGraphAddChildGraphNode", None, handle)
+        return node
+
+    def record(self, event: Event) -> graph.EventRecordNode:
+        """Add a node that records `event`."""
+        work = EventHold(event)
+        node: graph.EventRecordNode = self._add("cuGraphAddEventRecordNode", work, work.handle)
+        return node
+
+    def wait(self, event: Event) -> graph.EventWaitNode:
+        """Add a node that waits for `event`."""
+        work = EventHold(event)
+        node: graph.EventWaitNode = self._add("cuGraphAddEventWaitNode", work, work.handle)
+        return node
+
+    def callback(
+        self, fn: Callable[..., object], *, user_data: object = None
+    ) -> graph.HostCallbackNode:
+        """Add a call on the host, with the arguments and the rules of `host_launch`."""
+        work = HostWork(fn, user_data)
+        node: graph.HostCallbackNode = self._add("cuGraphAddHostNode", work, work.parameters)
+        return node
+
+    def _branch(self, condition: object, kind: GraphConditionalType, count: int) -> Any:
+        with self._record:
+            return self._definition._add_conditional(self._position(), condition, kind, count)
+
+    def if_then(self, condition: graph.GraphCondition) -> graph.IfNode:
+        """Add a node that runs its graph `then` if the condition is not zero."""
+        node: graph.IfNode = self._branch(condition, GraphConditionalType.IF, 1)
+        return node
+
+    def if_else(self, condition: graph.GraphCondition) -> graph.IfElseNode:
+        """Add a node that runs its graph `then` if the condition is not zero, or else `else_`."""
+        node: graph.IfElseNode = self._branch(condition, GraphConditionalType.IF, 2)
+        return node
+
+    def while_loop(self, condition: graph.GraphCondition) -> graph.WhileNode:
+        """Add a node that repeats its graph `body` until the condition is zero."""
+        node: graph.WhileNode = self._branch(condition, GraphConditionalType.WHILE, 1)
+        return node
+
+    def switch(self, condition: graph.GraphCondition, count: int) -> graph.SwitchNode:
+        """Add a node that runs the one of its `count` branches that the condition names, if any."""
+        node: graph.SwitchNode = self._branch(condition, GraphConditionalType.SWITCH, count)
+        return node
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")

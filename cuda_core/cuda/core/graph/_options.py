@@ -1,0 +1,54 @@
+"""Options for instantiating and printing graphs."""
+
+from __future__ import annotations
+
+from cuda.core._options import as_options
+from cuda.core._utils.light_dataclass import dataclass
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._stream import Stream
+
+
+@dataclass
+class GraphCompleteOptions:
+    """How to make a graph executable.
+
+    `auto_free_on_launch` frees what the previous launch left allocated. With `upload_stream`, the
+    graph is uploaded there at once. `device_launch` lets kernels launch it. `use_node_priority`
+    runs each kernel at its own priority instead of the stream's.
+    """
+
+    auto_free_on_launch: bool = False
+    upload_stream: Stream | None = None
+    device_launch: bool = False
+    use_node_priority: bool = False
+
+
+@dataclass
+class GraphDebugPrintOptions:
+    """What a DOT file shows besides nodes and edges. `verbose` is everything."""
+
+    # In the order of the bits of CUgraphDebugDot_flags.
+    verbose: bool = False
+    runtime_types: bool = False
+    kernel_node_params: bool = False
+    memcpy_node_params: bool = False
+    memset_node_params: bool = False
+    host_node_params: bool = False
+    event_node_params: bool = False
+    ext_semas_signal_node_params: bool = False
+    ext_semas_wait_node_params: bool = False
+    kernel_node_attributes: bool = False
+    handles: bool = False
+    mem_alloc_node_params: bool = False
+    mem_free_node_params: bool = False
+    batch_mem_op_node_params: bool = False
+    extra_topo_info: bool = False
+    conditional_node_params: bool = False
+
+
+def debug_flags(options: object) -> int:
+    chosen = as_options(GraphDebugPrintOptions, {} if options is None else options)
+    names = GraphDebugPrintOptions.__match_args__
+    return sum(1 << bit for bit, name in enumerate(names) if getattr(chosen, name))

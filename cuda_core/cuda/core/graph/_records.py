@@ -1,0 +1,132 @@
+"""What is known about a graph and its nodes beyond what the driver can tell.
+
+Records refer only downwards, so that dropping a graph's last wrapper destroys it at once.
+"""
+
+from __future__ import annotations
+
+from _thread import RLock
+
+from cuda.core._keep_alive import attach_to_graph
+from cuda.core._memory._driver import call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+
+class Record:
+    """`with record as handle` locks the outermost graph, and refuses a handle that is gone."""
+
+    _GONE: str
+
+    def __init__(self, handle: int, lock: RLock) -> None:
+        self.handle, self.lock = handle, lock
+        self.is_valid = True
+
+    def __enter__(self) -> int:
+        self.lock.acquire()
+        if not self.is_valid:
+            self.lock.release()
+            raise RuntimeError(self._GONE)
+        return self.handle
+
+    def __exit__(self, *exception: object) -> None:
+        self.lock.release()
+
+
+class NodeRecord(Record):
+    _GONE = "GraphNode has been destroyed"
+
+    def __init__(self, handle: int, lock: RLock) -> None:
+        super().__init__(handle, lock)
+        self.work: Any = None  # what the node uses; None for a node that was captured or cloned
+        self.user_object = 0  # by which the driver's graph keeps `work` alive
+        self.subgraphs: list[GraphRecord] = []
+        self.wrapper: Callable[[], Any] = lambda: None
+
+    def invalidate_subgraphs(self) -> None:
+        for graph in self.subgraphs:
+            graph.invalidate()
+        self.subgraphs = []
+
+    def invalidate(self) -> None:
+        self.is_valid, self.work = False, None
+        self.invalidate_subgraphs()
+
+
+class GraphRecord(Record):
+    _GONE = "GraphDefinition is no longer valid: its node was changed, or its capture failed"
+
+    def __init__(self, handle: int, parent: GraphRecord | None = None) -> None:
+        super().__init__(handle, RLock() if parent is None else parent.lock)
+        self.identity = object()  # unlike the handle, never reused
+        self.lineage: tuple[object, ...] = (self.identity, *(parent.lineage if parent else ()))
+        self.nodes: dict[int, NodeRecord] = {}
+
+    def node(self, handle: int) -> NodeRecord:
+        if handle not in self.nodes:
+            self.nodes[handle] = NodeRecord(handle, self.lock)
+        return self.nodes[handle]
+
+    def add(self, work: object, create: Callable[[], int]) -> NodeRecord:
+        """Record the node that `create` makes, and keep its `work` alive."""
+        user_object = 0 if work is None else attach_to_graph(self.handle, work)
+        try:
+            handle = int(create())
+        except BaseException:
+            self.release(user_object)
+            raise
+        if handle in self.nodes:  # destroyed behind our back, and the address reused
+            self.nodes.pop(handle).invalidate()
+        node = self.node(handle)
+        node.work, node.user_object = work, user_object
+        return node
+
+    def replace(self, node: NodeRecord, work: object, change: Callable[[], object]) -> None:
+        """Call `change`, after which `node` uses `work`."""
+        user_object = attach_to_graph(self.handle, work)
+        try:
+            change()
+            node.work = work
+            node.user_object, user_object = user_object, node.user_object
+        finally:
+            self.release(user_object)
+
+    def remove(self, node: NodeRecord) -> None:
+        call("cuGraphDestroyNode", node.handle)
+        self.nodes.pop(node.handle).invalidate()
+        self.release(node.user_object)
+
+    def release(self, user_object: int) -> None:
+        if user_object:
+            call("cuGraphReleaseUserObject", self.handle, user_object, 1)
+
+    def invalidate(self) -> None:
+        with self.lock:
+            self.is_valid = False
+            while self.nodes:
+                self.nodes.popitem()[1].invalidate()
+
+
+class BothLocked:
+    """Locks two graphs, in an order that cannot deadlock, and gives the second one's handle."""
+
+    def __init__(self, first: Record, second: Record) -> None:
+        self.locks = sorted((first.lock, second.lock), key=id)
+        self.second = second
+
+    def __enter__(self) -> int:
+        for lock in self.locks:
+            lock.acquire()
+        try:
+            with self.second as handle:
+                return handle
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *exception: object) -> None:
+        for lock in self.locks:
+            lock.release()

@@ -1,0 +1,147 @@
+"""The checked arguments of each kind of node. An instance keeps alive what the node uses."""
+
+from __future__ import annotations
+
+import sys
+
+from cuda.bindings import driver
+from cuda.core._arguments import KernelArguments
+from cuda.core._host_launch import HostCallback
+from cuda.core._kernel import Kernel
+from cuda.core._launch_config import LaunchConfig
+from cuda.core._memory._buffer import Buffer
+from cuda.core._utils.integers import as_integer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from cuda.core._context import Context
+
+
+def as_config(config: object) -> LaunchConfig:
+    if not isinstance(config, LaunchConfig):
+        raise TypeError(f"config must be a LaunchConfig, got {type(config).__name__}")
+    return config
+
+
+def set_shape(parameters: driver.CUDA_KERNEL_NODE_PARAMS, config: LaunchConfig) -> None:
+    parameters.gridDimX, parameters.gridDimY, parameters.gridDimZ = config._blocks
+    parameters.blockDimX, parameters.blockDimY, parameters.blockDimZ = config.block
+    parameters.sharedMemBytes = config.shmem_size
+
+
+class KernelWork:
+    def __init__(self, kernel: Kernel, args: Iterable[object], context: Context) -> None:
+        if not isinstance(kernel, Kernel):
+            raise TypeError(f"kernel must be a Kernel, got {type(kernel).__name__}")
+        # An array is iterable too, but its elements are not what the caller meant.
+        if hasattr(args, "__dlpack__") or not hasattr(args, "__iter__"):
+            raise TypeError(f"args must be a sequence of arguments, got {type(args).__name__}")
+        self.kernel, self.context = kernel, context
+        with context._activate():
+            self.arguments = KernelArguments(kernel, args)
+
+    def parameters(self, config: LaunchConfig) -> driver.CUDA_KERNEL_NODE_PARAMS:
+        parameters = driver.CUDA_KERNEL_NODE_PARAMS()
+        parameters.kern = self.kernel.handle
+        parameters.ctx = self.context.handle
+        parameters.kernelParams = self.arguments.address
+        set_shape(parameters, config)
+        return parameters
+
+
+def as_address(value: Any, name: str) -> int:
+    return as_integer(int(value) if isinstance(value, driver.CUdeviceptr) else value, name)
+
+
+class Operand:
+    """Memory that a node reads or writes: a Buffer, or an address with an optional owner."""
+
+    def __init__(self, memory: Buffer | int, name: str, owner: object = None) -> None:
+        self.name = name
+        self.size: int | None = None
+        if isinstance(memory, Buffer):
+            if owner is not None:
+                raise ValueError(f"{name}_owner is only for an address, but {name} is a Buffer")
+            self.owner = memory._hold()
+            self.address, self.size = memory.handle, memory.size
+            return
+        try:
+            self.address = as_address(memory, name)
+        except TypeError:
+            got = type(memory).__name__
+            raise TypeError(f"{name} must be a Buffer or an address, got {got}") from None
+        self.owner = owner._hold() if isinstance(owner, Buffer) else owner
+
+    def updated(self, memory: Buffer | int | None, owner: object) -> Operand:
+        if memory is not None:
+            return Operand(memory, self.name, owner)
+        if owner is not None:
+            raise ValueError(f"{self.name}_owner requires {self.name}")
+        return self
+
+    def require(self, size: int) -> None:
+        if self.size is not None and size > self.size:
+            raise ValueError(f"the node needs {size} bytes, but {self.name} has {self.size}")
+
+
+def as_pattern(value: Any) -> tuple[int, int]:
+    """A fill value and its width in bytes."""
+    if isinstance(value, int):
+        if not 0 <= value <= 255:
+            raise OverflowError(f"an int value must be from 0 to 255, not {value}; pass bytes")
+        return value, 1
+    try:
+        data = memoryview(value).tobytes()
+    except TypeError:
+        raise TypeError(f"value must be an int or bytes-like, not {type(value).__name__}") from None
+    if len(data) not in (1, 2, 4):
+        raise ValueError(f"value must be 1, 2, or 4 bytes, not {len(data)}")
+    return int.from_bytes(data, sys.byteorder), len(data)
+
+
+class MemsetWork:
+    def __init__(
+        self,
+        dst: Operand,
+        pattern: tuple[int, int],
+        width: int,
+        height: int,
+        pitch: int,
+        context: Context,
+    ) -> None:
+        self.dst, self.context = dst, context
+        value, element_size = pattern
+        width, height = as_integer(width, "width", 1), as_integer(height, "height", 1)
+        pitch = as_integer(pitch, "pitch")
+        row = width * element_size
+        if height > 1 and pitch < row:
+            raise ValueError(f"pitch must be at least the {row} bytes of a row, got {pitch}")
+        if dst.address % element_size or (height > 1 and pitch % element_size):
+            raise ValueError(f"dst and pitch must be divisible by the value's {element_size} bytes")
+        dst.require((height - 1) * pitch + row)
+        self.parameters = parameters = driver.CUDA_MEMSET_NODE_PARAMS()
+        parameters.dst, parameters.value, parameters.elementSize = dst.address, value, element_size
+        parameters.width, parameters.height, parameters.pitch = width, height, pitch
+
+
+class MemcpyWork:
+    def __init__(self, dst: Operand, src: Operand, size: int, context: Context) -> None:
+        self.dst, self.src, self.context = dst, src, context
+        size = as_integer(size, "size", 1)
+        dst.require(size)
+        src.require(size)
+        self.parameters = parameters = driver.CUDA_MEMCPY3D()
+        unified = driver.CUmemorytype.CU_MEMORYTYPE_UNIFIED
+        parameters.dstMemoryType, parameters.dstDevice = unified, dst.address
+        parameters.srcMemoryType, parameters.srcDevice = unified, src.address
+        parameters.WidthInBytes, parameters.Height, parameters.Depth = size, 1, 1
+
+
+class HostWork:
+    def __init__(self, fn: Callable[..., object], user_data: object) -> None:
+        self.callback = HostCallback(fn, user_data)
+        self.parameters = parameters = driver.CUDA_HOST_NODE_PARAMS()
+        parameters.fn, parameters.userData = self.callback.function, self.callback.data
