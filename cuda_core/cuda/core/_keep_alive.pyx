@@ -145,11 +145,17 @@ cdef void release_finished() noexcept:
             collect(&finished)
     finally:
         swap_pointer(&collector, NULL)
+    if finished == NULL:
+        return
+    # This may run in the middle of a capture, which a payload's destructor must not invalidate.
+    cdef cydriver.CUstreamCaptureMode mode = cydriver.CU_STREAM_CAPTURE_MODE_RELAXED
+    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
     while finished != NULL:
         kept = finished
         finished = kept.next
         Py_XDECREF(kept.payload)
         free(kept)
+    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
 
 
 cdef bint is_capturing(cydriver.CUstream stream) except -1:

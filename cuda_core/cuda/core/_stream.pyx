@@ -18,7 +18,7 @@ from cuda.core._context cimport (
 from cuda.core._errors cimport check, inherited_by_fork, warn_on_failure
 from cuda.core._event cimport Event, SpareEvent, event_flags, new_event
 from cuda.core._gate cimport gate_close, gate_is_closed
-from cuda.core._keep_alive cimport release_finished
+from cuda.core._keep_alive cimport is_capturing, keep_until, keep_with_capture, release_finished
 
 
 @cython.no_gc_clear
@@ -48,6 +48,20 @@ cdef class Stream:
 
     def _share(self):
         return share_stream(self)
+
+    def _keep(self, payload):
+        """Keep `payload` until the work queued so far, or the graph being captured, is done."""
+        cdef Event finished
+        release_finished()
+        hold_stream(self)
+        try:
+            if is_capturing(self._pointer):
+                keep_with_capture(payload, self._pointer)
+            else:
+                finished = self.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
+                keep_until((payload, finished), finished._pointer, self._pointer)
+        finally:
+            release_stream(self)
 
     cdef int destroy(self, bint explicit) except -1:
         cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS

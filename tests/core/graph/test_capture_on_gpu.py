@@ -149,7 +149,7 @@ def test_graph_memory_is_allocated_and_freed_inside_the_graph():
 
 
 def test_captured_nodes_can_be_inspected_and_changed():
-    stream, one = ready()
+    stream, _ = ready()
     out, values = pinned(0, 0)
     scratch = Device().allocate(8, stream=stream)
     stream.sync()

@@ -44,10 +44,9 @@ class KernelNode(GraphNode, kind="KERNEL"):
     _SHOWN = ("grid", "block")
 
     def _context(self) -> Context:
-        if self._record.work is None:
-            if handle := int(self._ask("cuGraphKernelNodeGetParams").ctx):
-                return Context._wrap(handle, -1)
-        return super()._context()
+        known = self._record.work is not None
+        handle = 0 if known else int(self._ask("cuGraphKernelNodeGetParams").ctx)
+        return Context._wrap(handle, -1) if handle else super()._context()
 
     @property
     def grid(self) -> tuple[int, int, int]:
