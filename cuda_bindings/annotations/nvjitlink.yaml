@@ -5,6 +5,7 @@ status: nvJitLinkResult
 missing: _NVJITLINKRESULT_INTERNAL_LOADING_ERROR
 prefixes: [nvJitLink, NVJITLINK_]
 error: {name: nvJitLinkError}
+member_prefixes: {InputType: INPUT_}
 
 restores_locale: [nvJitLinkComplete]
 tracked:

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from .emit import report
-from .generate import ANNOTATIONS, read_libraries, sources_of, toolkit_version, write_if_changed
+from .generate import ANNOTATIONS, read_libraries, sources_of, write_if_changed
 from .model import GeneratorError
+from .versions import toolkit_version
 
 
 def _version(text: str) -> tuple[int, ...]:

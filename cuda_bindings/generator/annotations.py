@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
@@ -49,11 +49,27 @@ class Annotations:
     struct_fields: dict[str, str] = field(default_factory=dict)
     values: dict[str, dict[str, str]] = field(default_factory=dict)
     functions: dict[str, dict[str, str]] = field(default_factory=dict)
+    by_major: dict[int, dict[str, dict[str, Any]]] = field(default_factory=dict)
     # The rest are for the exceptions convention.
     prefixes: list[str] = field(default_factory=list)
     error: dict[str, str] = field(default_factory=dict)
     python_names: dict[str, str] = field(default_factory=dict)
+    respellings: dict[str, str] = field(default_factory=dict)
+    variable_respellings: dict[str, str] = field(default_factory=dict)
+    reserved_fields: list[str] = field(default_factory=list)
     member_prefixes: dict[str, str] = field(default_factory=dict)
+    symbol_names: bool = False  # nvmlInit_v2, not the nvmlInit that a macro gives it
+    error_classes: dict[str, int] = field(default_factory=dict)
+    constants: list[str] = field(default_factory=list)
+    macro_enums: dict[str, str] = field(default_factory=dict)
+    array_classes: list[str] = field(default_factory=list)
+    version_macros: dict[str, str] = field(default_factory=dict)
+    from_driver: dict[str, str] = field(default_factory=dict)
+
+    def for_major(self, major: int) -> Annotations:
+        additions = self.by_major.get(major, {})
+        merged = {key: getattr(self, key) | entries for key, entries in additions.items()}
+        return replace(self, **merged)
 
     @property
     def raises(self) -> bool:

@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .annotations import read_annotations
 from .emit import c_layer, declarations, raising, stubs, tables, wrappers
 from .library import Library, read_library
-from .model import GeneratorError
 from .parse import STAND_IN_HEADERS
 
 ANNOTATIONS = Path(__file__).parent.parent / "annotations"
 _GRAPHICS_SDKS = ("GL", "EGL", "vdpau")
-
-
-def toolkit_version(include_dirs: Sequence[Path]) -> tuple[int, int]:
-    for folder in include_dirs:
-        header = folder / "cuda.h"
-        if header.is_file() and (
-            found := re.search(rb"#define CUDA_VERSION (\d+)", header.read_bytes())
-        ):
-            return int(found[1]) // 1000, int(found[1]) % 1000 // 10
-    raise GeneratorError(f"no cuda.h in {', '.join(map(str, include_dirs))}")
 
 
 def read_libraries(include_dirs: Sequence[Path], annotations: Path = ANNOTATIONS) -> list[Library]:

@@ -14,7 +14,7 @@ from .naming import Names
 from .parse import read_headers
 from .plain_types import PlainTypeTable
 from .type_table import TypeTable
-from .versions import Versions, base_name
+from .versions import Versions, base_name, toolkit_version
 
 
 @dataclass
@@ -69,8 +69,12 @@ class Library:
     def tracked_by(self, call: Call, action: str) -> Argument | None:
         """The handle that this call creates or destroys, if its type is tracked."""
         for handle, functions in self.annotations.tracked.items():
-            if matches(functions[action], call.name):
-                return next(a for a in call.arguments if handle in _names_at_any_depth(a))
+            if not matches(functions[action], call.name):
+                continue
+            if "field" in functions:  # of the struct that the only parameter points to
+                access = f"{call.arguments[0].name}.{functions['field']}"
+                return Argument(access, self.types.named(handle), "field")
+            return next(a for a in call.arguments if handle in _names_at_any_depth(a))
         return None
 
 
@@ -100,9 +104,13 @@ def _rename(library: Library) -> None:
 
 
 def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Library:
+    if annotations.by_major:
+        annotations = annotations.for_major(toolkit_version(include_dirs)[0])
     headers = [*annotations.headers, *annotations.graphics_headers, *annotations.version_headers]
     api = read_headers(headers, include_dirs, annotations.per_thread_streams)
     _unwrap_versioned_symbols(api)
+    if annotations.symbol_names:
+        api.functions = {f.symbol: replace(f, name=f.symbol) for f in api.functions.values()}
     table = PlainTypeTable if annotations.raises else TypeTable
     library = Library(annotations, api, table(api, annotations))
     library.types.publish_all()

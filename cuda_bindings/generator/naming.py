@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import builtins
 import keyword
 import re
-from collections.abc import Iterable
 
 from .annotations import Annotations
 
@@ -14,14 +14,10 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
-def shared_words(names: Iterable[str]) -> str:
-    """The leading words that all the names have in common, with the underscore after them."""
-    shared = ""
-    for words in zip(*(name.split("_")[:-1] for name in names), strict=False):
-        if len(set(words)) > 1:
-            break
-        shared += words[0] + "_"
-    return shared
+def _respelled(name: str, respellings: dict[str, str]) -> str:
+    for words, replacement in respellings.items():
+        name = re.sub(rf"(?<![a-z]){words}(?![a-z])", replacement, name)
+    return name
 
 
 class Names:
@@ -35,22 +31,36 @@ class Names:
         return name.removeprefix(prefix)
 
     def function(self, name: str) -> str:
-        return self._given.get(name) or snake_case(self.bare(name))
+        return self._given.get(name) or self._snake(self.bare(name))
 
     def parameter(self, function: str, name: str) -> str:
         given = self._given.get(f"{function}.{name}") or self._given.get(name)
-        plain = given or snake_case(name)
+        plain = given or _respelled(self._snake(name), self._annotations.variable_respellings)
         return plain + "_" if keyword.iskeyword(plain) else plain
+
+    def field(self, owner: str, name: str) -> str:
+        plain = self.parameter(owner, name)
+        return plain + "_" if plain in self._annotations.reserved_fields else plain
 
     def type(self, name: str) -> str:
         return self._given.get(name) or self.bare(name).removesuffix("_t")
 
-    def members(self, enum: str, members: Iterable[str]) -> dict[str, str]:
-        """Each loses the library's prefix, then the words that all share with the enum's name."""
-        bare = {member: self.bare(member) for member in members}
-        shared = shared_words(bare.values())
-        spelled = snake_case(enum).upper().replace("_", "")
-        while shared and not spelled.startswith(shared.replace("_", "")):
-            shared = shared[: shared.rfind("_", 0, -1) + 1]
-        shared = self._annotations.member_prefixes.get(enum, shared)
-        return {member: name.removeprefix(shared) for member, name in bare.items()}
+    def dtype(self, struct: str) -> str:
+        return self._given.get(f"{struct}.dtype") or f"{snake_case(struct)}_dtype"
+
+    def enumerator(self, enum: str, name: str) -> str:
+        """Loses the library's prefix and the enum's own name, or what `member_prefixes` gives."""
+        words = self._annotations.member_prefixes.get(enum, f"{snake_case(enum).upper()}_")
+        return self._given.get(name) or self.bare(name).replace(words, "", 1)
+
+    def macro_member(self, macro: str, tail: str) -> str:
+        return self._given.get(macro) or (tail if tail.isupper() else snake_case(tail).upper())
+
+    def error_classes(self, status: str) -> list[str]:
+        """The class of one status, then its alias if the plain name is also a builtin's."""
+        plain = "".join(word.title() for word in status.split("_")[1:]) + "Error"
+        stem = self._annotations.error["name"].removesuffix("Error")
+        return [stem + plain, plain] if hasattr(builtins, plain) else [plain]
+
+    def _snake(self, name: str) -> str:
+        return _respelled(snake_case(name), self._annotations.respellings)

@@ -218,11 +218,14 @@ class TypeTable:
             keyword = "union" if record.is_union else "struct"
             c_type = c_type or (f"{keyword} {record.key}" if record.tagged else record.key)
             _, entry = self._class(record.key, "STRUCT", c_type)
-            entry.value = str(self.annotations.initial_values.get(entry.name, 0))
+            entry.value = str(self._initial_value(record, entry.name))
             entry.flags += ["IS_UUID"] * (entry.name == "CUuuid")
             members = self.api.members(record)
             entry.items = [self._field(entry, member, members) for member in members]
         return self._indices["STRUCT", record.key]
+
+    def _initial_value(self, record: Record, name: str) -> int:
+        return self.annotations.initial_values.get(name, 0)
 
     def _field(self, owner: Entry, member: Variable, members: list[Variable]) -> Item:
         item = Item(member.name, f"offsetof({owner.c_type}, {member.name})")
@@ -254,6 +257,9 @@ class TypeTable:
             )
         elif role in ("address", "written"):
             item.type = self._address(written=role == "written")
+        elif role in ("counted", "bytes"):
+            item.type = self._bytes(plain.size) if role == "bytes" else self.index(member.type)
+            item.sibling = [m.name for m in members].index(details[0]) if details else -1
         elif role == "text":
             item.type = self._text(plain.count)
         elif role != "plain":
@@ -276,12 +282,15 @@ class TypeTable:
             ("text", size), Entry("text", "TEXT", f"char[{size}]", gives="bytes", takes="Text")
         )
 
+    def _bytes(self, size: int) -> int:
+        entry = Entry(
+            "bytes", "BYTES", f"char[{size}]", gives="bytes", takes="Buffer | Sequence[int]"
+        )
+        return self._add(("bytes", size), entry)
+
     def _array(self, item: CType, count: int) -> int:
         if item.resolved.kind == "int" and item.resolved.size == 1:
-            entry = Entry(
-                "bytes", "BYTES", f"char[{count}]", gives="bytes", takes="Buffer | Sequence[int]"
-            )
-            return self._add(("bytes", count), entry)
+            return self._bytes(count)
         element = self.index(item)
         hints = self.entries[element]
         entry = Entry(

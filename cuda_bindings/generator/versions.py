@@ -1,12 +1,24 @@
-"""Finds the driver version to ask cuGetProcAddress for, so that it returns the declared signature."""
+"""The toolkit's version, and the one to ask cuGetProcAddress for, so that it returns the declared signature."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
 
 from .annotations import Annotations
 from .model import Api, Function, GeneratorError
+
+
+def toolkit_version(include_dirs: Sequence[Path]) -> tuple[int, int]:
+    for folder in include_dirs:
+        header = folder / "cuda.h"
+        if header.is_file() and (
+            found := re.search(rb"#define CUDA_VERSION (\d+)", header.read_bytes())
+        ):
+            return int(found[1]) // 1000, int(found[1]) % 1000 // 10
+    raise GeneratorError(f"no cuda.h in {', '.join(map(str, include_dirs))}")
 
 
 def base_name(function: Function) -> str:

@@ -9,7 +9,8 @@ from support.recorder import include_dirs, model
 pytest.importorskip("clang.cindex", reason="the generator needs libclang")
 
 from cuda_bindings.generator.emit import report
-from cuda_bindings.generator.generate import ANNOTATIONS, toolkit_version
+from cuda_bindings.generator.generate import ANNOTATIONS
+from cuda_bindings.generator.versions import toolkit_version
 
 
 def test_the_api_report_is_current():

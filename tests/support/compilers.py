@@ -7,7 +7,8 @@ from cuda.bindings.checked import nvrtc
 from support.nvrtc_programs import SCALE, compile_to
 
 NVVM_IR = b"""target triple = "nvptx64-unknown-cuda"
-target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
+target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-\
+f32:32:32-f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
 define void @empty_kernel() { ret void }
 !nvvm.annotations = !{!0}
 !0 = !{void ()* @empty_kernel, !"kernel", i32 1}

@@ -75,19 +75,23 @@ def _body(library: Library, call: Call, position: int) -> list[str]:
         before += _track(library, handle, "destroyed")
     if handle := library.tracked_by(call, "create"):
         # nvJitLink hands out a linker even when creation fails, so that its log can be read.
-        before += [f"if {safe(handle.name)}:", f"    {safe(handle.name)}[0] = NULL"]
+        holder, slot = _place_of(handle)
+        before += [f"if {holder}:", f"    {slot} = NULL"]
         after += _track(library, handle, "created")
     invoke = f"_result = (<{declare(api, function.type, '(*)')}>_address)({arguments})"
     return [*lines, *before, invoke, *after, "return _result"]
 
 
 def _track(library: Library, handle: Argument, event: str) -> list[str]:
-    name, by_pointer = safe(handle.name), handle.type.kind == "pointer"
-    family = library.types[handle.type.inner if by_pointer else handle.type].value
-    return [
-        f"if {name}:",
-        f"    symbols.handle_{event}({family}, <void*>{name}{'[0]' if by_pointer else ''})",
-    ]
+    family = library.types[handle.type.inner if handle.type.kind == "pointer" else handle.type].value
+    holder, slot = _place_of(handle)
+    return [f"if {holder}:", f"    symbols.handle_{event}({family}, <void*>{slot})"]
+
+
+def _place_of(handle: Argument) -> tuple[str, str]:
+    """The parameter that may be NULL, and the handle in it."""
+    name = safe(handle.name)
+    return name.partition(".")[0], name + "[0]" * (handle.type.kind == "pointer")
 
 
 def emit_static_table(library: Library) -> str:

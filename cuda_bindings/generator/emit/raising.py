@@ -5,7 +5,8 @@ from __future__ import annotations
 from ..classify import Argument
 from ..library import Call, Library
 from ..model import GeneratorError
-from .roles import Roles
+from . import errors
+from .plain_roles import PlainRoles
 from .spelling import declare
 from .wrappers import FAILURE, Wrapper, invoke, module_text
 
@@ -26,14 +27,14 @@ class RaisingWrapper(Wrapper):
 
     @property
     def result_hint(self) -> str:
-        hints = self.output_hints
-        return f"tuple[{', '.join(hints)}]" if hints[1:] else hints[0] if hints else "None"
+        hints = ", ".join(self.output_hints)
+        return f"tuple[{hints}]" if ", " in hints else hints or "None"
 
 
 def plan(library: Library) -> list[Wrapper]:
     return [
         RaisingWrapper(
-            library, call, [Roles(library, call, a, FAILURE).passage() for a in call.arguments]
+            library, call, [PlainRoles(library, call, a, FAILURE).passage() for a in call.arguments]
         )
         for call in library.calls.values()
     ]
@@ -43,20 +44,7 @@ def emit(library: Library, wrappers: list[Wrapper]) -> str:
     error = library.annotations.error["name"]
     summary = f"CUDA's {library.name} API. Each function returns its outputs, or raises {error}."
     functions = "\n\n".join(_function(w) for w in wrappers if isinstance(w, RaisingWrapper))
-    return module_text(library, summary, f"{_errors(library)}\n{_logs(library)}\n{functions}\n")
-
-
-def _errors(library: Library) -> str:
-    error = library.annotations.error["name"]
-    return f'''from cuda.bindings._support import status_errors as _errors
-
-class {error}(_errors.StatusError):
-    """A {library.name} function failed. `status` is its result."""
-    _statuses = "{library.status_class}"
-
-cdef int fail(long long status, const char* function, log) except -1:
-    raise {error}._from_call(status, function.decode(), log)
-'''
+    return module_text(library, summary, f"{errors.emit(library)}\n{_logs(library)}\n{functions}\n")
 
 
 def _logs(library: Library) -> str:
@@ -85,12 +73,12 @@ def _function(wrapper: RaisingWrapper) -> str:
     invocation = f"cy.{call.name}({', '.join(p.passed for p in passages)})"
     outcome = "_value" if wrapper.has_value else "_status"
     body = [line for passage in sorted(passages, key=lambda p: p.stage) for line in passage.prepare]
-    if destroyed := library.tracked_by(call, "destroy"):
+    if (destroyed := library.tracked_by(call, "destroy")) and destroyed.role != "field":
         body.append(f"forget_handle(<void*>c_{destroyed.name}, _scope)")
     if call.function.result.kind != "void":
         body.insert(0, f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}")
         invocation = f"{outcome} = {invocation}"
-    body += invoke(library, call, invocation)
+    body += _attempts(wrapper, invoke(library, call, invocation))
     body += _retain(library, call)
     if library.returns_status(call.function):
         body += ["if _status:", *(f"    {line}" for line in _failure(library, call))]
@@ -104,6 +92,16 @@ def _function(wrapper: RaisingWrapper) -> str:
     failure = f'fail(_status, "{call.name}", None)'
     lines = (f"    {line}".replace(FAILURE, failure) for line in [f'"""{doc}"""', *body])
     return f"def {name}({parameters}):\n" + "\n".join(lines)
+
+
+def _attempts(wrapper: Wrapper, invocation: list[str]) -> list[str]:
+    passages = sorted(wrapper.passages, key=lambda p: p.stage)
+    lines = [*(line for passage in passages for line in passage.each_attempt), *invocation]
+    shortage = next((passage.shortage for passage in passages if passage.shortage), None)
+    if not shortage:
+        return lines
+    lines += [f"if not needs_more(&_status, {', '.join(shortage)}):", "    break"]
+    return ["while True:", *(f"    {line}" for line in lines)]
 
 
 def _results(wrapper: RaisingWrapper) -> list[str]:

@@ -25,10 +25,15 @@ class Passage:
     stage: int = (
         1  # plain values come first, as the others use them; then lists; then what lists select
     )
+    parameters: list[tuple[str, Passage]] = field(default_factory=list)  # in place of its own
+    each_attempt: list[str] = field(default_factory=list)
+    shortage: tuple[str, str] | None = None  # the room given and needed: too little repeats the call
 
 
 class Roles:
     """Each public method is the role of the same name, with `in` as `in_`."""
+
+    BY_VALUE: tuple[str, ...] = ("value",)
 
     def __init__(self, library: Library, call: Call, argument: Argument, on_failure: str) -> None:
         self.library, self.call, self.argument, self.types = library, call, argument, library.types
@@ -44,7 +49,7 @@ class Roles:
             raise GeneratorError(
                 f"{self.call.name}: {self.argument.name!r} has the unknown role {role!r}"
             )
-        if role != "value" and self.argument.type.resolved.kind != "pointer":
+        if role not in self.BY_VALUE and self.argument.type.resolved.kind != "pointer":
             raise GeneratorError(
                 f"{self.call.name}: {self.argument.name!r} is no pointer, so it cannot be {role!r}"
             )

@@ -7,6 +7,7 @@ import re
 
 from ..library import Library
 from ..type_table import Entry
+from . import errors
 from .spelling import HEADING
 from .wrappers import Wrapper
 
@@ -20,6 +21,16 @@ from cuda.bindings._support.enums import CudaEnum
 from cuda.bindings._support.marshal import (
     Address, CallbackLike, Field, Handle, Items, KernelParams, StreamHandle, Struct, Text,
 )
+"""
+_RAISING_IMPORTS = "from cuda.bindings._support import status_errors\n"
+_RECORD_IMPORTS = """from array import array
+from collections.abc import Iterable
+
+import numpy
+from numpy.typing import NDArray
+
+from cuda.bindings import driver
+from cuda.bindings._support.records import Column, Record, RecordArray
 """
 
 
@@ -38,14 +49,19 @@ def emit(library: Library, wrappers: list[Wrapper]) -> str:
 def emit_raising(library: Library, wrappers: list[Wrapper]) -> str:
     public = [entry for entry in library.types.entries if entry.is_public]
     error = library.annotations.error["name"]
-    names = sorted([error, *(e.name for e in public), *(w.call.python_name for w in wrappers)])
-    lines = [f"# {HEADING}", _IMPORTS, "from cuda.bindings._support import status_errors"]
-    lines += [f"__all__ = {names}", f"class {error}(status_errors.StatusError): ..."]
-    lines += [_declaration(library, entry) for entry in public]
-    lines += [
-        f"def {w.call.python_name}({w.hinted_parameters}) -> {w.result_hint}: ..." for w in wrappers
-    ]
-    return "\n".join(lines) + "\n"
+    declared = {error: f"class {error}(status_errors.{errors.base_class(library)}): ..."}
+    for name, *aliases in errors.subclasses(library).values():
+        declared[name] = f"class {name}({error}): ..."
+        declared |= {alias: f"{alias} = {name}" for alias in aliases}
+    for name in errors.STATUS_CHECKS if "too_small" in library.annotations.error else ():
+        declared[name] = f"def {name}(status: SupportsInt) -> int: ..."
+    declared |= {entry.name: _declaration(library, entry) for entry in public}
+    for wrapper in wrappers:
+        name = wrapper.call.python_name
+        declared[name] = f"def {name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}: ..."
+    names = sorted(name for name in declared if not name.startswith("_"))
+    imports = _IMPORTS + _RAISING_IMPORTS + _RECORD_IMPORTS * any(e.kind == "STRUCT" for e in public)
+    return "\n".join([f"# {HEADING}", imports, f"__all__ = {names}", *declared.values(), ""])
 
 
 def emit_checked(library: Library, wrappers: list[Wrapper]) -> str:
@@ -85,6 +101,10 @@ def _declaration(library: Library, entry: Entry) -> str:
     entries = library.types.entries
     if entry.kind == "CONSTANT":
         return f"{entry.name}: Final[int]"
+    if entry.kind == "DTYPE":
+        return f"{entry.name}: numpy.dtype[numpy.void]"
+    if entry.kind == "ALIAS" and entry.base:
+        return f"{entry.name} = driver.{entry.base}"
     if entry.kind == "ALIAS":
         return f"{entry.name} = {entries[entry.element].name}"
     if entry.kind == "ENUM":
@@ -92,15 +112,19 @@ def _declaration(library: Library, entry: Entry) -> str:
         return f"class {entry.name}(CudaEnum):\n" + "\n".join(
             f"    {name} = {value}" for name, value in values.items()
         )
+    if "IS_ARRAY_CLASS" in entry.flags:
+        columns = [f"    {item.name}: Column" for item in entry.items]
+        return f"class {entry.name}(RecordArray):\n" + "\n".join(columns)
     if entry.kind == "STRUCT":
         # A field may be called `bytes` or `list`, which would hide the builtin from those after it.
         fields = [
             f"    {item.name}: "
-            + re.sub(r"\b(bytes|list|int)\b", r"builtins.\1", _field(entries[item.type]))
+            + re.sub(r"\b(bytes|list|int|str)\b", r"builtins.\1", _field(entries[item.type]))
             for item in entry.items
             if not keyword.iskeyword(item.name)
         ]
-        return f"class {entry.name}(Struct):\n" + "\n".join(fields)
+        base = "Record" if "IS_PLAIN" in entry.flags else "Struct"
+        return f"class {entry.name}({base}):\n" + "\n".join(fields)
     base = (
         f"driver.{entry.base}"
         if entry.base

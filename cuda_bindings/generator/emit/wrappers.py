@@ -25,9 +25,9 @@ class Wrapper:
     @property
     def inputs(self) -> list[tuple[str, Passage]]:
         return [
-            (a.python_name, p)
+            parameter
             for a, p in zip(self.call.arguments, self.passages, strict=True)
-            if p.takes
+            for parameter in ([(a.python_name, p)] if p.takes else p.parameters)
         ]
 
     @property

@@ -7,10 +7,10 @@ cdef extern from "cuda/bindings/_support/tables.h" nogil:
     ctypedef enum Kind:
         KIND_CONSTANT, KIND_ALIAS, KIND_INTEGER, KIND_FLAG, KIND_FLOAT, KIND_ENUM, KIND_HANDLE
         KIND_NUMBER_HANDLE, KIND_CALLBACK, KIND_STRUCT, KIND_ADDRESS, KIND_STRING, KIND_BYTES, KIND_TEXT
-        KIND_ARRAY, KIND_LIST, KIND_KERNEL_PARAMS, KIND_VARIANT
+        KIND_ARRAY, KIND_LIST, KIND_KERNEL_PARAMS, KIND_VARIANT, KIND_DTYPE
 
     enum:
-        IS_SIGNED, IS_STREAM, IS_WRITTEN, IS_PUBLIC, IS_UUID, IS_PLAIN
+        IS_SIGNED, IS_STREAM, IS_WRITTEN, IS_PUBLIC, IS_UUID, IS_PLAIN, IS_ARRAY_CLASS
 
     ctypedef struct ItemSpec:
         const char* name
@@ -70,6 +70,7 @@ cdef class Block:
     cdef void* allocation
     cdef Block owner
     cdef tuple kept
+    cdef bint read_only
 
 
 cdef class Codec:
@@ -147,6 +148,16 @@ cdef Struct returned(Struct result)
 cdef Struct holding(Struct result, Scope scope)
 cdef int keep_until_destroyed(void* handle, Scope scope) except -1
 cdef int forget_handle(void* handle, Scope scope) except -1
+
+cdef void* to_records(
+    value, const TypeSpec* spec, size_t count, bint written, Scope scope, const char* where
+) except? NULL
+cdef Struct to_queries(value, Codec codec, const char* where)
+cdef Struct new_sized_struct(Codec codec, Py_ssize_t size, const char* where)
+cdef int set_field(Struct holder, int position, value, const char* where) except -1
+cdef Py_ssize_t make_room(Struct holder, int position) except -1
+cdef object from_items(Codec item, const void* source, Py_ssize_t count)
+cdef char* new_text(Py_ssize_t size, Scope scope, const char* where) except? NULL
 
 cdef Codec codec_for_key(Codec variant, long long key, const char* where)
 cdef size_t value_size(Codec codec) noexcept

@@ -5,6 +5,7 @@
 typedef enum {
     KIND_CONSTANT,      /* a macro: value */
     KIND_ALIAS,         /* another name of element */
+    KIND_DTYPE,         /* NumPy's description of element */
     KIND_INTEGER,
     KIND_FLAG,          /* an integer that Python sees as bool */
     KIND_FLOAT,
@@ -29,7 +30,8 @@ enum {
     IS_WRITTEN = 4, /* the library writes through this pointer, or supplies this list */
     IS_PUBLIC = 8,  /* an attribute of the module */
     IS_UUID = 16,
-    IS_PLAIN = 32 /* of the exceptions convention: a handle is an int, and a string a str */
+    IS_PLAIN = 32, /* of the exceptions convention: a handle is an int, a string a str, a struct a record */
+    IS_ARRAY_CLASS = 64 /* one object holds any number of these structs */
 };
 
 typedef struct {
@@ -46,9 +48,9 @@ typedef struct {
     int flags;
     size_t size;
     size_t alignment;
-    long long value; /* for a struct, the initial value of its integer fields */
+    long long value; /* for a struct, the initial value of its integer fields; a record's version */
     int element;
     int count;
     const ItemSpec *items;
-    const char *base; /* the driver's class that a handle class extends */
+    const char *base; /* the driver's class that a handle class extends, or that an alias names */
 } TypeSpec;

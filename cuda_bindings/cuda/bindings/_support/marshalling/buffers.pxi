@@ -39,6 +39,7 @@ cdef object span_of(value, Span* span, const char* where):
         span.data = <char*>value_of(<Handle>value)
     elif isinstance(value, Struct):
         span.data, span.size = (<Struct>value).data, (<Struct>value).size
+        span.read_only = root_of(<Struct>value).read_only
         return value
     elif PyObject_CheckBuffer(value) and (PySequence_Check(value) or not has_index(value)):  # not NumPy's integers
         borrowed = Borrowed.__new__(Borrowed)

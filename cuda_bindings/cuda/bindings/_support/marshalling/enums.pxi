@@ -32,13 +32,17 @@ cdef call_enum(cls, tuple args, PyObject* keywords):
     return super(type(cls), cls).__call__(*args, **(<dict>keywords if keywords else {}))
 
 
+cdef load_value(const ItemSpec* member, const TypeSpec* spec):
+    return <object>member.value if spec.flags & IS_SIGNED else <object><unsigned long long>member.value
+
+
 cdef int build_enum(EnumCodec codec) except -1:
     from cuda.bindings._support.enums import CudaEnum, CudaEnumType
 
     set_call_slot(CudaEnumType, <void*>call_enum)
     cdef const TypeSpec* spec = codec.spec
     cdef int i
-    pairs = [(text_of(spec.items[i].name), spec.items[i].value) for i in range(spec.count)]
+    pairs = [(text_of(spec.items[i].name), load_value(&spec.items[i], spec)) for i in range(spec.count)]
     cls = codec.cls = CudaEnum(text_of(spec.name), pairs, module=codec.table.module)
     cls._codec = codec
     codec.members = {member._value_: member for member in cls}

@@ -90,6 +90,8 @@ cdef class HandleCodec(Codec):
     cdef bytes qualified_name
 
     cdef load(self, char* source, Block owner):
+        if self.spec.flags & IS_PLAIN:
+            return load_integer(source, self.spec)
         cdef Handle handle = <Handle>allocate_instance(self.cls)
         handle.spec, handle.owner, handle.value = self.spec, NULL, 0
         if owner is None:

@@ -14,7 +14,7 @@ cdef tuple items_of(value, const char* where):
     """A private copy, so that the argument is iterated once and cannot change under us."""
     if type(value) is tuple:
         return <tuple>value
-    if isinstance(value, (Handle, Struct)):
+    if isinstance(value, Handle) or (isinstance(value, Struct) and length_of(<Struct>value) == 1):
         return (value,)
     if isinstance(value, (str, bytes, bytearray)):
         raise wrong_type(value, "a list (put a single string in one)", where)

@@ -1,5 +1,6 @@
 # Who keeps what alive: a Scope for the length of a call, a Block for the life of a struct or a list.
 
+from cpython.buffer cimport PyBuffer_FillInfo
 from posix.unistd cimport close, pipe, read, write
 
 
@@ -8,6 +9,9 @@ cdef class Block:
 
     def __dealloc__(self):
         PyMem_Free(self.allocation)
+
+    def __getbuffer__(self, Py_buffer* view, int flags):
+        PyBuffer_FillInfo(view, self, self.data, self.size, root_of(self).read_only, flags)
 
 
 @cython.final

@@ -28,14 +28,16 @@ cdef Block copy_foreign_list(Field field, char* slot):
     return block
 
 
+cdef Block list_block(Field field, char* slot, Block root):
+    cdef Kept entry = kept_at(root, slot)
+    return <Block>entry.thing if entry is not None and entry.field is not None else copy_foreign_list(field, slot)
+
+
 cdef list load_list_field(Field field, char* slot, Block root):
     if not (<void**>slot)[0]:
         return []
     cdef Codec item = codec_of(field.parent.table, field.spec.element)
-    cdef Kept entry = kept_at(root, slot)
-    cdef Block block = <Block>entry.thing if entry is not None and entry.field is not None else None
-    if block is None:
-        block = copy_foreign_list(field, slot)
+    cdef Block block = list_block(field, slot, root)
     return load_items(item, block.data, block.size // item.spec.size, block)
 
 
@@ -58,8 +60,8 @@ cdef int store_list_field(Field field, char* slot, value, Block root) except -1:
 cdef load_string_field(Field field, char* slot, Block root):
     cdef const char* text = (<const char**>slot)[0]
     if text and kept_at(root, slot) is None:
-        return copy_foreign_string(text, field.where)
-    return <bytes>text if text else None
+        copy_foreign_string(text, field.where)
+    return codec_of(field.parent.table, field.item.type).load(slot, root)
 
 
 cdef wrong_length(Field field, char* slot, Py_ssize_t capacity):

@@ -58,6 +58,12 @@ cdef bytes copy_foreign_string(const char* text, const char* where):
     return text[:length - 1]
 
 
+cdef char* new_text(Py_ssize_t size, Scope scope, const char* where) except? NULL:
+    """Room for `size` bytes, with a NUL behind them."""
+    check_count(size, where)
+    return <char*>scope.allocate(size + 1) if size else NULL
+
+
 cdef bytes new_padded_bytes(Py_ssize_t size, const char* where):
     """A private buffer of spaces; one byte longer than `size`, as Python shares the shortest bytes."""
     check_count(size, where)
@@ -70,6 +76,8 @@ cdef bytes new_padded_bytes(Py_ssize_t size, const char* where):
 cdef class StringCodec(Codec):
     cdef load(self, char* source, Block owner):
         cdef const char* text = (<const char**>source)[0]
+        if self.spec.flags & IS_PLAIN:
+            return decoded(text)
         return <bytes>text if text else None
 
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
@@ -84,7 +92,8 @@ cdef class StringCodec(Codec):
 cdef class BytesCodec(Codec):
     cdef load(self, char* source, Block owner):
         cdef char* end = <char*>memchr(source, 0, self.spec.size) if self.spec.kind == KIND_TEXT else NULL
-        return source[:end - source if end else <Py_ssize_t>self.spec.size]
+        cdef bytes content = source[:end - source if end else <Py_ssize_t>self.spec.size]
+        return decoded(content) if self.spec.flags & IS_PLAIN else content
 
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
         cdef bytes content

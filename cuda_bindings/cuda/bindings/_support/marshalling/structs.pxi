@@ -1,7 +1,5 @@
 # One struct type serves every C struct and union; a table of fields drives it.
 
-from cpython.buffer cimport PyBuffer_FillInfo
-
 cdef extern from *:
     """
     /* Skips __cinit__, which has to look the layout up in the class. */
@@ -29,12 +27,9 @@ cdef class Struct(Block):
     def getPtr(self):
         return <uintptr_t>self.data
 
-    def __getbuffer__(self, Py_buffer* view, int flags):
-        PyBuffer_FillInfo(view, self, self.data, self.size, 0, flags)
-
     def __eq__(self, other):
         if isinstance(other, Struct) and (<Struct>other).codec is self.codec:
-            return memcmp(self.data, (<Struct>other).data, self.size) == 0
+            return self.size == (<Struct>other).size and memcmp(self.data, (<Struct>other).data, self.size) == 0
         return NotImplemented
 
     def __hash__(self):
@@ -63,6 +58,8 @@ cdef int allocate_struct(Struct result, StructCodec codec) except -1:
 
 
 cdef inline bint is_viewed(const TypeSpec* spec) noexcept:
+    if spec.flags & IS_PLAIN:
+        return spec.kind == KIND_STRUCT
     return spec.kind in (KIND_STRUCT, KIND_HANDLE, KIND_NUMBER_HANDLE, KIND_CALLBACK)
 
 
@@ -88,6 +85,8 @@ cdef class Field:
         return 0
 
     cdef load(self, Struct holder, char* slot):
+        if is_sequence_field(self.spec):
+            return load_sequence_field(self, slot, root_of(holder))
         if self.spec.kind == KIND_LIST:
             return load_list_field(self, slot, root_of(holder))
         if self.spec.kind == KIND_STRING:
@@ -115,12 +114,20 @@ cdef class Field:
 
     def __set__(self, instance, value):
         cdef char* slot = self.slot_in(instance)
+        if (<Struct>instance).owner is not None and (<Struct>instance).owner.read_only:
+            raise ValueError(f"{self.where.decode()} cannot be set: the struct is read-only")
+        self.store(<Struct>instance, slot, value, PyBytes_AS_STRING(self.where))
+
+    cdef inline int store(self, Struct holder, char* slot, value, const char* where) except -1:
         if self.spec.kind == KIND_INTEGER:
-            write_integer(slot, self.spec.size, to_integer(value, self.spec, PyBytes_AS_STRING(self.where)))
+            write_integer(slot, self.spec.size, to_integer(value, self.spec, where))
+        elif is_sequence_field(self.spec):
+            store_sequence_field(self, slot, value, root_of(holder), where)
         elif self.spec.kind == KIND_LIST:
-            store_list_field(self, slot, value, root_of(<Struct>instance))
+            store_list_field(self, slot, value, root_of(holder))
         else:
-            codec_of(self.parent.table, self.item.type).store(slot, value, root_of(<Struct>instance), self.where)
+            codec_of(self.parent.table, self.item.type).store(slot, value, root_of(holder), where)
+        return 0
 
     def __repr__(self):
         return f"<field {self.where.decode()} at offset {self.item.value}>"
@@ -143,6 +150,8 @@ cdef class StructCodec(Codec):
             allocate_struct(result, self)
             if source:
                 memcpy(result.data, source, result.size)
+            elif self.initial is not None and self.spec.flags & IS_PLAIN:
+                memcpy(result.data, self.initial.data, result.size)
         else:
             result.codec, result.data, result.size, result.owner = self, source, self.spec.size, owner
         return result
@@ -150,6 +159,8 @@ cdef class StructCodec(Codec):
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
         if not isinstance(value, Struct) or (<Struct>value).codec is not self:
             raise wrong_type(value, f"a {text_of(self.spec.name)}", where)
+        if (<Struct>value).size != self.spec.size:
+            raise ValueError(f"{text_of(where)} must be one struct, not {length_of(<Struct>value)}")
         return copy_with_kept(owner, target, root_of(<Struct>value), (<Struct>value).data, self.spec.size)
 
 
@@ -177,7 +188,7 @@ cdef int build_struct(StructCodec codec) except -1:
             if nested.initial is not None:
                 memcpy(initial.data + field.item.value, nested.initial.data, nested.spec.size)
                 codec.initial = initial
-        elif spec.value and field.spec.kind == KIND_INTEGER:
+        elif spec.value and field.spec.kind == KIND_INTEGER and (not spec.flags & IS_PLAIN or field.name == "version"):
             write_integer(initial.data + field.item.value, field.spec.size, spec.value)
             codec.initial = initial
     codec.fields, codec.lists = tuple(fields), tuple(lists)
@@ -185,7 +196,10 @@ cdef int build_struct(StructCodec codec) except -1:
     for field in fields:
         namespace[field.name] = field
     namespace["__doc__"] = f"The C type {text_of(spec.name)}. Fields: {', '.join([f.name for f in fields])}."
-    codec.cls = type(text_of(spec.name), (Struct,), namespace)
+    if spec.flags & IS_PLAIN:
+        codec.cls = build_record_class(codec, namespace)
+    else:
+        codec.cls = type(text_of(spec.name), (Struct,), namespace)
     return 0
 
 
@@ -198,6 +212,8 @@ cdef str describe_field(Struct holder, Field field):
         return f"<at {(<uintptr_t*>slot)[0]:#x}>"
     if spec.kind == KIND_LIST and spec.element == field.parent.spec - field.parent.table.specs:
         return "[...]" if (<void**>slot)[0] else "[]"
+    if is_sequence_field(spec):
+        return "[...]"
     value = field.__get__(holder, None)
     return value.hex() if holder.codec.spec.flags & IS_UUID else str(value)
 

@@ -15,7 +15,7 @@ cdef class TypeTable:
                 build_enum(<EnumCodec>codec)
             elif spec.kind == KIND_STRUCT:
                 build_struct(<StructCodec>codec)
-            elif isinstance(codec, HandleCodec):
+            elif isinstance(codec, HandleCodec) and not spec.flags & IS_PLAIN:
                 build_handle(codec)
         # Threads may have built one each; all use the first to arrive.
         codec = self.codecs.setdefault(index, codec)
@@ -37,8 +37,7 @@ cdef class TypeTable:
             return [found for found in self.names(namespace) if not found.startswith("_")]
         for i in range(self.count):
             if self.specs[i].flags & IS_PUBLIC and self.specs[i].name == wanted:
-                value = self.specs[i].value if self.specs[i].kind == KIND_CONSTANT else codec_of(self, i).cls
-                return namespace.setdefault(name, value)
+                return namespace.setdefault(name, public_value(self, i))
         raise AttributeError(f"module {self.module!r} has no attribute {name!r}")
 
     def names(self, dict namespace):
@@ -52,6 +51,19 @@ cdef class TypeTable:
         if codec is None:
             raise TypeError(f"sizeof() takes a struct, handle or enum class, not {cls!r}")
         return codec.spec.size
+
+
+cdef object public_value(TypeTable table, int index):
+    cdef const TypeSpec* spec = &table.specs[index]
+    if spec.kind == KIND_CONSTANT:
+        return spec.value
+    if spec.kind == KIND_DTYPE:
+        return codec_of(table, spec.element).cls._dtype()
+    if spec.kind == KIND_ALIAS and spec.base:
+        from cuda.bindings import driver
+
+        return getattr(driver, text_of(spec.base))
+    return codec_of(table, index).cls
 
 
 cdef TypeTable new_table(str module, const TypeSpec* specs, int count, int status_type):
