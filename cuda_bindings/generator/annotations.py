@@ -64,6 +64,7 @@ class Annotations:
     macro_enums: dict[str, str] = field(default_factory=dict)
     array_classes: list[str] = field(default_factory=list)
     version_macros: dict[str, str] = field(default_factory=dict)
+    counts_bytes: list[str] = field(default_factory=list)  # negative results are failures
     from_driver: dict[str, str] = field(default_factory=dict)
 
     def for_major(self, major: int) -> Annotations:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .annotations import Annotations, matches, matching
 from .classify import Argument, classify
-from .model import Api, Function, GeneratorError
+from .model import Api, Function, GeneratorError, Variable
 from .naming import Names
 from .parse import read_headers
 from .plain_types import PlainTypeTable
@@ -61,7 +61,14 @@ class Library:
 
     @property
     def status_class(self) -> str:
-        return self.types.class_name(self.types.named(self.annotations.status))
+        status = self.types.named(self.annotations.status)
+        return self.types.class_name(self.status_fields[0].type if self.status_fields else status)
+
+    @property
+    def status_fields(self) -> list[Variable]:
+        """cuFile's status is a struct: its own result, then the driver's."""
+        status = self.types.named(self.annotations.status).resolved
+        return self.api.members(self.api.records[status.name]) if status.kind == "record" else []
 
     def returns_status(self, function: Function) -> bool:
         return self.annotations.status in function.result.typedef_names

@@ -125,7 +125,14 @@ def test_an_empty_log_touches_nothing(create):
 
 @pytest.mark.parametrize(
     ("count", "options", "error"),
-    [(6, ["-arch=sm_80"], ValueError), (1, 0, ValueError), (1, None, ValueError), (-1, [], OverflowError), (1, "-arch=sm_80", TypeError), (1, ["-arch\0=sm_80"], ValueError)],
+    [
+        (6, ["-arch=sm_80"], ValueError),
+        (1, 0, ValueError),
+        (1, None, ValueError),
+        (-1, [], OverflowError),
+        (1, "-arch=sm_80", TypeError),
+        (1, ["-arch\0=sm_80"], ValueError),
+    ],
 )
 def test_bad_options_are_refused(count, options, error):
     with pytest.raises(error, match="options'"):

@@ -57,15 +57,10 @@ def _body(library: Library, call: Call, position: int) -> list[str]:
     arguments = ", ".join(safe(p.name) for p in function.parameters)
     if function.inline:
         return [f"return inline_{call.name}({arguments})"]
-    lines = [
-        f"cdef {declare(api, function.result, '_result')}",
-        f"cdef void* _address = symbols.address_of(&SYMBOLS[{position}])",
-        "if not _address:",
-    ]
-    if library.returns_status(function):
-        lines += [f"    return {library.annotations.missing}"]
-    else:
-        lines += ["    memset(&_result, 0, sizeof(_result))", "    return _result"]
+    has_result = function.result.kind != "void"
+    lines = [f"cdef {declare(api, function.result, '_result')}"] * has_result
+    lines += [f"cdef void* _address = symbols.address_of(&SYMBOLS[{position}])", "if not _address:"]
+    lines += [f"    {line}" for line in _when_missing(library, call)]
     before: list[str] = []
     after: list[str] = []
     if matches(library.annotations.restores_locale, call.name):
@@ -78,12 +73,27 @@ def _body(library: Library, call: Call, position: int) -> list[str]:
         holder, slot = _place_of(handle)
         before += [f"if {holder}:", f"    {slot} = NULL"]
         after += _track(library, handle, "created")
-    invoke = f"_result = (<{declare(api, function.type, '(*)')}>_address)({arguments})"
-    return [*lines, *before, invoke, *after, "return _result"]
+    invoke = f"(<{declare(api, function.type, '(*)')}>_address)({arguments})"
+    if not has_result:
+        return [*lines, *before, invoke, *after]
+    return [*lines, *before, f"_result = {invoke}", *after, "return _result"]
+
+
+def _when_missing(library: Library, call: Call) -> list[str]:
+    """Returns the value that makes a compiled client look for the exception."""
+    kind = call.function.result.resolved.kind
+    if kind == "void":
+        return ["return"]
+    if library.returns_status(call.function) and kind != "record":
+        return [f"return {library.annotations.missing}"]
+    fill = 0xFF if library.annotations.raises and kind != "pointer" else 0
+    return [f"memset(&_result, {fill}, sizeof(_result))", "return _result"]
 
 
 def _track(library: Library, handle: Argument, event: str) -> list[str]:
-    family = library.types[handle.type.inner if handle.type.kind == "pointer" else handle.type].value
+    family = library.types[
+        handle.type.inner if handle.type.kind == "pointer" else handle.type
+    ].value
     holder, slot = _place_of(handle)
     return [f"if {holder}:", f"    symbols.handle_{event}({family}, <void*>{slot})"]
 

@@ -14,10 +14,12 @@ def signature(library: Library, call: Call) -> str:
         declare_parameter(library.api, p.type, safe(p.name)) for p in call.function.parameters
     )
     result = call.function.result
-    if library.returns_status(call.function):
+    if library.returns_status(call.function) and not library.status_fields:
         on_error = f"except ?{library.annotations.missing}"
     elif call.function.inline:
         on_error = "noexcept"
+    elif result.resolved.kind == "int" and library.annotations.raises:
+        on_error = "except ?-1"
     else:
         on_error = "except ?NULL" if result.resolved.kind == "pointer" else "except *"
     return f"cdef {declare(library.api, result)} {call.name}({parameters}) {on_error} nogil"
@@ -89,8 +91,13 @@ class _Declarations:
             elif ctype.kind == "typedef" and not is_standard(self.api, ctype.name):
                 self.typedef(self.api.typedefs[ctype.name])
 
+    def goes_by_tag(self, declared: Enum | Record) -> bool:
+        """Where a typedef has the tag's name, the two conventions' signatures choose differently."""
+        is_hidden = self.library.annotations.raises and declared.key in self.api.typedefs
+        return declared.tagged and not is_hidden
+
     def enum(self, enum: Enum) -> None:
-        heading = f"{'cdef' if enum.tagged else 'ctypedef'} enum {enum.key}:"
+        heading = f"{'cdef' if self.goes_by_tag(enum) else 'ctypedef'} enum {enum.key}:"
         members = [f"{name} = {value}" for name, value in enum.members.items()]
         annotations = self.library.annotations
         is_status = enum.key == self.library.types.named(annotations.status).resolved.name
@@ -101,9 +108,7 @@ class _Declarations:
 
     def record(self, record: Record) -> None:
         keyword = "union" if record.is_union else "struct"
-        heading = (
-            f"{'cdef' if record.tagged or record.anonymous else 'ctypedef'} {keyword} {record.key}:"
-        )
+        heading = f"{'cdef' if self.goes_by_tag(record) or record.anonymous else 'ctypedef'} {keyword} {record.key}:"
         if record.fields is None:
             self.add("", heading, ["pass"])
             return

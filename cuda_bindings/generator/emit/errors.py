@@ -29,13 +29,35 @@ def emit(library: Library) -> str:
 class {name}(_errors.{base_class(library)}):
     """A {library.name} function failed. `status` is its result."""
     _statuses, _describer = "{library.status_class}", "{describer.python_name if describer else ""}"
-
-cdef int fail(long long status, const char* function, log) except -1:
-    raise {name}._from_call(function.decode(), log, status)
 '''
+    text += _pair_failure(library) if library.status_fields else _failure(library)
     if classes := subclasses(library):
         text += f"\n{name}._add_subclasses(NAMESPACE, {classes})\n"
     return text + (_size_checks(library) if "too_small" in error else "")
+
+
+def _failure(library: Library) -> str:
+    return f"""
+cdef int fail(int status, const char* function, log) except -1:
+    raise {library.annotations.error["name"]}._from_call(function.decode(), log, status)
+"""
+
+
+def _pair_failure(library: Library) -> str:
+    error, (own, driver) = library.annotations.error["name"], library.status_fields
+    return f"""
+from cpython.exc cimport PyErr_SetFromErrno
+
+cdef int fail(cy.{library.annotations.status} status, const char* function, log) except -1:
+    raise {error}._from_call(function.decode(), log, <int>status.{own.name}, <int>status.{driver.name} or None)
+
+cdef ssize_t byte_count(ssize_t result, const char* function) except -1:
+    if result == -1:
+        PyErr_SetFromErrno(OSError)
+    if result < 0:
+        raise {error}._from_call(function.decode(), None, -result)
+    return result
+"""
 
 
 def _size_checks(library: Library) -> str:

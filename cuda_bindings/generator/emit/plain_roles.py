@@ -32,10 +32,16 @@ class PlainRoles(Roles):
         """Also takes a struct's address. `in [COUNT] [written]`: several structs, or outputs."""
         if self._target.resolved.kind != "record":
             return super().in_()
-        count = next((self._number(word) for word in self.details if word != "written"), "1")
+        count = next((self._count(word) for word in self.details if word != "written"), "1")
         shared = f"{self._spec(self._target)}, {count}, {'written' in self.details}"
         takes = f"{self.types[self._target].takes} | Address"
         return self._pointer(f"to_records({self.name}, {shared}, _scope, {self.where})", takes)
+
+    def string(self) -> Passage:
+        if "or_address" not in self.details:
+            return super().string()
+        conversion = f"to_string(text_at({self.name}, {self.where}), _scope, {self.where})"
+        return self._pointer(conversion, "Text | int")
 
     def out(self) -> Passage:
         if self._target.resolved.kind == "record" and self._list_field():
@@ -95,7 +101,9 @@ class PlainRoles(Roles):
         return self._request(words[:split], words[split + 1 : -1])
 
     def _request(self, taken: list[str], given: list[str]) -> Passage:
-        prepare = [f"cdef Struct {self.local} = new_struct(TYPES, {self.types.index(self._target)})"]
+        prepare = [
+            f"cdef Struct {self.local} = new_struct(TYPES, {self.types.index(self._target)})"
+        ]
         passage = Passage(self._cast(f"{self.local}.data"), prepare)
         for word in taken:
             position, item = self._field(word)
@@ -103,7 +111,9 @@ class PlainRoles(Roles):
             where = f"\"{self.call.python_name}() argument '{name}'\""
             entry = self.types.entries[item.type]
             if entry.name in self.library.annotations.tracked:
-                prepare.append(f"{name} = to_live_handle({name}, &SPECS[{item.type}], _scope, {where})")
+                prepare.append(
+                    f"{name} = to_live_handle({name}, &SPECS[{item.type}], _scope, {where})"
+                )
             prepare.append(f"set_field({self.local}, {position}, {name}, {where})")
             passage.parameters.append((name, Passage("", takes=entry.takes)))
         if (listed := self._list_field()) and listed not in taken:
@@ -111,7 +121,7 @@ class PlainRoles(Roles):
             room, length = f"room_{self.name}", self.types[self._target].items[item.sibling].name
             prepare.append(f"cdef size_t {room}")
             passage.each_attempt = [f"{room} = make_room({self.local}, {position})"]
-            passage.shortage = (room, f"{self.local}.{length}")
+            passage.shortage = (room, self._read(length))
         results = [self._given(word) for word in given]
         passage.result, passage.gives = (", ".join(r[i] for r in results) for i in range(2))
         return passage
@@ -120,8 +130,11 @@ class PlainRoles(Roles):
         if word == "all":
             return self.local, self.types[self._target].gives
         item, *length = (self._field(name)[1] for name in word.split(":"))
-        cut = f"[:{self.local}.{length[0].name}]" if length else ""
-        return f"{self.local}.{item.name}{cut}", self.types.entries[item.type].gives
+        cut = f"[:{self._read(length[0].name)}]" if length else ""
+        return self._read(item.name) + cut, self.types.entries[item.type].gives
+
+    def _read(self, field: str) -> str:
+        return f"(<object>{self.local}).{field}"  # not the C attribute that may have that name
 
     @property
     def _plain_types(self) -> PlainTypeTable:
@@ -147,6 +160,13 @@ class PlainRoles(Roles):
         passage = Passage(self._cast(self.local), [f"cdef void* {self.local}"])
         passage.each_attempt = [f"{self.local} = {allocation}"]
         return passage
+
+    def _count(self, word: str) -> str:
+        """A parameter's value, or the value that it points to."""
+        ctype, local = self.call.argument(word).type, self._number(word)
+        if ctype.kind != "pointer":
+            return local
+        return f"(<{self._spell(ctype)}>{local})[0] if {local} else 0"
 
     def _capacity(self) -> str:
         return f"<Py_ssize_t>{self._number(self.details[0])}"

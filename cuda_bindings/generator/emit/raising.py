@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..annotations import matches
 from ..classify import Argument
 from ..library import Call, Library
 from ..model import GeneratorError
@@ -81,7 +82,8 @@ def _function(wrapper: RaisingWrapper) -> str:
     body += _attempts(wrapper, invoke(library, call, invocation))
     body += _retain(library, call)
     if library.returns_status(call.function):
-        body += ["if _status:", *(f"    {line}" for line in _failure(library, call))]
+        failed = "".join(f".{field.name}" for field in library.status_fields[:1])
+        body += [f"if _status{failed}:", *(f"    {line}" for line in _failure(library, call))]
     body += [line for passage in passages for line in passage.afterwards]
     if results := _results(wrapper):
         body.append(f"return {', '.join(results)}")
@@ -107,6 +109,8 @@ def _attempts(wrapper: Wrapper, invocation: list[str]) -> list[str]:
 def _results(wrapper: RaisingWrapper) -> list[str]:
     if not wrapper.has_value:
         return [passage.result for passage in wrapper.passages if passage.result]
+    if matches(wrapper.library.annotations.counts_bytes, wrapper.call.name):
+        return [f'byte_count(_value, "{wrapper.call.name}")']
     entry = wrapper.library.types[wrapper.call.function.result]
     return ["decoded(_value)" if entry.kind == "STRING" else "_value"]
 

@@ -27,7 +27,9 @@ class Passage:
     )
     parameters: list[tuple[str, Passage]] = field(default_factory=list)  # in place of its own
     each_attempt: list[str] = field(default_factory=list)
-    shortage: tuple[str, str] | None = None  # the room given and needed: too little repeats the call
+    shortage: tuple[str, str] | None = (
+        None  # the room given and needed: too little repeats the call
+    )
 
 
 class Roles:
@@ -121,7 +123,7 @@ class Roles:
         return self._pointer(f"to_address({self.name}, _scope, {self.where})", "Address")
 
     def reads(self) -> Passage:
-        """`reads SIZE` or `reads PITCH WIDTH HEIGHT`."""
+        """`reads SIZE`, `reads OFFSET SIZE` or `reads PITCH WIDTH HEIGHT`."""
         return self._pointer(
             f"to_readable({self.name}, {self._extent()}, _scope, {self.where})", "Address"
         )
@@ -323,6 +325,8 @@ class Roles:
 
     def _extent(self) -> str:
         numbers = [self._number(word) for word in self.details]
+        if len(numbers) == 2:
+            return f"end_of({', '.join(numbers)})"
         return f"pitched_size({', '.join(numbers)})" if len(numbers) == 3 else numbers[0]
 
     def _ask(self, name: str) -> builtins.list[str]:

@@ -28,7 +28,8 @@ def safe(name: str) -> str:
 
 
 def is_standard(api: Api, typedef: str) -> bool:
-    return typedef not in api.typedefs or api.typedefs[typedef].header in _STANDARD_HEADERS
+    is_builtin = typedef == "ssize_t" or typedef not in api.typedefs
+    return is_builtin or api.typedefs[typedef].header in _STANDARD_HEADERS
 
 
 def declare(

@@ -60,7 +60,9 @@ def emit_raising(library: Library, wrappers: list[Wrapper]) -> str:
         name = wrapper.call.python_name
         declared[name] = f"def {name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}: ..."
     names = sorted(name for name in declared if not name.startswith("_"))
-    imports = _IMPORTS + _RAISING_IMPORTS + _RECORD_IMPORTS * any(e.kind == "STRUCT" for e in public)
+    imports = (
+        _IMPORTS + _RAISING_IMPORTS + _RECORD_IMPORTS * any(e.kind == "STRUCT" for e in public)
+    )
     return "\n".join([f"# {HEADING}", imports, f"__all__ = {names}", *declared.values(), ""])
 
 

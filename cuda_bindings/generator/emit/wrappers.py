@@ -75,9 +75,9 @@ def emit(library: Library, wrappers: list[Wrapper]) -> str:
 
 
 def module_text(library: Library, summary: str, definitions: str) -> str:
-    name, status = (
-        library.name,
-        library.types.index(library.types.named(library.annotations.status)),
+    name, annotations = library.name, library.annotations
+    status = (
+        -1 if annotations.raises else library.types.index(library.types.named(annotations.status))
     )
     return f'''# cython: show_performance_hints=False
 # {HEADING}

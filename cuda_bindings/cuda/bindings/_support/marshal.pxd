@@ -129,6 +129,8 @@ cdef void* to_readable(value, size_t size, Scope scope, const char* where) excep
 cdef void* to_writable(value, size_t size, Scope scope, const char* where) except? NULL
 cdef void* to_text_output(value, size_t size, Scope scope, const char* where) except? NULL
 cdef size_t pitched_size(size_t pitch, size_t width, size_t height) noexcept
+cdef size_t end_of(size_t offset, size_t size) noexcept
+cdef object text_at(value, const char* where)
 cdef char* to_string(value, Scope scope, const char* where) except NULL
 cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL
 cdef void* to_source(value, size_t size, Scope scope, const char* where) except? NULL

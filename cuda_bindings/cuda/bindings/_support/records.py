@@ -99,7 +99,9 @@ class RecordArray(_Structs):
         pass
 
     @classmethod
-    def from_ptr(cls, ptr: int, size: int = 1, readonly: bool = False, owner: object = None) -> Self:
+    def from_ptr(
+        cls, ptr: int, size: int = 1, readonly: bool = False, owner: object = None
+    ) -> Self:
         """A view of the structs at an address, which keeps `owner` alive."""
         return marshal.records_at_address(cls, ptr, size, readonly, owner)
 

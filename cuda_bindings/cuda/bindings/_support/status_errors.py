@@ -41,7 +41,7 @@ class StatusError(Exception):
         return getattr(sys.modules[home.__module__], name)
 
     @classmethod
-    def _from_call(cls, function: str, log: bytes | None, *status: int) -> StatusError:
+    def _from_call(cls, function: str, log: bytes | None, *status: Any) -> StatusError:
         error = cls._subclasses.get(status[0], cls)(*status)
         error.function = function
         if text := (log or b"").rstrip(b"\0\n").decode(errors="replace"):

@@ -104,6 +104,10 @@ cdef void* to_text_output(value, size_t size, Scope scope, const char* where) ex
     return to_writable(value, size, scope, where)
 
 
+cdef size_t end_of(size_t offset, size_t size) noexcept:
+    return offset + size if size <= SIZE_MAX - offset else SIZE_MAX
+
+
 cdef size_t pitched_size(size_t pitch, size_t width, size_t height) noexcept:
     if not width or not height:
         return 0

@@ -187,7 +187,9 @@ cdef int store_sequence_field(Field field, char* slot, value, Block root, const 
     cdef size_t item_size = 1 if spec.kind == KIND_BYTES else specs[spec.element].size
     cdef size_t count = block.size // item_size, room = spec.size // item_size
     cdef bint may_be_short = field.item.sibling >= 0 or spec.kind == KIND_BYTES
-    if spec.kind == KIND_LIST:
+    if spec.kind == KIND_LIST and not count:
+        set_pointer(root, slot, NULL, None)
+    elif spec.kind == KIND_LIST:
         if root_of(block).read_only:
             raise ValueError(f"{text_of(where)} is read-only, but it would be written to")
         attach_list(field, slot, block, root)

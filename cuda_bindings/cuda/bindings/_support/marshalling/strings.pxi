@@ -58,6 +58,11 @@ cdef bytes copy_foreign_string(const char* text, const char* where):
     return text[:length - 1]
 
 
+cdef object text_at(value, const char* where):
+    """An integer is a string's address."""
+    return copy_foreign_string(<char*>to_unsigned(value, 8, where), where) if PyLong_Check(value) else value
+
+
 cdef char* new_text(Py_ssize_t size, Scope scope, const char* where) except? NULL:
     """Room for `size` bytes, with a NUL behind them."""
     check_count(size, where)
@@ -81,9 +86,7 @@ cdef class StringCodec(Codec):
         return <bytes>text if text else None
 
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
-        if self.spec.flags & IS_PLAIN and PyLong_Check(value):
-            value = copy_foreign_string(<char*>to_unsigned(value, 8, where), where)
-        cdef bytes text = as_c_string(value, where)
+        cdef bytes text = as_c_string(text_at(value, where) if self.spec.flags & IS_PLAIN else value, where)
         set_pointer(owner, target, PyBytes_AS_STRING(text), text)
         return 0
 

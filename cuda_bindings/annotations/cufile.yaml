@@ -1,0 +1,50 @@
+module: cufile
+convention: exceptions
+headers: [cufile.h]
+status: CUfileError_t
+missing: "" # a struct: all its bits are set
+prefixes: [cuFile, CUfile, CUFile, cufile, CU_FILE_, CUFILE_]
+error: {name: cuFileError, base: StatusPairError, describer: cufileop_status_error}
+private: [CUfileError]
+counts_bytes: [cuFileRead cuFileWrite]
+
+# The header gives the first name to the second function; compiled clients ask for both.
+borrowed:
+  cuFileDriverClose_v2: {function: cuFileDriverClose, library: cufile}
+from_driver: {pyCUresult: CUresult}
+
+tracked:
+  CUfileBatchHandle_t: {create: cuFileBatchIOSetUp, destroy: cuFileBatchIODestroy}
+
+respellings: {p2_p: p2p}
+reserved_fields: [size]
+member_prefixes:
+  FileHandleType: HANDLE_TYPE_
+  ArrayConfigParameter: PARAM_
+  BoolConfigParameter: PARAM_
+  SizeTConfigParameter: PARAM_
+  StringConfigParameter: PARAM_
+by_major:
+  13: # as NVIDIA's 13.2 has it
+    variable_respellings: {index: ind_ex}
+
+array_classes: [Descr IOEvents IOParams PerGpuStats]
+struct_fields:
+  Descr.fs_ops: address
+
+functions:
+  cuFileHandleRegister: {descr: in}
+  cuFileBufRegister: {bufPtr_base: reads length}
+  cuFileRead: {bufPtr_base: writes bufPtr_offset size}
+  cuFileWrite: {bufPtr_base: reads bufPtr_offset size}
+  cuFileReadAsync cuFileWriteAsync:
+    bufPtr_base: address
+    size_p file_offset_p bufPtr_offset_p: reads 8
+    bytes_read_p bytes_written_p: writes 8
+  cuFileBatchIOSubmit: {iocbp: in nr}
+  cuFileBatchIOGetStatus: {nr: writes 4, iocbp: in nr written, timeout: in}
+  cuFileDriverGetProperties cuFileGetStatsL*: {props stats: in written}
+  cuFileGetParameterString: {desc_str: out_text len}
+  cuFileSetParameterString: {desc_str: string or_address}
+  cuFileSetParameter*SlabArray: {size_values count_values: reads 8 8 len}
+  cuFileGetParameter*SlabArray: {size_values count_values: writes 8 8 len}
