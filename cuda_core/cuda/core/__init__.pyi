@@ -5,11 +5,17 @@ from cuda.core._compiler.program import Program as Program
 from cuda.core._compiler.program_options import ProgramOptions as ProgramOptions
 from cuda.core._context import Context as Context
 from cuda.core._device import Device as Device
+from cuda.core._device_resources import DeviceResources as DeviceResources
+from cuda.core._device_resources import SMResource as SMResource
+from cuda.core._device_resources import SMResourceOptions as SMResourceOptions
+from cuda.core._device_resources import WorkqueueResource as WorkqueueResource
+from cuda.core._device_resources import WorkqueueResourceOptions as WorkqueueResourceOptions
 from cuda.core._event import Event as Event
 from cuda.core._exceptions import CUDAError as CUDAError
 from cuda.core._exceptions import CUDAOutOfMemoryError as CUDAOutOfMemoryError
 from cuda.core._exceptions import CUDAWarning as CUDAWarning
 from cuda.core._exceptions import NVRTCError as NVRTCError
+from cuda.core._graphics import GraphicsResource as GraphicsResource
 from cuda.core._host import Host as Host
 from cuda.core._host_copy import HOST_COPY_FN as HOST_COPY_FN
 from cuda.core._host_copy import pack_host_copy_args as pack_host_copy_args

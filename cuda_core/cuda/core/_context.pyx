@@ -26,6 +26,10 @@ cdef class Context:
             green_owners[handle] = PyWeakref_NewRef(green, None)
         return wrap_context(<cydriver.CUcontext>handle, device_id)
 
+    @staticmethod
+    def _current():
+        return current_context()
+
     cdef Context copy(self):
         cdef Context twin = Context.__new__(Context)
         twin._pointer = self._pointer

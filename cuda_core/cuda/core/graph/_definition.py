@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cuda.bindings import driver
+from cuda.core._context import Context
 from cuda.core._memory._driver import call, member, require
 from cuda.core._options import as_options
 from cuda.core._owned_handle import OwnedHandle
@@ -108,7 +109,7 @@ class GraphDefinition(NodeSource):
 
     def create_condition(self, default_value: int | None = None) -> GraphCondition:
         """Create a condition for one node. Each launch resets it to `default_value`, if given."""
-        return GraphCondition._create(self._record, _driver.current_context(), default_value)
+        return GraphCondition._create(self._record, Context._current(), default_value)
 
     def instantiate(self, options: GraphCompleteOptions | None = None) -> Graph:
         """Return an executable copy, which later changes to this definition do not affect."""

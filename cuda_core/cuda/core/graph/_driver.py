@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._context import Context
 from cuda.core._memory._driver import call, require
 
 TYPE_CHECKING = False
@@ -21,11 +20,6 @@ class Position:
 
     def __init__(self, nodes: list[int], edges: list[Any] | None = None) -> None:
         self.nodes, self.edges = nodes, edges
-
-
-def current_context() -> Context:
-    device_id = int(call("cuCtxGetDevice"))
-    return Context._wrap(int(call("cuCtxGetCurrent")), device_id)
 
 
 def require_identifiers(feature: str) -> None:

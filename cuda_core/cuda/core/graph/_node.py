@@ -5,8 +5,9 @@ from __future__ import annotations
 import weakref
 
 from cuda.bindings import driver
+from cuda.core._context import Context
 from cuda.core._memory._driver import call
-from cuda.core.graph._driver import Position, current_context, require_identifiers
+from cuda.core.graph._driver import Position, require_identifiers
 from cuda.core.graph._edges import Neighbours
 from cuda.core.graph._node_source import NodeSource
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, ClassVar
 
-    from cuda.core._context import Context
     from cuda.core.graph._definition import GraphDefinition
     from cuda.core.graph._records import NodeRecord
 
@@ -67,7 +67,7 @@ class GraphNode(NodeSource):
     def _context(self) -> Context:
         """The context that the node's work runs in."""
         work = self._record.work
-        return current_context() if work is None else work.context
+        return Context._current() if work is None else work.context
 
     def _replace(self, work: object, function: str, argument: object) -> None:
         with self._record as handle:

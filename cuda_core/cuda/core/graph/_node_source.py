@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.core._context import Context
 from cuda.core._device import Device
 from cuda.core._memory._driver import access, call, location, member, require
+from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
-from cuda.core.graph._driver import Position, current_context
+from cuda.core.graph._driver import Position
 from cuda.core.graph._executable import EventHold
 from cuda.core.graph._kernel_attributes import DEFAULTS, attributes_of_config, change_attributes
 from cuda.core.graph._work import (
@@ -55,7 +57,7 @@ class NodeSource:
     def launch(self, config: LaunchConfig, kernel: Kernel, *args: object) -> graph.KernelNode:
         """Add a kernel. Its arguments are checked as by `cuda.core.launch`, and kept alive."""
         attributes = attributes_of_config(as_config(config))
-        work = KernelWork(kernel, args, current_context())
+        work = KernelWork(kernel, args, Context._current())
         with self._record:
             node: graph.KernelNode = self._add(
                 "cuGraphAddKernelNode", work, work.parameters(config)
@@ -81,7 +83,7 @@ class NodeSource:
         peer_access: Iterable[Device | int] | None = None,
     ) -> graph.AllocNode:
         """Add an allocation of `size` bytes. Its address, `dptr`, is the same in every launch."""
-        kind = GraphMemoryType(GraphMemoryType.DEVICE if memory_type is None else memory_type)
+        kind = as_member(GraphMemoryType, memory_type, "memory_type")
         parameters = driver.CUDA_MEM_ALLOC_NODE_PARAMS()
         parameters.bytesize = as_integer(size, "size", 1)
         allocation = "PINNED"
@@ -122,7 +124,7 @@ class NodeSource:
         alive, or else the `dst_owner` of an address.
         """
         target = Operand(dst, "dst", dst_owner)
-        work = MemsetWork(target, as_pattern(value), width, height, pitch, current_context())
+        work = MemsetWork(target, as_pattern(value), width, height, pitch, Context._current())
         node: graph.MemsetNode = self._add(
             "cuGraphAddMemsetNode", work, work.parameters, work.context.handle
         )
@@ -139,7 +141,7 @@ class NodeSource:
     ) -> graph.MemcpyNode:
         """Add a copy of `size` bytes. The graph keeps Buffers alive, or else the owners given."""
         target, source = Operand(dst, "dst", dst_owner), Operand(src, "src", src_owner)
-        work = MemcpyWork(target, source, size, current_context())
+        work = MemcpyWork(target, source, size, Context._current())
         node: graph.MemcpyNode = self._add(
             "cuGraphAddMemcpyNode", work, work.parameters, work.context.handle
         )

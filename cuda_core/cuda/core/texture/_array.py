@@ -1,0 +1,126 @@
+"""Memory in the layout that texture hardware prefers."""
+
+from __future__ import annotations
+
+import math
+
+from cuda.bindings import driver
+from cuda.core._host_launch import address_of
+from cuda.core._memory._buffer import Buffer
+from cuda.core._memory._driver import call
+from cuda.core._options import as_options
+from cuda.core._stream import to_stream
+from cuda.core._utils.light_dataclass import dataclass
+from cuda.core.texture._device_object import ArrayObject
+from cuda.core.texture._elements import Layout, as_channels, as_format, as_shape, element_bytes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    from cuda.core._device import Device
+    from cuda.core.typing import IsStreamType
+
+    Target = TypeVar("Target")
+
+
+@dataclass
+class OpaqueArrayOptions:
+    """An array of `shape`, width first, whose elements have `num_channels` numbers of `format`.
+
+    `format` is an ArrayFormatType, its string or a NumPy dtype. Surfaces need
+    `is_surface_load_store`.
+    """
+
+    shape: tuple[int, ...]
+    format: object
+    num_channels: int
+    is_surface_load_store: bool = False
+
+    def __post_init__(self) -> None:
+        self.format, self.num_channels = as_format(self.format), as_channels(self.num_channels)
+        self.shape = as_shape(self.shape)
+
+
+class OpaqueArray(ArrayObject):
+    """Device memory that kernels reach only through textures and surfaces."""
+
+    _FACTORY = "Device.create_opaque_array()"
+    _CREATE = "cuArray3DCreate"
+    _DESTROY = "cuArrayDestroy"
+
+    @classmethod
+    def _create(cls, device: Device, options: object) -> OpaqueArray:
+        chosen = as_options(OpaqueArrayOptions, options)
+        layout = Layout(
+            chosen.shape, chosen.format, chosen.num_channels, chosen.is_surface_load_store
+        )
+        self = cls._make(device, (layout.descriptor(),))
+        self._layout = layout
+        return self
+
+    @property
+    def element_bytes(self) -> int:
+        """The bytes of one element, with all its channels."""
+        return element_bytes(self.format, self.num_channels)
+
+    @property
+    def size_bytes(self) -> int:
+        """The bytes of all elements, without the device's padding."""
+        return math.prod(self.shape) * self.element_bytes
+
+    def copy_from(self, src: object, *, stream: IsStreamType) -> None:
+        """Fill the array from the start of a Buffer or a contiguous host buffer, row after row."""
+        self._copy(src, "src", "dst", stream)
+
+    def copy_to(self, dst: Target, *, stream: IsStreamType) -> Target:
+        """Write the array to the start of a Buffer or a contiguous host buffer, and return that."""
+        self._copy(dst, "dst", "src", stream)
+        return dst
+
+    def _copy(self, memory: Any, its_side: str, my_side: str, stream: IsStreamType) -> None:
+        array, queue = self._hold(), to_stream(stream)
+        if isinstance(memory, Buffer):
+            held, address, size = memory._hold(), memory.handle, memory.size
+        else:
+            held = view = _host_view(memory, its_side)
+            address, size = address_of(view), view.nbytes
+        if size < self.size_bytes:
+            raise ValueError(
+                f"{its_side} has {size} bytes, smaller than the array's {self.size_bytes}"
+            )
+
+        copy = driver.CUDA_MEMCPY3D()
+        width, copy.Height, copy.Depth = (*self.shape, 1, 1)[:3]
+        copy.WidthInBytes = width * self.element_bytes
+        for field, value in {
+            f"{my_side}MemoryType": driver.CUmemorytype.CU_MEMORYTYPE_ARRAY,
+            f"{my_side}Array": array.value,
+            f"{its_side}MemoryType": driver.CUmemorytype.CU_MEMORYTYPE_UNIFIED,
+            f"{its_side}Device": address,
+            f"{its_side}Pitch": copy.WidthInBytes,
+            f"{its_side}Height": copy.Height,
+        }.items():
+            setattr(copy, field, value)
+        share = queue._share()
+        call("cuMemcpy3DAsync", copy, share.handle)
+        if isinstance(memory, Buffer):
+            memory._note_use(queue)  # which orders its freeing, or ties it to a graph
+            held = None
+        share._keep((array, held))
+
+    def __repr__(self) -> str:
+        return f"OpaqueArray({self._layout})"
+
+
+def _host_view(memory: Any, name: str) -> memoryview:
+    try:
+        view = memoryview(memory)
+    except TypeError:
+        got = type(memory).__name__
+        raise TypeError(f"{name} must be a Buffer or have the buffer protocol, got {got}") from None
+    if not view.c_contiguous:
+        raise ValueError(f"{name} must be C-contiguous")
+    if name == "dst" and view.readonly:
+        raise BufferError("dst is not writable")
+    return view

@@ -1,0 +1,74 @@
+"""What arrays, textures and surfaces have in common."""
+
+from __future__ import annotations
+
+from cuda.core._context import Context
+from cuda.core._device import Device
+from cuda.core._memory._driver import call
+from cuda.core._owned_handle import HandleWrapper, OwnedHandle
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import ClassVar, Self
+
+    from cuda.core.texture._elements import Layout
+    from cuda.core.typing import ArrayFormatType
+
+
+class DeviceObject(HandleWrapper):
+    _FACTORY: ClassVar[str]
+    _CREATE: ClassVar[str]
+    _DESTROY: ClassVar[str]
+
+    _device_id: int
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise RuntimeError(f"{type(self).__name__} cannot be made directly: use {self._FACTORY}")
+
+    @classmethod
+    def _make(cls, device: Device, arguments: tuple[object, ...], needs: object = None) -> Self:
+        with device.context._activate():
+            context = Context._current()  # a copy, which the user cannot close
+            handle = int(call(cls._CREATE, *arguments))
+
+        def destroy(value: int) -> None:
+            with context._activate():
+                call(cls._DESTROY, value)
+
+        self = object.__new__(cls)
+        self._owned, self._device_id = OwnedHandle(handle, destroy, needs), device.device_id
+        return self
+
+    @property
+    def handle(self) -> int:
+        """The driver's handle as an int; 0 once closed."""
+        return self._value
+
+    @property
+    def device(self) -> Device:
+        """The device that the object was created on."""
+        return Device(self._device_id)
+
+
+class ArrayObject(DeviceObject):
+    _layout: Layout
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The size in elements: (width,), (width, height) or (width, height, depth)."""
+        return self._layout.shape
+
+    @property
+    def format(self) -> ArrayFormatType:
+        """The type of each channel."""
+        return self._layout.format
+
+    @property
+    def num_channels(self) -> int:
+        """The channels of an element: 1, 2 or 4."""
+        return self._layout.channels
+
+    @property
+    def is_surface_load_store(self) -> bool:
+        """Whether a SurfaceObject can be made for the array."""
+        return self._layout.surface

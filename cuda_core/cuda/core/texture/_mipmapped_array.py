@@ -1,0 +1,73 @@
+"""An array together with smaller copies of itself."""
+
+from __future__ import annotations
+
+from cuda.core._memory._driver import call
+from cuda.core._options import as_options
+from cuda.core._owned_handle import OwnedHandle
+from cuda.core._utils.integers import as_integer
+from cuda.core._utils.light_dataclass import dataclass
+from cuda.core.texture._array import OpaqueArray
+from cuda.core.texture._device_object import ArrayObject
+from cuda.core.texture._elements import Layout, as_channels, as_format, as_shape
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._device import Device
+
+
+@dataclass
+class MipmappedArrayOptions:
+    """As OpaqueArrayOptions, for the first of `num_levels` arrays, each half the one before."""
+
+    shape: tuple[int, ...]
+    format: object
+    num_channels: int
+    num_levels: int
+    is_surface_load_store: bool = False
+
+    def __post_init__(self) -> None:
+        self.format, self.num_channels = as_format(self.format), as_channels(self.num_channels)
+        self.shape = as_shape(self.shape)
+        self.num_levels = as_integer(self.num_levels, "num_levels", 1, bits=32)
+
+
+class MipmappedArray(ArrayObject):
+    """Levels of detail for a texture. Fill each through `get_level`."""
+
+    _FACTORY = "Device.create_mipmapped_array()"
+    _CREATE = "cuMipmappedArrayCreate"
+    _DESTROY = "cuMipmappedArrayDestroy"
+
+    _levels: int
+
+    @classmethod
+    def _create(cls, device: Device, options: object) -> MipmappedArray:
+        chosen = as_options(MipmappedArrayOptions, options)
+        layout = Layout(
+            chosen.shape, chosen.format, chosen.num_channels, chosen.is_surface_load_store
+        )
+        levels = min(as_integer(chosen.num_levels, "num_levels", 1), max(layout.shape).bit_length())
+        self = cls._make(device, (layout.descriptor(), levels))
+        self._layout, self._levels = layout, levels
+        return self
+
+    @property
+    def num_levels(self) -> int:
+        """The number of levels: as many as were asked for, or as reach a single element."""
+        return self._levels
+
+    def get_level(self, level: int) -> OpaqueArray:
+        """Return one level, which keeps the whole allocated."""
+        whole = self._hold()
+        level = as_integer(level, "level")
+        if level >= self._levels:
+            raise ValueError(f"level ({level}) must be < num_levels ({self._levels})")
+        handle = int(call("cuMipmappedArrayGetLevel", whole.value, level))
+        array = object.__new__(OpaqueArray)
+        array._owned = OwnedHandle(handle, lambda _: None, whole)
+        array._device_id, array._layout = self._device_id, self._layout.level(level)
+        return array
+
+    def __repr__(self) -> str:
+        return f"MipmappedArray({self._layout}, num_levels={self._levels})"

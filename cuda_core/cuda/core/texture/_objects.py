@@ -1,0 +1,85 @@
+"""The handles through which kernels read and write texture memory."""
+
+from __future__ import annotations
+
+from cuda.core._options import as_options
+from cuda.core.texture._device_object import DeviceObject
+from cuda.core.texture._resource import ResourceDescriptor
+from cuda.core.texture._sampling import TextureObjectOptions, describe_sampling
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._device import Device
+
+
+def _as_resource(resource: object) -> ResourceDescriptor:
+    if not isinstance(resource, ResourceDescriptor):
+        raise TypeError(f"resource must be a ResourceDescriptor, got {type(resource).__name__}")
+    return resource
+
+
+class _KernelObject(DeviceObject):
+    _resource: ResourceDescriptor | None
+
+    @property
+    def _kernel_argument(self) -> int:
+        return self._hold().value
+
+    @property
+    def resource(self) -> ResourceDescriptor | None:
+        """The memory that is covered; None once closed."""
+        return self._resource
+
+    def close(self) -> None:
+        """Release the object. Launches and graphs that were given it keep it until they end."""
+        self._resource = None
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(handle={self.handle:#x})"
+
+
+class TextureObject(_KernelObject):
+    """Pass this to a kernel as a `cudaTextureObject_t`. It keeps its memory allocated."""
+
+    _FACTORY = "Device.create_texture_object()"
+    _CREATE = "cuTexObjectCreate"
+    _DESTROY = "cuTexObjectDestroy"
+
+    _options: TextureObjectOptions
+
+    @classmethod
+    def _create(cls, device: Device, resource: object, options: object) -> TextureObject:
+        covered = _as_resource(resource)
+        chosen = as_options(TextureObjectOptions, {} if options is None else options)
+        memory, hold = covered._describe(device.device_id)
+        self = cls._make(device, (memory, describe_sampling(chosen), None), hold)
+        self._resource, self._options = covered, chosen
+        return self
+
+    @property
+    def options(self) -> TextureObjectOptions:
+        """The options that the texture was created with."""
+        return self._options
+
+
+class SurfaceObject(_KernelObject):
+    """Pass this to a kernel as a `cudaSurfaceObject_t`. It keeps its array allocated."""
+
+    _FACTORY = "Device.create_surface_object()"
+    _CREATE = "cuSurfObjectCreate"
+    _DESTROY = "cuSurfObjectDestroy"
+
+    @classmethod
+    def _create(cls, device: Device, resource: object) -> SurfaceObject:
+        covered = _as_resource(resource)
+        if covered.kind != "array":
+            raise ValueError(
+                f"a SurfaceObject needs an array-backed ResourceDescriptor, got {covered.kind!r}"
+            )
+        if not covered._source.is_surface_load_store:
+            raise ValueError("a SurfaceObject needs an array made with is_surface_load_store=True")
+        memory, hold = covered._describe(device.device_id)
+        self = cls._make(device, (memory,), hold)
+        self._resource = covered
+        return self
