@@ -1,0 +1,114 @@
+"""The machine's GPUs and driver as NVML reports them. No CUDA context is made.
+
+Devices are numbered as nvidia-smi numbers them, whatever CUDA_VISIBLE_DEVICES says.
+"""
+
+from cuda.core.system import exceptions as exceptions
+from cuda.core.system import typing as typing
+from cuda.core.system._device import (
+    Device,
+    get_p2p_status,
+    get_topology_common_ancestor,
+)
+from cuda.core.system._driver import (
+    get_driver_branch,
+    get_kernel_mode_driver_version,
+    get_num_devices,
+    get_nvml_version,
+    get_process_name,
+    get_user_mode_driver_version,
+)
+from cuda.core.system._nvlink import (
+    NvlinkInfo,
+)
+from cuda.core.system._system_events import (
+    register_events,
+)
+from cuda.core.system.exceptions import (
+    AlreadyInitializedError,
+    ArgumentVersionMismatchError,
+    CorruptedInforomError,
+    DeprecatedError,
+    DriverNotLoadedError,
+    FreqNotSupportedError,
+    FunctionNotFoundError,
+    GpuIsLostError,
+    GpuNotFoundError,
+    InsufficientPowerError,
+    InsufficientResourcesError,
+    InsufficientSizeError,
+    InUseError,
+    InvalidArgumentError,
+    InvalidStateError,
+    IrqIssueError,
+    LibraryNotFoundError,
+    LibRmVersionMismatchError,
+    MemoryError,
+    NoDataError,
+    NoPermissionError,
+    NotFoundError,
+    NotReadyError,
+    NotSupportedError,
+    NvmlError,
+    NvmlMemoryError,
+    NvmlTimeoutError,
+    OperatingSystemError,
+    ResetRequiredError,
+    ResetTypeNotSupportedError,
+    TimeoutError,
+    UninitializedError,
+    UnknownError,
+    VgpuEccNotSupportedError,
+)
+
+# Our bindings always have NVML. Programs test this because some of NVIDIA's do not.
+CUDA_BINDINGS_NVML_IS_COMPATIBLE = True
+
+__all__ = [
+    "CUDA_BINDINGS_NVML_IS_COMPATIBLE",
+    "AlreadyInitializedError",
+    "ArgumentVersionMismatchError",
+    "CorruptedInforomError",
+    "DeprecatedError",
+    "Device",
+    "DriverNotLoadedError",
+    "FreqNotSupportedError",
+    "FunctionNotFoundError",
+    "GpuIsLostError",
+    "GpuNotFoundError",
+    "InUseError",
+    "InsufficientPowerError",
+    "InsufficientResourcesError",
+    "InsufficientSizeError",
+    "InvalidArgumentError",
+    "InvalidStateError",
+    "IrqIssueError",
+    "LibRmVersionMismatchError",
+    "LibraryNotFoundError",
+    "MemoryError",
+    "NoDataError",
+    "NoPermissionError",
+    "NotFoundError",
+    "NotReadyError",
+    "NotSupportedError",
+    "NvlinkInfo",
+    "NvmlError",
+    "NvmlMemoryError",
+    "NvmlTimeoutError",
+    "OperatingSystemError",
+    "ResetRequiredError",
+    "ResetTypeNotSupportedError",
+    "TimeoutError",
+    "UninitializedError",
+    "UnknownError",
+    "VgpuEccNotSupportedError",
+    "get_driver_branch",
+    "get_kernel_mode_driver_version",
+    "get_num_devices",
+    "get_nvml_version",
+    "get_p2p_status",
+    "get_process_name",
+    "get_topology_common_ancestor",
+    "get_user_mode_driver_version",
+    "register_events",
+]

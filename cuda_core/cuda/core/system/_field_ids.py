@@ -1,0 +1,73 @@
+"""FieldId, numbered as in CUDA 13 for both majors. CUDA 12.9 numbers 23 of the fields otherwise."""
+
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from cuda.bindings import nvml
+from cuda.core._version import CUDA_MAJOR
+
+_FIRST_RENUMBERED = 251
+_FROM_FIRST_RENUMBERED = (
+    "PWR_SMOOTHING_ENABLED",
+    "PWR_SMOOTHING_PRIV_LVL",
+    "PWR_SMOOTHING_IMM_RAMP_DOWN_ENABLED",
+    "PWR_SMOOTHING_APPLIED_TMP_CEIL",
+    "PWR_SMOOTHING_APPLIED_TMP_FLOOR",
+    "PWR_SMOOTHING_MAX_PERCENT_TMP_FLOOR_SETTING",
+    "PWR_SMOOTHING_MIN_PERCENT_TMP_FLOOR_SETTING",
+    "PWR_SMOOTHING_HW_CIRCUITRY_PERCENT_LIFETIME_REMAINING",
+    "PWR_SMOOTHING_MAX_NUM_PRESET_PROFILES",
+    "PWR_SMOOTHING_PROFILE_PERCENT_TMP_FLOOR",
+    "PWR_SMOOTHING_PROFILE_RAMP_UP_RATE",
+    "PWR_SMOOTHING_PROFILE_RAMP_DOWN_RATE",
+    "PWR_SMOOTHING_PROFILE_RAMP_DOWN_HYST_VAL",
+    "PWR_SMOOTHING_ACTIVE_PRESET_PROFILE",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_PERCENT_TMP_FLOOR",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_RAMP_UP_RATE",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_RAMP_DOWN_RATE",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_RAMP_DOWN_HYST_VAL",
+    "DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN",
+    "DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN",
+    "DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN",
+    "DEV_POWER_SYNC_BALANCING_FREQ",
+    "DEV_POWER_SYNC_BALANCING_AF",
+    "DEV_EDPP_MULTIPLIER",
+    "PWR_SMOOTHING_PRIMARY_POWER_FLOOR",
+    "PWR_SMOOTHING_SECONDARY_POWER_FLOOR",
+    "PWR_SMOOTHING_MIN_PRIMARY_FLOOR_ACT_OFFSET",
+    "PWR_SMOOTHING_MIN_PRIMARY_FLOOR_ACT_POINT",
+    "PWR_SMOOTHING_WINDOW_MULTIPLIER",
+    "PWR_SMOOTHING_DELAYED_PWR_SMOOTHING_SUPPORTED",
+    "PWR_SMOOTHING_PROFILE_SECONDARY_POWER_FLOOR",
+    "PWR_SMOOTHING_PROFILE_PRIMARY_FLOOR_ACT_WIN_MULT",
+    "PWR_SMOOTHING_PROFILE_PRIMARY_FLOOR_TAR_WIN_MULT",
+    "PWR_SMOOTHING_PROFILE_PRIMARY_FLOOR_ACT_OFFSET",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_SECONDARY_POWER_FLOOR",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_PRIMARY_FLOOR_ACT_WIN_MULT",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_PRIMARY_FLOOR_TAR_WIN_MULT",
+    "PWR_SMOOTHING_ADMIN_OVERRIDE_PRIMARY_FLOOR_ACT_OFFSET",
+)
+
+if TYPE_CHECKING or CUDA_MAJOR >= 13:
+    FieldId = nvml.FieldId
+else:
+    FieldId = IntEnum(
+        "FieldId",
+        {
+            **{
+                name: int(member)
+                for name, member in nvml.FieldId.__members__.items()
+                if member < _FIRST_RENUMBERED and name != "MAX"
+            },
+            **{name: n for n, name in enumerate(_FROM_FIRST_RENUMBERED, _FIRST_RENUMBERED)},
+        },
+        module="cuda.core.system.typing",
+    )
+
+
+def number_for_driver(field: int) -> int:
+    """The number by which the running driver knows `field`. A plain integer is left as it is."""
+    rotated = isinstance(field, FieldId) and 251 <= field <= 273
+    if rotated and nvml.system_get_cuda_driver_version() // 10 == 1209:
+        return 251 + (field - 251 + 5) % 23
+    return int(field)
