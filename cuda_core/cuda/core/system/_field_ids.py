@@ -3,8 +3,7 @@
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
-from cuda.bindings import nvml
-from cuda.core._version import CUDA_MAJOR
+from cuda.bindings import driver, nvml
 
 _FIRST_RENUMBERED = 251
 _FROM_FIRST_RENUMBERED = (
@@ -48,7 +47,7 @@ _FROM_FIRST_RENUMBERED = (
     "PWR_SMOOTHING_ADMIN_OVERRIDE_PRIMARY_FLOOR_ACT_OFFSET",
 )
 
-if TYPE_CHECKING or CUDA_MAJOR >= 13:
+if TYPE_CHECKING or driver.CUDA_VERSION >= 13000:
     FieldId = nvml.FieldId
 else:
     FieldId = IntEnum(
