@@ -34,6 +34,7 @@ def _version_module(distribution: str, release: Release) -> bytes:
         '"""Written by the build."""',
         "",
         f'__version__ = "{release.version(distribution)}"',
+        f"__version_tuple__ = ({release.version(distribution).replace('.', ', ')})",
         f"CUDA_MAJOR = {release.cuda.major}",
         f"CUDA_MINOR = {release.cuda.minor}",
     ]
@@ -43,9 +44,10 @@ def _version_module(distribution: str, release: Release) -> bytes:
 
 
 def _installed_bindings(release: Release) -> dict[str, bytes] | None:
+    wanted = f'__version__ = "{release.version(BINDINGS)}"'
     for entry in filter(None, sys.path):
         module = Path(entry, _VERSION_MODULES[BINDINGS])
-        if module.is_file() and module.read_bytes() == _version_module(BINDINGS, release):
+        if module.is_file() and wanted in module.read_text():
             return read_tree(Path(entry), "cuda/bindings")
     return None
 

@@ -10,7 +10,7 @@ import cuda.bindings
 from cuda.bindings import driver, nvjitlink, nvrtc, nvvm
 
 SOURCE = b'extern "C" __global__ void twice(float *x) { x[threadIdx.x] *= 2; }'
-MODULES = ("driver", "runtime", "nvrtc", "nvjitlink", "nvvm", "nvfatbin")
+MODULES = ("driver", "runtime", "nvrtc", "nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile")
 
 version = sys.argv[1]
 major, minor, _ = map(int, version.split("."))
