@@ -18,12 +18,11 @@ assert cuda.bindings.__version__ == version, cuda.bindings.__version__
 assert importlib.metadata.version("cuda-bindings") == version
 assert major * 1000 + minor * 10 == driver.CUDA_VERSION, driver.CUDA_VERSION
 
-folder = Path(cuda.bindings.__file__).parent
-assert (folder / "py.typed").exists()
+files = {path.name for folder in cuda.bindings.__path__ for path in Path(folder).iterdir()}
+assert "py.typed" in files
 for name in MODULES:
     importlib.import_module(f"cuda.bindings.{name}")
-    assert (folder / f"{name}.pyi").exists(), name
-    assert (folder / f"cy{name}.pxd").exists(), name
+    assert {f"{name}.pyi", f"cy{name}.pxd"} <= files, name
 if sysconfig.get_config_var("Py_GIL_DISABLED"):
     assert not vars(sys)["_is_gil_enabled"](), "an extension switched the GIL on"
 
