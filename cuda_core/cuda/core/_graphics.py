@@ -27,6 +27,9 @@ _FLAGS = {
     "texture_gather": 8,
 }
 
+# Keeps the collector from unregistering a resource before the Buffer in the same cycle unmaps it.
+_mapped: set[OwnedHandle] = set()
+
 
 def _as_flags(flags: str | Iterable[str] | None) -> int:
     names = {flags} if isinstance(flags, str) else set(() if flags is None else flags)
@@ -47,6 +50,7 @@ class _Mapping(MemoryResource):
         with context._activate():
             call("cuGraphicsMapResources", 1, [registration.value], self._stream.handle)
         self.registration: OwnedHandle | None = registration
+        _mapped.add(registration)
 
     def unmap(self, stream: IsStreamType | None) -> None:
         with self._lock:
@@ -55,6 +59,7 @@ class _Mapping(MemoryResource):
             queue = self._stream if stream is None else to_stream(stream)._share()
             with self._context._activate():
                 call("cuGraphicsUnmapResources", 1, [self.registration.value], queue.handle)
+            _mapped.discard(self.registration)
             self.registration = None
             self._stream.close()
 

@@ -11,7 +11,7 @@ from cuda.core._exceptions import CUDAError, CUDAWarning
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import NoReturn, Self
+    from typing import Any, NoReturn, Self
 
 _ALREADY_GONE = ("CUDA_ERROR_DEINITIALIZED", "CUDA_ERROR_CONTEXT_IS_DESTROYED")
 
@@ -20,8 +20,10 @@ class _Disposal:
     def __init__(self, destroy: Callable[[int], object], needs: tuple[object, ...]) -> None:
         self.destroy, self.needs = destroy, needs
         self.failures: list[CUDAError] | None = None  # a list while a close() is listening
+        self.is_done = False
 
     def __call__(self, value: int) -> None:
+        self.is_done = True
         try:
             if not is_forked_child():
                 self.destroy(value)
@@ -43,7 +45,8 @@ class OwnedHandle:
     def __init__(self, value: int, destroy: Callable[[int], object], *needs: object) -> None:
         self.value = value
         self._disposal = _Disposal(destroy, needs)
-        weakref.finalize(self, self._disposal, value).atexit = False
+        finalizer: Any = weakref.finalize(self, self._disposal, value)
+        finalizer.atexit = False  # the end of the process frees the handle
 
 
 class HandleWrapper:
@@ -53,7 +56,8 @@ class HandleWrapper:
 
     def _hold(self) -> OwnedHandle:
         owned = self._owned
-        if owned is None:
+        # In a garbage cycle, someone's __del__ may come after the handle has gone.
+        if owned is None or owned._disposal.is_done:
             raise RuntimeError(f"{type(self).__name__} has been closed")
         return owned
 

@@ -91,7 +91,8 @@ def split_in_units(
     made = 0
     if wanted and unit <= total:
         units, made, remainder = call("cuDevSmResourceSplitByCount", wanted, source, flags, unit)
-    results, start = [], 0
+    results: list[list[driver.CUdevResource]] = []
+    start = 0
     for group, need in zip(groups, needs, strict=True):
         end = start + need if need else made
         if not start < end <= made:

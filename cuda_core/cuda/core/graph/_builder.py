@@ -179,6 +179,7 @@ class GraphBuilder:
             fork._is_fork, fork._capture, fork._guard = True, capture, self._guard
             fork.stream.wait(here)
             capture.include(fork.stream)
+        capture.unjoined += len(forks)
         here.close()
         return (self, *forks)
 
@@ -195,6 +196,7 @@ class GraphBuilder:
         root, *forks = sorted(builders, key=lambda builder: builder._is_fork)
         for fork in forks:
             root.stream.wait(fork.stream)
+            fork._open_capture().unjoined -= 1
             fork.close()
         return root
 

@@ -36,6 +36,7 @@ class Capture:
         self._users = weakref.WeakValueDictionary[int, "Stream"]()
         self.is_open = True
         self.has_failed = False
+        self.unjoined = 0
         context = stream.context
         if body is None:
             call("cuStreamBeginCapture", self._stream, native_mode)
@@ -44,6 +45,7 @@ class Capture:
             with body._record as graph:
                 call("cuStreamBeginCaptureToGraph", self._stream, graph, None, None, 0, native_mode)
             self.definition = body
+        self.definition._record.is_captured = True
         if outer is not None:
             outer._inner.add(self)
         if context.is_green:
@@ -66,6 +68,9 @@ class Capture:
                 return
             if self._status() == _Status.CU_STREAM_CAPTURE_STATUS_INVALIDATED:
                 self._abandon_inner()
+            # Failing would destroy the graph that such a branch is being captured into.
+            if self.unjoined and any(capture.is_open for capture in self._inner):
+                raise RuntimeError("join the split builders, or end the open branches, first")
             try:
                 call("cuStreamEndCapture", self._stream)
             except CUDAError:
@@ -83,7 +88,7 @@ class Capture:
             self._outer._fail()
 
     def _finish(self) -> None:
-        self.is_open = False
+        self.is_open = self.definition._record.is_captured = False
         for stream in self._users.values():
             stream._builds_graph = False
         self._share.close()

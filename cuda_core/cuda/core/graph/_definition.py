@@ -29,10 +29,13 @@ if TYPE_CHECKING:
 
 
 def _own(record: GraphRecord) -> OwnedHandle:
-    # The driver itself destroys the graph of a failed capture.
-    return OwnedHandle(
-        record.handle, lambda graph: record.is_valid and call("cuGraphDestroy", graph)
-    )
+    def destroy(handle: int) -> None:
+        # The driver itself destroys the graph of a failed capture.
+        if record.is_valid:
+            record.invalidate()
+            call("cuGraphDestroy", handle)
+
+    return OwnedHandle(record.handle, destroy)
 
 
 class GraphDefinition(NodeSource):
@@ -115,6 +118,7 @@ class GraphDefinition(NodeSource):
         """Return an executable copy, which later changes to this definition do not affect."""
         chosen = as_options(GraphCompleteOptions, {} if options is None else options)
         with self._record as handle:
+            self._record.refuse_if_captured("instantiate a graph", self._record.nodes.values())
             return Graph._instantiate(handle, chosen)
 
     def debug_dot_print(

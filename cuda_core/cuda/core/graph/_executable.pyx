@@ -174,7 +174,7 @@ cdef class Graph:
         return 0
 
     def upload(self, stream):
-        """Prepare the graph on the device, in the order of `stream`, to speed up its next launch."""
+        """Prepare the graph on the device, in the order of `stream`, to speed up its launch."""
         cdef Stream target = as_stream(stream)._share()
         self.hold()
         try:

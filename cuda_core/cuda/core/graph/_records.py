@@ -12,7 +12,7 @@ from cuda.core._memory._driver import call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
 
@@ -64,6 +64,15 @@ class GraphRecord(Record):
         self.identity = object()  # unlike the handle, never reused
         self.lineage: tuple[object, ...] = (self.identity, *(parent.lineage if parent else ()))
         self.nodes: dict[int, NodeRecord] = {}
+        self.is_captured = False
+
+    def refuse_if_captured(self, action: str, nodes: Iterable[NodeRecord]) -> None:
+        """A stream that captures into a graph refers to its nodes, and to those around it."""
+        if self.is_captured:
+            raise RuntimeError(f"cannot {action} during a capture: call end_building() first")
+        for node in nodes:
+            for graph in node.subgraphs:
+                graph.refuse_if_captured(action, graph.nodes.values())
 
     def node(self, handle: int) -> NodeRecord:
         if handle not in self.nodes:
@@ -95,6 +104,7 @@ class GraphRecord(Record):
             self.release(user_object)
 
     def remove(self, node: NodeRecord) -> None:
+        self.refuse_if_captured("destroy a node", [node])
         call("cuGraphDestroyNode", node.handle)
         self.nodes.pop(node.handle).invalidate()
         self.release(node.user_object)

@@ -1,0 +1,81 @@
+"""GraphicsResource on the fake driver, which stands in for OpenGL too."""
+
+import gc
+
+import pytest
+
+from cuda.core import CUDAError, Device, GraphicsResource
+from cuda.core.graph import GraphDefinition
+from support.fake_driver import on_fake_driver
+from support.kernels import ready
+
+
+@on_fake_driver
+def test_mapping_and_unmapping_use_the_right_streams(fake):
+    first, _ = ready()
+    second = Device().create_stream()
+    resource = GraphicsResource.from_gl_buffer(7, flags=["read_only", "texture_gather"])
+    with resource.map(stream=first) as buffer:
+        with pytest.raises(RuntimeError, match="already mapped"):
+            resource.map(stream=first)
+        assert (buffer.size, buffer.device_id, resource.is_mapped) == (256, 0, True)
+    with pytest.raises(RuntimeError, match="not mapped"):
+        resource.unmap()
+    buffer = resource.map(stream=first)
+    resource.close(second)
+    resource.close()
+    one, two = int(first.handle), int(second.handle)
+    assert fake.log() == [
+        "register 7, target 0, flags 9",
+        *[f"{step} on stream {one}" for step in ("map", "unmap", "map")],
+        f"unmap on stream {two}",
+        "unregister",
+    ]
+    assert buffer.is_closed and resource.handle == resource.resource_handle == 0
+    with pytest.raises(RuntimeError, match="closed"):
+        resource.map(stream=first)
+
+
+@on_fake_driver
+def test_a_with_block_maps_when_a_stream_was_given(fake):
+    stream, _ = ready()
+    with GraphicsResource.from_gl_buffer(1, stream=stream) as buffer:
+        assert buffer.size == 256
+        node = GraphDefinition().memset(buffer, 0, 1)
+    assert fake.log()[-2:] == [f"unmap on stream {int(stream.handle)}", "unregister"]
+    node.destroy()
+    stream.sync()
+    assert fake.calls("cuGraphicsUnmapResources") == 1
+
+
+@on_fake_driver
+def test_the_buffer_keeps_the_registration(fake):
+    stream, _ = ready()
+    cycle = [GraphicsResource.from_gl_buffer(1).map(stream=stream)]
+    cycle.append(cycle)
+    stream.close()
+    assert fake.live("graphics") == 1
+    del cycle
+    gc.collect()
+    assert fake.log()[-1] == "unregister"
+    assert fake.live("graphics") == fake.live("stream") == fake.bad_handles() == 0
+
+
+@on_fake_driver
+def test_misuse_is_refused(fake):
+    stream, _ = ready()
+    for error, name, flags in [
+        (ValueError, 1, "readonly"),
+        (ValueError, 1, ("read_only", "write_discard")),
+        (ValueError, -1, None),
+        (TypeError, 1.0, None),
+        (CUDAError, 0, None),
+    ]:
+        with pytest.raises(error):
+            GraphicsResource.from_gl_buffer(name, flags=flags)
+    image = GraphicsResource.from_gl_image(2, 3553, flags="surface_load_store")
+    with pytest.raises(CUDAError, match="NOT_MAPPED_AS_POINTER"):
+        image.map(stream=stream)
+    image.close()
+    log = fake.log()
+    assert (log[0], log[-1]) == ("register 2, target 3553, flags 4", "unregister")
