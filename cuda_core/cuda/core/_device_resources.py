@@ -7,8 +7,8 @@ from functools import cached_property
 from cuda.bindings import driver
 from cuda.core import _sm_split
 from cuda.core._device import Device
+from cuda.core._driver_calls import call, member, require, supports
 from cuda.core._green_handle import GreenHandle
-from cuda.core._memory._driver import call, member, require, supports
 from cuda.core._options import as_options
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer

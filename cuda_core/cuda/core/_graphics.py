@@ -5,8 +5,8 @@ from __future__ import annotations
 from _thread import RLock
 
 from cuda.core._context import Context
+from cuda.core._driver_calls import call
 from cuda.core._memory._buffer import Buffer, MemoryResource
-from cuda.core._memory._driver import call
 from cuda.core._owned_handle import HandleWrapper, OwnedHandle
 from cuda.core._stream import to_stream
 from cuda.core._utils.integers import as_integer

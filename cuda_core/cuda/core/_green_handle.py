@@ -5,7 +5,7 @@ from __future__ import annotations
 from cuda.bindings import driver
 from cuda.core._context import Context
 from cuda.core._device import Device
-from cuda.core._memory._driver import call, supports
+from cuda.core._driver_calls import call, supports
 from cuda.core._owned_handle import OwnedHandle
 
 

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call, require
 from cuda.core._exceptions import CUDAError
-from cuda.core._memory._driver import call, require
 from cuda.core._utils.integers import as_integer
 
 TYPE_CHECKING = False

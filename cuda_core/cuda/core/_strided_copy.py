@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
 from cuda.core._device import Device
+from cuda.core._driver_calls import call
 from cuda.core._memory._buffer import Buffer, MemoryResource
-from cuda.core._memory._driver import call
 from cuda.core._memoryview import StridedMemoryView
 from cuda.core._stream import LEGACY_DEFAULT_STREAM, to_stream
 

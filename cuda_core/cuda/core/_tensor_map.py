@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
 from cuda.core._device import Device
-from cuda.core._memory._driver import call, require
+from cuda.core._driver_calls import call, require
 from cuda.core._memoryview import StridedMemoryView
 
 if TYPE_CHECKING:

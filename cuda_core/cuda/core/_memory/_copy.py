@@ -7,8 +7,9 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call, member
 from cuda.core._memory._batch import as_buffers, as_location, one_per_buffer
-from cuda.core._memory._driver import call, is_capturing, member, takes_batches
+from cuda.core._memory._driver import is_capturing, takes_batches
 from cuda.core._stream import to_stream
 
 if TYPE_CHECKING:

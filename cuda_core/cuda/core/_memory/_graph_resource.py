@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from cuda.bindings import driver
 from cuda.core._device import Device
+from cuda.core._driver_calls import call, member
 from cuda.core._memory._buffer import Buffer, MemoryResource
-from cuda.core._memory._driver import call, is_capturing, member
+from cuda.core._memory._driver import is_capturing
 from cuda.core._stream import to_stream
 from cuda.core._utils.cuda_utils import handle_return
 

@@ -12,8 +12,8 @@ from weakref import WeakValueDictionary
 
 from cuda.bindings import driver
 from cuda.core._device import Device
+from cuda.core._driver_calls import call
 from cuda.core._memory._buffer import Buffer, MemoryResource
-from cuda.core._memory._driver import call
 from cuda.core._memory._ipc_handle import IPCAllocationHandle
 from cuda.core._memory._shareable_pool import ShareablePool
 from cuda.core._stream import LEGACY_DEFAULT_STREAM

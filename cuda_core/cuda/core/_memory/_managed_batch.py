@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call, require
 from cuda.core._memory._batch import as_buffers, as_location, one_per_buffer
-from cuda.core._memory._driver import LEGACY_STREAMS, PREFETCH, call, require, takes_batches
+from cuda.core._memory._driver import LEGACY_STREAMS, PREFETCH, takes_batches
 from cuda.core._stream import to_stream
 
 if TYPE_CHECKING:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, MutableSet
 from typing import TYPE_CHECKING, Any, Self
 
 from cuda.core._device import Device
+from cuda.core._driver_calls import call, member
 from cuda.core._host import Host
 from cuda.core._memory import _managed_batch
 from cuda.core._memory._batch import as_location
 from cuda.core._memory._buffer import Buffer, MemoryResource
-from cuda.core._memory._driver import ADVISE, call, member
+from cuda.core._memory._driver import ADVISE
 
 if TYPE_CHECKING:
     from cuda.core._memory._buffer import StreamLike

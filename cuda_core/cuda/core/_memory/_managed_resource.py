@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
 from cuda.core._device import Device
-from cuda.core._memory._driver import call, device_attribute, location, member, require
+from cuda.core._driver_calls import call, device_attribute, member, require
+from cuda.core._memory._driver import location
 from cuda.core._memory._managed_buffer import ManagedBuffer
 from cuda.core._memory._pool import Pool
 from cuda.core._options import as_options

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, MutableSet
 from typing import TYPE_CHECKING, Any
 
 from cuda.core._device import Device
-from cuda.core._memory._driver import access, call, location
+from cuda.core._driver_calls import call
+from cuda.core._memory._driver import access, location
 
 if TYPE_CHECKING:
     from cuda.core._memory._device_resource import DeviceMemoryResource

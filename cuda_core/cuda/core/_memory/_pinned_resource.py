@@ -6,7 +6,8 @@ from operator import index
 
 from cuda.bindings import driver
 from cuda.core._device import Device
-from cuda.core._memory._driver import access, call, device_attribute, location, member, supports
+from cuda.core._driver_calls import call, device_attribute, member, supports
+from cuda.core._memory._driver import access, location
 from cuda.core._memory._shareable_pool import ShareablePool
 from cuda.core._options import as_options
 from cuda.core._utils.light_dataclass import dataclass

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cuda.core._memory._driver import member
+from cuda.core._driver_calls import member
 
 if TYPE_CHECKING:
     from cuda.core._memory._pool import Pool

@@ -22,7 +22,7 @@ class ShareablePool(Pool):
 
     def _create(self, place: CUmemLocation, max_size: int, ipc_enabled: bool) -> None:
         from cuda.bindings import driver
-        from cuda.core._memory._driver import call
+        from cuda.core._driver_calls import call
 
         properties = driver.CUmemPoolProps()
         properties.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED

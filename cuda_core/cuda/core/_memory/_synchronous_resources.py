@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from cuda.core._driver_calls import call
 from cuda.core._memory._buffer import Buffer, MemoryResource
-from cuda.core._memory._driver import call
 from cuda.core._stream import to_stream
 
 TYPE_CHECKING = False

@@ -6,7 +6,7 @@ import ctypes
 from operator import index
 from typing import TYPE_CHECKING, Self
 
-from cuda.core._memory._driver import call
+from cuda.core._driver_calls import call
 from cuda.core._memory._ipc import IPCBufferDescriptor
 from cuda.core._memory._ipc_handle import IPCAllocationHandle
 from cuda.core._memory._virtual_mapping import Chunk

@@ -8,9 +8,9 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call
 from cuda.core._errors import is_forked_child
 from cuda.core._exceptions import CUDAError, CUDAWarning
-from cuda.core._memory._driver import call
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

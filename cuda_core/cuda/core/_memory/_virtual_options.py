@@ -11,7 +11,8 @@ from typing import Any
 
 from cuda.bindings import driver
 from cuda.core._device import Device
-from cuda.core._memory._driver import access, call, device_attribute, location, member, require
+from cuda.core._driver_calls import call, device_attribute, member, require
+from cuda.core._memory._driver import access, location
 from cuda.core.typing import (
     VirtualMemoryAccessType,
     VirtualMemoryAllocationType,

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 from cuda.core._device import Device
+from cuda.core._driver_calls import call, device_attribute
 from cuda.core._exceptions import CUDAError
 from cuda.core._memory._buffer import Buffer, MemoryResource
-from cuda.core._memory._driver import call, device_attribute, is_capturing
+from cuda.core._memory._driver import is_capturing
 
 # Not on first use: that may be inside a pickler, which ignores reducers registered after it starts.
 from cuda.core._memory._virtual_ipc import export_chunks

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call
 from cuda.core._host_launch import host_launch
-from cuda.core._memory._driver import call
 from cuda.core._owned_handle import OwnedHandle
 from cuda.core._stream import Stream
 from cuda.core._utils.integers import as_integer

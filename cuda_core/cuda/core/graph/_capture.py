@@ -5,9 +5,9 @@ from __future__ import annotations
 import weakref
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call, member
 from cuda.core._exceptions import CUDAError
 from cuda.core._keep_alive import attach_to_graph
-from cuda.core._memory._driver import call, member
 from cuda.core.graph._definition import GraphDefinition
 from cuda.core.graph._driver import capture_state
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._memory._driver import call, require
+from cuda.core._driver_calls import call, require
 from cuda.core._utils.integers import as_integer
 
 TYPE_CHECKING = False

@@ -6,7 +6,7 @@ import os
 
 from cuda.bindings import driver
 from cuda.core._context import Context
-from cuda.core._memory._driver import call, member, require
+from cuda.core._driver_calls import call, member, require
 from cuda.core._options import as_options
 from cuda.core._owned_handle import OwnedHandle
 from cuda.core._utils.integers import as_integer

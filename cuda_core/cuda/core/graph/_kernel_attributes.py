@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call
 from cuda.core._launch_config import LaunchConfig
-from cuda.core._memory._driver import call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

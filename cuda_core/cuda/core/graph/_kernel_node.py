@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cuda.core._context import Context
+from cuda.core._driver_calls import call
 from cuda.core._kernel import Kernel
-from cuda.core._memory._driver import call
 from cuda.core.graph._kernel_attributes import (
     NO_CLUSTER,
     attributes_of_config,

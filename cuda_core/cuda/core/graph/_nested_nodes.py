@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.core._context import Context
-from cuda.core._memory._driver import call, supports
+from cuda.core._driver_calls import call, supports
 from cuda.core.graph._condition import GraphCondition
 from cuda.core.graph._driver import node_parameters
 from cuda.core.graph._node import GraphNode

@@ -5,7 +5,8 @@ from __future__ import annotations
 from cuda.bindings import driver
 from cuda.core._context import Context
 from cuda.core._device import Device
-from cuda.core._memory._driver import access, call, location, member, require
+from cuda.core._driver_calls import call, member, require
+from cuda.core._memory._driver import access, location
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
 from cuda.core.graph._driver import Position

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from _thread import RLock
 
+from cuda.core._driver_calls import call
 from cuda.core._keep_alive import attach_to_graph
-from cuda.core._memory._driver import call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 from cuda.bindings import driver
+from cuda.core._driver_calls import call
 from cuda.core._host_launch import address_of
 from cuda.core._memory._buffer import Buffer
-from cuda.core._memory._driver import call
 from cuda.core._options import as_options
 from cuda.core._stream import to_stream
 from cuda.core._utils.light_dataclass import dataclass

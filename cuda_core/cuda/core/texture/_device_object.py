@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cuda.core._context import Context
 from cuda.core._device import Device
-from cuda.core._memory._driver import call
+from cuda.core._driver_calls import call
 from cuda.core._owned_handle import HandleWrapper, OwnedHandle
 
 TYPE_CHECKING = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import driver
-from cuda.core._memory._driver import member
+from cuda.core._driver_calls import member
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
 from cuda.core.typing import ArrayFormatType

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cuda.core._memory._driver import call
+from cuda.core._driver_calls import call
 from cuda.core._options import as_options
 from cuda.core._owned_handle import OwnedHandle
 from cuda.core._utils.integers import as_integer

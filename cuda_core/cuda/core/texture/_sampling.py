@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._memory._driver import member
+from cuda.core._driver_calls import member
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
 from cuda.core._utils.light_dataclass import dataclass
