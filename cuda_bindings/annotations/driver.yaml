@@ -101,6 +101,7 @@ functions:
   cuDevResourceGenerateDesc: {phDesc: out, resources: list nbResources}
 
   # Modules, libraries and the linker
+  cuModuleLoad cuLinkAddFile cuLibraryLoadFromFile: {fname path fileName: string image}
   cuModuleLoad* cuLink*:
     module stateOut: out
     image fatCubin: image

@@ -7,6 +7,12 @@ prefixes: [nvJitLink, NVJITLINK_]
 error: {name: nvJitLinkError}
 member_prefixes: {InputType: INPUT_}
 
+# Newer libraries have these, and NVIDIA's cuda-core 1.3 imports them.
+newer_functions:
+  nvJitLinkGetLinkedLTOIR: nvJitLinkGetLinkedCubin
+  nvJitLinkGetLinkedLTOIRSize: nvJitLinkGetLinkedCubinSize
+python_names: {nvJitLinkGetLinkedLTOIR.cubin: ltoir}
+
 restores_locale: [nvJitLinkComplete]
 tracked:
   nvJitLinkHandle: {create: nvJitLinkCreate, destroy: nvJitLinkDestroy, log: nvJitLinkGetErrorLog}
@@ -15,8 +21,9 @@ functions:
   nvJitLinkCreate: {handle: out, options: list numOptions or_address}
   nvJitLinkDestroy: {handle: in}
   nvJitLinkAddData: {data: image size kept}
+  nvJitLinkAddFile: {fileName: string image}
   nvJitLinkGetLinkedCubin: {cubin: fills nvJitLinkGetLinkedCubinSize}
   nvJitLinkGetLinkedPtx: {ptx: fills nvJitLinkGetLinkedPtxSize}
-  nvJitLinkGetLinkedLTOIR: {ltoir: fills nvJitLinkGetLinkedLTOIRSize}
+  nvJitLinkGetLinkedLTOIR: {cubin ltoir: fills nvJitLinkGetLinkedLTOIRSize}
   nvJitLinkGetErrorLog: {log: fills nvJitLinkGetErrorLogSize}
   nvJitLinkGetInfoLog: {log: fills nvJitLinkGetInfoLogSize}

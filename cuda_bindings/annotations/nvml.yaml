@@ -10,12 +10,15 @@ error:
   base: DescribedError
   describer: nvmlErrorString
   too_small: NVML_ERROR_INSUFFICIENT_SIZE
-# The library comes with the driver, so it may return statuses that these headers lack.
-error_classes:
-  ERROR_NOT_READY: 27
-  ERROR_GPU_NOT_FOUND: 28
-  ERROR_INVALID_STATE: 29
-  ERROR_RESET_TYPE_NOT_SUPPORTED: 30
+class_per_status: true
+
+# The library comes with the driver, so it may return values that the toolkit's header lacks.
+newer_members:
+  Return:
+    ERROR_NOT_READY: 27
+    ERROR_GPU_NOT_FOUND: 28
+    ERROR_INVALID_STATE: 29
+    ERROR_RESET_TYPE_NOT_SUPPORTED: 30
 
 tracked:
   nvmlEventSet_t: {create: nvmlEventSetCreate, destroy: nvmlEventSetFree}
@@ -49,6 +52,12 @@ by_major:
   12:
     functions:
       nvmlDeviceGetPlatformInfo: {platformInfo: out nvmlPlatformInfo_v1_t}
+    newer_members: # NVIDIA's cuda-core for CUDA 12 reads these as it is imported
+      BrandType: {BRAND_NVIDIA_DLA: 17, BRAND_NVIDIA_VGAMEDEV: 18, BRAND_NVIDIA_NPU: 19}
+      ClocksEventReasons: {EVENT_REASON_BOARD_LIMIT: 512, EVENT_REASON_RELIABILITY: 1024}
+      DeviceAddressingModeType:
+        {DEVICE_ADDRESSING_MODE_NONE: 0, DEVICE_ADDRESSING_MODE_HMM: 1, DEVICE_ADDRESSING_MODE_ATS: 2}
+      NvlinkVersion: {VERSION_6_0: 8}
   13: # as NVIDIA's 13.2 has them
     variable_respellings: {index: ind_ex}
     python_names: {nvmlSystemGetTopologyGpuSet.cpuNumber: cpuNumber}

@@ -84,6 +84,7 @@ values:
     "*HostUniversalFunctionAndDataTable": cudalibraryHostUniversalFunctionAndDataTable
 
 functions:
+  cudaLibraryLoadFromFile: {fileName: string image}
   # Devices
   cudaDeviceGetPCIBusId: {pciBusId: out_string len}
   cudaDeviceGet*AtomicCapabilities: {capabilities: out_list count, operations: list count}

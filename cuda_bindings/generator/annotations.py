@@ -59,7 +59,9 @@ class Annotations:
     reserved_fields: list[str] = field(default_factory=list)
     member_prefixes: dict[str, str] = field(default_factory=dict)
     symbol_names: bool = False  # nvmlInit_v2, not the nvmlInit that a macro gives it
-    error_classes: dict[str, int] = field(default_factory=dict)
+    class_per_status: bool = False
+    newer_members: dict[str, dict[str, int]] = field(default_factory=dict)
+    newer_functions: dict[str, str] = field(default_factory=dict)  # each with one of its signature
     constants: list[str] = field(default_factory=list)
     macro_enums: dict[str, str] = field(default_factory=dict)
     array_classes: list[str] = field(default_factory=list)

@@ -116,6 +116,9 @@ def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Libr
     headers = [*annotations.headers, *annotations.graphics_headers, *annotations.version_headers]
     api = read_headers(headers, include_dirs, annotations.per_thread_streams)
     _unwrap_versioned_symbols(api)
+    for name, model in annotations.newer_functions.items():
+        twin = replace(api.functions[model], name=name, symbol=name, older_symbol="")
+        api.functions.setdefault(name, twin)
     if annotations.symbol_names:
         api.functions = {f.symbol: replace(f, name=f.symbol) for f in api.functions.values()}
     table = PlainTypeTable if annotations.raises else TypeTable

@@ -23,6 +23,8 @@ class PlainTypeTable(TypeTable):
             if self.is_public(enum.key, enum.header) and not enum.key.startswith("anon_"):
                 self._publish_enum(enum)
         self._publish_macro_enums()
+        for name in sorted(annotations.newer_members.keys() - self.enum_values.keys()):
+            self._add_enum(name, {})
         for record in api.records.values():
             if self.is_public(record.key, record.header) and record.fields and not record.anonymous:
                 self.index(CType("record", record.key))
@@ -77,6 +79,7 @@ class PlainTypeTable(TypeTable):
         return self.annotations.python_constants.get(macro, value) % 2**64
 
     def _add_enum(self, name: str, members: dict[str, int]) -> None:
+        members = members | self.annotations.newer_members.get(name, {})
         items = [Item(member, f"{value % 2**64}ULL") for member, value in members.items()]
         flags = ["IS_PUBLIC"] + ["IS_SIGNED"] * (min(members.values()) < 0)
         self.enum_values[name] = members

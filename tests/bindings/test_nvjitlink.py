@@ -152,6 +152,30 @@ def test_bad_inputs_are_refused(create):
             add(handle, kind, image(kind)[:200])
 
 
+def archive_of(member):
+    header = b"%-48s%-10d`\n" % (b"scale.o/", len(member))
+    return b"!<arch>\n" + header + member + b"\n" * (len(member) % 2)
+
+
+def test_cut_off_files_and_archives_are_refused(create, tmp_path):
+    handle, path, archive = create(), tmp_path / "input", archive_of(b"odd")
+    for kind, whole in [
+        ("CUBIN", image("CUBIN")),
+        ("FATBIN", image("FATBIN")),
+        ("LIBRARY", archive),
+    ]:
+        for cut in (whole[:6], whole[:20], whole[: len(whole) // 2], whole[:-2]):
+            path.write_bytes(cut)
+            with pytest.raises(ValueError, match="'file_name' is a cut-off"):
+                nvjitlink.add_file(handle, InputType[kind], path)
+            with pytest.raises(ValueError, match="'data' is a cut-off"):
+                add(handle, kind, cut)
+    add(handle, "LIBRARY", archive)
+    with pytest.raises(nvJitLinkError) as caught:
+        nvjitlink.add_file(handle, InputType.PTX, tmp_path / "absent")
+    assert "absent" in caught.value.log
+
+
 def test_dead_and_mistaken_handles_are_refused():
     handle = nvjitlink.create(1, ["-arch=sm_80"])
     nvjitlink.destroy(handle)

@@ -88,6 +88,8 @@ def test_bad_input_is_refused(program):
     nvvm.compile_program(program, 0, [])
     with pytest.raises(ValueError, match="'buffer' holds 8 bytes"):
         nvvm.get_compiled_result(program, bytearray(8))
+    with pytest.raises(ValueError, match="'buffer' is a null address"):
+        nvvm.get_compiled_result(program, 0)
 
 
 def test_dead_and_foreign_handles_are_refused():

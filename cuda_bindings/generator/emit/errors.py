@@ -15,9 +15,9 @@ def base_class(library: Library) -> str:
 def subclasses(library: Library) -> dict[int, list[str]]:
     """For each failed status, its class and that class's other names."""
     annotations = library.annotations
-    if not annotations.error_classes:
+    if not annotations.class_per_status:
         return {}
-    statuses = library.types.enum_values[library.status_class] | annotations.error_classes
+    statuses = library.types.enum_values[library.status_class]
     return {v: Names(annotations).error_classes(name) for name, v in statuses.items() if v}
 
 

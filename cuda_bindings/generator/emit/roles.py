@@ -142,7 +142,9 @@ class Roles:
         return passage
 
     def string(self) -> Passage:
-        conversion = f"to_string({self.name}, _scope, {self.where})"
+        """Options: `optional`, and `image` for the path of a file whose extents are checked."""
+        converter = "to_image_path" if "image" in self.details else "to_string"
+        conversion = f"{converter}({self.name}, _scope, {self.where})"
         if "optional" in self.details:
             return self._pointer(f"NULL if {self.name} is None else {conversion}", "Text | None")
         return self._pointer(conversion, "Text")

@@ -6,6 +6,7 @@ import keyword
 import re
 
 from ..library import Library
+from ..naming import spellings
 from ..type_table import Entry
 from . import errors
 from .spelling import HEADING
@@ -115,15 +116,16 @@ def _declaration(library: Library, entry: Entry) -> str:
             f"    {name} = {value}" for name, value in values.items()
         )
     if "IS_ARRAY_CLASS" in entry.flags:
-        columns = [f"    {item.name}: Column" for item in entry.items]
+        columns = [f"    {name}: Column" for item in entry.items for name in spellings(item.name)]
         return f"class {entry.name}(RecordArray):\n" + "\n".join(columns)
     if entry.kind == "STRUCT":
         # A field may be called `bytes` or `list`, which would hide the builtin from those after it.
         fields = [
-            f"    {item.name}: "
+            f"    {name}: "
             + re.sub(r"\b(bytes|list|int|str)\b", r"builtins.\1", _field(entries[item.type]))
             for item in entry.items
-            if not keyword.iskeyword(item.name)
+            for name in (spellings(item.name) if "IS_PLAIN" in entry.flags else [item.name])
+            if not keyword.iskeyword(name)
         ]
         base = "Record" if "IS_PLAIN" in entry.flags else "Struct"
         return f"class {entry.name}({base}):\n" + "\n".join(fields)

@@ -133,6 +133,7 @@ cdef size_t end_of(size_t offset, size_t size) noexcept
 cdef object text_at(value, const char* where)
 cdef char* to_string(value, Scope scope, const char* where) except NULL
 cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL
+cdef char* to_image_path(value, Scope scope, const char* where) except NULL
 cdef void* to_source(value, size_t size, Scope scope, const char* where) except? NULL
 cdef object frozen(value)
 cdef str decoded(const char* text)

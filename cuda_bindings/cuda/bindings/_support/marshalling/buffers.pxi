@@ -101,7 +101,10 @@ cdef void* to_text_output(value, size_t size, Scope scope, const char* where) ex
         borrow(value, &span, 0, scope, where)
     if size == 0 or (size == 1 and type(value) is bytes and len(<bytes>value) <= 1):
         return scope.allocate(1)
-    return to_writable(value, size, scope, where)
+    cdef void* output = to_writable(value, size, scope, where)
+    if not output:  # NVVM would write there
+        raise ValueError(f"{text_of(where)} is a null address, but {size} bytes are needed")
+    return output
 
 
 cdef size_t end_of(size_t offset, size_t size) noexcept:

@@ -1,4 +1,6 @@
-# Cubins, fatbins and PTX. The libraries trust the extents that an image states, so check them first.
+# Cubins, fatbins, archives and PTX. The libraries trust the extents that an image states, so check them first.
+
+from os.path import isfile
 
 cdef enum:
     ELF_HEADER_SIZE = 64
@@ -8,6 +10,8 @@ cdef enum:
     ELF_FIRST_VENDOR_SECTION = 0x70000000  # shared and local memory: sizes, with no bytes in the file
     FATBIN_HEADER_SIZE = 16
     FATBIN_WRAPPER_SIZE = 24
+    ARCHIVE_MAGIC_SIZE = 8
+    ARCHIVE_HEADER_SIZE = 60
 
 
 cdef inline uint64_t field_at(const char* image, size_t offset, size_t size) noexcept:
@@ -53,6 +57,22 @@ cdef bint fatbin_is_whole(const char* image, size_t size) noexcept:
     return True
 
 
+cdef bint archive_is_whole(const char* image, size_t size) noexcept:
+    cdef uint64_t position = ARCHIVE_MAGIC_SIZE, length, i
+    while position < size and image[position]:  # callers may add a NUL
+        if not fits(position, ARCHIVE_HEADER_SIZE, size):
+            return False
+        length = 0
+        for i in range(position + 48, position + 58):  # the member's length, in decimal
+            if c"0" <= image[i] <= c"9":
+                length = 10 * length + image[i] - c"0"
+        position += ARCHIVE_HEADER_SIZE
+        if not fits(position, length, size):
+            return False
+        position += length + length % 2
+    return size >= ARCHIVE_MAGIC_SIZE
+
+
 cdef inline bint starts_with(Span* span, const char* magic) noexcept:
     return span.size >= 4 and memcmp(span.data, magic, 4) == 0
 
@@ -64,6 +84,23 @@ cdef bint is_bitcode(Span* span) noexcept:
     )
 
 
+cdef bint check_extents(Span* span, const char* where) except -1:
+    """False if the image is of no format that states any."""
+    if starts_with(span, b"\x7fELF"):
+        kind, is_whole = "cubin", elf_is_whole(span.data, span.size)
+    elif starts_with(span, b"\x50\xed\x55\xba"):
+        kind, is_whole = "fatbin", fatbin_is_whole(span.data, span.size)
+    elif starts_with(span, b"\xb1\x43\x62\x46"):
+        kind, is_whole = "fatbin wrapper", span.size >= FATBIN_WRAPPER_SIZE
+    elif starts_with(span, b"!<ar"):
+        kind, is_whole = "archive", archive_is_whole(span.data, span.size)
+    else:
+        return False
+    if not is_whole:
+        raise ValueError(f"{text_of(where)} is a cut-off or damaged {kind} of {span.size} bytes")
+    return True
+
+
 cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL:
     """`size` is the length that the caller stated, or -1 where the function takes none."""
     cdef Span span
@@ -72,21 +109,32 @@ cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) exce
         return span.data
     if size != -1:
         span.size = size
-    if starts_with(&span, b"\x7fELF"):
-        if not elf_is_whole(span.data, span.size):
-            raise ValueError(f"{text_of(where)} is a cut-off or damaged cubin of {span.size} bytes")
-    elif starts_with(&span, b"\x50\xed\x55\xba"):
-        if not fatbin_is_whole(span.data, span.size):
-            raise ValueError(f"{text_of(where)} is a cut-off or damaged fatbin of {span.size} bytes")
-    elif starts_with(&span, b"\xb1\x43\x62\x46"):
-        if span.size < FATBIN_WRAPPER_SIZE:
-            raise ValueError(f"{text_of(where)} is a cut-off fatbin wrapper")
-    elif span.size < ELF_HEADER_SIZE or not memchr(span.data, 0, span.size):
+    if check_extents(&span, where):
+        return span.data
+    if span.size < ELF_HEADER_SIZE or not memchr(span.data, 0, span.size):
         # PTX is read up to a NUL, and anything shorter than a header is read as if it had one.
         return padded_copy(&span, scope)
-    elif size != -1 and not starts_with(&span, b"!<ar") and strstr(span.data, b".version"):
+    if size != -1 and strstr(span.data, b".version"):
         check_no_inner_nul(span.data, span.size, where)
     return span.data
+
+
+cdef char* to_image_path(value, Scope scope, const char* where) except NULL:
+    """A file that cannot be read is left for the library to report."""
+    cdef char* path = to_string(value, scope, where)
+    cdef Span span
+    from mmap import ACCESS_READ, mmap
+
+    if not isfile(path):
+        return path
+    try:
+        with open(path, "rb") as file:
+            content = mmap(file.fileno(), 0, access=ACCESS_READ)
+    except (OSError, ValueError):
+        return path
+    scope.hold(span_of(content, &span, where))
+    check_extents(&span, where)
+    return path
 
 
 cdef void* padded_copy(Span* span, Scope scope) except NULL:

@@ -194,7 +194,8 @@ cdef int store_sequence_field(Field field, char* slot, value, Block root, const 
             raise ValueError(f"{text_of(where)} is read-only, but it would be written to")
         attach_list(field, slot, block, root)
     elif count > room or (count < room and not may_be_short):
-        raise ValueError(f"{text_of(where)} must have {'at most' if may_be_short else 'exactly'} {room} items, not {count}")
+        limit = "at most" if may_be_short else "exactly"
+        raise ValueError(f"{text_of(where)} must have {limit} {room} items, not {count}")
     else:
         memmove(slot, block.data, block.size)
         memset(slot + block.size, 0, spec.size - block.size)

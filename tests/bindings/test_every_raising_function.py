@@ -1,0 +1,143 @@
+"""Every function and struct field of the modules that raise, driven by the generator's model."""
+
+import contextlib
+import inspect
+import itertools
+import operator
+from array import array
+
+import pytest
+
+from cuda.bindings import cufile, nvfatbin, nvjitlink, nvml, nvvm
+from cuda.bindings._support.errors import FunctionNotFoundError
+from cuda.bindings._support.records import Record, RecordArray
+from cuda.bindings._support.status_errors import StatusError
+from support.child import in_child
+from support.compilers import NVVM_IR, image
+from support.raising_fakes import BUFFER_ROLES, Sample, on_each_fake, samples
+
+NEVER_VALID = [2**64, -(2**63) - 1, 1.5, object(), len, [None, None], [2**70, 2**70]]
+CARELESS = [*NEVER_VALID, None, 0, -1, "x", "\0x", b"", bytearray(1), memoryview(b"xy"), [], (0, 0)]
+REFUSALS = (TypeError, ValueError, OverflowError)
+
+
+def comparable(output):
+    if isinstance(output, Record | RecordArray):
+        return type(output)
+    return output.tolist()[:2] if isinstance(output, array) else output
+
+
+@on_each_fake
+def test_arguments_reach_c_and_outputs_come_back(module, fake):
+    count = 0
+    for sample in samples(module, fake):
+        result, name = sample.run(), sample.call.name
+        assert (name, fake.errors, fake.last.symbol) == (name, [], sample.call.function.symbol)
+        if fake.model.returns_status(sample.call.function):
+            outputs = result if type(result) is tuple else [] if result is None else [result]
+            assert (name, list(map(comparable, outputs))) == (name, sample.outputs)
+        count += 1
+    assert count >= len(fake.model.calls) - 2
+
+
+@on_each_fake
+def test_a_status_newer_than_the_headers_raises(module, fake):
+    for sample in samples(module, fake):
+        if fake.model.returns_status(sample.call.function):
+            fake.during(lambda seen: 987)
+            with pytest.raises(getattr(module, fake.model.annotations.error["name"])) as caught:
+                sample.function(*sample.inputs.values())
+            assert (caught.value.status, caught.value.function) == (987, sample.call.name)
+
+
+@on_each_fake
+def test_careless_arguments_raise_errors_that_name_the_call(module, fake):
+    refused = 0
+    for sample in samples(module, fake):
+        name = sample.call.python_name
+        fake.during(lambda seen, failing=sample.call.function.symbol: int(seen.symbol == failing))
+        for parameter in sample.inputs:
+            for value in CARELESS:
+                try:
+                    with contextlib.suppress(StatusError):
+                        sample.function(**sample.inputs | {parameter: value})
+                except REFUSALS as error:
+                    assert f"{name}() argument '" in str(error), (name, parameter, value)
+                    refused += 1
+                else:
+                    assert not any(value is v for v in NEVER_VALID), (name, parameter, value)
+    assert refused > 10 * len(fake.model.calls)
+
+
+@on_each_fake
+def test_short_buffers_never_reach_c(module, fake):
+    tried = 0
+    for call in fake.model.calls.values():
+        for argument in call.arguments:
+            is_struct = argument.role == "in" and argument.type.inner.resolved.kind == "record"
+            if is_struct or argument.role in set(BUFFER_ROLES) - {"address"}:
+                sample = Sample(module, fake, call)
+                fake.during(
+                    lambda seen: seen.put([*seen.raw][-1], 2) if "Size" in seen.symbol else 0
+                )
+                with pytest.raises(ValueError, match=f"'{argument.python_name}' holds 1 bytes"):
+                    sample.function(**sample.inputs | {argument.python_name: bytearray(1)})
+                tried += 1
+    assert tried > 3
+
+
+@pytest.mark.parametrize("module", [nvml, cufile])
+def test_a_refused_field_leaves_the_struct_unchanged(module):
+    values = [getattr(module, name) for name in dir(module)]
+    classes = [v for v in values if isinstance(v, type) and issubclass(v, Record | RecordArray)]
+    assert len(classes) > 5
+    for cls in classes:
+        for field in cls._dtype().names:
+            for value in CARELESS:
+                record = cls()
+                try:
+                    setattr(record, field, value)
+                except REFUSALS:
+                    assert record == cls(), (cls, field, value)
+                else:
+                    is_float = cls._dtype()[field].kind == "f"
+                    assert is_float or not any(value is v for v in NEVER_VALID), (cls, field, value)
+                    repr(record)
+                    getattr(record, field)
+
+
+def in_a_child(test):
+    return in_child(test, lambda: operator.call, ())
+
+
+@in_a_child
+def test_the_real_compilers_survive_careless_arguments():
+    for module, create, code in [
+        (nvjitlink, lambda: nvjitlink.create(2, ["-arch=sm_80", "-lto"]), image("LTOIR")),
+        (nvvm, nvvm.create_program, NVVM_IR),
+        (nvfatbin, lambda: nvfatbin.create([], 0), image("CUBIN")),
+    ]:
+        valid = dict.fromkeys(["data", "code", "buffer"], code) | {"size": len(code)}
+        valid |= dict.fromkeys(["cubin", "ptx", "ltoir", "log"], bytearray(2**16))
+        valid |= {
+            "options": ["-g"],
+            "num_options": 1,
+            "options_count": 1,
+            "input_type": 3,
+            "result": 1,
+        }
+        failures = 0
+        for function in filter(inspect.isbuiltin, (getattr(module, n) for n in module.__all__)):
+            parameters = inspect.signature(function).parameters
+            for parameter, value in itertools.product(parameters, CARELESS):
+                inputs = {
+                    p: create() if p in ("handle", "prog") else valid.get(p, "80")
+                    for p in parameters
+                }
+                if "get" in function.__name__ and "buffer" in inputs:
+                    inputs["buffer"] = valid["log"]
+                try:
+                    function(**inputs | {parameter: value})
+                except (*REFUSALS, StatusError, FunctionNotFoundError):
+                    failures += 1
+        assert failures > 300
