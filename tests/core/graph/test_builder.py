@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cuda.core import CUDAError, Device, launch
+from cuda.core import CUDAError, CUDAWarning, Device, launch
 from cuda.core.graph import GraphBuilder, GraphDefinition
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
@@ -89,8 +89,7 @@ def test_a_failed_capture_takes_its_graph_along(fake, fault):
             stream.sync()
         with pytest.raises(RuntimeError, match="invalidated"):
             builder.callback(print)
-    code = {"INVALIDATED": "901", "UNJOINED": "904"}[fault]
-    with pytest.raises(CUDAError, match=f"{fault}|{code}"):
+    with pytest.raises(CUDAError, match=fault):
         builder.end_building()
     for attempt in (builder.complete, definition.nodes, branch.begin_building):
         with pytest.raises(RuntimeError):
@@ -109,6 +108,16 @@ def test_ending_from_the_wrong_thread_leaves_the_capture_going(fake):
         pool.submit(builder.end_building).result()
     builder.callback(print)
     assert len(builder.end_building().graph_definition.nodes()) == 1
+
+
+@on_fake_driver
+def test_a_capture_that_cannot_be_ended_keeps_its_graph(fake):
+    ready()
+    builders = [building("global")]
+    with ThreadPoolExecutor() as pool, pytest.warns(CUDAWarning, match="cuStreamEndCapture"):
+        pool.submit(builders.clear).result()
+    gc.collect()
+    assert fake.live("graph") == 1
 
 
 @pytest.mark.parametrize("how", ["close", "drop", "cycle", "close the stream"])

@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 
 def _own(record: GraphRecord) -> OwnedHandle:
     def destroy(handle: int) -> None:
-        # The driver itself destroys the graph of a failed capture.
-        if record.is_valid:
+        # The driver has destroyed the graph of a failed capture, and needs that of an open one.
+        if record.is_valid and not record.has_capture():
             record.invalidate()
             call("cuGraphDestroy", handle)
 
@@ -118,7 +118,8 @@ class GraphDefinition(NodeSource):
         """Return an executable copy, which later changes to this definition do not affect."""
         chosen = as_options(GraphCompleteOptions, {} if options is None else options)
         with self._record as handle:
-            self._record.refuse_if_captured("instantiate a graph", self._record.nodes.values())
+            if self._record.has_capture():
+                raise RuntimeError("cannot instantiate during a capture: call end_building() first")
             return Graph._instantiate(handle, chosen)
 
     def debug_dot_print(

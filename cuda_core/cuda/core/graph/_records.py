@@ -12,7 +12,7 @@ from cuda.core._keep_alive import attach_to_graph
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -46,6 +46,9 @@ class NodeRecord(Record):
         self.subgraphs: list[GraphRecord] = []
         self.wrapper: Callable[[], Any] = lambda: None
 
+    def has_capture(self) -> bool:
+        return any(graph.has_capture() for graph in self.subgraphs)
+
     def invalidate_subgraphs(self) -> None:
         for graph in self.subgraphs:
             graph.invalidate()
@@ -66,13 +69,9 @@ class GraphRecord(Record):
         self.nodes: dict[int, NodeRecord] = {}
         self.is_captured = False
 
-    def refuse_if_captured(self, action: str, nodes: Iterable[NodeRecord]) -> None:
-        """A stream that captures into a graph refers to its nodes, and to those around it."""
-        if self.is_captured:
-            raise RuntimeError(f"cannot {action} during a capture: call end_building() first")
-        for node in nodes:
-            for graph in node.subgraphs:
-                graph.refuse_if_captured(action, graph.nodes.values())
+    def has_capture(self) -> bool:
+        """Whether a stream is capturing into this graph or one inside it."""
+        return self.is_captured or any(node.has_capture() for node in self.nodes.values())
 
     def node(self, handle: int) -> NodeRecord:
         if handle not in self.nodes:
@@ -104,7 +103,8 @@ class GraphRecord(Record):
             self.release(user_object)
 
     def remove(self, node: NodeRecord) -> None:
-        self.refuse_if_captured("destroy a node", [node])
+        if self.is_captured or node.has_capture():
+            raise RuntimeError("cannot destroy a node during a capture: call end_building() first")
         call("cuGraphDestroyNode", node.handle)
         self.nodes.pop(node.handle).invalidate()
         self.release(node.user_object)
