@@ -6,6 +6,12 @@ from ..library import Library
 from ..type_table import Entry
 from .spelling import HEADING
 
+# These libraries' calls take microseconds, so their wrappers are better small and quick to build.
+_FAVOUR_SIZE = """#if defined(__OPTIMIZE__) && !defined(__clang__)
+#pragma GCC optimize("Os", "no-strict-aliasing", "wrapv")
+#endif
+"""
+
 
 def emit(library: Library) -> str:
     annotations, entries = library.annotations, library.types.entries
@@ -31,7 +37,7 @@ def emit(library: Library) -> str:
         "static const TypeSpec SPECS[] = {",
         *(_row(i, entry) for i, entry in enumerate(entries)),
         "};",
-        "",
+        _FAVOUR_SIZE if annotations.raises else "",
     ]
     return "\n".join(lines)
 

@@ -187,4 +187,4 @@ def make_class(name: str, namespace: dict[str, Any], is_array: bool, numbers: se
 def numbers_in(memory: Buffer, dtype: Any) -> NDArray[Any]:
     import numpy
 
-    return numpy.frombuffer(memory, dtype)  # type: ignore[call-overload, no-any-return]
+    return numpy.frombuffer(memory, dtype)
