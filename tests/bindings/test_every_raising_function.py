@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import itertools
+import locale
 import operator
 from array import array
 
@@ -27,7 +28,7 @@ def comparable(output):
     return output.tolist()[:2] if isinstance(output, array) else output
 
 
-@on_each_fake
+@on_each_fake()
 def test_arguments_reach_c_and_outputs_come_back(module, fake):
     count = 0
     for sample in samples(module, fake):
@@ -40,7 +41,7 @@ def test_arguments_reach_c_and_outputs_come_back(module, fake):
     assert count >= len(fake.model.calls) - 2
 
 
-@on_each_fake
+@on_each_fake()
 def test_a_status_newer_than_the_headers_raises(module, fake):
     for sample in samples(module, fake):
         if fake.model.returns_status(sample.call.function):
@@ -50,7 +51,7 @@ def test_a_status_newer_than_the_headers_raises(module, fake):
             assert (caught.value.status, caught.value.function) == (987, sample.call.name)
 
 
-@on_each_fake
+@on_each_fake()
 def test_careless_arguments_raise_errors_that_name_the_call(module, fake):
     refused = 0
     for sample in samples(module, fake):
@@ -69,7 +70,7 @@ def test_careless_arguments_raise_errors_that_name_the_call(module, fake):
     assert refused > 10 * len(fake.model.calls)
 
 
-@on_each_fake
+@on_each_fake()
 def test_short_buffers_never_reach_c(module, fake):
     tried = 0
     for call in fake.model.calls.values():
@@ -84,6 +85,16 @@ def test_short_buffers_never_reach_c(module, fake):
                     sample.function(**sample.inputs | {argument.python_name: bytearray(1)})
                 tried += 1
     assert tried > 3
+
+
+@on_each_fake(["nvjitlink", "nvvm"])
+def test_a_compile_leaves_the_locale(module, fake):
+    name = {"nvjitlink": "nvJitLinkComplete", "nvvm": "nvvmCompileProgram"}[fake.model.name]
+    sample = Sample(module, fake, fake.model.calls[name])
+    before = locale.setlocale(locale.LC_ALL, "C.UTF-8")
+    fake.during(lambda seen: locale.setlocale(locale.LC_ALL, "C") != "C")
+    sample.function(**sample.inputs)
+    assert (fake.last.symbol, locale.setlocale(locale.LC_ALL)) == (name, before)
 
 
 @pytest.mark.parametrize("module", [nvml, cufile])

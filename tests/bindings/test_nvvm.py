@@ -1,6 +1,5 @@
 """cuda.bindings.nvvm on the real library."""
 
-import locale
 from pathlib import Path
 
 import pytest
@@ -36,14 +35,12 @@ def test_versions_and_error_strings():
     assert nvvm.get_error_string(nvvm.Result.ERROR_INVALID_IR) == "NVVM_ERROR_INVALID_IR"
 
 
-def test_compiles_to_ptx_and_leaves_the_locale(program):
-    before = locale.setlocale(locale.LC_ALL)
+def test_compiles_to_ptx(program):
     add(program)
     nvvm.verify_program(program, 0, [])
     nvvm.compile_program(program, 1, ["-arch=compute_80"])
     assert b".target sm_80" in result(program)
     assert b".entry empty_kernel" in result(program)
-    assert locale.setlocale(locale.LC_ALL) == before
 
 
 def test_a_lazy_module_gives_only_what_is_used(program):

@@ -242,12 +242,14 @@ def _run(test, library):
             raise fake.errors[0]
 
 
-def on_each_fake(test):
+def on_each_fake(names=("nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile")):
     """Runs `test(module, fake)` in a child process, once for each library."""
-    run = in_child(
-        test,
-        lambda name: functools.partial(_run, library=model(name)),
-        provided={"module", "fake"},
-        extra={"name"},
-    )
-    return pytest.mark.parametrize("name", ["nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile"])(run)
+
+    def decorate(test):
+        def prepare(name):
+            return functools.partial(_run, library=model(name))
+
+        run = in_child(test, prepare, provided={"module", "fake"}, extra={"name"})
+        return pytest.mark.parametrize("name", names)(run)
+
+    return decorate
