@@ -147,10 +147,8 @@ def _return_outputs(wrapper: Wrapper) -> list[str]:
     lines += _retain_options(wrapper)
     if not results:
         return [*lines, "return status_only(TYPES, _status)"]
-    if len(results) == 1:
-        success = f"success_with(TYPES, {results[0]})"
-    else:
-        success = f"success_of(TYPES), {', '.join(results)}"
+    listed = ", ".join(results)
+    success = f"success_of(TYPES), {listed}" if results[1:] else f"success_with(TYPES, {listed})"
     return [*lines, "if _status:", f"    {FAILURE}", f"return {success}"]
 
 

@@ -7,7 +7,12 @@ from enum import StrEnum
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than the rest of this module.
 if TYPE_CHECKING:
-    from cuda.core._type_aliases import DevicePointerType, DeviceResourcesType, IsStreamType, ProcessStateType
+    from cuda.core._type_aliases import (
+        DevicePointerType,
+        DeviceResourcesType,
+        IsStreamType,
+        ProcessStateType,
+    )
 
 __all__ = [
     "AddressModeType",

@@ -32,7 +32,7 @@ else:
         if hasattr(cls, "__post_init__"):
             lines.append("self.__post_init__()")
         scope = dict(vars(cls))
-        exec(f"def __init__(self, {parameters}): {'; '.join(lines) or 'pass'}", scope)  # noqa: S102
+        exec(f"def __init__(self, {parameters}): {'; '.join(lines) or 'pass'}", scope)
         scope["__init__"].__qualname__ = f"{cls.__qualname__}.__init__"
         scope["__init__"].__module__ = cls.__module__
         return scope["__init__"]
@@ -44,7 +44,9 @@ else:
         def equals(self: object, other: object) -> bool:
             if type(other) is not type(self):
                 return NotImplemented
-            return [getattr(self, name) for name in names] == [getattr(other, name) for name in names]
+            return [getattr(self, name) for name in names] == [
+                getattr(other, name) for name in names
+            ]
 
         def describe(self: object) -> str:
             return f"{type(self).__qualname__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
