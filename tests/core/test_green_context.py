@@ -107,7 +107,7 @@ def test_misuse_is_refused(fake):
     assert fake.calls("cuGreenCtxCreate") == 0
 
 
-@pytest.mark.parametrize("user", ["stream", "event", "resources", "graph"])
+@pytest.mark.parametrize("user", ["stream", "event", "resources", "graph", "buffer"])
 @on_fake_driver(version=12040)
 def test_a_closed_context_lives_as_long_as_its_users(fake, user):
     plain, one = ready()
@@ -118,6 +118,10 @@ def test_a_closed_context_lives_as_long_as_its_users(fake, user):
         kept = kept.record()
     elif user == "resources":
         kept = kept.resources
+    elif user == "buffer":
+        previous = Device().set_current(context)
+        kept = Device().allocate(8, stream=Device().default_stream)
+        Device().set_current(previous)
     elif user == "graph":
         builder = kept.create_graph_builder().begin_building()
         launch(builder, one, declared())

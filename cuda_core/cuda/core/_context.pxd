@@ -15,6 +15,9 @@ cdef class Context:
 # A negative device_id is looked up.
 cdef Context wrap_context(cydriver.CUcontext handle, int device_id)
 
+# A wrapper that keeps `handle` alive if it is one of our green contexts; otherwise None.
+cdef Context hold_if_green(cydriver.CUcontext handle)
+
 # Raises CUDAError when the thread has none.
 cdef Context current_context()
 

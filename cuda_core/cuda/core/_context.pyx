@@ -148,6 +148,12 @@ cdef Context wrap_context(cydriver.CUcontext handle, int device_id):
     return context
 
 
+cdef Context hold_if_green(cydriver.CUcontext handle):
+    reference = green_owners.get(<uintptr_t>handle) if green_owners else None
+    green = None if reference is None else reference()
+    return None if green is None else wrap_context(handle, green.device_id)
+
+
 cdef Context current_context():
     cdef cydriver.CUcontext handle = NULL
     cdef cydriver.CUdevice device = 0

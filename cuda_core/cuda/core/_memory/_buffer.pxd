@@ -29,6 +29,7 @@ cdef class Buffer:
         bint stream_chosen    # by the user, who then does the ordering
         unsigned long thread  # gives its meaning to a per-thread `stream`
         cydriver.CUcontext context  # gives its meaning to a default `stream`
+        object green          # keeps `context` alive, if that is a green one
         Stream recent         # the last stream to use the buffer, held, if that is not `stream`
         void* latest          # the identity of `recent` or `stream`
         object __weakref__

@@ -7,7 +7,7 @@ from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
-from cuda.core._context cimport enter_context, leave_context
+from cuda.core._context cimport enter_context, hold_if_green, leave_context
 from cuda.core._dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
 from cuda.core._errors cimport check, inherited_by_fork, initialize_driver
 from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
@@ -250,6 +250,7 @@ cdef class Buffer:
             cydriver.cuCtxGetCurrent(&context)
         except RuntimeError:  # a resource of host memory works without a driver
             context = NULL
+        green = hold_if_green(context)
         hold_stream(stream)
         if stream._builds_graph:
             self.in_graph = True
@@ -261,6 +262,7 @@ cdef class Buffer:
             self.thread = PyThread_get_thread_ident()
             if context != NULL:
                 self.context = context
+                green, self.green = self.green, green
         if previous is not None:
             release_stream(previous)
         return 0
@@ -329,6 +331,7 @@ cdef class Buffer:
         finally:
             self.keeper = self.release = self._descriptor = None
             leave_context(pushed)
+            self.green = None
             if stream is not None:
                 release_stream(stream)
             if recent is not None:
