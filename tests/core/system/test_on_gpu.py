@@ -11,7 +11,7 @@ from cuda.core.system import typing
 
 pytestmark = pytest.mark.gpu
 
-UNAVAILABLE = (system.NotSupportedError, system.NoPermissionError)
+UNAVAILABLE = (system.NotSupportedError, system.NoPermissionError, system.NotReadyError)
 ONLY_CUDA_13 = {"addressing_mode", "repair_status"} if driver.CUDA_VERSION < 13000 else set()
 
 
