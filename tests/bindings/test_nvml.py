@@ -77,6 +77,13 @@ def test_numbers_handles_and_strings(fake):
     assert nvml.device_get_persistence_mode(device) == 1
 
 
+def test_an_index_is_no_handle():
+    with pytest.raises(
+        ValueError, match="'device' is not a live nvmlDevice_t: 1 looks like an index"
+    ):
+        nvml.device_get_name(1)
+
+
 @on_fake_nvml
 def test_structs_get_their_version(fake):
     device = first_device()

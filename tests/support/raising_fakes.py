@@ -92,7 +92,7 @@ class Sample:
     def _given(self, ctype, name):
         if tracking := self.library.annotations.tracked.get(ctype.name):
             return Sample(self.module, self.fake, self.library.calls[tracking["create"]]).run()
-        return LENGTH if name in self._lengths else 1 if ctype.size == 1 else next(self._numbers)
+        return LENGTH if name in self._lengths else self._produced(ctype)
 
     def _produced(self, ctype):
         if ctype.resolved.kind == "pointer":

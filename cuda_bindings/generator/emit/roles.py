@@ -288,8 +288,6 @@ class Roles:
         return Passage(self._cast(self.local), [f"cdef void* {self.local} = {conversion}"], takes)
 
     def _loaded(self, ctype: CType) -> str:
-        if self.types[ctype].kind == "HANDLE" and "IS_PLAIN" in self.types[ctype].flags:
-            return f"<uintptr_t>{self.local}"
         is_number = self.types[ctype].kind in ("INTEGER", "FLOAT")
         return (
             self.local

@@ -91,7 +91,7 @@ cdef class HandleCodec(Codec):
 
     cdef load(self, char* source, Block owner):
         if self.spec.flags & IS_PLAIN:
-            return load_integer(source, self.spec)
+            return load_plain_handle(source, self.spec)
         cdef Handle handle = <Handle>allocate_instance(self.cls)
         handle.spec, handle.owner, handle.value = self.spec, NULL, 0
         if owner is None:
@@ -120,7 +120,18 @@ cdef int build_handle(HandleCodec codec) except -1:
     return 0
 
 
+cdef enum:
+    LOWEST_ADDRESS = 4096
+
 cdef dict callbacks_in_use = {}
+cdef set small_handles = set()  # a library may number its handles, as stand-ins for NVML do
+
+
+cdef load_plain_handle(const char* source, const TypeSpec* spec):
+    handle = load_integer(source, spec)
+    if 0 < <size_t>handle < LOWEST_ADDRESS:
+        small_handles.add(handle)
+    return handle
 
 
 cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1:
@@ -137,7 +148,10 @@ cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1:
         if spec.kind == KIND_CALLBACK and callable(value):
             return to_callback(value, where)
         value = as_integer(value, f"a {text_of(spec.name)} or an integer", False, where)
-    return <size_t>to_integer(value, spec, where)
+    cdef size_t number = to_integer(value, spec, where)
+    if spec.flags & IS_PLAIN and 0 < number < LOWEST_ADDRESS and number not in small_handles:
+        raise ValueError(f"{text_of(where)} is not a live {text_of(spec.name)}: {number} looks like an index")
+    return number
 
 
 cdef size_t to_callback(value, const char* where) except? 1:
