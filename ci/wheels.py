@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from build_support.matrix import REPOSITORY
@@ -22,15 +23,20 @@ def environment_build_dir() -> Path:
     return REPOSITORY / "build" / os.environ["PIXI_ENVIRONMENT_NAME"]
 
 
-def build_wheel(distribution: str, folder: Path) -> None:
+def build_wheel(
+    distribution: str,
+    folder: Path,
+    build_root: Path | None = None,
+    settings: Mapping[str, str] | None = None,
+) -> None:
     """Build incrementally. The backend is called directly: pip would hide the compiler's words."""
     hook = (
         "import sys; from build_support.backend import build_wheel; "
         "build_wheel(sys.argv[1], {'build-dir': sys.argv[2]})"
     )
-    env = {**shared_caches(), VERSION_SETTING: "", WHEELS_SETTING: ""}
+    env = {**shared_caches(), VERSION_SETTING: "", WHEELS_SETTING: "", **(settings or {})}
     folder.mkdir(parents=True, exist_ok=True)
-    build_dir = environment_build_dir() / distribution
+    build_dir = (build_root or environment_build_dir()) / distribution
     run(sys.executable, "-c", hook, folder, build_dir, cwd=project_folder(distribution), env=env)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from support.recorder import recorded
 
+pytestmark = pytest.mark.heap
 CALLS = 1_000_000
 SETUP = """
 data, node, text = bytearray(64), d.CUgraphNode(1), "name"
