@@ -74,8 +74,9 @@ def test_a_fatbin_input():
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_object_and_library_inputs(tmp_path):
     (tmp_path / "a.cu").write_text(CALLEE)
-    subprocess.run(["nvcc", "-arch=sm_80", "-dc", "a.cu"], cwd=tmp_path, check=True)
-    subprocess.run(["nvcc", "-arch=sm_80", "-lib", "a.o", "-o", "a.a"], cwd=tmp_path, check=True)
+    nvcc = ["env", "-u", "LD_PRELOAD", "nvcc", "-arch=sm_80"]  # it crashes under a sanitizer
+    subprocess.run([*nvcc, "-dc", "a.cu"], cwd=tmp_path, check=True)
+    subprocess.run([*nvcc, "-lib", "a.o", "-o", "a.a"], cwd=tmp_path, check=True)
     for wrap, name in (ObjectCode.from_object, "a.o"), (ObjectCode.from_library, "a.a"):
         cubin = linker(parts("cubin")[0], wrap(tmp_path / name)).link("cubin")
         assert b".text._Z5twicef" in cubin.code

@@ -39,8 +39,7 @@ cdef int check_no_inner_nul(const char* text, size_t size, const char* where) ex
 
 cdef char* to_string(value, Scope scope, const char* where) except NULL:
     cdef bytes text = as_c_string(value, where)
-    if text is not value:
-        scope.hold(text)
+    scope.hold(text)  # even if it is `value` itself, which may be a temporary
     return PyBytes_AS_STRING(text)
 
 
