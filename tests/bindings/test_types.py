@@ -197,3 +197,28 @@ def test_enums():
     assert (type(unlisted), unlisted) == (driver.CUmemorytype, 0)
     with pytest.raises(ValueError, match="987"):
         driver.CUresult(987)
+
+
+@pytest.mark.parametrize("name", ["CUresult", "CUdevice_attribute"])  # the second has aliases
+def test_enums_are_built_as_the_standard_library_builds_them(name):
+    def state(cls):
+        members = {key: {**vars(m), "__objclass__": 0} for key, m in cls.__members__.items()}
+        tables = {k: v for k, v in vars(cls).items() if isinstance(v, (int, list, dict))}
+        return members, tables, list(cls)
+
+    ours = getattr(driver, name)
+    pairs = [(key, int(member)) for key, member in ours.__members__.items()]
+    assert state(ours) == state(ours.__base__(name, pairs))
+
+
+@pytest.mark.parametrize("number", [0, 1, True, 2**30 - 1, 2**30, 2**31 - 1, -1, -(2**31)])
+def test_setting_a_field_leaves_its_neighbours(number):
+    properties = driver.CUmemPoolProps()
+    before = ctypes.string_at(properties.getPtr(), driver.sizeof(driver.CUmemPoolProps))
+    properties.location.id = 5
+    properties.location.id = number
+    start = type(properties).location.offset + type(properties.location).id.offset
+    expected = before[:start] + number.to_bytes(4, "little", signed=True) + before[start + 4 :]
+    assert ctypes.string_at(properties.getPtr(), len(before)) == expected
+    with pytest.raises(AttributeError, match="identity"):
+        properties.location.identity = number

@@ -36,6 +36,24 @@ cdef load_value(const ItemSpec* member, const TypeSpec* spec):
     return <object>member.value if spec.flags & IS_SIGNED else <object><unsigned long long>member.value
 
 
+cdef dict add_members(cls, list pairs):
+    """Fills an empty enum as the standard library would, in a tenth of the time. Gives the members by value."""
+    cdef dict by_name = cls._member_map_, by_value = cls._value2member_map_
+    cdef list names = cls._member_names_
+    set_in_class, new_member = type.__setattr__, int.__new__
+    for name, value in pairs:
+        member = by_value.get(value)
+        if member is None:
+            member = by_value[value] = new_member(cls, value)
+            member.__dict__.update(_value_=value, _name_=name, __objclass__=cls, _sort_order_=len(names))
+            names.append(name)
+        by_name[name] = member
+        set_in_class(cls, name, member)
+    if hasattr(cls, "_hashable_values_"):  # since Python 3.13
+        cls._hashable_values_.extend(by_value)
+    return by_value
+
+
 cdef int build_enum(EnumCodec codec) except -1:
     from cuda.bindings._support.enums import CudaEnum, CudaEnumType
 
@@ -43,9 +61,9 @@ cdef int build_enum(EnumCodec codec) except -1:
     cdef const TypeSpec* spec = codec.spec
     cdef int i
     pairs = [(text_of(spec.items[i].name), load_value(&spec.items[i], spec)) for i in range(spec.count)]
-    cls = codec.cls = CudaEnum(text_of(spec.name), pairs, module=codec.table.module)
+    cls = codec.cls = CudaEnum(text_of(spec.name), [], module=codec.table.module)
     cls._codec = codec
-    codec.members = {member._value_: member for member in cls}
+    codec.members = add_members(cls, pairs)
     limit = max([value + 1 for value in codec.members if value < DENSE_MEMBERS], default=0)
     codec.dense = [codec.members.get(value) for value in range(limit)]
     return 0

@@ -19,6 +19,8 @@ cdef extern from *:
     #define has_float(value) NUMBER_SLOT(value, nb_float)
     """
     long long read_long(value, int* overflow)  # cannot fail on an int
+    bint is_small(value)  # of an int: it fits 30 bits and a sign
+    long long small_value(value)
     bint has_index(value)
     bint has_int(value)
     bint has_float(value)

@@ -7,6 +7,8 @@ cdef extern from *:
     """
     object new_bare(cls, base, tuple args)
     PyObject** first_view "PySequence_Fast_ITEMS"(PyObject* views)
+    PyObject* class_attribute "_PyType_Lookup"(void* cls, name)
+    int PyObject_GenericSetAttr(instance, name, value) except -1
 
 
 cdef class Struct(Block):
@@ -23,6 +25,12 @@ cdef class Struct(Block):
         if address:
             self.data = <char*>address
             self.owner, self.views = Block.__new__(Block), None
+
+    def __setattr__(self, name, value):
+        cdef PyObject* found = class_attribute(Py_TYPE(self), name)
+        if found != NULL and type(<object>found) is Field and (<Field>found).set_quickly(self, value):
+            return
+        PyObject_GenericSetAttr(self, name, value)
 
     def getPtr(self):
         return <uintptr_t>self.data
@@ -73,6 +81,7 @@ cdef class Field:
     cdef const TypeSpec* spec
     cdef Py_ssize_t position
     cdef StructCodec parent
+    cdef bint holds_any_small_number
 
     cdef inline char* slot_in(self, instance) except NULL:
         if <void*>Py_TYPE(instance) != <void*>self.parent.cls:
@@ -117,6 +126,15 @@ cdef class Field:
         if (<Struct>instance).owner is not None and (<Struct>instance).owner.read_only:
             raise ValueError(f"{self.where.decode()} cannot be set: the struct is read-only")
         self.store(<Struct>instance, slot, value, PyBytes_AS_STRING(self.where))
+
+    cdef inline bint set_quickly(self, Struct holder, value) noexcept:
+        """The usual assignment, of a small natural number to a field of 4 bytes or more. False means not done."""
+        if not (self.holds_any_small_number and PyLong_Check(value) and is_small(value) and small_value(value) >= 0):
+            return False
+        if holder.codec is not self.parent or (holder.owner is not None and holder.owner.read_only):
+            return False
+        write_integer(holder.data + self.item.value, self.spec.size, small_value(value))
+        return True
 
     cdef inline int store(self, Struct holder, char* slot, value, const char* where) except -1:
         if self.spec.kind == KIND_INTEGER:
@@ -176,6 +194,7 @@ cdef int build_struct(StructCodec codec) except -1:
         field.item, field.parent, field.name = &spec.items[i], codec, text_of(spec.items[i].name)
         field.where = f"{text_of(spec.name)}.{field.name}".encode()
         field.spec, field.position = &codec.table.specs[field.item.type], i
+        field.holds_any_small_number = field.spec.kind == KIND_INTEGER and field.spec.size >= 4
         codec.has_views |= is_viewed(field.spec)
         fields.append(field)
         if field.item.overlaps:
