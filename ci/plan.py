@@ -21,8 +21,8 @@ _ALL_TESTS = "tests"
 # A `major` group limits both to that major.
 _RULES: list[tuple[str, tuple[str, ...], tuple[str, ...]]] = [
     (r"cuda_bindings/api/cuda-(?P<major>\d+)\.md", (), ("tests/generator",)),
-    (r"docs/.*|[^/]*\.md", (), ()),
-    (r"cuda_core/.*", (CORE, METAPACKAGE), ("tests/core", "tests/examples")),
+    (r"(tests/|ci/)?docs/.*|[^/]*\.md|mkdocs\.yml", (), ("tests/docs",)),
+    (r"cuda_core/.*", (CORE, METAPACKAGE), ("tests/core", "tests/docs", "tests/examples")),
     (r"cuda_python/.*", (METAPACKAGE,), ()),
     (r"(tests/)?examples/.*", (), ("tests/examples",)),
     (r"tests/core/.*", (), ("tests/core",)),

@@ -4,14 +4,14 @@ from build_support.errors import BuildError
 from ci.plan import Plan, changed_paths, plan_for
 
 EVERYTHING = Plan(["cuda-bindings", "cuda-core", "cuda-python"], ["tests"], [12, 13])
-CORE = Plan(["cuda-core", "cuda-python"], ["tests/core", "tests/examples"], [12, 13])
+CORE = Plan(["cuda-core", "cuda-python"], ["tests/core", "tests/docs", "tests/examples"], [12, 13])
 
 
 @pytest.mark.parametrize(
     ("paths", "plan"),
     [
         ([], Plan([], [], [])),
-        (["docs/install.md", "README.md"], Plan([], [], [])),
+        (["docs/install.md", "README.md", "mkdocs.yml"], Plan([], ["tests/docs"], [12, 13])),
         (["cuda_core/cuda/core/_stream.pyx", "docs/core.md"], CORE),
         (["tests/bindings/test_driver.py"], Plan([], ["tests/bindings"], [12, 13])),
         (["cuda_bindings/api/cuda-12.md"], Plan([], ["tests/generator"], [12])),
