@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from build_support.errors import BuildError
-from build_support.matrix import REPOSITORY, Matrix, load_matrix
+from build_support.matrix import REPOSITORY, Matrix, ToolkitEntry, load_matrix
 
 from .variants import variant_config
 
@@ -30,28 +30,53 @@ def _replace_block(path: Path, lines: list[str]) -> str:
     return text
 
 
+def _toolkit_pins(feature: str, entry: ToolkitEntry, matrix: Matrix) -> list[str]:
+    """Continues the feature's table of dependencies."""
+    lines = [f'cuda-version = "{entry.cuda}.*"']
+    for platform in matrix.platforms:
+        lines += [
+            f"[feature.{feature}.target.{platform.name}.dependencies]",
+            f'gcc_{platform.name} = "{entry.gcc}.*"',
+            f'sysroot_{platform.name} = "{platform.glibc}.*"',
+        ]
+    return lines
+
+
+def _free_threaded_feature(matrix: Matrix) -> list[str]:
+    """The newest free-threaded Python with the newest toolkit."""
+    versions = [python.removesuffix("t") for python in matrix.pythons if python.endswith("t")]
+    if not versions:
+        return []
+    newest = max(versions, key=lambda version: int(version.partition(".")[2]))
+    return [
+        "",
+        "[feature.free-threaded.dependencies]",
+        f'python-freethreading = "{newest}.*"',
+        *_toolkit_pins("free-threaded", max(matrix.toolkits), matrix),
+    ]
+
+
 def _pixi_manifest(path: Path, matrix: Matrix) -> str:
     environments = matrix.environments()
     developed = [f"cu{major}" for major in matrix.newest_by_major()]
     lines = []
     for name in environments:
-        features = ["python", "toolchain", *(["dev"] if name in developed else []), name]
+        tools = ["cython", "toolchain", *(["dev"] if name in developed else [])]
+        features = ["python", *tools, name]
         lines.append(f"{name} = {json.dumps(features)}")
+    free_threaded = _free_threaded_feature(matrix)
+    if free_threaded:
+        lines.append('free-threaded = ["toolchain", "thread-tests", "free-threaded"]')
     lines += ["", "[feature.python.dependencies]", f'python = "{matrix.development_python}.*"']
     for name, entry in environments.items():
-        lines += ["", f"[feature.{name}.dependencies]", f'cuda-version = "{entry.cuda}.*"']
-        for platform in matrix.platforms:
-            lines += [
-                f"[feature.{name}.target.{platform.name}.dependencies]",
-                f'gcc_{platform.name} = "{entry.gcc}.*"',
-                f'sysroot_{platform.name} = "{platform.glibc}.*"',
-            ]
+        lines += ["", f"[feature.{name}.dependencies]", *_toolkit_pins(name, entry, matrix)]
         if name in developed:
             description = f"Build and test for CUDA {entry.cuda}"
             lines += [
                 f"[feature.{name}.tasks]",
                 f'test-{name} = {{ cmd = "ci/test", description = "{description}" }}',
             ]
+    lines += free_threaded
     platforms = json.dumps([platform.name for platform in matrix.platforms])
     line = f"platforms = {platforms}  # {_NOTICE}"
     return re.sub(r"^platforms = .*$", line, _replace_block(path, lines), count=1, flags=re.M)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import os
+import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,6 +25,16 @@ def environment_build_dir() -> Path:
     return REPOSITORY / "build" / os.environ["PIXI_ENVIRONMENT_NAME"]
 
 
+def _borrowed_cython() -> dict[str, str]:
+    """The setting by which an environment without Cython runs that of the `cython` environment."""
+    if importlib.util.find_spec("Cython"):
+        return {}
+    pixi = (os.environ["PIXI_EXE"], "run", "--executable", "--environment", "cython")
+    ask = ("python", "-c", "import sys; print(sys.executable, end='')")
+    python = os.fsdecode(subprocess.check_output([*pixi, *ask], cwd=REPOSITORY))
+    return {"SKBUILD_CMAKE_DEFINE": f"CYTHON_PYTHON={python}"}
+
+
 def build_wheel(
     distribution: str,
     folder: Path,
@@ -35,6 +47,7 @@ def build_wheel(
         "build_wheel(sys.argv[1], {'build-dir': sys.argv[2]})"
     )
     env = {**shared_caches(), VERSION_SETTING: "", WHEELS_SETTING: "", **(settings or {})}
+    env |= _borrowed_cython()
     folder.mkdir(parents=True, exist_ok=True)
     build_dir = (build_root or environment_build_dir()) / distribution
     run(sys.executable, "-c", hook, folder, build_dir, cwd=project_folder(distribution), env=env)

@@ -95,6 +95,16 @@ def test_a_toolkit_is_one_entry_and_a_sync(checkout):
         assert toolkits == ["12.9", "13.1", "13.2"]
 
 
+def test_the_thread_tests_follow_the_newest_free_threaded_python(checkout):
+    (checkout / "ci/matrix.yaml").write_text(MATRIX.replace('"3.15"]', '"3.15", "3.15t"]'))
+    sync(checkout, check=False)
+    features = tomllib.loads((checkout / "pixi.toml").read_text())["feature"]
+    assert features["free-threaded"]["dependencies"] == {
+        "python-freethreading": "3.15.*",
+        "cuda-version": "13.2.*",
+    }
+
+
 def test_a_hand_edited_pin_is_stale_and_checking_leaves_it(checkout):
     manifest = checkout / "pixi.toml"
     edited = manifest.read_text().replace('"12.9.*"', '"12.8.*"')
