@@ -96,6 +96,7 @@ def test_other_bindings_are_refused_at_import():
 
 
 @pytest.mark.gpu
+@pytest.mark.faults_gpu
 def test_a_real_fault_says_that_the_context_is_lost():
     result = run_python(
         "from cuda.core import launch\n"
