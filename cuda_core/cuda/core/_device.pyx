@@ -304,7 +304,9 @@ cdef class Device:
         return f"<Device {self._device_id} ({self.name})>"
 
     def __reduce__(self):
-        return Device, (self._device_id,)
+        from cuda.core._pickles import as_call
+
+        return as_call(Device, self._device_id)
 
 
 cdef tuple thread_devices():

@@ -33,6 +33,8 @@ class SMResourceOptions:
     value for all groups, or one for each.
     """
 
+    __module__ = "cuda.core"
+
     count: int | Sequence[int | None] | None = None
     coscheduled_sm_count: int | Sequence[int | None] | None = None
     preferred_coscheduled_sm_count: int | Sequence[int | None] | None = None
@@ -45,6 +47,8 @@ class WorkqueueResourceOptions:
 
     None leaves a setting as it is.
     """
+
+    __module__ = "cuda.core"
 
     sharing_scope: WorkqueueSharingScopeType | str | None = None
     concurrency_limit: int | None = None

@@ -217,10 +217,11 @@ cdef class Event:
 
     def __reduce__(self):
         from cuda.core._event_descriptor import open_event
+        from cuda.core._pickles import as_call
 
         if not self.is_ipc_enabled:
             raise TypeError("only an Event with ipc_enabled=True can be pickled")
-        return open_event, (self.ipc_descriptor,)
+        return as_call(open_event, self.ipc_descriptor)
 
     def __eq__(self, other):
         if not isinstance(other, Event):

@@ -6,9 +6,11 @@ from cuda.bindings import driver
 from cuda.core._device import Device
 from cuda.core._errors import ensure_initialized
 from cuda.core._event import Event
+from cuda.core._pickles import versioned
 from cuda.core._utils.cuda_utils import checked_call
 
 
+@versioned
 class IPCEventDescriptor:
     """Identifies an IPC-enabled Event to other processes on this machine."""
 

@@ -8,6 +8,8 @@ from typing import ClassVar, Self
 class Host:
     """The host, or one of its NUMA nodes. Equal hosts are the same object."""
 
+    __module__ = "cuda.core"
+
     __slots__ = ("__weakref__", "_is_numa_current", "_numa_id")
     _instances: ClassVar[dict[tuple[type, int | None, bool], Host]] = {}
     _is_numa_current: bool

@@ -7,6 +7,7 @@ from collections import namedtuple
 from cuda.bindings import driver
 from cuda.core._device import Device
 from cuda.core._launch_config import LaunchConfig
+from cuda.core._pickles import versioned
 from cuda.core._stream import to_stream
 from cuda.core._utils.cuda_utils import checked_call
 
@@ -30,6 +31,8 @@ else:
     MaxPotentialBlockSizeOccupancyResult = namedtuple(
         "MaxPotentialBlockSizeOccupancyResult", ["min_grid_size", "max_block_size"]
     )
+    versioned(ParamInfo)
+    versioned(MaxPotentialBlockSizeOccupancyResult)
 
 
 def _driver_version() -> int:

@@ -203,7 +203,9 @@ cdef class LaunchConfig:
         return f"{type(self).__name__}({fields})"
 
     def __reduce__(self):
-        return type(self), values(self)
+        from cuda.core._pickles import as_call
+
+        return as_call(type(self), *values(self))
 
 
 cdef tuple values(config):

@@ -19,6 +19,8 @@ class StreamOptions:
     `priority` number runs sooner; None is the lowest priority.
     """
 
+    __module__ = "cuda.core"
+
     nonblocking: bool = True
     priority: int | None = None
 
@@ -31,6 +33,8 @@ class EventOptions:
     spinning. `ipc_enabled` lets the event be sent to another process, and excludes timing.
     """
 
+    __module__ = "cuda.core"
+
     timing_enabled: bool | None = False
     blocking_sync: bool | None = False
     ipc_enabled: bool | None = False
@@ -39,6 +43,8 @@ class EventOptions:
 @dataclass
 class ContextOptions:
     """How to create a green context: `resources` is one device resource or a sequence of them."""
+
+    __module__ = "cuda.core"
 
     resources: Any
 

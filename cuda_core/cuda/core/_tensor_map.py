@@ -12,6 +12,7 @@ from cuda.bindings import driver
 from cuda.core._device import Device
 from cuda.core._driver_calls import call, require
 from cuda.core._memoryview import StridedMemoryView
+from cuda.core._pickles import versioned
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -24,6 +25,7 @@ _ALIGNMENT = 16
 _DLPACK_CUDA = 2
 
 
+@versioned
 class TensorMapDataType(IntEnum):
     """How the accelerator reads each element."""
 
@@ -42,6 +44,7 @@ class TensorMapDataType(IntEnum):
     TFLOAT32_FTZ = 12
 
 
+@versioned
 class TensorMapInterleave(IntEnum):
     """The interleaving of the tensor in global memory."""
 
@@ -50,6 +53,7 @@ class TensorMapInterleave(IntEnum):
     INTERLEAVE_32B = 2
 
 
+@versioned
 class TensorMapSwizzle(IntEnum):
     """The swizzling of a box in shared memory."""
 
@@ -59,6 +63,7 @@ class TensorMapSwizzle(IntEnum):
     SWIZZLE_128B = 3
 
 
+@versioned
 class TensorMapL2Promotion(IntEnum):
     """The size of the requests that fill the L2 cache."""
 
@@ -68,6 +73,7 @@ class TensorMapL2Promotion(IntEnum):
     L2_256B = 3
 
 
+@versioned
 class TensorMapOOBFill(IntEnum):
     """What elements outside the tensor read as: zero, or a special NaN."""
 
@@ -75,6 +81,7 @@ class TensorMapOOBFill(IntEnum):
     NAN_REQUEST_ZERO_FMA = 1
 
 
+@versioned
 class TensorMapIm2ColWideMode(IntEnum):
     """Whether a wide im2col load takes `pixels_per_column` pixels or always 128."""
 
@@ -115,6 +122,8 @@ def _integers(name: str, values: Iterable[int], count: int, limit: int) -> tuple
 @dataclass
 class TensorMapDescriptorOptions:
     """The box that one transfer moves, in the tensor's own order of axes, and how it moves."""
+
+    __module__ = "cuda.core"
 
     box_dim: tuple[int, ...]
     element_strides: tuple[int, ...] | None = None

@@ -182,7 +182,7 @@ def test_imports_are_shared_and_checked(fake):
     assert first == second
     first.close()
     assert fake.live("pool memory") == fake.calls("cuMemPoolImportPointer") == 1
-    for change in {"size": 65}, {"_data": b"short"}, {"_version": 2}:
+    for change in {"size": 65}, {"_data": b"short"}:
         with pytest.raises(ValueError, match="descriptor"):
             damaged = dataclasses.replace(descriptor, **change)
             Buffer.from_ipc_descriptor(mirror, damaged, stream=stream)

@@ -45,6 +45,8 @@ class LinkerOptions:
     fields stand for nvJitLink's flags, which `as_bytes` shows.
     """
 
+    __module__ = "cuda.core"
+
     name: str | None = "<default linker>"
     arch: str | None = None
     max_register_count: int | None = None

@@ -254,11 +254,9 @@ class ObjectCode:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.get("version") != _PICKLE_VERSION:
-            raise ValueError(
-                f"This ObjectCode was pickled in format {state.get('version')!r}, and this release "
-                f"reads format {_PICKLE_VERSION}: upgrade cuda-core"
-            )
+        from cuda.core._pickles import check_format
+
+        check_format(state.get("version"), _PICKLE_VERSION, "ObjectCode")
         self._fill(
             state["code"] if state["path"] is None else state["path"],
             state["code_type"],

@@ -26,6 +26,8 @@ class ProgramOptions:
     The other fields stand for the compiler's flags, which `as_bytes` shows.
     """
 
+    __module__ = "cuda.core"
+
     name: str | None = "default_program"
     arch: str | None = None
     relocatable_device_code: bool | None = None

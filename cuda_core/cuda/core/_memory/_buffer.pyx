@@ -534,7 +534,9 @@ cdef class Buffer:
 
     def __reduce__(self):
         from cuda.core._memory._ipc import rebuild_buffer
-        return rebuild_buffer, (self.memory_resource, self.ipc_descriptor)
+        from cuda.core._pickles import as_call
+
+        return as_call(rebuild_buffer, self.memory_resource, self.ipc_descriptor)
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export the bytes as int8. `stream` is made to wait for the last stream to use them."""

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 class MemcpySrcAccessOrder(StrEnum):
     """When a copy may read its source: in stream order, before the call returns, or at any time."""
 
+    __module__ = "cuda.core.utils"
+
     STREAM = "stream"
     DURING_API_CALL = "during_api_call"
     ANY = "any"
@@ -31,6 +33,8 @@ class MemcpySrcAccessOrder(StrEnum):
 class MemcpyOverlapMode(StrEnum):
     """Whether a copy should try to run alongside kernels."""
 
+    __module__ = "cuda.core.utils"
+
     DEFAULT = "default"
     PREFER_OVERLAP_WITH_COMPUTE = "prefer_overlap_with_compute"
 
@@ -38,6 +42,8 @@ class MemcpyOverlapMode(StrEnum):
 @dataclass(frozen=True)
 class CopyOptions:
     """How one copy may run. The location hints concern managed and pageable memory only."""
+
+    __module__ = "cuda.core.utils"
 
     src_access_order: MemcpySrcAccessOrder | str = "stream"
     src_location_hint: Device | Host | None = None

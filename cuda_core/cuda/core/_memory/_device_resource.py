@@ -20,12 +20,16 @@ if TYPE_CHECKING:
 class DeviceMemoryResourceOptions:
     """Whether a new pool can be shared between processes, and its limit in bytes (0 for none)."""
 
+    __module__ = "cuda.core"
+
     ipc_enabled: bool = False
     max_size: int = 0
 
 
 class DeviceMemoryResource(ShareablePool):
     """A pool of device memory: the device's current pool, or a new one if there are `options`."""
+
+    __module__ = "cuda.core"
 
     def __init__(
         self,

@@ -16,6 +16,7 @@ from cuda.core._driver_calls import call
 from cuda.core._memory._buffer import Buffer, MemoryResource
 from cuda.core._memory._ipc_handle import IPCAllocationHandle
 from cuda.core._memory._shareable_pool import ShareablePool
+from cuda.core._pickles import versioned
 from cuda.core._stream import LEGACY_DEFAULT_STREAM
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ PoolType = TypeVar("PoolType", bound=ShareablePool)
 
 POSIX_FD = driver.CUmemAllocationHandleType.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
 _EXPORT_BYTES = 64
-_FORMAT_VERSION = 1
 
 _lock = threading.RLock()
 _pools: WeakValueDictionary[UUID, ShareablePool] = WeakValueDictionary()
@@ -39,6 +39,7 @@ class IPCBufferDescriptor:
     size: int
 
 
+@versioned
 @dataclass(frozen=True)
 class PoolBufferDescriptor(IPCBufferDescriptor):
     """Describes a buffer of a shared pool."""
@@ -46,7 +47,6 @@ class PoolBufferDescriptor(IPCBufferDescriptor):
     size: int
     _data: bytes = field(repr=False)
     _pool: UUID | None = field(repr=False)
-    _version: int = field(default=_FORMAT_VERSION, repr=False)
 
 
 def _receive_pool(kind: Any, device_id: int, handle: IPCAllocationHandle) -> Any:
@@ -154,8 +154,8 @@ def import_buffer(resource: Any, descriptor: IPCBufferDescriptor, stream: Stream
     if not isinstance(descriptor, PoolBufferDescriptor):
         raise TypeError("a descriptor of virtual memory needs a VirtualMemoryResource")
     length = _EXPORT_BYTES if descriptor.size else 0
-    if descriptor._version != _FORMAT_VERSION or len(descriptor._data) != length:
-        raise ValueError("the descriptor is damaged, or comes from another version of cuda.core")
+    if len(descriptor._data) != length:
+        raise ValueError("the descriptor is damaged")
     if pool.uuid and descriptor._pool and pool.uuid != descriptor._pool:
         raise ValueError(f"the buffer belongs to pool {descriptor._pool}, not to {pool.uuid}")
     if not descriptor.size:

@@ -25,6 +25,8 @@ Preference = tuple[ManagedMemoryLocationType, int | None]
 class ManagedMemoryResourceOptions:
     """Where the memory prefers to be. With no type, -1 is the host and 0 and up are devices."""
 
+    __module__ = "cuda.core"
+
     preferred_location: int | None = None
     preferred_location_type: ManagedMemoryLocationType | str | None = None
 

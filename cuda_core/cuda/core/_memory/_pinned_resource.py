@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 class PinnedMemoryResourceOptions:
     """Whether a new pool can be shared, its limit in bytes (0 for none), and its NUMA node."""
 
+    __module__ = "cuda.core"
+
     ipc_enabled: bool = False
     max_size: int = 0
     numa_id: int | None = None
@@ -30,6 +32,8 @@ class PinnedMemoryResourceOptions:
 
 class PinnedMemoryResource(ShareablePool):
     """A pool of pinned host memory: the current one, or a new one if there are `options`."""
+
+    __module__ = "cuda.core"
 
     _numa_id = -1
 

@@ -11,6 +11,7 @@ from cuda.core._memory._ipc import IPCBufferDescriptor
 from cuda.core._memory._ipc_handle import IPCAllocationHandle
 from cuda.core._memory._virtual_mapping import Chunk
 from cuda.core._memory._virtual_options import handle_type
+from cuda.core._pickles import versioned
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -65,6 +66,7 @@ class VirtualMemoryFdBufferDescriptor(VirtualMemoryDescriptor):
         return list(map(self._import, self.fds, self.sizes))
 
 
+@versioned
 class VirtualMemoryFabricBufferDescriptor(VirtualMemoryDescriptor):
     """Holds plain bytes, which any transport can send within an IMEX domain."""
 

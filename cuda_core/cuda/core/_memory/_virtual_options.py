@@ -38,6 +38,8 @@ _OPTIONAL = ("handle_type", "self_access", "peer_access")
 class VirtualMemoryResourceOptions:
     """Where physical memory is placed, where it is mapped, and who may use or import it."""
 
+    __module__ = "cuda.core"
+
     allocation_type: VirtualMemoryAllocationType | str = VirtualMemoryAllocationType.PINNED
     location_type: VirtualMemoryLocationType | str = VirtualMemoryLocationType.DEVICE
     handle_type: VirtualMemoryHandleType | str | None = VirtualMemoryHandleType.POSIX_FD

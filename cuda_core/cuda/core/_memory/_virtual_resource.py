@@ -65,6 +65,8 @@ class VirtualMemoryBuffer(Buffer):
 class VirtualMemoryResource(MemoryResource):
     """Allocates with the driver's virtual memory functions. Sizes round up to the granularity."""
 
+    __module__ = "cuda.core"
+
     _frees_late = True
 
     def __init__(

@@ -19,6 +19,8 @@ class GraphCompleteOptions:
     runs each kernel at its own priority instead of the stream's.
     """
 
+    __module__ = "cuda.core.graph"
+
     auto_free_on_launch: bool = False
     upload_stream: Stream | None = None
     device_launch: bool = False
@@ -28,6 +30,8 @@ class GraphCompleteOptions:
 @dataclass
 class GraphDebugPrintOptions:
     """What a DOT file shows besides nodes and edges. `verbose` is everything."""
+
+    __module__ = "cuda.core.graph"
 
     # In the order of the bits of CUgraphDebugDot_flags.
     verbose: bool = False

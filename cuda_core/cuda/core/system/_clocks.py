@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cuda.bindings import nvml
+from cuda.core._pickles import versioned
 from cuda.core.system._nvml import Codes, checked_index, function_from
 from cuda.core.system.typing import ClockId, ClocksEventReasons, ClockType
 
@@ -13,6 +14,7 @@ _CLOCK_TYPES = Codes(ClockType)
 _UTILIZATION_DOMAINS = 8
 
 
+@versioned
 @dataclass(frozen=True)
 class ClockOffsets:
     """A clock's offset, and the range that it may be set in."""
@@ -22,6 +24,7 @@ class ClockOffsets:
     max_offset_mhz: int
 
 
+@versioned
 @dataclass(frozen=True)
 class GpuDynamicPstatesUtilization:
     """How busy a domain is, and the percentages at which the performance state changes."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cuda.bindings import nvml
+from cuda.core._pickles import versioned
 from cuda.core.system._nvml import Codes, checked_index, function_from
 from cuda.core.system.typing import (
     CoolerControl,
@@ -22,6 +23,7 @@ _THERMAL_TARGETS = Codes(ThermalTarget, [0, 1, 2, 4, 8, 9, 10, 11, 15])
 _MAX_SENSORS = 3
 
 
+@versioned
 @dataclass(frozen=True)
 class CoolerInfo:
     """How a cooler is driven, if it can be, and what it cools."""
@@ -78,6 +80,7 @@ class FanInfo:
         nvml.device_set_default_fan_speed_v2(self._device, self._fan)
 
 
+@versioned
 @dataclass(frozen=True)
 class ThermalSensor:
     """A sensor's reading and its usual range, in degrees Celsius."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 from cuda.bindings import nvml
 from cuda.core._compiler.option_kinds import truth
@@ -72,6 +72,9 @@ class Device:
         else:
             address = decode(c_string(pci_bus_id, "pci_bus_id"))
             self._handle = nvml.device_get_handle_by_pci_bus_id_v2(address)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a system.Device belongs to one process: pickle its uuid instead")
 
     @classmethod
     def _from_handle(cls, handle: int) -> Self:

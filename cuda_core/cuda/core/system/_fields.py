@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from cuda.bindings import nvml
+from cuda.core._pickles import versioned
 from cuda.core.system._field_ids import FieldId, number_for_driver
 
 FieldIds: TypeAlias = Iterable[int | tuple[int, int]]
@@ -14,6 +15,7 @@ FieldIds: TypeAlias = Iterable[int | tuple[int, int]]
 _UNION_MEMBERS = ("d_val", "ui_val", "ul_val", "ull_val", "sll_val", "si_val", "us_val")
 
 
+@versioned
 @dataclass(frozen=True)
 class FieldValue:
     """One field. `timestamp` is in microseconds since 1970; `latency_usec` is how long it took."""
@@ -34,6 +36,7 @@ class FieldValue:
         return self._value
 
 
+@versioned
 class FieldValues(tuple[FieldValue, ...]):
     """Fields in the order in which they were asked for."""
 

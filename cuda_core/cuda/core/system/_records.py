@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 from cuda.bindings import nvml
+from cuda.core._pickles import versioned
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class _Counts:
         return cls(*(int(getattr(struct, field.name.lstrip("_"))) for field in fields(cls)))
 
 
+@versioned
 @dataclass(frozen=True)
 class MemoryInfo(_Counts):
     """Device memory in bytes. What is reserved belongs to the driver and the firmware."""
@@ -23,6 +25,7 @@ class MemoryInfo(_Counts):
     reserved: int
 
 
+@versioned
 @dataclass(frozen=True)
 class BAR1MemoryInfo:
     """The window through which the host and peers reach device memory, in bytes."""
@@ -32,6 +35,7 @@ class BAR1MemoryInfo:
     used: int
 
 
+@versioned
 @dataclass(frozen=True)
 class Utilization(_Counts):
     """The percentage of the last sampling period in which kernels ran, and memory was accessed."""
@@ -40,6 +44,7 @@ class Utilization(_Counts):
     memory: int
 
 
+@versioned
 @dataclass(frozen=True)
 class DeviceAttributes(_Counts):
     """A MIG device's share of its GPU."""
@@ -55,6 +60,7 @@ class DeviceAttributes(_Counts):
     memory_size_mb: int
 
 
+@versioned
 @dataclass(frozen=True)
 class RepairStatus:
     """Which repairs wait for the next reset."""
@@ -69,6 +75,7 @@ def _instance(number: int) -> int:
     return number
 
 
+@versioned
 @dataclass(frozen=True)
 class ProcessInfo(_Counts):
     """A process that uses a device, with the bytes of device memory that it holds."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cuda.bindings import nvml
+from cuda.core._pickles import versioned
 from cuda.core.system._device import Device
 from cuda.core.system._events import free_with
 from cuda.core.system._nvml import Codes, function_from, start
@@ -12,6 +13,7 @@ from cuda.core.system.typing import SystemEventType
 _TYPES = Codes(SystemEventType, [1, 2])
 
 
+@versioned
 @dataclass(frozen=True)
 class SystemEvent:
     """One event. `gpu_id` packs the GPU's PCI domain, bus and device number."""

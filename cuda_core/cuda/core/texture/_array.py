@@ -32,6 +32,8 @@ class OpaqueArrayOptions:
     `is_surface_load_store`.
     """
 
+    __module__ = "cuda.core.texture"
+
     shape: tuple[int, ...]
     format: object
     num_channels: int

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 class MipmappedArrayOptions:
     """As OpaqueArrayOptions, for the first of `num_levels` arrays, each half the one before."""
 
+    __module__ = "cuda.core.texture"
+
     shape: tuple[int, ...]
     format: object
     num_channels: int

@@ -24,6 +24,8 @@ class TextureObjectOptions:
     `max_mipmap_level_clamp`.
     """
 
+    __module__ = "cuda.core.texture"
+
     address_mode: AddressModeType | str | tuple[AddressModeType | str, ...] = AddressModeType.CLAMP
     filter_mode: FilterModeType | str = FilterModeType.POINT
     read_mode: ReadModeType | str = ReadModeType.ELEMENT_TYPE

@@ -51,6 +51,8 @@ class FileStreamProgramCache(ProgramCacheResource):
     will run, so let only people you trust write to the folder.
     """
 
+    __module__ = "cuda.core.utils"
+
     def __init__(
         self, path: str | os.PathLike[str] | None = None, *, max_size_bytes: int | None = None
     ) -> None:
