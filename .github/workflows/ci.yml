@@ -36,6 +36,7 @@ jobs:
       - uses: ./.github/setup
         with: {cache: lint}
       - run: ci/pixi run lint
+      - run: ci/pixi run docs
 
   test:
     needs: plan

@@ -17,7 +17,8 @@ TASKS = {
     for name, task in table.get("tasks", {}).items()
 }
 PIXI_RUN = re.compile(r"pixi run (?:-e (?P<environment>\S+) )?(?P<task>[a-z][\w-]*)(?P<rest>.*)")
-PROGRAM = re.compile(r"python (?:-m ([\w.]+)|\"?(?:\$PIXI_PROJECT_ROOT/)?([\w/]+\.py))")
+PROGRAM = re.compile(r"python -m ((?:ci\.|cuda\.|generator)[\w.]*)|python .*?([a-z][\w/]*\.py)\b")
+FOLDERS = [ROOT, ROOT / "cuda_bindings", *(ROOT / "examples").glob("*/")]
 
 
 def commands_of(page):
@@ -29,7 +30,7 @@ def commands_of(page):
 def source_of(module, script):
     stem = module.replace(".", "/")
     names = [script] if script else [f"{stem}.py", f"{stem}/__main__.py"]
-    paths = [folder / name for folder in (ROOT, ROOT / "cuda_bindings") for name in names]
+    paths = [folder / name for folder in FOLDERS for name in names]
     return "".join(path.read_text() for path in paths if path.is_file())
 
 
@@ -41,11 +42,13 @@ def faults_of(command):
         if run["task"] not in (*TASKS, "python", "pytest"):
             yield f"no task {run['task']}"
         program, command = TASKS.get(run["task"], command), run["rest"]
-    sources = [source_of(*found) for found in PROGRAM.findall(program) if found[0] != "mkdocs"]
+    sources = [source_of(*found) for found in PROGRAM.findall(program)]
     if not all(sources):
         yield f"no program for {program}"
     if "pytest" in program or program == "ci/test":
         sources = [(ROOT / "tests/conftest.py").read_text()]
+    if "setup.py" in program:  # its flags are setuptools' own
+        return
     for flag in re.findall(r"(?<!\S)--[\w-]+", command) if sources else []:
         if f'"{flag}"' not in "".join(sources):
             yield f"no flag {flag}"

@@ -1,0 +1,1 @@
+"""Builds the manual: `python -m ci.docs` writes the API reference, and mkdocs the site."""
