@@ -125,7 +125,10 @@ def test_mipmap_levels_are_chosen_and_blended():
     for number, level in enumerate(levels):
         level.copy_from(np.full(level.shape, 10 * number, np.float32), stream=stream)
     options = TextureObjectOptions(
-        normalized_coords=True, mipmap_filter_mode="linear", max_mipmap_level_clamp=2
+        normalized_coords=True,
+        mipmap_filter_mode="linear",
+        max_mipmap_level_clamp=2,
+        disable_trilinear_optimization=True,  # which would let the hardware approximate the blend
     )
     resource = ResourceDescriptor.from_mipmapped_array(mipmap)
     texture = Device().create_texture_object(resource=resource, options=options)
