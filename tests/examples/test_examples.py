@@ -118,7 +118,7 @@ def test_every_example_is_tested_and_documented():
     found = {path.relative_to(EXAMPLES).as_posix() for path in EXAMPLES.rglob("*.py")}
     assert found - {"demo.py", "cython_extension/setup.py"} == set(OUTPUTS)
     page = (ROOT / "docs" / "examples.md").read_text()
-    assert set(re.findall(r"^\| `([\w/]+\.py)`", page, re.MULTILINE)) == set(OUTPUTS)
+    assert set(re.findall(r"^\| \[([\w/]+\.py)\]", page, re.MULTILINE)) == set(OUTPUTS)
 
 
 @pytest.mark.parametrize("name", OUTPUTS)
