@@ -18,6 +18,8 @@ cdef struct PackedArguments:
     int device_id  # of the launch; -1 until needed
     int capturing  # -1 until needed
     intptr_t waited_for  # the last stream that the launch was ordered after
+    int held_count
+    PyObject* held[INLINE_ARGUMENTS]  # Buffers that close() must not free before the launch is queued
     void* inline_pointers[INLINE_ARGUMENTS + 1]
     uint64_t inline_storage[INLINE_WORDS]
 

@@ -37,6 +37,7 @@ from cuda.core._context cimport (
     primary_context,
 )
 from cuda.core._errors cimport check
+from cuda.core._gate cimport gate_join, gate_leave
 from cuda.core._keep_alive cimport is_capturing
 from cuda.core._kernel cimport (
     KIND_STRUCT,
@@ -68,6 +69,7 @@ cdef int pack_arguments(
     PackedArguments* packed, Kernel kernel, Stream stream, PyObject** values, Py_ssize_t count
 ) except -1:
     packed.heap = packed.kept = NULL
+    packed.held_count = 0
     packed.device_id = packed.capturing = -1
     packed.waited_for = NO_STREAM
     cdef PackingPlan* plan = kernel.get_plan()
@@ -83,6 +85,10 @@ cdef int pack_arguments(
 
 
 cdef void free_arguments(PackedArguments* packed) noexcept:
+    cdef int index
+    for index in range(packed.held_count):
+        if gate_leave(&(<Buffer>packed.held[index]).gate):
+            (<Buffer>packed.held[index]).free_quietly()
     if packed.heap != NULL:
         free(packed.heap)
     Py_XDECREF(packed.kept)
@@ -179,12 +185,26 @@ cdef Outcome store_wrapped(
     return store_integer(parameter, slot, content)
 
 
+cdef inline bint hold(PackedArguments* packed, Stream stream, Buffer buffer) except -1:
+    """False if the memory has been freed. The caller's arguments keep `buffer` itself alive."""
+    if stream is None or packed.held_count == INLINE_ARGUMENTS:
+        if buffer.is_freed():
+            return False
+        keep(packed, buffer._hold(True))
+    elif gate_join(&buffer.gate):
+        packed.held[packed.held_count] = <PyObject*>buffer
+        packed.held_count += 1
+    else:
+        return False
+    return True
+
+
 cdef inline Outcome store_buffer(
     PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, Buffer buffer
 ) except FAILED:
     if not parameter.takes_address:
         return WRONG_TYPE
-    if buffer.closed:
+    if buffer.closed or not hold(packed, stream, buffer):
         raise Unusable("a Buffer that has been closed")
     (<uint64_t*>slot)[0] = buffer.address
     if buffer.is_host_only():
@@ -229,7 +249,7 @@ cdef Outcome store_other(
         raise Unusable("an array with gaps or reversed axes: pass a contiguous copy")
 
     if array.buffer != NULL:
-        if (<Buffer>array.buffer).is_freed():
+        if not hold(packed, stream, <Buffer>array.buffer):
             raise Unusable("a view of a Buffer that has been closed")
         if stream is not None:
             note_use(<Buffer>array.buffer, stream)
@@ -402,8 +422,7 @@ cdef class KernelArguments:
         if self.packed == NULL:
             raise MemoryError()
         pack_arguments(self.packed, kernel, None, PySequence_Fast_ITEMS(items), len(items))
-        holds = [item._hold() for item in items if isinstance(item, Buffer)]
-        self.owners = (kernel, items, holds)
+        self.owners = (kernel, items)
 
     def __dealloc__(self):
         if self.packed != NULL:

@@ -13,9 +13,21 @@ from cuda.core._errors cimport check, warn_on_failure
 cdef dict green_owners = {}
 
 
+cdef int remember_green(handle, green) except -1:
+    def forget(reference):
+        if green_owners.get(handle) is reference:
+            green_owners.pop(handle, None)
+
+    green_owners[handle] = PyWeakref_NewRef(green, forget)
+    return 0
+
+
 @cython.no_gc
 cdef class Context:
     """A CUDA context. Get one from `Device.context` or `Device.create_context`."""
+
+    def __cinit__(self):
+        self._closed = True
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError("a Context cannot be made directly: use Device.context")
@@ -23,7 +35,7 @@ cdef class Context:
     @staticmethod
     def _wrap(uintptr_t handle, int device_id, green=None):
         if green is not None:
-            green_owners[handle] = PyWeakref_NewRef(green, None)
+            remember_green(handle, green)
         return wrap_context(<cydriver.CUcontext>handle, device_id)
 
     @staticmethod
@@ -35,16 +47,23 @@ cdef class Context:
         twin._pointer = self._pointer
         twin._device_id = self._device_id
         with cython.critical_section(self):
-            twin._green = self._green
+            twin._green, twin._closed = self._green, self._closed
         return twin
 
-    def _require_open(self):
-        if self._closed:
+    cdef Context hold(self):
+        cdef Context held = self
+        cdef bint is_green, is_closed
+        with cython.critical_section(self):
+            is_green, is_closed = self._green is not None, self._closed
+        if is_green:
+            held = self.copy()
+            is_closed = held._closed
+        if is_closed:
             raise RuntimeError("Context has been closed")
+        return held
 
     def _activate(self):
-        self._require_open()
-        return Activation(self.copy())
+        return Activation(self.hold())
 
     @property
     def handle(self):
@@ -68,17 +87,16 @@ cdef class Context:
         """The multiprocessors and work queues that this context may use."""
         from cuda.core._device_resources import resources_of_context
 
-        self._require_open()
-        return resources_of_context(self)
+        return resources_of_context(self.copy().hold())
 
     def create_stream(self, options=None):
         """Create a Stream in this green context, which need not be current."""
         from cuda.core._stream import Stream
 
-        self._require_open()
-        if self._green is None:
+        cdef Context held = self.hold()
+        if held._green is None:
             raise RuntimeError("this is not a green context: use Device.create_stream()")
-        return Stream._create(self, options)
+        return Stream._create(held, options)
 
     def close(self):
         """Let go of the context. A green one is destroyed once its streams and events are too."""
@@ -140,6 +158,7 @@ cdef Context wrap_context(cydriver.CUcontext handle, int device_id):
             leave_context(pushed)
         check(status, "cuCtxGetDevice")
     context._pointer = handle
+    context._closed = False
     context._device_id = device
     if green_owners:
         reference = green_owners.get(<uintptr_t>handle)
@@ -198,6 +217,21 @@ cdef void leave_context(int pushed) noexcept nogil:
     cdef cydriver.CUcontext popped
     if pushed:
         warn_on_failure(cydriver.cuCtxPopCurrent(&popped), "cuCtxPopCurrent")
+
+
+cdef int enter_context_with_gil(cydriver.CUcontext handle) except -1:
+    cdef cydriver.CUcontext current = NULL
+    check(cydriver.cuCtxGetCurrent(&current), "cuCtxGetCurrent")
+    if current == handle:
+        return 0
+    with nogil:
+        return enter_context(handle)
+
+
+cdef void leave_context_with_gil(int pushed) noexcept:
+    if pushed:
+        with nogil:
+            leave_context(pushed)
 
 
 cdef int check_priority(object priority) except -1:

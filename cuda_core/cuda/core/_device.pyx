@@ -14,7 +14,7 @@ from cuda.core._context cimport (
     primary_context,
     wrap_context,
 )
-from cuda.core._errors cimport check, initialize_driver
+from cuda.core._errors cimport begin_wait, check, end_wait, initialize_driver
 from cuda.core._event cimport event_flags, new_event
 from cuda.core._keep_alive cimport release_finished
 from cuda.core._memory._buffer cimport MemoryResource, allocate_from
@@ -66,11 +66,11 @@ cdef class Device:
         With `ctx`, return the Context that was current before, if there was one.
         """
         cdef cydriver.CUcontext handle = NULL
-        cdef Context previous = None
+        cdef Context previous = None, held
         if ctx is None:
-            ctx = primary_context(self._device_id)
+            held = ctx = primary_context(self._device_id)
         else:
-            ctx._require_open()
+            held = ctx.hold()
             if ctx._device_id != self._device_id:
                 raise RuntimeError(
                     f"the context belongs to device {ctx._device_id}, not {self._device_id}"
@@ -81,24 +81,26 @@ cdef class Device:
         with nogil:
             check(cydriver.cuCtxSetCurrent(ctx._pointer), "cuCtxSetCurrent")
         with cython.critical_section(self):
-            self._context = ctx
+            self._context, ctx = ctx, self._context
+        keep_while_current(held)
         return previous
 
     def sync(self):
         """Wait until all work in the device's context has finished."""
-        cdef Context context = self.bound_context()
+        cdef Context context = self.bound_context().hold()
         cdef cydriver.CUresult status
         cdef int pushed
+        begin_wait()
         with nogil:
             pushed = enter_context(context._pointer)
             status = cydriver.cuCtxSynchronize()
             leave_context(pushed)
-        check(status, "cuCtxSynchronize")
+        end_wait(status, "cuCtxSynchronize")
         release_finished()
 
     def create_stream(self, obj=None, options=None):
         """Create a Stream with `options`, or wrap `obj`, which has `__cuda_stream__`."""
-        cdef Context context = self.bound_context()
+        cdef Context context = self.bound_context().hold()
         cdef Stream stream
         if obj is None:
             return new_stream(context, options)
@@ -109,7 +111,7 @@ cdef class Device:
 
     def create_event(self, options=None):
         """Create an Event without recording it."""
-        cdef Context context = self.bound_context()
+        cdef Context context = self.bound_context().hold()
         cdef int flags = event_flags(options)
         if flags & cydriver.CU_EVENT_INTERPROCESS:
             raise TypeError("IPC-enabled events must be bound to a stream: use Stream.record()")
@@ -237,9 +239,11 @@ cdef class Device:
         if properties is None:
             from cuda.core._device_properties import DeviceProperties
 
-            properties = DeviceProperties(self)
+            made = DeviceProperties(self)
             with cython.critical_section(self):
-                self._properties = properties
+                if self._properties is None:
+                    self._properties = made
+                properties = self._properties
         return properties
 
     @property
@@ -279,7 +283,11 @@ cdef class Device:
         if resource is None:
             from cuda.core._memory._device_resource import default_resource
 
-            self.memory_resource = resource = default_resource(self)
+            made = default_resource(self)
+            with cython.critical_section(self):
+                if self._memory_resource is None:
+                    self._memory_resource = made
+                resource = self._memory_resource
         return resource
 
     @memory_resource.setter
@@ -287,7 +295,8 @@ cdef class Device:
         if not isinstance(resource, MemoryResource):
             raise TypeError(f"expected a MemoryResource, got {type(resource).__name__}")
         with cython.critical_section(self):
-            self._memory_resource = resource
+            # A swap, so that the old one's destructor runs after the field has changed.
+            self._memory_resource, resource = resource, self._memory_resource
 
     def __int__(self):
         return self._device_id
@@ -307,6 +316,19 @@ cdef class Device:
         from cuda.core._pickles import as_call
 
         return as_call(Device, self._device_id)
+
+
+cdef bint green_was_current = False
+
+
+cdef int keep_while_current(Context context) except -1:
+    """Closing a green context in one thread must not destroy it while it is another's."""
+    global green_was_current
+    if context._green is not None:
+        green_was_current = True
+    if green_was_current:
+        (<dict>PyThreadState_GetDict())[Context] = context
+    return 0
 
 
 cdef tuple thread_devices():

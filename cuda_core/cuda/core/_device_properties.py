@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 else:
     ComputeCapability = namedtuple("ComputeCapability", ["major", "minor"])
+    ComputeCapability.__doc__ = "The version of a GPU's architecture: (9, 0) for sm_90."
 
 
 def uuid_of(device_id: int) -> str:

@@ -96,7 +96,10 @@ class SMResource(_Queried):
         """The same SMs as a green context reports them, which is in one part that can be split."""
         green = GreenHandle(self._device_id, self._provision(), self._origin)
         part = call("cuGreenCtxGetDevResource", green.value, _kind("SM"))
-        return SMResource._create(self._device_id, [part], green)
+        whole = SMResource._create(self._device_id, [part], green)
+        # If threads race here, all get the one that is kept: `handle` points into it.
+        kept: SMResource = vars(self).setdefault("_known_whole", whole)
+        return kept
 
     def split(
         self, options: SMResourceOptions, *, dry_run: bool = False

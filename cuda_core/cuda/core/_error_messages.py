@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._errors import was_forked
+from cuda.core._errors import is_in_host_function, was_forked
 from cuda.core._exceptions import CUDAError, CUDAOutOfMemoryError, NVRTCError
 
 # The driver and the runtime give these statuses the same numbers.
 _OUT_OF_MEMORY = 2
 _NOT_INITIALIZED = 3
+_NOT_PERMITTED = 800
 _KERNEL_FAULTS = frozenset({226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721})
 _HARDWARE_FAULTS = frozenset({214, 220, 810, 911})
 
@@ -38,6 +39,8 @@ def _text(result: tuple[object, bytes | None], fallback: str) -> str:
 def _error(code: int, name: str, description: str, call: str | None) -> CUDAError:
     message = f"{name}: {description} (in {call})." if call else f"{name}: {description}."
     advice = FORK_ADVICE if code == _NOT_INITIALIZED and was_forked() else _ADVICE.get(code)
+    if code == _NOT_PERMITTED and is_in_host_function():
+        advice = "A host function must not call CUDA: hand the work to another thread."
     kind = CUDAOutOfMemoryError if code == _OUT_OF_MEMORY else CUDAError
     return kind(f"{message} {advice}" if advice else message)
 

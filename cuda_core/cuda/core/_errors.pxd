@@ -12,6 +12,14 @@ cdef int initialize_driver() except -1
 # True in a child forked after initialisation, where destructors must leave the parent's handles alone.
 cdef bint inherited_by_fork() noexcept nogil
 
+# True on the driver's thread while it runs a host function, where calling CUDA may deadlock.
+cdef bint in_host_function() noexcept nogil
+cdef void count_host_function(int change) noexcept nogil
+
+# These go around each call that waits for the device. The second raises a pending KeyboardInterrupt.
+cdef int begin_wait() except -1
+cdef int end_wait(cydriver.CUresult status, const char* call) except -1
+
 
 cdef inline int check(cydriver.CUresult status, const char* call) except -1 nogil:
     if status != cydriver.CUDA_SUCCESS:

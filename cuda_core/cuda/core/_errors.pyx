@@ -1,8 +1,24 @@
-"""Raising driver errors from C, initialisation, and what a fork changes."""
+"""Raising driver errors from C, initialisation, and what forks, waits and host functions change."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.pythread cimport PyThread_get_thread_ident
 
 from cuda.bindings cimport cydriver
 
 from cuda.core._calls cimport Py_IsFinalizing
+from cuda.core._gate cimport add_to_counter, read_counter
+
+import sys
+
+
+cdef extern from "cuda/core/_interrupts.h":
+    void watch_interrupts(unsigned long main_thread_id)
+    void set_waiting(bint waiting)
+
+
+cdef extern from * nogil:
+    """static __thread int host_functions_here;"""
+    int host_functions_here
 
 
 cdef extern from "<pthread.h>":
@@ -13,6 +29,7 @@ cdef extern from "<pthread.h>":
 cdef bint initialized = False
 cdef bint forked = False
 cdef bint inherited = False
+cdef long host_functions = 0  # in all threads; cheaper to read than the count of this one
 
 
 cdef void note_fork() noexcept nogil:
@@ -59,7 +76,37 @@ cdef int initialize_driver() except -1:
         with nogil:
             check(cydriver.cuInit(0), "cuInit")
         initialized = True
+        watch_interrupts(main_thread_id())
     return 0
+
+
+cdef unsigned long main_thread_id() except? 0:
+    main_thread = getattr(sys.modules.get("threading"), "main_thread", None)
+    return <unsigned long>PyThread_get_thread_ident() if main_thread is None else main_thread().ident
+
+
+cdef bint in_host_function() noexcept nogil:
+    return read_counter(&host_functions) != 0 and host_functions_here != 0
+
+
+cdef void count_host_function(int change) noexcept nogil:
+    global host_functions_here
+    add_to_counter(&host_functions, change)
+    host_functions_here += change
+
+
+cdef int begin_wait() except -1:
+    if in_host_function():
+        raise RuntimeError("a host function cannot wait for the GPU, which is waiting for it")
+    set_waiting(True)
+    return 0
+
+
+cdef int end_wait(cydriver.CUresult status, const char* call) except -1:
+    set_waiting(False)
+    # Here, because a destructor that ran first would swallow the KeyboardInterrupt.
+    PyErr_CheckSignals()
+    return check(status, call)
 
 
 cdef bint inherited_by_fork() noexcept nogil:
@@ -79,3 +126,8 @@ def is_forked_child():
 def was_forked():
     """True in any forked child, whoever initialised the driver."""
     return forked
+
+
+def is_in_host_function():
+    """True on the driver's thread while it runs a function from `host_launch` or a graph."""
+    return in_host_function()

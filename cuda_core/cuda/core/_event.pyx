@@ -7,8 +7,10 @@ from libc.string cimport memcpy
 from cuda.bindings cimport cydriver
 
 from cuda.core._context cimport Context, current_context, enter_context, leave_context
-from cuda.core._errors cimport check, inherited_by_fork, initialize_driver, warn_on_failure
+from cuda.core._errors cimport begin_wait, check, end_wait, initialize_driver
 from cuda.core._gate cimport (
+    GATE_CLOSED,
+    GATE_OPEN,
     gate_close,
     gate_enter,
     gate_is_closed,
@@ -16,28 +18,22 @@ from cuda.core._gate cimport (
     replace_pointer,
     swap_pointer,
 )
-from cuda.core._keep_alive cimport release_finished
+from cuda.core._keep_alive cimport Destroyer, destroy_handle, release_finished
 
 
-cdef int destroy_event(cydriver.CUevent handle, bint explicit) except -1:
-    cdef cydriver.CUresult status
-    if inherited_by_fork():
-        return 0
-    with nogil:
-        status = cydriver.cuEventDestroy(handle)
-    if explicit:
-        return check(status, "cuEventDestroy")
-    warn_on_failure(status, "cuEventDestroy")
-    return 0
+cdef inline int destroy_event(void* handle, bint explicit, Context context) except -1:
+    cdef Destroyer destroy = <Destroyer>cydriver.cuEventDestroy
+    return destroy_handle(destroy, handle, "cuEventDestroy", explicit, context)
 
 
 @cython.final
+@cython.no_gc
 cdef class SpareEvent:
     """A stream's one unused event, which saves `record()` from creating and destroying another."""
 
     def __dealloc__(self):
         if self._pointer != NULL:
-            destroy_event(<cydriver.CUevent>self._pointer, False)
+            destroy_event(self._pointer, False, self._context)
 
 
 @cython.no_gc
@@ -47,6 +43,9 @@ cdef class Event:
     `end - start` is the time in milliseconds between two events that have timing enabled.
     """
 
+    def __cinit__(self):
+        self._gate = GATE_CLOSED
+
     def __init__(self, *args, **kwargs):
         raise RuntimeError("an Event cannot be made directly: use Stream.record()")
 
@@ -54,14 +53,14 @@ cdef class Event:
         if not self._owned:
             return
         if self._spare is None or not replace_pointer(&self._spare._pointer, NULL, self._pointer):
-            destroy_event(self._pointer, False)
+            destroy_event(self._pointer, False, self._context)
 
     @staticmethod
     def _borrow(uintptr_t handle, owner=None):
         cdef Event event = Event.__new__(Event)
         event._pointer = <cydriver.CUevent>handle
         event._flags = cydriver.CU_EVENT_DISABLE_TIMING
-        event._owner = owner
+        event._owner, event._gate = owner, GATE_OPEN
         return event
 
     cdef int hold(self) except -1:
@@ -77,7 +76,7 @@ cdef class Event:
         try:
             if self._owned:
                 self._owned = False
-                destroy_event(self._pointer, explicit)
+                destroy_event(self._pointer, explicit, self._context)
         finally:
             self._context = self._spare = self._owner = None
         return 0
@@ -89,10 +88,13 @@ cdef class Event:
 
     def sync(self):
         """Wait until the work before the event has finished."""
+        cdef cydriver.CUresult status
         self.hold()
         try:
+            begin_wait()
             with nogil:
-                check(cydriver.cuEventSynchronize(self._pointer), "cuEventSynchronize")
+                status = cydriver.cuEventSynchronize(self._pointer)
+            end_wait(status, "cuEventSynchronize")
         finally:
             self.release()
         release_finished()
@@ -154,7 +156,10 @@ cdef class Event:
         self.hold()
         context = self._context
         self.release()
-        return None if context is None else context.copy()
+        if context is not None:
+            context = context.copy()
+            context._closed = False  # the wrapper of a primary context is shared with its Device
+        return context
 
     @property
     def device(self):
@@ -180,11 +185,14 @@ cdef class Event:
                         cydriver.cuIpcGetEventHandle(&exported, self._pointer),
                         "cuIpcGetEventHandle",
                     )
-                self._descriptor = IPCEventDescriptor(
+                made = IPCEventDescriptor(
                     (<char*>&exported)[:sizeof(exported)],
                     self.is_blocking_sync,
                     self._context._device_id,
                 )
+                with cython.critical_section(self):
+                    if self._descriptor is None:
+                        self._descriptor = made
             return self._descriptor
         finally:
             self.release()
@@ -208,7 +216,7 @@ cdef class Event:
         event._context = current_context()
         with nogil:
             check(cydriver.cuIpcOpenEventHandle(&event._pointer, exported), "cuIpcOpenEventHandle")
-        event._owned = True
+        event._owned, event._gate = True, GATE_OPEN
         event._flags = cydriver.CU_EVENT_INTERPROCESS | cydriver.CU_EVENT_DISABLE_TIMING
         if ipc_descriptor._blocking_sync:
             event._flags |= cydriver.CU_EVENT_BLOCKING_SYNC
@@ -295,5 +303,5 @@ cdef Event new_event(Context context, unsigned int flags, SpareEvent spare):
             status = cydriver.cuEventCreate(&event._pointer, flags)
             leave_context(pushed)
         check(status, "cuEventCreate")
-    event._owned = True
+    event._owned, event._gate = True, GATE_OPEN
     return event

@@ -156,8 +156,12 @@ class GraphicsResource(HandleWrapper):
         """Close the mapped Buffer, after the work now on `stream` or else on the mapping's."""
         with self._lock:
             self._hold()
-            if self._mapping is None or self._buffer is None or not self.is_mapped:
+            if not self.is_mapped:
                 raise RuntimeError("GraphicsResource is not mapped")
+            self._unmap(stream)
+
+    def _unmap(self, stream: IsStreamType | None) -> None:
+        if self._mapping is not None and self._buffer is not None:
             self._buffer.close(stream)
             # OpenGL gets its memory back now, even if a graph still holds the buffer.
             self._mapping.unmap(stream)
@@ -166,8 +170,7 @@ class GraphicsResource(HandleWrapper):
     def close(self, stream: IsStreamType | None = None) -> None:
         """Unmap the resource if it is mapped, as `unmap` does, and unregister it."""
         with self._lock:
-            if self.is_mapped:
-                self.unmap(stream=stream)
+            self._unmap(stream)
             self._entry_stream = None
             super().close()
 

@@ -32,7 +32,8 @@ def _locate(side: object, name: str, nbytes: int) -> tuple[int, object]:
             raise ValueError(f"{name} has been closed")
         if not side.is_host_accessible:
             raise ValueError(f"{name} is not accessible from the host")
-        address, size, owner = int(side.handle), side.size, side._hold()
+        owner = hold = side._hold()
+        address, size = hold.handle, hold.size
     else:
         try:
             owner = view = memoryview(side)  # type: ignore[arg-type]

@@ -4,6 +4,7 @@ import atexit
 import sys
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
@@ -13,8 +14,8 @@ from posix.unistd cimport usleep
 from cuda.bindings cimport cydriver
 
 from cuda.core._calls cimport Py_IsFinalizing
-from cuda.core._errors cimport check, inherited_by_fork
-from cuda.core._gate cimport add_to_counter
+from cuda.core._errors cimport check, count_host_function, inherited_by_fork
+from cuda.core._gate cimport add_to_counter, read_counter
 from cuda.core._keep_alive cimport (
     Kept,
     is_capturing,
@@ -64,14 +65,18 @@ cdef void call_python(void* function) noexcept nogil:
     # Asking for the GIL during shutdown would end or hang the driver's thread.
     add_to_counter(&running, 1)
     if not Py_IsFinalizing():
+        count_host_function(1)
         host_callback(function)
+        count_host_function(-1)
     add_to_counter(&running, -1)
 
 
 cdef void call_once(void* data) noexcept nogil:
     cdef Call* call = <Call*>data
     if not Py_IsFinalizing():
+        count_host_function(1)
         call.function(call.data)
+        count_host_function(-1)
         release_soon(call.kept)
     free(call)
     add_to_counter(&queued, -1)
@@ -80,13 +85,13 @@ cdef void call_once(void* data) noexcept nogil:
 def _finish_callbacks():
     """At exit, let running callbacks end, and give queued ones a moment: they may never start."""
     cdef int waited = 0
-    with nogil:
-        while not inherited_by_fork() and (
-            add_to_counter(&running, 0)
-            or (add_to_counter(&queued, 0) and waited < EXIT_PATIENCE_MS)
-        ):
+    while not inherited_by_fork() and (
+        read_counter(&running) or (read_counter(&queued) and waited < EXIT_PATIENCE_MS)
+    ):
+        with nogil:
             usleep(1000)
-            waited += 1
+        waited += 1
+        PyErr_CheckSignals()
 
 
 atexit.register(_finish_callbacks)

@@ -10,6 +10,15 @@ cdef struct Kept:
     cydriver.CUstream stream
 
 
+ctypedef cydriver.CUresult (*Destroyer)(void* handle) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+
+
+# Raises a failure if `explicit`, and otherwise warns. Does nothing in a forked child. In a host
+# function it leaves the call to another thread, and keeps `needs` alive until then.
+cdef int destroy_handle(
+    Destroyer destroy, void* handle, const char* call, bint explicit, object needs
+) except -1
+
 cdef Kept* keep(object payload) except NULL
 
 # Safe on any thread, without the GIL and inside the driver's callbacks.

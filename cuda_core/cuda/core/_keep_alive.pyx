@@ -13,7 +13,7 @@ from libc.stdlib cimport calloc, free
 from cuda.bindings cimport cydriver
 
 from cuda.core._calls cimport Py_IsFinalizing
-from cuda.core._errors cimport check, inherited_by_fork
+from cuda.core._errors cimport check, in_host_function, inherited_by_fork, warn_on_failure
 from cuda.core._gate cimport load_pointer, replace_pointer, swap_pointer
 
 
@@ -138,7 +138,7 @@ cdef void release_finished() noexcept:
     cdef Kept* kept
     if load_pointer(&arrivals) == NULL and load_pointer(<void**>&queues) == NULL:
         return
-    if inherited_by_fork() or not replace_pointer(&collector, NULL, &collector):
+    if inherited_by_fork() or in_host_function() or not replace_pointer(&collector, NULL, &collector):
         return
     try:
         with nogil:
@@ -156,6 +156,60 @@ cdef void release_finished() noexcept:
         Py_XDECREF(kept.payload)
         free(kept)
     cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+
+
+@cython.final
+@cython.internal
+@cython.no_gc
+cdef class LateDestruction:
+    cdef Destroyer destroy
+    cdef void* handle
+    cdef const char* call
+    cdef object needs
+
+    def __dealloc__(self):
+        destroy_handle(self.destroy, self.handle, self.call, False, self.needs)
+
+
+cdef int destroy_handle(
+    Destroyer destroy, void* handle, const char* call, bint explicit, object needs
+) except -1:
+    cdef cydriver.CUresult status
+    cdef LateDestruction late
+    if inherited_by_fork():
+        return 0
+    if in_host_function():
+        late = LateDestruction.__new__(LateDestruction)
+        late.destroy, late.handle, late.call, late.needs = destroy, handle, call, needs
+        release_soon(keep(late))
+        return 0
+    with nogil:
+        status = destroy(handle)
+    if explicit:
+        return check(status, call)
+    warn_on_failure(status, call)
+    return 0
+
+
+@cython.final
+@cython.internal
+cdef class LateCall:
+    cdef object function
+    cdef tuple arguments
+
+    def __cinit__(self, function, tuple arguments):
+        self.function, self.arguments = function, arguments
+
+    def __del__(self):
+        self.function(*self.arguments)
+
+
+def postpone(function, *arguments):
+    """For destructors: in a host function, leave the call to another thread and return True."""
+    if not in_host_function():
+        return False
+    release_soon(keep(LateCall(function, arguments)))
+    return True
 
 
 cdef bint is_capturing(cydriver.CUstream stream) except -1:

@@ -31,6 +31,10 @@ else:
     MaxPotentialBlockSizeOccupancyResult = namedtuple(
         "MaxPotentialBlockSizeOccupancyResult", ["min_grid_size", "max_block_size"]
     )
+    ParamInfo.__doc__ = "Where a parameter lies among the kernel's parameters, in bytes."
+    MaxPotentialBlockSizeOccupancyResult.__doc__ = (
+        "The block size with the best occupancy, and the fewest blocks that fill the device."
+    )
     versioned(ParamInfo)
     versioned(MaxPotentialBlockSizeOccupancyResult)
 

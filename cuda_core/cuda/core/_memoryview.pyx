@@ -93,6 +93,7 @@ cdef class StridedMemoryView(DescribedArray):
     """The address, shape, strides and type of an array, whose memory it keeps alive."""
 
     cdef readonly object exporting_obj
+    """The array or Buffer that is viewed."""
     cdef:
         object keeper
         Buffer buffer       # the exporter, if that is a Buffer
@@ -197,12 +198,13 @@ cdef class StridedMemoryView(DescribedArray):
         return view
 
     cdef int cover(self, Buffer buffer) except -1:
+        resource = buffer.get_resource()
         self.keeper = buffer.export_hold()
         self.exporting_obj = self.buffer = buffer
         self.source = <void*>buffer
         self.info.address, self.info.stream = buffer.address, NO_STREAM
         self.bounds = buffer.address, buffer.address, buffer.address + buffer.nbytes
-        if buffer.resource is None:
+        if resource is None:
             # Like any raw address, this one is not inspected until someone asks.
             self.info.device = DLDevice(kDLCUDA, -1)
             if buffer.nbytes == 0 and buffer.address != 0:  # of unknown size
@@ -211,7 +213,7 @@ cdef class StridedMemoryView(DescribedArray):
             self.info.device.device_type, self.info.device.device_id = buffer.locate()
             if self.info.device.device_type in (kDLCUDAHost, kDLCUDAManaged):
                 self.info.device.device_id = buffer.device_id
-            self.info.readonly = buffer.resource._read_only
+            self.info.readonly = resource._read_only
             self.located = True
         return 0
 
@@ -352,7 +354,9 @@ cdef class StridedMemoryView(DescribedArray):
             layout = layout_type.__new__(layout_type)
             layout._shape, layout._strides = self.shape, self.strides
             layout._itemsize, layout._offset = self.info.itemsize, 0
-            self.layout = layout
+            with cython.critical_section(self):
+                if self.layout is None:
+                    self.layout = layout
         return self.layout
 
     def _dlpack_type(self):

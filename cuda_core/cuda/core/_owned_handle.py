@@ -7,6 +7,7 @@ import weakref
 
 from cuda.core._errors import is_forked_child
 from cuda.core._exceptions import CUDAError, CUDAWarning
+from cuda.core._keep_alive import postpone
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,12 +25,14 @@ class _Disposal:
 
     def __call__(self, value: int) -> None:
         self.is_done = True
+        if postpone(self, value):
+            return
         try:
             if not is_forked_child():
                 self.destroy(value)
         except CUDAError as error:
-            if self.failures is not None:
-                self.failures.append(error)
+            if (failures := self.failures) is not None:
+                failures.append(error)
             elif not str(error).startswith(_ALREADY_GONE):
                 warnings.warn(str(error), CUDAWarning, stacklevel=1)
         finally:

@@ -31,6 +31,8 @@ cdef Stream default_stream()
 
 # An open Stream of the same handle, which stays usable after `stream` is closed.
 cdef Stream share_stream(Stream stream)
+# The same for a stream that may be closed, on which the caller has a hold.
+cdef Stream reopen_stream(Stream stream)
 
 # Makes later work on `consumer` wait for the work now on `producer`, which belongs to `context`.
 cdef int order_after(Stream consumer, cydriver.CUstream producer, Context context) except -1

@@ -15,15 +15,25 @@ from cuda.core._context cimport (
     leave_context,
     wrap_context,
 )
-from cuda.core._errors cimport check, inherited_by_fork, warn_on_failure
+from cuda.core._errors cimport begin_wait, check, end_wait
 from cuda.core._event cimport Event, SpareEvent, event_flags, new_event
-from cuda.core._gate cimport gate_close, gate_is_closed
-from cuda.core._keep_alive cimport is_capturing, keep_until, keep_with_capture, release_finished
+from cuda.core._gate cimport GATE_CLOSED, GATE_OPEN, gate_close, gate_is_closed, gate_join
+from cuda.core._keep_alive cimport (
+    Destroyer,
+    destroy_handle,
+    is_capturing,
+    keep_until,
+    keep_with_capture,
+    release_finished,
+)
 
 
 @cython.no_gc_clear
 cdef class Stream:
     """A queue of work that runs in order. Get one from `Device.create_stream` or `from_handle`."""
+
+    def __cinit__(self):
+        self._gate = GATE_CLOSED
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError(
@@ -64,18 +74,16 @@ cdef class Stream:
             release_stream(self)
 
     cdef int destroy(self, bint explicit) except -1:
-        cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
-        if self._owned and not inherited_by_fork():
-            self._owned = False
-            with nogil:
-                status = cydriver.cuStreamDestroy(self._pointer)
-        if self._holds_owner:
-            self._holds_owner = False
-            release_stream(<Stream>self._owner)
-        self._spare = self._context = self._owner = None
-        if explicit:
-            return check(status, "cuStreamDestroy")
-        warn_on_failure(status, "cuStreamDestroy")
+        cdef Destroyer destroy = <Destroyer>cydriver.cuStreamDestroy
+        try:
+            if self._owned:
+                self._owned = False
+                destroy_handle(destroy, self._pointer, "cuStreamDestroy", explicit, self._context)
+        finally:
+            if self._holds_owner:
+                self._holds_owner = False
+                release_stream(<Stream>self._owner)
+            self._spare = self._context = self._owner = None
         return 0
 
     cdef Context get_context(self):
@@ -106,10 +114,13 @@ cdef class Stream:
 
     def sync(self):
         """Wait until the work in the stream has finished."""
+        cdef cydriver.CUresult status
         hold_stream(self)
         try:
+            begin_wait()
             with nogil:
-                check(cydriver.cuStreamSynchronize(self._pointer), "cuStreamSynchronize")
+                status = cydriver.cuStreamSynchronize(self._pointer)
+            end_wait(status, "cuStreamSynchronize")
         finally:
             release_stream(self)
         release_finished()
@@ -244,11 +255,18 @@ cdef int raise_closed_stream() except -1:
     raise RuntimeError("Stream has been closed")
 
 
+cdef bint is_handle_like(object handle) except -1:
+    if hasattr(handle, "getPtr"):
+        return type(handle).__name__ in ("CUstream", "cudaStream_t")
+    # int() alone would also cut the fraction off a number.
+    return hasattr(handle, "__index__") or (
+        hasattr(handle, "__int__") and not hasattr(handle, "__float__")
+    )
+
+
 cdef cydriver.CUstream as_handle(object handle, str name) except? NULL:
     if type(handle) is not int:
-        if isinstance(handle, float) or not (
-            hasattr(handle, "__int__") or hasattr(handle, "__index__")
-        ):
+        if not is_handle_like(handle):
             raise TypeError(f"{name} must be an integer, got {type(handle).__name__}")
         handle = int(handle)
     try:
@@ -261,12 +279,20 @@ cdef Stream borrow_stream(cydriver.CUstream handle, object owner):
     cdef Stream stream = Stream.__new__(Stream)
     stream._pointer = handle
     stream._owner = owner
+    stream._gate = GATE_OPEN
     return stream
 
 
 cdef Stream share_stream(Stream stream):
+    if gate_is_closed(&stream._gate):
+        raise_closed_stream()
+    return reopen_stream(stream)
+
+
+cdef Stream reopen_stream(Stream stream):
     cdef Stream twin = borrow_stream(stream._pointer, stream)
-    hold_stream(stream)
+    if not gate_join(&stream._gate):
+        raise_closed_stream()
     twin._holds_owner = True
     twin._context = stream._context
     twin._builds_graph = stream._builds_graph
@@ -277,6 +303,7 @@ cdef Stream adopt_stream(cydriver.CUstream handle, Context context):
     cdef Stream stream = borrow_stream(handle, None)
     stream._owned = True
     stream._context = context.copy()
+    stream._context._closed = False  # a primary context that another thread has just closed
     stream._spare = SpareEvent.__new__(SpareEvent)
     stream._spare._context = stream._context
     return stream

@@ -125,27 +125,31 @@ def copy_view(
         raise ValueError("the destination is read-only, or its elements may share memory")
     if not dst.size:
         return
+    if not dst.ptr or not src.ptr:
+        raise ValueError("cannot copy to or from a null address")
+    buffers = [view.exporting_obj for view in (dst, src) if isinstance(view.exporting_obj, Buffer)]
+    _holds = [buffer._hold(for_view=True) for buffer in buffers]
     if not dst.is_device_accessible and not src.is_device_accessible:
         if stream is not None:
             to_stream(stream).sync()
         _copy_on_host(dst, src)
         return
     queue = LEGACY_DEFAULT_STREAM if stream is None else to_stream(stream)
+    share = queue._share()
     source, target = _span(src), _span(dst)
     if source.start < target.stop and target.start < source.stop:
         itemsize = src._layout.itemsize
         resource = allocator or queue.device.memory_resource
         staging = resource.allocate(src.size * itemsize, stream=queue)
         staged = StridedMemoryView.from_buffer(staging, src.shape, itemsize=itemsize)
-        _copy_on_stream(staged, src, queue)
-        _copy_on_stream(dst, staged, queue)
+        _copy_on_stream(staged, src, share)
+        _copy_on_stream(dst, staged, share)
     else:
-        _copy_on_stream(dst, src, queue)
-    for view in dst, src:
-        if isinstance(view.exporting_obj, Buffer):
-            view.exporting_obj._note_use(queue)
+        _copy_on_stream(dst, src, share)
+    for buffer in buffers:
+        buffer._note_use(queue)
     if blocking is None:
         on_host = any(view.__dlpack_device__()[0] != _DLPACK_CUDA for view in (dst, src))
         blocking = on_host or stream is None
     if blocking:
-        queue.sync()
+        share.sync()

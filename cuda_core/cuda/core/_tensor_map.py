@@ -6,11 +6,12 @@ import ctypes
 from dataclasses import dataclass
 from enum import IntEnum
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from cuda.bindings import driver
 from cuda.core._device import Device
 from cuda.core._driver_calls import call, require
+from cuda.core._memory._buffer import Buffer
 from cuda.core._memoryview import StridedMemoryView
 from cuda.core._pickles import versioned
 
@@ -170,6 +171,8 @@ def _data_type(view: StridedMemoryView, requested: Any) -> TensorMapDataType:
 
 
 def _check_memory(view: StridedMemoryView) -> None:
+    if isinstance(view.exporting_obj, Buffer):
+        view.exporting_obj._hold(for_view=True)
     if not view.is_device_accessible:
         raise ValueError("the tensor must be device-accessible")
     if view.ptr % _ALIGNMENT:
@@ -339,6 +342,9 @@ class TensorMapDescriptor:
     @property
     def _kernel_argument(self) -> bytes:
         return ctypes.string_at(self._map.getPtr(), _MAP_BYTES)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a TensorMapDescriptor cannot be copied or pickled: make another")
 
     def __repr__(self) -> str:
         return f"TensorMapDescriptor({self._kind.lower()}, rank={len(self._view.shape)})"

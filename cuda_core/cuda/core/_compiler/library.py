@@ -8,6 +8,7 @@ from cuda.bindings import driver
 from cuda.core._compiler.text import decode, decode_log
 from cuda.core._errors import ensure_initialized, is_forked_child
 from cuda.core._exceptions import CUDAError
+from cuda.core._keep_alive import postpone
 from cuda.core._utils.cuda_utils import checked_call, handle_return
 
 _LOG_BYTES = 1 << 16
@@ -92,5 +93,6 @@ class Library:
             raise
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
-        if self._unloads and not is_finalizing() and not is_forked_child():
+        unloads = self._unloads and not is_finalizing() and not is_forked_child()
+        if unloads and not postpone(checked_call, driver.cuLibraryUnload, self.handle):
             checked_call(driver.cuLibraryUnload, self.handle)

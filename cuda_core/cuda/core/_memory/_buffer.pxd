@@ -39,6 +39,8 @@ cdef class Buffer:
     cdef bint is_host_only(self) except -1
     # Closed, and held by no view or call.
     cdef bint is_freed(self) noexcept
+    # `resource`, which another thread's close() may clear at any time.
+    cdef MemoryResource get_resource(self)
     cdef int bind(self, Stream stream) except -1
     cdef int record_use(self, Stream stream) except -1
     cdef int tie_to_graph(self, Stream stream) except -1

@@ -2,18 +2,36 @@
 
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.exc cimport PyErr_SetInterrupt
 from cpython.number cimport PyNumber_Index
 from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
-from cuda.core._context cimport enter_context, hold_if_green, leave_context
+from cuda.core._context cimport enter_context_with_gil, hold_if_green, leave_context_with_gil
 from cuda.core._dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
-from cuda.core._errors cimport check, inherited_by_fork, initialize_driver
-from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
-from cuda.core._keep_alive cimport is_capturing as is_being_captured, keep_with_capture
+from cuda.core._errors cimport check, in_host_function, inherited_by_fork, initialize_driver
+from cuda.core._gate cimport (
+    GATE_CLOSED,
+    GATE_OPEN,
+    gate_close,
+    gate_enter,
+    gate_is_closed,
+    gate_join,
+    gate_leave,
+)
+from cuda.core._keep_alive cimport is_capturing as is_being_captured
+from cuda.core._keep_alive cimport keep, keep_with_capture, release_soon
 from cuda.core._memory._ordering cimport LEGACY_STREAM, PER_THREAD_STREAM, is_capturing, order_streams
-from cuda.core._stream cimport as_stream, borrow_stream, default_stream, hold_stream, release_stream
+from cuda.core._stream cimport (
+    as_stream,
+    borrow_stream,
+    default_stream,
+    hold_stream,
+    release_stream,
+    reopen_stream,
+)
 
 import sys
 from _warnings import warn
@@ -73,10 +91,12 @@ cdef class MemoryResource:
 
     cdef int give_back(self, Buffer buffer, Stream stream) except -1:
         release = self.deallocate if buffer.release is None else buffer.release
-        if not gate_is_closed(&stream._gate):
+        # A user's resource gets the very stream, at the risk that another thread closes it.
+        is_ours = str(getattr(release, "__module__", "")).startswith("cuda.core.")
+        if not is_ours and not gate_is_closed(&stream._gate):
             release(buffer.address, buffer.nbytes, stream=stream)
             return 0
-        reopened = borrow_stream(stream._pointer, None)
+        reopened = reopen_stream(stream)
         try:
             release(buffer.address, buffer.nbytes, stream=reopened)
         finally:
@@ -121,6 +141,9 @@ cdef class BufferHold:
     """While this object lives, closing `buffer` does not free its memory."""
 
     cdef Buffer buffer
+    # Unlike the buffer's own, these do not become 0 when another thread closes it.
+    cdef readonly cydriver.CUdeviceptr handle
+    cdef readonly size_t size
 
     # A finaliser, because by deallocation the collector may have cleared the buffer's fields.
     def __del__(self):
@@ -132,7 +155,7 @@ cdef class BufferHold:
 @cython.final
 @cython.internal
 cdef class PostponedFree:
-    """Frees `buffer` when dropped. A stream that is being captured cannot free ordinary memory."""
+    """Frees `buffer` when dropped, which a capturing stream or a host function cannot do."""
 
     cdef Buffer buffer
 
@@ -147,6 +170,16 @@ cdef class PostponedFree:
 cdef inline int check_open(Buffer buffer) except -1:
     if buffer.closed:
         raise RuntimeError("Buffer has been closed")
+    return 0
+
+
+cdef int choose_stream(Buffer entered, Stream stream) except -1:
+    try:
+        if entered.resource is not None:
+            entered.bind(stream)
+            entered.stream_chosen = True
+    finally:
+        entered.leave()
     return 0
 
 
@@ -206,6 +239,9 @@ cdef int read_pattern(object value, uint32_t* pattern) except -1:
 cdef class Buffer:
     """A range of memory. One from a memory resource is freed when it is closed or dropped."""
 
+    def __cinit__(self):
+        self.closed, self.gate = True, GATE_CLOSED
+
     def __init__(self, *args, **kwargs):
         raise RuntimeError("get a Buffer from a memory resource, or from Buffer.from_handle()")
 
@@ -231,6 +267,7 @@ cdef class Buffer:
             self.bind(default_stream() if stream is None else as_stream(stream))
         self.resource, self.keeper, self.release = mr, owner, release
         self._descriptor, self.mapped = ipc_descriptor, ipc_descriptor is not None
+        self.closed, self.gate = False, GATE_OPEN
         return self
 
     @staticmethod
@@ -243,6 +280,10 @@ cdef class Buffer:
         """Map a buffer that another process exported from the resource that `mr` mirrors."""
         from cuda.core._memory._ipc import import_buffer
         return import_buffer(mr, ipc_descriptor, as_stream(stream))
+
+    cdef MemoryResource get_resource(self):
+        with cython.critical_section(self):
+            return self.resource
 
     cdef int bind(self, Stream stream) except -1:
         cdef cydriver.CUcontext context = NULL
@@ -302,7 +343,13 @@ cdef class Buffer:
     cdef int free(self) except -1:
         cdef Stream stream, recent, target
         cdef int pushed = 0
+        cdef bint captured
+        if self.resource is not None and in_host_function():
+            release_soon(keep(PostponedFree(self)))
+            return 0
         stream = self.stream
+        if inherited_by_fork():
+            stream = None
         if stream is not None and stream._builds_graph and not self.in_graph:
             if is_being_captured(stream._pointer):
                 return keep_with_capture(PostponedFree(self), stream._pointer)
@@ -315,7 +362,7 @@ cdef class Buffer:
                 return 0
             target = stream
             if self.context != NULL:
-                pushed = enter_context(self.context)
+                pushed = enter_context_with_gil(self.context)
             if (
                 <size_t>stream._pointer == PER_THREAD_STREAM
                 and self.thread != <unsigned long>PyThread_get_thread_ident()
@@ -324,13 +371,19 @@ cdef class Buffer:
                 target = borrow_stream(<cydriver.CUstream><size_t>LEGACY_STREAM, None)
             try:
                 if recent is not None and recent is not stream and not self.stream_chosen:
-                    if not is_capturing(target._pointer):
+                    with nogil:
+                        captured = is_capturing(target._pointer)
+                    if not captured:
                         order_streams(target._pointer, recent._pointer, -1)
             finally:
                 resource.give_back(self, target)
         finally:
-            self.keeper = self.release = self._descriptor = None
-            leave_context(pushed)
+            with cython.critical_section(self):
+                owners = [self.keeper, self._descriptor]
+                self.keeper = self._descriptor = None
+            del owners  # outside the critical section, because this may run any code
+            self.release = None
+            leave_context_with_gil(pushed)
             self.green = None
             if stream is not None:
                 release_stream(stream)
@@ -341,6 +394,8 @@ cdef class Buffer:
     cdef void free_quietly(self) noexcept:
         try:
             self.free()
+        except KeyboardInterrupt:
+            PyErr_SetInterrupt()  # so that the next statement raises what a destructor cannot
         except Exception as error:
             if not is_finalizing():
                 warn(f"could not free the Buffer at {self.address:#x}: {error}", CUDAWarning)
@@ -351,9 +406,8 @@ cdef class Buffer:
             return
         if stream is not None:
             queue = as_stream(stream)
-            if self.resource is not None:
-                self.bind(queue)
-                self.stream_chosen = True
+            if gate_enter(&self.gate):
+                choose_stream(self, queue)
         self.closed = True
         if gate_close(&self.gate):
             self.free()
@@ -362,12 +416,7 @@ cdef class Buffer:
         """Free the memory on `stream` when the time comes. Nothing is ordered or synchronised."""
         queue = as_stream(stream)
         self.enter()
-        try:
-            if self.resource is not None:
-                self.bind(queue)
-                self.stream_chosen = True
-        finally:
-            self.leave()
+        choose_stream(self, queue)
 
     def __enter__(self):
         return self
@@ -375,24 +424,29 @@ cdef class Buffer:
     def __exit__(self, exc_type, exc_val, exc_tb):
         self.close()
 
-    def _hold(self):
-        """Return an object that keeps the memory allocated, even if the buffer is closed."""
+    def _hold(self, bint for_view=False):
+        """Return an object that keeps the memory allocated, even if the buffer is closed.
+
+        A view may go on using a closed buffer for as long as its memory has not been freed.
+        """
         cdef BufferHold hold = BufferHold.__new__(BufferHold)
-        self.enter()
-        hold.buffer = self
+        if not (for_view and gate_join(&self.gate)):
+            self.enter()
+        hold.buffer, hold.handle, hold.size = self, self.address, self.nbytes
         return hold
 
     def _deallocation_stream(self):
         """The deallocation stream, or None if that has been closed."""
-        stream = self.stream
+        with cython.critical_section(self):
+            stream = self.stream
         return None if stream is None or gate_is_closed(&stream._gate) else stream
 
     def _note_use(self, stream):
         note_use(self, as_stream(stream))
 
     cdef object export_hold(self):
+        resource = self.get_resource()
         check_open(self)
-        resource = self.resource
         if resource is None or (resource._frees_late and not self.mapped):
             return self._hold()
         return self
@@ -401,17 +455,21 @@ cdef class Buffer:
         cdef Stream producer
         with cython.critical_section(self):
             producer = self.stream if self.recent is None else self.recent
-        if producer is None:
-            return 0
-        return order_streams(consumer, producer._pointer, -1 if self.closed else self.device_id)
+            if producer is None or not gate_join(&producer._gate):
+                return 0
+        try:
+            return order_streams(consumer, producer._pointer, -1 if self.closed else self.device_id)
+        finally:
+            release_stream(producer)
 
     def copy_to(self, dst=None, *, stream, options=None):
         """Copy to `dst`, or to a new buffer from the same resource, and return it."""
         if dst is None:
+            resource = self.get_resource()
             check_open(self)
-            if self.resource is None:
+            if resource is None:
                 raise ValueError("pass a destination: this buffer has no memory resource")
-            dst = self.resource.take(self.nbytes, as_stream(stream))
+            dst = resource.take(self.nbytes, as_stream(stream))
         copy(dst, self, stream, options)
         return dst
 
@@ -450,7 +508,7 @@ cdef class Buffer:
             release_stream(queue)
 
     cdef bint is_freed(self) noexcept:
-        return self.gate == 1
+        return self.gate == GATE_CLOSED
 
     cdef bint is_host_only(self) except -1:
         if self.reach == 0:
@@ -494,12 +552,13 @@ cdef class Buffer:
     @property
     def memory_resource(self):
         """The resource that frees the memory, or None."""
-        return None if self.closed else self.resource
+        return None if self.closed else self.get_resource()
 
     @property
     def owner(self):
         """The object given to `from_handle` to be kept alive, or None."""
-        return None if self.closed else self.keeper
+        with cython.critical_section(self):
+            return None if self.closed else self.keeper
 
     @property
     def is_device_accessible(self):
@@ -526,10 +585,13 @@ cdef class Buffer:
     @property
     def ipc_descriptor(self):
         """A picklable description from which another process can map the buffer."""
-        check_open(self)
+        _hold = self._hold()
         if self._descriptor is None:
             from cuda.core._memory._ipc import export_buffer
-            self._descriptor = export_buffer(self)
+            made = export_buffer(self)
+            with cython.critical_section(self):
+                if self._descriptor is None:
+                    self._descriptor = made
         return self._descriptor
 
     def __reduce__(self):
@@ -555,8 +617,10 @@ cdef class Buffer:
     def __getbuffer__(self, Py_buffer* view, int flags):
         if not self.is_host_accessible:
             raise BufferError("the CPU cannot use this memory; copy it to a pinned buffer first")
+        if self.nbytes > PY_SSIZE_T_MAX or (self.nbytes and not self.address):
+            raise BufferError(f"{self!r} does not describe memory")
         hold = self.export_hold()
-        readonly = getattr(self.resource, "_read_only", False)
+        readonly = getattr(self.get_resource(), "_read_only", False)
         PyBuffer_FillInfo(view, self, <void*>self.address, self.nbytes, readonly, flags)
         Py_INCREF(hold)
         view.internal = <void*>hold
@@ -582,7 +646,7 @@ cdef class Buffer:
 
 cdef object ask(Buffer buffer, str name, int position):
     """A buffer's resource knows where its memory is; without one, the driver does."""
-    resource = buffer.resource
+    resource = buffer.get_resource()
     check_open(buffer)
     if resource is None:
         return describe_address(buffer.address)[position]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from cuda.core._device import Device
     from cuda.core._host import Host
-    from cuda.core._memory._buffer import Buffer, StreamLike
+    from cuda.core._memory._buffer import Buffer, BufferHold, StreamLike
 
 
 class MemcpySrcAccessOrder(StrEnum):
@@ -98,13 +98,13 @@ def copy_batch(
         raise ValueError(f"srcs has {len(sources)} buffers, but dsts has {len(targets)}")
     chosen = one_per_buffer(CopyOptions() if options is None else options, len(sources), "options")
     queue = to_stream(stream)._share()
-    copies = list(zip(sources, targets, chosen, strict=True))
-    for position, (src, dst, option) in enumerate(copies):
+    holds = ([buffer._hold() for buffer in side] for side in (sources, targets))
+    held: list[tuple[BufferHold, BufferHold, CopyOptions]] = list(zip(*holds, chosen, strict=True))
+    for position, (src, dst, option) in enumerate(held):
         _hints(option)
         if src.size != dst.size:
             raise ValueError(f"size mismatch at index {position}: src {src.size}, dst {dst.size}")
-    _holds = [buffer._hold() for buffer in sources + targets]
-    copies = [copy for copy in copies if copy[0].size]
+    copies = [copy for copy in held if copy[0].size]
     if copies and takes_batches(queue):
         starts = [n for n, copy in enumerate(copies) if n == 0 or copy[2] != copies[n - 1][2]]
         call(

@@ -93,18 +93,19 @@ class GraphMemoryResource(MemoryResource):
     def allocate(self, size: int, *, stream: StreamLike) -> Buffer:
         """Return a Buffer that later nodes captured from `stream` can use."""
         queue = to_stream(stream)
-        if not is_capturing(queue):
+        share = queue._share()
+        if not is_capturing(share):
             raise RuntimeError("GraphMemoryResource cannot allocate on a non-capturing stream")
         if (actual := queue.device.device_id) != self._device_id:
             raise ValueError(f"the stream is on device {actual}, not on device {self._device_id}")
         if not Buffer.from_handle(0, size).size:
             return Buffer.from_handle(0, 0, self, stream=queue)
-        address = call("cuMemAllocAsync", size, queue.handle)
+        address = call("cuMemAllocAsync", size, share.handle)
         return Buffer._init(address, size, self, stream=queue, release=_free)
 
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: StreamLike) -> None:
         """Free graph memory: inside the graph if `stream` is capturing, otherwise after it."""
-        queue = to_stream(stream)
+        queue = to_stream(stream)._share()
         if address := Buffer.from_handle(ptr, size).handle:
             call("cuMemFreeAsync", address, queue.handle)
 

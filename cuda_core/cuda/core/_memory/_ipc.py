@@ -117,20 +117,20 @@ def _shared_pool(resource: object) -> ShareablePool:
 
 
 def export_buffer(buffer: Buffer) -> IPCBufferDescriptor:
-    pool = _shared_pool(buffer.memory_resource)
-    data = b""
-    if buffer.size:
-        exported = call("cuMemPoolExportPointer", buffer.handle)
+    resource, hold, data = buffer.memory_resource, buffer._hold(), b""
+    pool = _shared_pool(resource)
+    if hold.size:
+        exported = call("cuMemPoolExportPointer", hold.handle)
         data = ctypes.string_at(exported.getPtr(), _EXPORT_BYTES)
         _known_buffers[data] = buffer
-    return PoolBufferDescriptor(buffer.size, data, pool.uuid)
+    return PoolBufferDescriptor(hold.size, data, pool.uuid)
 
 
 def _import_pointer(pool: ShareablePool, data: bytes, stream: Stream) -> Buffer:
     exported = driver.CUmemPoolPtrExportData()
     ctypes.memmove(exported.getPtr(), data, _EXPORT_BYTES)
     pool_hold = pool._hold()
-    address = int(call("cuMemPoolImportPointer", pool.handle, exported))
+    address = int(call("cuMemPoolImportPointer", pool_hold.handle, exported))
 
     def free(ptr: int, size: int, *, stream: Stream, _: object = pool_hold) -> None:
         pool.deallocate(ptr, size, stream=stream)
@@ -168,16 +168,14 @@ def import_buffer(resource: Any, descriptor: IPCBufferDescriptor, stream: Stream
             shared = _import_pointer(pool, descriptor._data, stream)
             _known_buffers[descriptor._data] = shared
         hold = shared._hold()
-    if descriptor.size > shared.size:
-        raise ValueError(f"the descriptor claims {descriptor.size} bytes of {shared.size}")
+    if descriptor.size > hold.size:
+        raise ValueError(f"the descriptor claims {descriptor.size} bytes of {hold.size}")
 
     def drop(ptr: int, size: int, *, stream: Stream, _: object = hold) -> None:
         if pool.is_mapped and not shared.is_closed:
             shared.set_deallocation_stream(stream)
 
-    return Buffer._init(
-        shared.handle, descriptor.size, pool, descriptor, stream=stream, release=drop
-    )
+    return Buffer._init(hold.handle, descriptor.size, pool, descriptor, stream=stream, release=drop)
 
 
 def rebuild_buffer(resource: MemoryResource, descriptor: IPCBufferDescriptor) -> Buffer:

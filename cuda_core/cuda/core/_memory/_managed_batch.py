@@ -31,9 +31,10 @@ def _run(
     if "Discard" in function:
         require(13000, "discarding managed memory")
     queue = to_stream(stream)._share()
-    _holds = [buffer._hold() for buffer in listed]
-    places = [place for place, buffer in zip(places, listed, strict=False) if buffer.size]
-    listed = [buffer for buffer in listed if buffer.size]
+    holds = [buffer._hold() for buffer in listed]
+    places = [place for place, hold in zip(places, holds, strict=False) if hold.size]
+    listed = [buffer for buffer, hold in zip(listed, holds, strict=True) if hold.size]
+    holds = [hold for hold in holds if hold.size]
     if "Discard" in function:
         if int(queue.handle) in LEGACY_STREAMS:
             raise ValueError("the driver cannot discard on the legacy default stream; use another")
@@ -41,16 +42,16 @@ def _run(
             if not buffer.is_managed:
                 raise ValueError(f"{buffer!r} is not managed memory")
     elif len(listed) == 1 or not takes_batches(queue):
-        for buffer, place in zip(listed, places, strict=True):
-            call(PREFETCH, buffer.handle, buffer.size, place, 0, queue.handle)
+        for buffer, hold, place in zip(listed, holds, places, strict=True):
+            call(PREFETCH, hold.handle, hold.size, place, 0, queue.handle)
             buffer._note_use(stream)
         return
     if not listed:
         return
     call(
         function,
-        [driver.CUdeviceptr(buffer.handle) for buffer in listed],
-        [buffer.size for buffer in listed],
+        [driver.CUdeviceptr(hold.handle) for hold in holds],
+        [hold.size for hold in holds],
         len(listed),
         *([places, list(range(len(places))), len(places)] if places else []),
         0,

@@ -40,14 +40,14 @@ class ManagedBuffer(Buffer):
 
     def _advise(self, advice: str, place: object = None) -> None:
         where = as_location(Host() if place is None else place)
-        _hold = self._hold()
+        hold = self._hold()
         name = member("CUmem_advise", f"CU_MEM_ADVISE_{advice}")
-        call(ADVISE, self.handle, self.size, name, where)
+        call(ADVISE, hold.handle, hold.size, name, where)
 
     def _read(self, attribute: str, count: int = 1) -> Any:
-        _hold = self._hold()
+        hold = self._hold()
         name = member("CUmem_range_attribute", f"CU_MEM_RANGE_ATTRIBUTE_{attribute}")
-        return call("cuMemRangeGetAttribute", 4 * count, name, self.handle, self.size)
+        return call("cuMemRangeGetAttribute", 4 * count, name, hold.handle, hold.size)
 
     def _read_location(self, attribute: str) -> Device | Host | None:
         kind = self._read(f"{attribute}_TYPE")
@@ -141,9 +141,11 @@ class AccessedBySet(MutableSet[Device | Host]):
         return len(self._current())
 
     def add(self, value: Device | Host) -> None:
+        """Keep the memory mapped for `value`, wherever it migrates."""
         self._buffer._advise("SET_ACCESSED_BY", _accessor(value))
 
     def discard(self, value: Device | Host) -> None:
+        """Withdraw the advice for `value`, if it was given."""
         if value in self:
             self._buffer._advise("UNSET_ACCESSED_BY", value)
 

@@ -62,7 +62,8 @@ class ManagedMemoryResource(Pool):
         self, options: ManagedMemoryResourceOptions | dict[str, Any] | None = None
     ) -> None:
         require(13000, "ManagedMemoryResource")
-        self._preference = _preference(as_options(ManagedMemoryResourceOptions, options or {}))
+        chosen = as_options(ManagedMemoryResourceOptions, {} if options is None else options)
+        self._preference = _preference(chosen)
         kind, number = self._preference or ("invalid", None)
         place = location(kind, number or 0)
         for device_id in range(call("cuDeviceGetCount")):

@@ -2,7 +2,12 @@
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._context cimport Context, enter_context, leave_context, primary_context
+from cuda.core._context cimport (
+    Context,
+    enter_context_with_gil,
+    leave_context_with_gil,
+    primary_context,
+)
 from cuda.core._errors cimport initialize_driver
 from cuda.core._stream cimport borrow_stream, is_default_handle, order_after
 
@@ -12,7 +17,8 @@ cdef enum:
     PER_THREAD_STREAM = 2
 
 
-cdef inline bint is_capturing(cydriver.CUstream stream) except -1:
+# Call this without the GIL, like anything else that may wait for a lock of the driver.
+cdef inline bint is_capturing(cydriver.CUstream stream) except -1 nogil:
     cdef cydriver.CUstreamCaptureStatus status = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
     if <size_t>stream <= LEGACY_STREAM:
         return False
@@ -33,8 +39,9 @@ cdef inline int order_streams(
         return 0
     initialize_driver()
     # An event from outside a capture cannot be waited for inside it, nor the reverse.
-    if is_capturing(consumer) != is_capturing(producer):
-        return 0
+    with nogil:
+        if is_capturing(consumer) != is_capturing(producer):
+            return 0
     cydriver.cuCtxGetCurrent(&current)
     if current != NULL:
         cydriver.cuCtxGetDevice(&current_device)
@@ -43,8 +50,8 @@ cdef inline int order_streams(
     else:
         context = borrow_stream(producer, None).get_context()
     if current == NULL:
-        pushed = enter_context(context._pointer)
+        pushed = enter_context_with_gil(context._pointer)
     try:
         return order_after(borrow_stream(consumer, None), producer, context)
     finally:
-        leave_context(pushed)
+        leave_context_with_gil(pushed)

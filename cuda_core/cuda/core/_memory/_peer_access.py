@@ -32,9 +32,9 @@ class PeerAccessSet(MutableSet[Device]):
 
     def _current(self) -> set[int]:
         pool = self._resource
-        _hold = pool._hold()
+        hold = pool._hold()
         peers = set(range(call("cuDeviceGetCount"))) - {pool.device_id}
-        return {n for n in peers if call("cuMemPoolGetAccess", pool.handle, location("device", n))}
+        return {n for n in peers if call("cuMemPoolGetAccess", hold.handle, location("device", n))}
 
     def _replace(self, devices: Iterable[Device | int]) -> None:
         """Check every change first, then make them all in one call."""
@@ -48,8 +48,8 @@ class PeerAccessSet(MutableSet[Device]):
             for n in sorted(wanted ^ current)
         ]
         if changes:
-            _hold = pool._hold()
-            call("cuMemPoolSetAccess", pool.handle, changes, len(changes))
+            hold = pool._hold()
+            call("cuMemPoolSetAccess", hold.handle, changes, len(changes))
 
     def __contains__(self, value: object) -> bool:
         return isinstance(value, (Device, int)) and int(value) in self._current()
@@ -61,25 +61,32 @@ class PeerAccessSet(MutableSet[Device]):
         return len(self._current())
 
     def add(self, value: Device | int) -> None:
+        """Give a device access."""
         self.update([value])
 
     def discard(self, value: Device | int) -> None:
+        """Take access from a device, if it has it."""
         if value in self:
             self.difference_update([value])
 
     def clear(self) -> None:
+        """Take access from every other device."""
         self._replace(())
 
     def update(self, *others: Iterable[Device | int]) -> None:
+        """Give access to all these devices, or to none if one is refused."""
         self._replace(self._current() | _ordinals(*others))
 
     def difference_update(self, *others: Iterable[Device | int]) -> None:
+        """Take access from all these devices."""
         self._replace(self._current() - _ordinals(*others))
 
     def intersection_update(self, *others: Iterable[Device | int]) -> None:
+        """Take access from the devices that are not in every one of `others`."""
         self._replace(self._current().intersection(*map(_ordinals, others)))
 
     def symmetric_difference_update(self, other: Iterable[Device | int]) -> None:
+        """Give access to those of `other` that lack it, and take it from those that have it."""
         self._replace(self._current() ^ _ordinals(other))
 
     def __iand__(self, other: Iterable[Any]) -> PeerAccessSet:

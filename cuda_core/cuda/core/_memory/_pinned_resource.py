@@ -38,7 +38,7 @@ class PinnedMemoryResource(ShareablePool):
     _numa_id = -1
 
     def __init__(self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None) -> None:
-        chosen = as_options(PinnedMemoryResourceOptions, options or {})
+        chosen = as_options(PinnedMemoryResourceOptions, {} if options is None else options)
         if chosen.numa_id is not None:
             self._numa_id = index(chosen.numa_id)
             if self._numa_id < 0:

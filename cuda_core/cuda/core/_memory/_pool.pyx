@@ -5,8 +5,9 @@ from libc.stdint cimport UINT64_MAX, uint64_t, uintptr_t
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._errors cimport check, inherited_by_fork, initialize_driver, warn_on_failure
-from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
+from cuda.core._errors cimport check, initialize_driver
+from cuda.core._gate cimport GATE_OPEN, gate_close, gate_enter, gate_is_closed, gate_leave
+from cuda.core._keep_alive cimport Destroyer, destroy_handle
 from cuda.core._memory._buffer cimport Buffer, MemoryResource, as_size
 from cuda.core._memory._ordering cimport is_capturing
 from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
@@ -16,13 +17,16 @@ from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
 cdef list postponed = []
 
 
-cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
-    cdef cydriver.CUresult status
-    if address == 0:
-        return 0
+cdef bint free_async(cydriver.CUdeviceptr address, Stream stream, bint even_captured) except -1:
+    """Return False, having done nothing, if the stream is being captured."""
+    cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
     with nogil:
-        status = cydriver.cuMemFreeAsync(address, stream._pointer)
-    return check(status, "cuMemFreeAsync")
+        if not even_captured and is_capturing(stream._pointer):
+            return False
+        if address != 0:
+            status = cydriver.cuMemFreeAsync(address, stream._pointer)
+    check(status, "cuMemFreeAsync")
+    return True
 
 
 cdef int free_postponed() except -1:
@@ -49,12 +53,13 @@ cdef class Pool(MemoryResource):
 
     def __dealloc__(self):
         if gate_close(&self.gate):
-            self.destroy()
+            self.destroy(False)
 
-    cdef void destroy(self) noexcept:
-        if self.owned and not inherited_by_fork():
-            with nogil:
-                warn_on_failure(cydriver.cuMemPoolDestroy(self.pool), "cuMemPoolDestroy")
+    cdef int destroy(self, bint explicit) except -1:
+        cdef Destroyer destroy = <Destroyer>cydriver.cuMemPoolDestroy
+        if self.owned:
+            destroy_handle(destroy, self.pool, "cuMemPoolDestroy", explicit, None)
+        return 0
 
     cdef inline int enter(self) except -1:
         if not self.ready:
@@ -65,7 +70,7 @@ cdef class Pool(MemoryResource):
 
     cdef inline void leave(self) noexcept:
         if gate_leave(&self.gate):
-            self.destroy()
+            self.destroy(False)
 
     def _adopt(self, handle, bint owned, buffer_type=None):
         if self.ready:
@@ -124,12 +129,13 @@ cdef class Pool(MemoryResource):
         """Return an object that keeps the handle valid, even if the resource is closed."""
         cdef PoolHold hold = PoolHold.__new__(PoolHold)
         self.enter()
-        hold.pool = self
+        hold.pool, hold.handle = self, <uintptr_t>self.pool
         return hold
 
     cdef Buffer new_buffer(self, size_t size, Stream stream):
         cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
         cdef Buffer buffer
+        cdef bint captured
         if self.buffer_type is None:
             buffer = Buffer.__new__(Buffer)
         else:
@@ -142,17 +148,19 @@ cdef class Pool(MemoryResource):
             self.leave()
             raise
         buffer.resource, buffer.pooled, buffer.reach = self, True, 1
-        if is_capturing(stream._pointer):
-            raise RuntimeError(
-                "a pool cannot allocate on a capturing stream; use GraphMemoryResource"
-            )
+        buffer.closed, buffer.gate = False, GATE_OPEN
         if postponed:
             free_postponed()
-        if size:
-            with nogil:
+        with nogil:
+            captured = is_capturing(stream._pointer)
+            if size and not captured:
                 status = cydriver.cuMemAllocFromPoolAsync(
                     &buffer.address, size, self.pool, stream._pointer
                 )
+        if captured:
+            raise RuntimeError(
+                "a pool cannot allocate on a capturing stream; use GraphMemoryResource"
+            )
         if status != cydriver.CUDA_SUCCESS:
             buffer.address = 0
             check(status, "cuMemAllocFromPoolAsync")
@@ -171,8 +179,8 @@ cdef class Pool(MemoryResource):
                 return 0
             if buffer.release is not None or not self.own_deallocate:
                 return MemoryResource.give_back(self, buffer, stream)
-            if not is_capturing(stream._pointer) or gate_is_closed(&stream._gate):
-                return free_async(buffer.address, stream)
+            if free_async(buffer.address, stream, gate_is_closed(&stream._gate)):
+                return 0
             later = Buffer._init(buffer.address, buffer.nbytes, self, stream=stream)
             later.pooled, buffer.pooled = buffer.pooled, False
             postponed.append(later)
@@ -189,11 +197,10 @@ cdef class Pool(MemoryResource):
         """Free memory that no Buffer owns, once the work now on `stream` is done."""
         cdef Stream queue = as_stream(stream)
         cdef cydriver.CUdeviceptr address = Buffer.from_handle(ptr, size).handle
-        if is_capturing(queue._pointer):
-            raise RuntimeError("a pool cannot free on a capturing stream")
         hold_stream(queue)
         try:
-            free_async(address, queue)
+            if not free_async(address, queue, False):
+                raise RuntimeError("a pool cannot free on a capturing stream")
         finally:
             release_stream(queue)
 
@@ -208,9 +215,8 @@ cdef class Pool(MemoryResource):
     def close(self):
         """Stop allocating. An owned pool is destroyed once its last buffer is freed."""
         free_postponed()
-        if gate_close(&self.gate) and self.owned and not inherited_by_fork():
-            with nogil:
-                check(cydriver.cuMemPoolDestroy(self.pool), "cuMemPoolDestroy")
+        if gate_close(&self.gate):
+            self.destroy(True)
 
     @property
     def is_closed(self):
@@ -261,6 +267,7 @@ cdef class Pool(MemoryResource):
 @cython.no_gc_clear
 cdef class PoolHold:
     cdef Pool pool
+    cdef readonly uintptr_t handle
 
     def __dealloc__(self):
         if self.pool is not None:

@@ -50,8 +50,7 @@ class VirtualMemoryBuffer(Buffer):
     @property
     def ipc_descriptor(self) -> IPCBufferDescriptor:
         """New handles from which another process can map the buffer."""
-        _hold = self._hold()
-        resource = self.memory_resource
+        resource, hold = self.memory_resource, self._hold()
         if not isinstance(resource, VirtualMemoryResource) or not resource.is_ipc_enabled:
             raise RuntimeError(
                 "the memory resource is not IPC-enabled: it needs handle_type 'posix_fd' or "
@@ -59,7 +58,7 @@ class VirtualMemoryBuffer(Buffer):
             )
         chunks = [chunk for mapping in self._mappings for chunk in mapping.chunks]
         owner = resource.device.uuid if resource.device else None
-        return export_chunks(chunks, str(resource._placement.sharing), self.size, owner)
+        return export_chunks(chunks, str(resource._placement.sharing), hold.size, owner)
 
 
 class VirtualMemoryResource(MemoryResource):
@@ -78,7 +77,8 @@ class VirtualMemoryResource(MemoryResource):
         number = self._device.device_id
         if not device_attribute("VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED", number):
             raise RuntimeError(f"device {number} does not support virtual memory management")
-        self._placement = Placement(as_options(VirtualMemoryResourceOptions, config or {}), number)
+        options = as_options(VirtualMemoryResourceOptions, {} if config is None else config)
+        self._placement = Placement(options, number)
         self._read_only = self.config.self_access == "r"
 
     def _wrap(
@@ -130,8 +130,8 @@ class VirtualMemoryResource(MemoryResource):
         """
         if not isinstance(buf, Buffer):
             raise TypeError(f"buf must be a Buffer, not {type(buf).__name__}")
-        _hold = buf._hold()
-        if buf.memory_resource is not self or not hasattr(buf, "_mappings"):
+        resource, stream, hold = buf.memory_resource, buf._deallocation_stream(), buf._hold()
+        if resource is not self or not hasattr(buf, "_mappings"):
             raise TypeError("buf must be a VirtualMemoryBuffer from this memory resource")
         placement = self._placement
         if config is not None:
@@ -141,12 +141,12 @@ class VirtualMemoryResource(MemoryResource):
                 if getattr(options, name) != getattr(self.config, name):
                     raise ValueError(f"config.{name} must be the same as the resource's")
         mappings = list(cast(VirtualMemoryBuffer, buf)._mappings)
-        mapped, stream = sum(mapping.size for mapping in mappings), buf._deallocation_stream()
+        mapped = sum(mapping.size for mapping in mappings)
         if _checked_size(new_size) <= mapped:
             return self._wrap(mappings, mapped, stream)
 
         chunk = Chunk.create(_round_up(new_size - mapped, placement.granularity()), placement)
-        extension = _reserve_at(buf.handle + mapped, chunk.size) if mappings else None
+        extension = _reserve_at(hold.handle + mapped, chunk.size) if mappings else None
         if extension is not None:
             extension.fill([chunk], [placement.access])
             return self._wrap([*mappings, extension], mapped + chunk.size, stream)
@@ -163,7 +163,7 @@ class VirtualMemoryResource(MemoryResource):
         """Wait for `stream`, then unmap and free an address range that no buffer of ours owns."""
         if address := Buffer.from_handle(ptr, size).handle:
             if stream is not None:
-                _wait_for(to_stream(stream))
+                _wait_for(to_stream(stream)._share())
             call("cuMemUnmap", address, size)
             call("cuMemAddressFree", address, size)
 

@@ -117,8 +117,8 @@ class GraphBuilder:
 
     def close(self) -> None:
         """End any capture and release the stream and the graph. Graphs made from it still work."""
-        if self._capture is not None and not self._is_fork:
-            self._capture.abandon()
+        if (capture := self._capture) is not None and not self._is_fork:
+            capture.abandon()
         stream, self._stream = self._stream, None
         self._capture = self._guard = self._body = self._outer = self._outer_guard = None
         if stream is not None and self._owns_stream:

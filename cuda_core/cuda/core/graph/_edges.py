@@ -58,9 +58,11 @@ class Neighbours(MutableSet["GraphNode"]):
                     add_edge(*self._ends(other))
 
     def add(self, value: GraphNode) -> None:
+        """Add the edge between the node and `value`, unless it exists."""
         self.update([value])
 
     def discard(self, value: GraphNode) -> None:
+        """Remove the edge between the node and `value`, if it exists."""
         with self._node._record.lock:
             if value in self:
                 for other, data in self._edges():
@@ -68,6 +70,7 @@ class Neighbours(MutableSet["GraphNode"]):
                         remove_edge(*self._ends(other), data)
 
     def clear(self) -> None:
+        """Remove every edge on this side of the node."""
         with self._node._record.lock:
             for other, data in self._edges():
                 remove_edge(*self._ends(other), data)

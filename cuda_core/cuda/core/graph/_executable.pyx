@@ -6,10 +6,17 @@ from libc.string cimport memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._errors cimport check, inherited_by_fork, warn_on_failure
+from cuda.core._errors cimport check
 from cuda.core._event cimport Event
-from cuda.core._gate cimport gate_close, gate_enter, gate_is_closed, gate_leave
-from cuda.core._keep_alive cimport keep_until, release_finished
+from cuda.core._gate cimport (
+    GATE_CLOSED,
+    GATE_OPEN,
+    gate_close,
+    gate_enter,
+    gate_is_closed,
+    gate_leave,
+)
+from cuda.core._keep_alive cimport Destroyer, destroy_handle, keep_until, release_finished
 from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
 
 from _thread import RLock
@@ -75,6 +82,9 @@ cdef class Graph:
     cdef bint _launched_elsewhere
     cdef object __weakref__
 
+    def __cinit__(self):
+        self._gate = GATE_CLOSED
+
     def __init__(self, *args, **kwargs):
         raise RuntimeError(
             "a Graph cannot be made directly: use GraphBuilder.complete() "
@@ -113,21 +123,20 @@ cdef class Graph:
             if status != cydriver.CUDA_SUCCESS:
                 reason = WHY_NOT_INSTANTIATED.get(<int>parameters.result_out)
                 explain(status, "cuGraphInstantiateWithParams", "instantiation", reason)
-            self._pointer = made
+            self._pointer, self._gate = made, GATE_OPEN
         finally:
             untie(source, tie)
         return self
 
     cdef int destroy(self, bint explicit) except -1:
-        cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
-        if self._pointer != NULL and not inherited_by_fork():
-            with nogil:
-                status = cydriver.cuGraphExecDestroy(self._pointer)
+        cdef Destroyer destroy = <Destroyer>cydriver.cuGraphExecDestroy
+        cdef void* handle = self._pointer
         self._pointer = NULL
-        self._replacements = self._last_launch = None
-        if explicit:
-            return check(status, "cuGraphExecDestroy")
-        warn_on_failure(status, "cuGraphExecDestroy")
+        try:
+            if handle != NULL:
+                destroy_handle(destroy, handle, "cuGraphExecDestroy", explicit, None)
+        finally:
+            self._replacements = self._last_launch = None
         return 0
 
     cdef inline int hold(self) except -1:

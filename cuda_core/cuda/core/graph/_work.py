@@ -65,8 +65,8 @@ class Operand:
         if isinstance(memory, Buffer):
             if owner is not None:
                 raise ValueError(f"{name}_owner is only for an address, but {name} is a Buffer")
-            self.owner = memory._hold()
-            self.address, self.size = memory.handle, memory.size
+            self.owner: object = (hold := memory._hold())
+            self.address, self.size = hold.handle, hold.size
             return
         try:
             self.address = as_address(memory, name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cuda.bindings import nvml
 from cuda.core._pickles import versioned
-from cuda.core.system._nvml import Codes, checked_index, function_from
+from cuda.core.system._nvml import Codes, ProcessBound, checked_index, function_from
 from cuda.core.system.typing import ClockId, ClocksEventReasons, ClockType
 
 PSTATE_COUNT = 16
@@ -45,7 +45,7 @@ def dynamic_pstates(device: int) -> tuple[GpuDynamicPstatesUtilization, ...]:
     )
 
 
-class ClockInfo:
+class ClockInfo(ProcessBound):
     """One clock of a device. A performance state is from 0, the fastest, to 15."""
 
     def __init__(self, device: int, clock_type: ClockType | str) -> None:

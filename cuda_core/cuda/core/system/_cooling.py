@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cuda.bindings import nvml
 from cuda.core._pickles import versioned
-from cuda.core.system._nvml import Codes, checked_index, function_from
+from cuda.core.system._nvml import Codes, ProcessBound, checked_index, function_from
 from cuda.core.system.typing import (
     CoolerControl,
     CoolerTarget,
@@ -39,7 +39,7 @@ def cooler(device: int) -> CoolerInfo:
     )
 
 
-class FanInfo:
+class FanInfo(ProcessBound):
     """One fan of a device. Speeds are percentages of its full speed."""
 
     def __init__(self, device: int, fan: int) -> None:
@@ -92,7 +92,7 @@ class ThermalSensor:
     target: ThermalTarget
 
 
-class Temperature:
+class Temperature(ProcessBound):
     """A device's temperatures, in degrees Celsius."""
 
     def __init__(self, device: int) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Codes
+from cuda.core.system._nvml import Codes, ProcessBound, wait_in_slices
 from cuda.core.system.typing import EventType
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class EventData:
         return self._detail(2, "compute_instance_id")
 
 
-class DeviceEvents:
+class DeviceEvents(ProcessBound):
     """The events that a device has had since `Device.register_events`."""
 
     def __init__(
@@ -70,6 +70,6 @@ class DeviceEvents:
 
     def wait(self, timeout_ms: int = 0) -> EventData:
         """Return the next event, or raise system.TimeoutError if none comes in time."""
-        event = nvml.event_set_wait_v2(self._set, timeout_ms)
+        event = wait_in_slices(lambda ms: nvml.event_set_wait_v2(self._set, ms), timeout_ms)
         details = (event.event_data, event.gpu_instance_id, event.compute_instance_id)
         return EventData(self._wrap(event.device_), TYPES.member(event.event_type), details)

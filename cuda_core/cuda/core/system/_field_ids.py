@@ -62,6 +62,7 @@ else:
         },
         module="cuda.core.system.typing",
     )
+FieldId.__doc__ = "The readings that `Device.get_field_values` can take."
 
 
 def number_for_driver(field: int) -> int:

@@ -1,13 +1,13 @@
 """The InfoROM, the board's small persistent memory."""
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Codes
+from cuda.core.system._nvml import Codes, ProcessBound
 from cuda.core.system.typing import InforomObject
 
 _OBJECTS = Codes(InforomObject)
 
 
-class InforomInfo:
+class InforomInfo(ProcessBound):
     """A device's InfoROM."""
 
     def __init__(self, device: int) -> None:

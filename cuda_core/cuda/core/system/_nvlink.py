@@ -3,6 +3,7 @@
 import warnings
 
 from cuda.bindings import nvml
+from cuda.core.system._nvml import ProcessBound
 
 # By NVML's code for each version; 0 stands for none.
 _VERSIONS = dict(enumerate([(1, 0), (2, 0), (2, 2), (3, 0), (3, 1), (4, 0), (5, 0)], start=1))
@@ -10,13 +11,15 @@ _MAX_LINKS = 18
 
 
 class _DeprecatedMaxLinks:
+    """The most links that a GPU can have. Deprecated: use `Device.get_nvlink_count`."""
+
     def __get__(self, instance: object, owner: type | None = None) -> int:
         message = "max_links is deprecated: use Device.get_nvlink_count()"
         warnings.warn(message, DeprecationWarning, stacklevel=2)
         return _MAX_LINKS
 
 
-class NvlinkInfo:
+class NvlinkInfo(ProcessBound):
     """One NVLink of a device. It comes from `Device.get_nvlink`."""
 
     max_links = _DeprecatedMaxLinks()

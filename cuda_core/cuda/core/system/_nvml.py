@@ -4,11 +4,15 @@ import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from cuda.bindings import nvml
+from cuda.core._utils.integers import as_integer
 
 Member = TypeVar("Member", bound=StrEnum)
+Result = TypeVar("Result")
+
+_WAIT_SLICE_MS = 100
 
 _started_in: int | None = None
 
@@ -19,6 +23,24 @@ def start() -> None:
     if _started_in != os.getpid():
         nvml.init_v2()
         _started_in = os.getpid()
+
+
+class ProcessBound:
+    """Base of what holds a handle of NVML, which is an address in this process."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")
+
+
+def wait_in_slices(wait: Callable[[int], Result], timeout_ms: int) -> Result:
+    """Call `wait` with short timeouts, between which Ctrl-C takes effect."""
+    left = as_integer(timeout_ms, "timeout_ms", bits=32)
+    while left > _WAIT_SLICE_MS:
+        try:
+            return wait(_WAIT_SLICE_MS)
+        except nvml.TimeoutError:
+            left -= _WAIT_SLICE_MS
+    return wait(left)
 
 
 def function_from(version: str, name: str) -> Callable[..., Any]:

@@ -1,11 +1,12 @@
 """A device's place on the PCI bus, and the state of its link."""
 
 from cuda.bindings import nvml
+from cuda.core.system._nvml import ProcessBound
 
 _TRANSMITTED, _RECEIVED = 0, 1
 
 
-class PciInfo:
+class PciInfo(ProcessBound):
     """A device's PCI address and identity, read once, and its link, read at each use."""
 
     def __init__(self, device: int) -> None:

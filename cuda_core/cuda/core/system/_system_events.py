@@ -7,7 +7,7 @@ from cuda.bindings import nvml
 from cuda.core._pickles import versioned
 from cuda.core.system._device import Device
 from cuda.core.system._events import free_with
-from cuda.core.system._nvml import Codes, function_from, start
+from cuda.core.system._nvml import Codes, ProcessBound, function_from, start, wait_in_slices
 from cuda.core.system.typing import SystemEventType
 
 _TYPES = Codes(SystemEventType, [1, 2])
@@ -28,7 +28,7 @@ class SystemEvent:
         return Device(pci_bus_id=f"{domain:08X}:{bus:02X}:{device:02X}.0")
 
 
-class RegisteredSystemEvents:
+class RegisteredSystemEvents(ProcessBound):
     """The events since `register_events`."""
 
     def __init__(self, events: SystemEventType | str | Iterable[SystemEventType | str]) -> None:
@@ -40,7 +40,9 @@ class RegisteredSystemEvents:
 
     def wait(self, timeout_ms: int = 0, buffer_size: int = 1) -> tuple[SystemEvent, ...]:
         """Return up to `buffer_size` events, or raise system.TimeoutError if none comes in time."""
-        found = nvml.system_event_set_wait(self._set, timeout_ms, buffer_size)
+        found = wait_in_slices(
+            lambda ms: nvml.system_event_set_wait(self._set, ms, buffer_size), timeout_ms
+        )
         return tuple(
             SystemEvent(_TYPES.member(event.event_type), int(event.gpu_id))
             for event in (found[index] for index in range(len(found)))

@@ -82,8 +82,10 @@ class OpaqueArray(ArrayObject):
 
     def _copy(self, memory: Any, its_side: str, my_side: str, stream: IsStreamType) -> None:
         array, queue = self._hold(), to_stream(stream)
+        held: object
         if isinstance(memory, Buffer):
-            held, address, size = memory._hold(), memory.handle, memory.size
+            held = hold = memory._hold()
+            address, size = hold.handle, hold.size
         else:
             held = view = _host_view(memory, its_side)
             address, size = address_of(view), view.nbytes

@@ -95,7 +95,7 @@ class ResourceDescriptor:
         description = driver.CUDA_RESOURCE_DESC()
         description.resType = member("CUresourcetype", f"CU_RESOURCE_TYPE_{self._kind.upper()}")
         if isinstance(source, Buffer):
-            self._describe_buffer(description.res, device_id)
+            self._describe_buffer(description.res, hold.handle, device_id)
         elif source._device_id != device_id:
             raise ValueError(f"the array belongs to device {source._device_id}, not {device_id}")
         elif self._kind == "array":
@@ -104,13 +104,13 @@ class ResourceDescriptor:
             description.res.mipmap.hMipmappedArray = hold.value
         return description, hold
 
-    def _describe_buffer(self, union: Any, device_id: int) -> None:
+    def _describe_buffer(self, union: Any, address: int, device_id: int) -> None:
         buffer, fields = self._source, self._fields
         if not buffer.is_device_accessible:
             raise ValueError("the buffer is in host memory that the device cannot reach")
         if not buffer.is_host_accessible and buffer.device_id != device_id:
             raise ValueError(f"the buffer belongs to device {buffer.device_id}, not {device_id}")
-        _check_alignment(buffer.handle, "the buffer's address", "TEXTURE_ALIGNMENT", device_id)
+        _check_alignment(address, "the buffer's address", "TEXTURE_ALIGNMENT", device_id)
         if self._kind == "linear":
             target = union.linear
             target.sizeInBytes = fields["size_bytes"]
@@ -121,7 +121,7 @@ class ResourceDescriptor:
             _check_alignment(
                 target.pitchInBytes, "pitch_bytes", "TEXTURE_PITCH_ALIGNMENT", device_id
             )
-        target.devPtr, target.numChannels = buffer.handle, fields["num_channels"]
+        target.devPtr, target.numChannels = address, fields["num_channels"]
         target.format = native_format(fields["format"])
 
     @property
