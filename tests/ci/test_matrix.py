@@ -96,7 +96,7 @@ def test_a_toolkit_is_one_entry_and_a_sync(checkout):
 
 
 def test_the_thread_tests_follow_the_newest_free_threaded_python(checkout):
-    (checkout / "ci/matrix.yaml").write_text(MATRIX.replace('"3.15"]', '"3.15", "3.15t"]'))
+    (checkout / "ci/matrix.yaml").write_text(MATRIX.replace("3.14t]", "3.15t, 3.14t]"))
     sync(checkout, check=False)
     features = tomllib.loads((checkout / "pixi.toml").read_text())["feature"]
     assert features["free-threaded"]["dependencies"] == {

@@ -83,10 +83,11 @@ class FakeDriver:
         self.library = ctypes.CDLL(os.environ["CUDA_PYTHON_DRIVER_LIBRARY"])
         self.library.fake_take_log.restype = ctypes.c_char_p
         self.library.fake_last_launch.restype = ctypes.c_char_p
+        self.library.fake_called_with_gil.restype = ctypes.c_char_p
 
-    def live(self, kind):
-        """How many handles of a kind ("stream", "event", "library"...) exist."""
-        return self.library.fake_live(kind.encode())
+    def live(self, kind=None):
+        """How many handles of a kind ("stream", "event", "library"...), or of any, exist."""
+        return self.library.fake_live(kind and kind.encode())
 
     def bad_handles(self):
         """How often the driver was given a dead or mistaken handle."""
@@ -98,6 +99,10 @@ class FakeDriver:
     def fail_next(self, function, status):
         self.library.fake_fail_next(function.encode(), int(status))
 
+    def fail_always(self, status):
+        """As after a kernel has faulted; 0 puts an end to it."""
+        self.library.fake_fail_always(int(status))
+
     def set_attribute(self, attribute, value):
         self.library.fake_set_attribute(int(attribute), value)
 
@@ -107,6 +112,10 @@ class FakeDriver:
 
     def finish(self):
         self.library.fake_finish()
+
+    def hang(self, hangs=True):
+        """Synchronisations block until `hang(False)`."""
+        self.library.fake_hang(hangs)
 
     def log(self):
         """The launches, waits and synchronisations since the last call."""
@@ -120,7 +129,13 @@ class FakeDriver:
 
 def _run(test, version, **arguments):
     os.environ.update(fake_driver_environment(version))
-    test(fake=FakeDriver(), **arguments)
+    fake = FakeDriver()
+    if Path(test.__code__.co_filename).is_relative_to(TESTS / "core"):
+        fake.library.fake_watch_gil(ctypes.pythonapi.PyGILState_Check)
+    test(fake=fake, **arguments)
+    # A call that keeps the GIL deadlocks if the driver waits for a Python host function.
+    if function := fake.library.fake_called_with_gil():
+        raise AssertionError(f"{function.decode()} was called with the GIL held")
 
 
 def on_fake_driver(test=None, *, version=13020):

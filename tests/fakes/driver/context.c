@@ -101,8 +101,8 @@ static CUresult synchronize(CUcontext handle) {
     return CUDA_SUCCESS;
 }
 
-DRIVER_FUNCTION(cuCtxSynchronize, 2000, (void)) { BEGIN; return synchronize(NULL); }
-DRIVER_FUNCTION(cuCtxSynchronize, 13000, (CUcontext handle)) { BEGIN; return synchronize(handle); }
+DRIVER_FUNCTION(cuCtxSynchronize, 2000, (void)) { wait_for_device(); BEGIN; return synchronize(NULL); }
+DRIVER_FUNCTION(cuCtxSynchronize, 13000, (CUcontext handle)) { wait_for_device(); BEGIN; return synchronize(handle); }
 
 DRIVER_FUNCTION(cuCtxGetStreamPriorityRange, 5050, (int *least, int *greatest)) {
     BEGIN;

@@ -20,6 +20,7 @@ static const char *name_of(CUresult status) {
         NAME(CUDA_ERROR_NOT_READY)
         NAME(CUDA_ERROR_ILLEGAL_ADDRESS)
         NAME(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
+        NAME(CUDA_ERROR_NOT_PERMITTED)
         NAME(CUDA_ERROR_NOT_SUPPORTED)
         NAME(CUDA_ERROR_UNKNOWN)
         default: return NULL;

@@ -44,6 +44,9 @@ int lock_driver(void);
 void unlock_driver(int *unused);
 CUresult begin_call(const char *function, int needs_init);
 
+/* Set on a thread that runs a host function, whose calls the driver refuses. */
+extern __thread int in_host_function;
+
 /* Appends a line to the record that tests read as `fake.log()`. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -78,5 +81,7 @@ CUresult require_device(CUdevice device);
 CUresult find_stream(CUstream handle, Stream **stream);
 /* Completes everything that `fake.pause()` held back. */
 void finish_work(void);
+/* Starts each synchronisation, before the lock: blocks for as long as `fake.hang()` is in force. */
+void wait_for_device(void);
 
 #endif

@@ -91,6 +91,7 @@ static CUresult begin_launch(CUgraphExec handle, CUstream queue, HostCalls *host
 
 static void *run_host_calls(void *data) {
     HostCalls *host = data;
+    in_host_function = 1;
     for (size_t i = 0; i < host->count; i++) host->calls[i].fn(host->calls[i].userData);
     return NULL;
 }

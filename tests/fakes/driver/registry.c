@@ -1,6 +1,7 @@
 /* Function lookup, handles, the call record and injected failures. */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,7 +9,16 @@
 #include "fake.h"
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-int lock_driver(void) { return pthread_mutex_lock(&lock); }
+static int shuffles_threads;
+
+/* From now on each call first lets other threads run, which widens the windows of races. */
+CONTROL void fake_shuffle_threads(void) { shuffles_threads = 1; }
+
+int lock_driver(void) {
+    if (shuffles_threads) sched_yield();
+    return pthread_mutex_lock(&lock);
+}
+
 void unlock_driver(int *unused) { pthread_mutex_unlock(&lock); }
 
 static struct Function {
@@ -17,9 +27,10 @@ static struct Function {
     void *address;
     long calls;
     CUresult failure;
+    int called_with_gil;
 } functions[512];
 static size_t function_count;
-static pid_t initialized_in;
+static pid_t process, initialized_in;
 
 void add_function(const char *name, int version, void *address) {
     functions[function_count++] = (struct Function){name, version, address, 0, CUDA_SUCCESS};
@@ -35,13 +46,69 @@ static struct Function *named(const char *name) {
     abort();
 }
 
+static struct Function *named_quickly(const char *literal) {
+    static struct { const char *literal; struct Function *function; } known[1021];
+    size_t slot = (uintptr_t)literal % 1021;
+    if (known[slot].literal != literal) known[slot].literal = literal, known[slot].function = named(literal);
+    return known[slot].function;
+}
+
+/* These read the calling thread's state or a constant, so they neither block nor fail with the context. */
+static int is_local(const char *name) {
+    static const char *const local[] = {"cuCtxGetCurrent", "cuCtxGetDevice", "cuThreadExchangeStreamCaptureMode",
+                                        "cuDeviceGet", "cuDeviceGetCount", "cuDeviceGetAttribute", NULL};
+    const char *const *other = local;
+    while (*other && strcmp(*other, name)) other++;
+    return *other != NULL;
+}
+
+static int releases(const char *name) {
+    return strstr(name, "Destroy") || strstr(name, "Free") || strstr(name, "Release") || strstr(name, "Un") ||
+           strstr(name, "Pop") || strstr(name, "EndCapture");
+}
+
+__thread int in_host_function;
+static int (*holds_gil)(void);
+static long all_calls, releasing_calls, calls_until_failure;
+static CUresult lasting_failure, counted_failure;
+
 CUresult begin_call(const char *function, int needs_init) {
-    struct Function *f = named(function);
+    struct Function *f = named_quickly(function);
     f->calls++;
     CUresult failure = f->failure;
     f->failure = CUDA_SUCCESS;
     TRY(failure);
-    return needs_init && initialized_in != getpid() ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
+    int inherited = initialized_in && initialized_in != process;
+    if (inherited) releasing_calls += releases(f->name);
+    if (!is_local(f->name)) {
+        all_calls++;
+        if (holds_gil && holds_gil()) f->called_with_gil = 1;
+        REQUIRE(!in_host_function, CUDA_ERROR_NOT_PERMITTED);
+        if (needs_init && !strstr(f->name, "cuCtxP")) TRY(lasting_failure);
+        if (calls_until_failure && !releases(f->name) && !--calls_until_failure) return counted_failure;
+    }
+    return needs_init && initialized_in != process ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
+}
+
+CONTROL void fake_watch_gil(int (*check)(void)) { LOCKED; holds_gil = check; }
+
+CONTROL const char *fake_called_with_gil(void) {
+    LOCKED;
+    for (struct Function *f = functions; f < functions + function_count; f++)
+        if (f->called_with_gil) return f->name;
+    return NULL;
+}
+
+CONTROL long fake_all_calls(void) { LOCKED; return all_calls; }
+CONTROL long fake_releases_after_fork(void) { LOCKED; return releasing_calls; }
+CONTROL void fake_fail_always(int status) { LOCKED; lasting_failure = status; }
+
+/* Counts only calls that release nothing. Returns whether the previous such failure was never reached. */
+CONTROL int fake_fail_later(long calls, int status) {
+    LOCKED;
+    int unreached = calls_until_failure != 0;
+    calls_until_failure = calls, counted_failure = status;
+    return unreached;
 }
 
 CONTROL long fake_calls(const char *name) { LOCKED; return named(name)->calls; }
@@ -80,18 +147,22 @@ CONTROL CUresult cuInit(unsigned int flags) {
     LOCKED;
     TRY(begin_call("cuInit", 0));
     REQUIRE(!flags, CUDA_ERROR_INVALID_VALUE);
-    if (!initialized_in) initialized_in = getpid();
-    return initialized_in == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+    if (!initialized_in) initialized_in = process;
+    return initialized_in == process ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 /* A recursive mutex remembers its thread, so a forked child needs a new one. */
-static void renew_lock(void) { lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP; }
+static void note_fork(void) {
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    process = getpid();
+}
 
 __attribute__((constructor)) static void add_exported(void) {
     add_function("cuGetProcAddress", 12000, cuGetProcAddress_v2);
     add_function("cuDriverGetVersion", 2020, cuDriverGetVersion);
     add_function("cuInit", 2000, cuInit);
-    pthread_atfork(NULL, NULL, renew_lock);
+    process = getpid();
+    pthread_atfork(NULL, NULL, note_fork);
 }
 
 static char record[1 << 16];
@@ -150,10 +221,11 @@ CUresult delete_object(const char *kind, const void *handle) {
     return CUDA_SUCCESS;
 }
 
+/* NULL counts every kind. */
 CONTROL long fake_live(const char *kind) {
     LOCKED;
     long count = 0;
-    for (size_t slot = 0; slots[slot].uses; slot++) count += slots[slot].kind && !strcmp(slots[slot].kind, kind);
+    for (size_t slot = 0; slots[slot].uses; slot++) count += slots[slot].kind && (!kind || !strcmp(slots[slot].kind, kind));
     return count;
 }
 

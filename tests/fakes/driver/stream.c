@@ -1,5 +1,6 @@
 /* Streams, events and host functions. Work finishes at once, unless a test pauses the device. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "graph.h"
 
@@ -16,6 +17,19 @@ static int paused;
 CONTROL void fake_pause(void) { LOCKED; paused = 1, finished_until = now; }
 CONTROL void fake_finish(void) { LOCKED; finish_work(); }
 void finish_work(void) { paused = 0, finish_graph_launches(); }
+
+static _Atomic int hanging, waiting;
+
+CONTROL void fake_hang(int hangs) { hanging = hangs; }
+CONTROL int fake_waiting(void) { return waiting; }
+
+/* Like the driver, this goes on waiting after a signal. */
+void wait_for_device(void) {
+    if (!hanging || in_host_function) return;
+    for (waiting++; hanging;) usleep(1000);
+    waiting--;
+}
+
 int is_paused(void) { return paused; }
 static int is_done(Event *event) { return !paused || event->recorded_at <= finished_until; }
 
@@ -90,6 +104,7 @@ DRIVER_FUNCTION(cuStreamQuery, 2000, (CUstream handle)) {
 }
 
 DRIVER_FUNCTION(cuStreamSynchronize, 2000, (CUstream handle)) {
+    wait_for_device();
     BEGIN;
     WITH_STREAM;
     TRY(refuse_capture(handle));
@@ -152,6 +167,7 @@ DRIVER_FUNCTION(cuEventQuery, 2000, (CUevent handle)) {
 }
 
 DRIVER_FUNCTION(cuEventSynchronize, 2000, (CUevent handle)) {
+    wait_for_device();
     BEGIN;
     WITH_EVENT(event, handle);
     finish_work();
@@ -190,6 +206,7 @@ DRIVER_FUNCTION(cuIpcOpenEventHandle, 4010, (CUevent *handle, CUipcEventHandle e
 typedef struct { CUhostFn function; void *data; } HostCall;
 
 static void *run_host_call(void *call) {
+    in_host_function = 1;
     ((HostCall *)call)->function(((HostCall *)call)->data);
     return NULL;
 }

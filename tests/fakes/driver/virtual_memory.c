@@ -10,7 +10,7 @@
 
 typedef struct { int descriptor; } Chunk;
 
-static char *next_free;
+static char *arena, *next_free;
 static long reserved_bytes, mapped_bytes;
 
 CONTROL long fake_reserved_bytes(void) { LOCKED; return reserved_bytes; }
@@ -23,13 +23,14 @@ DRIVER_FUNCTION(cuMemGetAllocationGranularity, 10020,
     return CUDA_SUCCESS;
 }
 
-/* Ranges follow each other and are never reused, so only the newest can grow in place. */
+/* Ranges follow each other until all have been freed, so only the newest can grow in place. */
 DRIVER_FUNCTION(cuMemAddressReserve, 10020,
                 (CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags)) {
     BEGIN;
     REQUIRE(size && size % GRANULARITY == 0, CUDA_ERROR_INVALID_VALUE);
     REQUIRE(size < ARENA / 16, CUDA_ERROR_OUT_OF_MEMORY);
-    if (!next_free) next_free = mmap(NULL, ARENA, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!arena) arena = mmap(NULL, ARENA, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!reserved_bytes) next_free = arena;
     next_free += -(uintptr_t)next_free % (alignment ? alignment : GRANULARITY);
     *address = (CUdeviceptr)next_free;
     next_free += size;

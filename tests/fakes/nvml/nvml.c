@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 typedef unsigned int uint;
 typedef unsigned long long ullong;
@@ -210,6 +211,11 @@ DEVICE(ClearFieldValues, (int count, nvmlFieldValue_t *fields), REQUIRE(count > 
 /* A set delivers one event of each registered type, lowest bit first, and then times out. */
 static void *new_set(void) { return event_sets++, calloc(1, sizeof(EventSet)); }
 static void free_set(void *set) { event_sets--, free(set); }
+/* Goes on sleeping after a signal. */
+static void time_out(uint milliseconds) {
+    struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    while (nanosleep(&left, &left)) {}
+}
 static ullong next_event(void *handle) {
     EventSet *set = handle;
     ullong type = set->types & -set->types;
@@ -224,6 +230,7 @@ DEVICE(RegisterEvents, (ullong types, nvmlEventSet_t set), REQUIRE(!(types & ~SU
        *(EventSet *)set = (EventSet){device, types})
 FUNCTION(EventSetWait_v2, (nvmlEventSet_t set, nvmlEventData_t *out, uint timeout),
          *out = (nvmlEventData_t){((EventSet *)set)->device, next_event(set), 79, 7, 8};
+         if (!out->eventType) time_out(timeout);
          REQUIRE(out->eventType, TIMEOUT))
 #ifdef nvmlSystemEventSetCreateRequest_v1
 FUNCTION(SystemEventSetCreate, (nvmlSystemEventSetCreateRequest_t *request), request->set = new_set())
@@ -233,5 +240,6 @@ FUNCTION(SystemRegisterEvents, (nvmlSystemRegisterEventRequest_t *request),
 FUNCTION(SystemEventSetWait, (nvmlSystemEventSetWaitRequest_t *request), request->numEvent = 0;
          for (ullong type; request->numEvent < request->dataSize && (type = next_event(request->set));)
              request->data[request->numEvent++] = (nvmlSystemEventData_v1_t){type, 0x11100};
+         if (!request->numEvent) time_out(request->timeoutms);
          REQUIRE(request->numEvent, TIMEOUT))
 #endif
