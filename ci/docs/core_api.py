@@ -6,6 +6,7 @@ A compiled module has its types in a stub and its docstrings in the binary, so b
 from __future__ import annotations
 
 import ast
+import copy
 import enum
 import functools
 import importlib
@@ -39,7 +40,28 @@ def _trees() -> dict[str, ast.Module]:
     for path in [*sorted(root.rglob("*.py")), *sorted(root.rglob("*.pyi"))]:
         parts = path.relative_to(root).with_suffix("").parts
         trees[".".join([PACKAGE, *parts]).removesuffix(".__init__")] = ast.parse(path.read_bytes())
+    _spell_out_aliases(trees)
     return trees
+
+
+def _spell_out_aliases(trees: dict[str, ast.Module]) -> None:
+    """A reader cannot look up a type alias that is not exported."""
+    exported = importlib.import_module(f"{PACKAGE}.typing").__all__
+    aliases = {
+        name: node.value
+        for tree in trees.values()
+        for name, node in _declarations(tree.body).items()
+        if isinstance(node, ast.AnnAssign) and ast.unparse(node.annotation) == "TypeAlias"
+        if node.value and name not in exported
+    }
+
+    class Speller(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> ast.expr:
+            is_use = node.id in aliases and isinstance(node.ctx, ast.Load)
+            return self.visit(copy.deepcopy(aliases[node.id])) if is_use else node
+
+    for tree in trees.values():
+        Speller().visit(tree)
 
 
 def _declarations(body: list[ast.stmt]) -> dict[str, ast.stmt]:
@@ -83,8 +105,8 @@ def _docstring(value: object) -> str:
     text = value.__doc__ or ""
     if not isinstance(value, type) and text == type(value).__doc__:
         return ""
-    # `dataclass` and `namedtuple` make one up from the signature.
-    return "" if re.fullmatch(r"\w+\(.*\)", text) else inspect.cleandoc(text).strip()
+    is_made_up = re.fullmatch(r"\w+\(.*\)|Alias for field .*", text)  # by dataclass or namedtuple
+    return "" if is_made_up else inspect.cleandoc(text).strip()
 
 
 def _members(cls: type, public: set[type]) -> Iterator[Entry]:

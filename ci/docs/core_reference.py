@@ -58,7 +58,7 @@ def _is_method(member: Entry) -> bool:
 
 
 def _class(entry: Entry, cls: type) -> Iterator[str]:
-    if entry.is_exported and (constructor := _constructor(entry, cls)):
+    if constructor := _constructor(entry, cls) if entry.is_exported else "":
         yield code(constructor)
     yield prose(entry.docstring)
     if issubclass(cls, enum.Enum):
@@ -73,14 +73,14 @@ def _class(entry: Entry, cls: type) -> Iterator[str]:
     yield " ".join(notes)
     attributes = [member for member in entry.members if not _is_method(member)]
     yield from (_attribute(member) for member in attributes if member.docstring)
-    fields = getattr(cls, "__dataclass_fields__", ())
+    fields = getattr(cls, "__dataclass_fields__", ()) if constructor else ()
     if plain := [f"`{m.name}`" for m in attributes if not m.docstring and m.name not in fields]:
         yield f"Attributes: {', '.join(plain)}."
     for member in filter(_is_method, entry.members):
         assert isinstance(member.declaration, ast.FunctionDef)
         decorators = {ast.unparse(node) for node in member.declaration.decorator_list}
         name = f"{entry.name}.{member.name}"
-        yield f"### `{name}` {{#{name}}}"
+        yield f"### `{name}` {{#{name} data-toc-label='{member.name}'}}"
         on_class = decorators & {"classmethod", "staticmethod"}
         yield code(signature(name if on_class else member.name, member.declaration))
         yield prose(member.docstring)
@@ -101,7 +101,7 @@ def pages() -> dict[str, str]:
     found = {}
     for module, entries in public_api().items():
         parts = [f"# {module}", prose(inspect.getdoc(importlib.import_module(module)) or "")]
-        for entry in sorted(entries, key=lambda entry: entry.name.lower()):
+        for entry in sorted(entries, key=lambda entry: (not entry.is_exported, entry.name.lower())):
             parts += _section(entry)
         found[module] = "\n\n".join(filter(None, parts)) + "\n"
     return found
