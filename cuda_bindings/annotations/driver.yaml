@@ -37,6 +37,33 @@ struct_fields:
   CUctxCreateParams.execAffinityParams: list numExecAffinityParams
   CUctxCreateParams.cigParams CUstreamCigCaptureParams.streamCigParams CUdevResource.nextResource: list 1
   CUlaunchConfig.attrs: list numAttrs
+  CUgraphNodeParams.alloc: when type CU_GRAPH_NODE_TYPE_MEM_ALLOC
+  CUgraphNodeParams.conditional: when type CU_GRAPH_NODE_TYPE_CONDITIONAL
+  CUgraphNodeParams.extSemSignal: when type CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL
+  CUgraphNodeParams.extSemWait: when type CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT
+  CUgraphNodeParams.memOp: when type CU_GRAPH_NODE_TYPE_BATCH_MEM_OP
+
+struct_buffers:
+  CUDA_MEMCPY2D:
+    srcHost:
+      {reads: WidthInBytes Height, from: srcXInBytes srcY, pitches: srcPitch, when: srcMemoryType CU_MEMORYTYPE_HOST}
+    dstHost:
+      {writes: WidthInBytes Height, from: dstXInBytes dstY, pitches: dstPitch, when: dstMemoryType CU_MEMORYTYPE_HOST}
+  CUDA_MEMCPY3D CUDA_MEMCPY3D_PEER:
+    srcHost:
+      reads: WidthInBytes Height Depth
+      from: srcXInBytes srcY srcZ
+      pitches: srcPitch srcHeight
+      when: srcMemoryType CU_MEMORYTYPE_HOST
+    dstHost:
+      writes: WidthInBytes Height Depth
+      from: dstXInBytes dstY dstZ
+      pitches: dstPitch dstHeight
+      when: dstMemoryType CU_MEMORYTYPE_HOST
+  CUmemDecompressParams:
+    src: {reads: srcNumBytes}
+    dst: {writes: dstNumBytes}
+    dstActBytes: {writes: "4"}
 
 values:
   CUpointer_attribute:

@@ -11,6 +11,7 @@ functions:
   nvrtcCreateProgram: {prog: out, name: string optional, headers includeNames: list numHeaders}
   nvrtcDestroyProgram: {prog: in}
   nvrtcCompileProgram: {options: list numOptions}
+  nvrtcSetFlowCallback: {payload: address kept}
   nvrtcGetSupportedArchs: {supportedArchs: out_list nvrtcGetNumSupportedArchs}
   nvrtcGetPTX: {ptx: fills nvrtcGetPTXSize}
   nvrtcGetCUBIN: {cubin: fills nvrtcGetCUBINSize}

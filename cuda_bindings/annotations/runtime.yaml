@@ -56,6 +56,33 @@ struct_fields:
   cudaDeviceProp.name: text
   cudaLaunchConfig_t.attrs: list numAttrs
   cudaMemAllocNodeParams.accessDescs: list accessDescCount
+  cudaGraphNodeParams.alloc: when type cudaGraphNodeTypeMemAlloc
+  cudaGraphNodeParams.conditional: when type cudaGraphNodeTypeConditional
+  cudaGraphNodeParams.extSemSignal: when type cudaGraphNodeTypeExtSemaphoreSignal
+  cudaGraphNodeParams.extSemWait: when type cudaGraphNodeTypeExtSemaphoreWait
+
+# Where an array takes part, a width counts its elements. They are taken as bytes, the least they can be.
+struct_buffers:
+  cudaMemcpy3DParms cudaMemcpy3DPeerParms:
+    srcPtr.ptr:
+      reads: extent.width extent.height extent.depth
+      from: srcPos.x srcPos.y srcPos.z
+      pitches: srcPtr.pitch srcPtr.ysize
+    dstPtr.ptr:
+      writes: extent.width extent.height extent.depth
+      from: dstPos.x dstPos.y dstPos.z
+      pitches: dstPtr.pitch dstPtr.ysize
+  cudaMemcpy3DBatchOp:
+    src.op.ptr.ptr:
+      reads: extent.width extent.height extent.depth
+      pitches: src.op.ptr.rowLength src.op.ptr.layerHeight
+      when: src.type cudaMemcpyOperandTypePointer
+    dst.op.ptr.ptr:
+      writes: extent.width extent.height extent.depth
+      pitches: dst.op.ptr.rowLength dst.op.ptr.layerHeight
+      when: dst.type cudaMemcpyOperandTypePointer
+  cudaMemsetParams:
+    dst: {writes: width*elementSize height, pitches: pitch}
 
 values:
   cudaMemPoolAttr:
@@ -118,13 +145,19 @@ functions:
   cudaMemcpy2D cudaMemcpy2DAsync cudaMemcpy2DFromArray*: {dst: writes dpitch width height}
   cudaMemcpyWithAttributesAsync: {dst: writes size, src: reads size, attr: in}
   cudaMemcpy3DWithAttributesAsync: {op: in}
-  cudaMemcpyBatchAsync: {dsts srcs sizes: list count, attrs attrsIdxs: list numAttrs, failIdx: out}
+  cudaMemcpyBatchAsync:
+    dsts: buffers count sizes written
+    srcs: buffers count sizes
+    sizes: list count
+    attrs attrsIdxs: list numAttrs
+    failIdx: out
   cudaMemcpy3DBatchAsync: {opList: list numOps, failIdx: out}
   cudaMemset cudaMemsetAsync: {devPtr: writes count}
   cudaMemset2D*: {devPtr: writes pitch width height}
   cudaMemPrefetchAsync cudaMemAdvise cudaMemRangeGetAttribute*: {devPtr: reads count}
   cudaMemPrefetchBatchAsync cudaMemDiscard*BatchAsync:
-    dptrs sizes: list count
+    dptrs: buffers count sizes
+    sizes: list count
     prefetchLocs prefetchLocIdxs: list numPrefetchLocs
   cudaMemRangeGetAttribute: {data: out_value attribute dataSize}
   cudaMemRangeGetAttributes:

@@ -47,6 +47,7 @@ class Annotations:
     tracked: dict[str, dict[str, str]] = field(default_factory=dict)
     initial_values: dict[str, int] = field(default_factory=dict)
     struct_fields: dict[str, str] = field(default_factory=dict)
+    struct_buffers: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
     values: dict[str, dict[str, str]] = field(default_factory=dict)
     functions: dict[str, dict[str, str]] = field(default_factory=dict)
     by_major: dict[int, dict[str, dict[str, Any]]] = field(default_factory=dict)

@@ -136,4 +136,5 @@ class PlainTypeTable(TypeTable):
         index = super()._handle(name)
         entry = self.entries[index]
         entry.flags, entry.gives, entry.takes = [_PLAIN], "int", "SupportsInt | None"
+        entry.flags += ["IS_TRACKED"] * (name in self.annotations.tracked)
         return index

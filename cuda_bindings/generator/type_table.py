@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from .annotations import Annotations, matches, matching
 from .classify import Unclassified, is_opaque
 from .model import Api, CType, GeneratorError, Record, Variable
+from .struct_buffers import SizedPointer, sized_pointer
 
 _SUFFIXED = re.compile(r"_(st|enum|union|v\d+)$")
 _ADDRESS = CType("pointer", size=8, target=CType("void", "void"))
@@ -22,6 +23,7 @@ class Item:
     type: int = -1
     sibling: int = -1
     overlaps: bool = False
+    key: str = "0"
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Entry:
     count: int = 0
     items: list[Item] = field(default_factory=list)
     base: str = ""
+    buffers: list[SizedPointer] = field(default_factory=list)
     gives: str = "int"  # the type hints of a value read and of a value accepted
     takes: str = "SupportsInt"
 
@@ -222,6 +225,11 @@ class TypeTable:
             entry.flags += ["IS_UUID"] * (entry.name == "CUuuid")
             members = self.api.members(record)
             entry.items = [self._field(entry, member, members) for member in members]
+            entry.buffers = [
+                sized_pointer(entry.name, path, description)
+                for pointers in matching(self.annotations.struct_buffers, _stem(entry.name))
+                for path, description in pointers.items()
+            ]
         return self._indices["STRUCT", record.key]
 
     def _initial_value(self, record: Record, name: str) -> int:
@@ -238,7 +246,7 @@ class TypeTable:
                 f"typedef __typeof__((({owner.c_type} *)0)->{access}) {inner.name}_t;"
             )
             self._record(self.api.records[inner.name], f"{inner.name}_t")
-        stem = re.sub(r"(_v|V)\d+$", "", owner.name)
+        stem = _stem(owner.name)
         role, *details = next(
             matching(self.annotations.struct_fields, f"{stem}.{member.name}"), "plain"
         ).split()
@@ -260,6 +268,9 @@ class TypeTable:
         elif role in ("counted", "bytes"):
             item.type = self._bytes(plain.size) if role == "bytes" else self.index(member.type)
             item.sibling = [m.name for m in members].index(details[0]) if details else -1
+        elif role == "when":
+            item.type, item.key = self.index(member.type), details[1]
+            item.sibling = [m.name for m in members].index(details[0])
         elif role == "text":
             item.type = self._text(plain.count)
         elif role != "plain":
@@ -340,6 +351,10 @@ class TypeTable:
             entry.flags += ["IS_STREAM"] * (name in self.annotations.streams)
             entry.base = self.annotations.extends.get(name, "")
         return self._add(("handle", name), entry)
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(_v|V)\d+$", "", name)
 
 
 def _family(name: str) -> str:

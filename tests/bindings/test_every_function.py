@@ -79,7 +79,7 @@ def test_short_lists_and_buffers_never_reach_c(module, fake):
     for sample in samples(module, fake):
         for argument in sample.call.arguments:
             value = sample.inputs.get(argument.python_name)
-            if argument.role in ("list", "option_values") and len(value) > 1:
+            if argument.role in ("list", "buffers", "option_values") and len(value) > 1:
                 short = value[:-1]
             elif argument.role in ("reads", "writes"):
                 short = bytearray(LENGTH - 1)
@@ -110,19 +110,30 @@ def test_read_only_memory_is_never_written(module, fake):
 
 
 @recorded("driver", "runtime")
-def test_only_getters_keep_the_gil(module, fake):
+def test_only_getters_keep_the_gil_and_only_until_there_is_a_callback(module, fake):
     from cuda_bindings.generator.annotations import matches
 
     holds_gil = ctypes.cast(ctypes.pythonapi.PyGILState_Check, ctypes.c_void_p).value
     hook = ctypes.c_void_p.in_dll(fake.library, "hook")
-    recording, keepers = hook.value, set()
-    for sample in samples(module, fake):
-        function = getattr(module, sample.call.name)
-        if fake.model.tracked_by(sample.call, "destroy") is None:
-            function(**sample.inputs)
-        hook.value = holds_gil  # its answer becomes the status
-        if function(**sample.inputs)[0]:
-            keepers.add(sample.call.name)
-        hook.value = recording
-    assert keepers == {n for n in fake.model.calls if matches(fake.model.annotations.keeps_gil, n)}
-    assert all("Get" in name or "Peek" in name for name in keepers)
+    recording, library = hook.value, fake.model
+
+    def keepers(calls):
+        for sample in samples(module, fake, calls):
+            function = getattr(module, sample.call.name)
+            if library.tracked_by(sample.call, "destroy") is None:
+                function(**sample.inputs)
+            hook.value = holds_gil  # its answer becomes the status
+            if function(**sample.inputs)[0]:
+                yield sample.call.name
+            hook.value = recording
+
+    def takes_callback(call):
+        return any(
+            a.role == "value" and library.types[a.type].kind == "CALLBACK" for a in call.arguments
+        )
+
+    getters = {name for name in library.calls if matches(library.annotations.keeps_gil, name)}
+    assert all("Get" in name or "Peek" in name for name in getters)
+    assert {*keepers(c for c in library.calls.values() if not takes_callback(c))} == getters
+    assert [*keepers(filter(takes_callback, library.calls.values()))] == []
+    assert [*keepers(library.calls[name] for name in getters)] == []

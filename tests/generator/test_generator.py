@@ -57,7 +57,7 @@ import os, sys, cuda.bindings
 from cuda.bindings._support import libraries
 cuda.bindings.__path__.append(os.path.abspath("cuda/bindings"))
 libraries.LIBRARIES["toy"] = libraries.Description("libtoy.so.1")
-os.environ["CUDA_PYTHON_TOY_LIBRARY"] = "libtoy.so.1"
+os.environ["CUDA_PYTHON_TOY_LIBRARY"] = os.path.abspath("libtoy.so.1")
 from cuda.bindings import toy
 assert toy.toySum([1, -2, 2**31 - 1], 3) == (toy.toyStatus.TOY_OK, 2**31 - 2)
 value = toy.toyValue()

@@ -7,7 +7,8 @@ import struct
 from support.recorder import read_number, write_bytes, write_number
 
 LENGTH = 3
-SIZE_ROLES = {"reads", "writes", "image", "list", "out_list", "out_string", "borrowed_list"}
+SIZE_ROLES = {"reads", "writes", "image", "list", "buffers"}
+SIZE_ROLES |= {"out_list", "out_string", "borrowed_list"}
 
 
 class Sample:
@@ -150,6 +151,11 @@ class Sample:
         self.inputs[argument.python_name], data = self._items(argument, argument.type.inner)
         self._expect_behind(argument, data)
 
+    def _buffers(self, argument):
+        buffers = [ctypes.create_string_buffer(LENGTH) for _ in range(LENGTH)]
+        self.inputs[argument.python_name] = buffers
+        self._expect_behind(argument, struct.pack(f"{LENGTH}Q", *map(ctypes.addressof, buffers)))
+
     def _out_list(self, argument):
         values, data = self._items(argument, argument.type.inner)
         self._write_behind(argument, data)
@@ -194,10 +200,10 @@ class Number(int):
     __hash__ = int.__hash__
 
 
-def samples(module, fake):
+def samples(module, fake, calls=None):
     """A Sample for each function that reaches the fake and returns a status, with `fake` ready for it."""
     library = fake.model
-    for call in library.calls.values():
+    for call in calls or library.calls.values():
         if call.source == library.name and library.returns_status(call.function):
             sample = Sample(module, library, call)
             if number := getattr(sample, "needs_linker", 0):

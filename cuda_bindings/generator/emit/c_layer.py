@@ -64,8 +64,8 @@ def _body(library: Library, call: Call, position: int) -> list[str]:
     before: list[str] = []
     after: list[str] = []
     if matches(library.annotations.restores_locale, call.name):
-        before += ["cdef char* _locale = symbols.save_locale()"]
-        after += ["symbols.restore_locale(_locale)"]
+        before += ["symbols.save_locale()"]
+        after += ["symbols.restore_locale()"]
     if handle := library.tracked_by(call, "destroy"):
         before += _track(library, handle, "destroyed")
     if handle := library.tracked_by(call, "create"):

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from ..annotations import matches
-from ..classify import Argument
 from ..library import Call, Library
-from ..model import GeneratorError
 from . import errors
 from .plain_roles import PlainRoles
 from .spelling import declare
-from .wrappers import FAILURE, Wrapper, invoke, module_text
+from .wrappers import FAILURE, Wrapper, handle_of, invoke, module_text, retain
 
 # Cython would read one of these, alone in a parameter list, as a type.
 _TYPE_NAMES = {"object", "type", "set"}
@@ -80,7 +78,7 @@ def _function(wrapper: RaisingWrapper) -> str:
         body.insert(0, f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}")
         invocation = f"{outcome} = {invocation}"
     body += _attempts(wrapper, invoke(library, call, invocation))
-    body += _retain(library, call)
+    body += retain(library, call)
     if library.returns_status(call.function):
         failed = "".join(f".{field.name}" for field in library.status_fields[:1])
         body += [f"if _status{failed}:", *(f"    {line}" for line in _failure(library, call))]
@@ -115,26 +113,8 @@ def _results(wrapper: RaisingWrapper) -> list[str]:
     return ["decoded(_value)" if entry.kind == "STRING" else "_value"]
 
 
-def _handle_of(library: Library, call: Call) -> tuple[Argument, str] | None:
-    """The tracked handle that a call works on or creates, and the name of its type."""
-    for argument in call.arguments:
-        ctype = argument.type.inner if argument.role == "out" else argument.type
-        if ctype.name in library.annotations.tracked:
-            return argument, ctype.name
-    return None
-
-
-def _retain(library: Library, call: Call) -> list[str]:
-    if not any("kept" in argument.details for argument in call.arguments):
-        return []
-    if not (found := _handle_of(library, call)):
-        raise GeneratorError(f"{call.name}: `kept` needs a tracked handle to keep it")
-    local = f"c_{found[0].name}"
-    return [f"if {local}:", f"    keep_until_destroyed(<void*>{local}, _scope.handed_over())"]
-
-
 def _failure(library: Library, call: Call) -> list[str]:
-    found = _handle_of(library, call)
+    found = handle_of(library, call)
     if not found or "log" not in library.annotations.tracked[found[1]]:
         return [FAILURE]
     handle, kind = found

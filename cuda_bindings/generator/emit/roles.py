@@ -120,6 +120,7 @@ class Roles:
         return passage
 
     def address(self) -> Passage:
+        """With `kept`, a buffer lives until the call's handle is destroyed."""
         return self._pointer(f"to_address({self.name}, _scope, {self.where})", "Address")
 
     def reads(self) -> Passage:
@@ -188,6 +189,16 @@ class Roles:
         )
         if "updated" in self.details:
             passage.afterwards = [f"copy_back({self.name}, {item}, {self.local}, {length})"]
+        return passage
+
+    def buffers(self) -> Passage:
+        """`buffers LENGTH SIZES`: an array of void*, each as large as the list SIZES says. Option: `written`."""
+        shared = f"{self._length()}, <size_t*>{self._number(self.details[1])}"
+        passage = self._pointer(
+            f"to_buffers({self.name}, {shared}, {'written' in self.details}, _scope, {self.where})",
+            "Items[Address]",
+        )
+        passage.stage = 2
         return passage
 
     def out_list(self) -> Passage:

@@ -29,10 +29,12 @@ def emit(library: Library) -> str:
         if entry.items:
             lines.append(f"static const ItemSpec items_{index}[] = {{")
             lines += [
-                f'    {{"{i.name}", {i.value}, {i.type}, {i.sibling}, {int(i.overlaps)}}},'
+                f'    {{"{i.name}", {i.value}, {i.type}, {i.sibling}, {int(i.overlaps)}, {i.key}}},'
                 for i in entry.items
             ]
             lines.append("};")
+        if entry.buffers:
+            lines += _buffers(index, entry)
     lines += [
         "static const TypeSpec SPECS[] = {",
         *(_row(i, entry) for i, entry in enumerate(entries)),
@@ -40,6 +42,23 @@ def emit(library: Library) -> str:
         _FAVOUR_SIZE if annotations.raises else "",
     ]
     return "\n".join(lines)
+
+
+def _buffers(index: int, entry: Entry) -> list[str]:
+    functions, rows = [], []
+    for position, pointer in enumerate(entry.buffers):
+        function, offset = f"needed_{index}_{position}", f"offsetof({entry.c_type}, {pointer.path})"
+        body = f"const {entry.c_type} *s = holder; return {pointer.needed};"
+        functions.append(f"static size_t {function}(const void *holder) {{ {body} }}")
+        name = f"{entry.name}.{pointer.path}"
+        rows.append(f'    {{"{name}", {offset}, {int(pointer.is_written)}, {function}}},')
+    return [
+        *functions,
+        f"static const BufferSpec buffers_{index}[] = {{",
+        *rows,
+        "    {NULL},",
+        "};",
+    ]
 
 
 def _row(index: int, entry: Entry) -> str:
@@ -53,5 +72,6 @@ def _row(index: int, entry: Entry) -> str:
         str(len(entry.items) or entry.count),
         f"items_{index}" if entry.items else "NULL",
         f'"{entry.base}"' if entry.base else "NULL",
+        f"buffers_{index}" if entry.buffers else "NULL",
     ]
     return f"    {{{', '.join(columns)}}},"

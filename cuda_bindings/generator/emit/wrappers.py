@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..annotations import matches
+from ..classify import Argument
 from ..library import Call, Library
+from ..model import GeneratorError
 from .roles import Passage, Roles
 from .spelling import HEADING, STANDARD_TYPES, declare
 
@@ -134,7 +136,7 @@ def invoke(library: Library, call: Call, statement: str) -> list[str]:
     first_time = [*released, f"{flag} = _status == 0"]
     return [
         f"global {flag}",
-        f"if {flag}:",
+        f"if {flag} and not has_callbacks:",
         f"    {statement}",
         "else:",
         *(f"    {line}" for line in first_time),
@@ -144,12 +146,30 @@ def invoke(library: Library, call: Call, statement: str) -> list[str]:
 def _return_outputs(wrapper: Wrapper) -> list[str]:
     results = [passage.result for passage in wrapper.passages if passage.result]
     lines = [line for passage in wrapper.passages for line in passage.afterwards]
-    lines += _retain_options(wrapper)
+    lines += retain(wrapper.library, wrapper.call) + _retain_options(wrapper)
     if not results:
         return [*lines, "return status_only(TYPES, _status)"]
     listed = ", ".join(results)
     success = f"success_of(TYPES), {listed}" if results[1:] else f"success_with(TYPES, {listed})"
     return [*lines, "if _status:", f"    {FAILURE}", f"return {success}"]
+
+
+def handle_of(library: Library, call: Call) -> tuple[Argument, str] | None:
+    """The tracked handle that a call works on or creates, and the name of its type."""
+    for argument in call.arguments:
+        ctype = argument.type.inner if argument.role == "out" else argument.type
+        if ctype.name in library.annotations.tracked:
+            return argument, ctype.name
+    return None
+
+
+def retain(library: Library, call: Call) -> list[str]:
+    if not any("kept" in argument.details for argument in call.arguments):
+        return []
+    if not (found := handle_of(library, call)):
+        raise GeneratorError(f"{call.name}: `kept` needs a tracked handle to keep it")
+    local = f"c_{found[0].name}"
+    return [f"if {local}:", f"    keep_until_destroyed(<void*>{local}, _scope.handed_over())"]
 
 
 def _retain_options(wrapper: Wrapper) -> list[str]:

@@ -8,6 +8,13 @@ from enum import IntEnum
 from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
+from cuda.bindings._support import loader
+
+# The driver and the runtime give these statuses the same numbers.
+_OUT_OF_MEMORY = 2
+_NOT_INITIALIZED = 3
+_FATAL = frozenset({214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911})
+
 
 class CudaError(RuntimeError):
     """A CUDA call returned a status other than success.
@@ -60,11 +67,24 @@ def _detail(
     source: ModuleType, function: Callable[..., Any], status: IntEnum, first_argument: Any
 ) -> str:
     if function.__name__ == "nvrtcCompileProgram":
-        text = bytearray(source.nvrtcGetProgramLogSize(first_argument)[1] or 0)
-        source.nvrtcGetProgramLog(first_argument, text)
-    else:
-        describe = getattr(source, "cuGetErrorString", None) or getattr(
-            source, "cudaGetErrorString", None
+        log = bytearray(source.nvrtcGetProgramLogSize(first_argument)[1] or 0)
+        source.nvrtcGetProgramLog(first_argument, log)
+        return log.rstrip(b"\0\n").decode(errors="replace")
+    describe = getattr(source, "cuGetErrorString", None) or getattr(
+        source, "cudaGetErrorString", None
+    )
+    if describe is None:
+        return ""
+    description = (describe(status)[1] or b"").decode(errors="replace")
+    return ". ".join(filter(None, [description, _advice(status)]))
+
+
+def _advice(status: int) -> str:
+    if status == _NOT_INITIALIZED and loader.driver_is_inherited():
+        return (
+            "A process that was forked after CUDA had been initialised cannot use it: "
+            "start workers with the 'spawn' or 'forkserver' method of multiprocessing."
         )
-        text = bytearray((describe and describe(status)[1]) or b"")
-    return text.rstrip(b"\0\n").decode(errors="replace")
+    if status == _OUT_OF_MEMORY:
+        return "The context is still usable: free some memory and try again."
+    return "The context can no longer be used: restart the process." if status in _FATAL else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from cuda.bindings._support import symbols
 from cuda.bindings._version import CUDA_MAJOR
 
 TYPE_CHECKING = False  # the typing module is slow to import
@@ -74,7 +75,7 @@ def candidates(library: Description, companions: list[str]) -> Iterator[tuple[st
             )
         yield from _files(library, "this Python's environment", sys.prefix, *_TOOLKIT_FOLDERS)
         for entry in sys.path:
-            if os.path.isabs(entry) and (entry != os.getcwd() or entry.endswith("-packages")):
+            if isinstance(entry, str) and (entry.endswith("-packages") or not _is_here(entry)):
                 yield from _files(
                     library, "NVIDIA's wheels", entry, f"nvidia/{library.wheel_folder}"
                 )
@@ -83,16 +84,29 @@ def candidates(library: Description, companions: list[str]) -> Iterator[tuple[st
     yield from _system_candidates(library)
 
 
+def system_would_search_here(library: Description) -> bool:
+    """Whether the system would take the library from the working directory, or from below it.
+
+    An empty entry, which `LD_LIBRARY_PATH=x:$LD_LIBRARY_PATH` often leaves, means the working directory.
+    """
+    relative = [folder for folder in symbols.system_folders() if not os.path.isabs(folder)]
+    return any(os.path.exists(os.path.join(folder, library.file)) for folder in relative)
+
+
+def _is_here(folder: str) -> bool:
+    try:
+        return os.path.samefile(folder, ".")
+    except (OSError, ValueError):
+        return False
+
+
 def _system_candidates(library: Description) -> Iterator[tuple[str, str]]:
     place = "the system's library path"
-    search_path = os.environ.get("LD_LIBRARY_PATH", "")
-    entries = search_path.split(":") if search_path else []
-    # An empty entry, which `LD_LIBRARY_PATH=x:$LD_LIBRARY_PATH` often leaves, is the working directory.
-    if os.path.exists(library.file) and any(os.path.normpath(entry) == "." for entry in entries):
-        for folder in (*entries, *_SYSTEM_FOLDERS):
-            yield from _files(library, f"{place} (less the working directory)", folder, "")
-    else:
+    if not system_would_search_here(library):
         yield library.file, place
+    # The system stops at the first file of that name, which may be a stub or of the other major.
+    for folder in (*symbols.system_folders(), *_SYSTEM_FOLDERS):
+        yield from _files(library, place, folder, "")
     if library.comes_with_driver:
         yield from _files(library, "WSL's driver folder", _WSL_DRIVER_FOLDER, "")
     else:

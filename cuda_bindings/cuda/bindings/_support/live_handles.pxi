@@ -24,7 +24,7 @@ cdef enum:
 cdef struct LiveHandle:
     void* handle
     unsigned int family
-    unsigned int depth  # a callback may use the handle again on the same thread
+    bint is_locked
     pthread_t user
     LiveHandle* next
 
@@ -39,7 +39,19 @@ cdef void reset_live_lock() noexcept nogil:
 
 
 reset_live_lock()
-pthread_atfork(NULL, NULL, reset_live_lock)
+
+
+cdef void forget_handles_of_other_threads() noexcept nogil:
+    """A forked child has no other threads, so what they were working on stays half done."""
+    cdef LiveHandle** link
+    cdef int i
+    for i in range(BUCKETS):
+        link = &buckets[i]
+        while link[0]:
+            if link[0].is_locked and link[0].user != pthread_self():
+                link[0] = link[0].next
+            else:
+                link = &link[0].next
 
 
 cdef LiveHandle** find_live(unsigned int family, void* handle) noexcept nogil:
@@ -71,24 +83,24 @@ cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil:
     pthread_mutex_unlock(&live_mutex)
 
 
-cdef bint lock_handle(unsigned int family, void* handle) noexcept nogil:
-    """Wait for sole use of a handle. False if it does not exist."""
+cdef LockOutcome lock_handle(unsigned int family, void* handle) noexcept nogil:
+    """Wait for sole use of a handle."""
     pthread_mutex_lock(&live_mutex)
     cdef LiveHandle* entry = find_live(family, handle)[0]
-    while entry != NULL and entry.depth > 0 and entry.user != pthread_self():
+    while entry != NULL and entry.is_locked and entry.user != pthread_self():
         pthread_cond_wait(&live_changed, &live_mutex)
         entry = find_live(family, handle)[0]
-    if entry:
-        entry.depth += 1
-        entry.user = pthread_self()
+    cdef LockOutcome outcome = HANDLE_DEAD if not entry else HANDLE_REENTERED if entry.is_locked else HANDLE_LOCKED
+    if outcome == HANDLE_LOCKED:
+        entry.is_locked, entry.user = True, pthread_self()
     pthread_mutex_unlock(&live_mutex)
-    return entry != NULL
+    return outcome
 
 
 cdef void unlock_handle(unsigned int family, void* handle) noexcept nogil:
     pthread_mutex_lock(&live_mutex)
     cdef LiveHandle* entry = find_live(family, handle)[0]
-    if entry != NULL and entry.depth > 0 and entry.user == pthread_self():
-        entry.depth -= 1
+    if entry != NULL and entry.is_locked and entry.user == pthread_self():
+        entry.is_locked = False
         pthread_cond_broadcast(&live_changed)
     pthread_mutex_unlock(&live_mutex)

@@ -6,7 +6,12 @@ import os
 
 from cuda.bindings._support import symbols
 from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError
-from cuda.bindings._support.libraries import LIBRARIES, candidates, override_variable
+from cuda.bindings._support.libraries import (
+    LIBRARIES,
+    candidates,
+    override_variable,
+    system_would_search_here,
+)
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 
 __all__ = ["FunctionNotFoundError", "Library", "LibraryNotFoundError", "load"]
@@ -20,6 +25,7 @@ class Library:
         self.handle = handle
         self.path = path
         self.reason = reason
+        self.process = os.getpid()
 
     def symbol(self, name: str) -> int:
         return symbols.find_symbol(self.handle, name.encode())
@@ -56,6 +62,11 @@ def connect(name: str) -> tuple[int, int, int]:
     return library.handle, 0, 0
 
 
+def driver_is_inherited() -> bool:
+    """Whether this process was forked from the one that loaded the driver."""
+    return "driver" in _loaded and _loaded["driver"].process != os.getpid()
+
+
 def missing_function(name: str, function: str, needed: int, found: int) -> FunctionNotFoundError:
     if name == "runtime":
         return FunctionNotFoundError(f"{function} is not in the CUDA runtime that was built in")
@@ -82,7 +93,8 @@ def _connect_static_runtime() -> tuple[int, int, int]:
     try:
         load("driver")
     except LibraryNotFoundError:
-        if os.environ.get(override_variable("driver")):
+        is_chosen = os.environ.get(override_variable("driver"))
+        if is_chosen or system_would_search_here(LIBRARIES["driver"]):
             raise
     return _cudart.lookup, _cudart.lookup, 0
 
@@ -91,7 +103,9 @@ def _search(name: str) -> Library:
     description, variable = LIBRARIES[name], override_variable(name)
     if chosen := os.environ.get(variable):
         try:
-            return _open(name, os.path.abspath(chosen), variable)
+            if not os.path.isabs(chosen):
+                raise OSError(f"{chosen} is not an absolute path")
+            return _open(name, chosen, variable)
         except OSError as error:
             raise LibraryNotFoundError(
                 f"{variable} names a library that cannot be used: {error}.", "Correct or unset it."
@@ -122,11 +136,26 @@ def _search(name: str) -> Library:
 
 
 def _open(name: str, path: str, reason: str, only_if_loaded: bool = False) -> Library:
+    if os.path.isabs(path) and _is_cut_off(path):
+        raise OSError(f"{path}: the file is cut off; install it again")
     library = Library(*symbols.open_library(path, only_if_loaded), reason)
     if fault := _fault(name, library):
         symbols.close_library(library.handle)
         raise OSError(f"{library.path}: {fault}")
     return library
+
+
+def _is_cut_off(path: str) -> bool:
+    """The system would crash on what an interrupted download left: ELF segments beyond the end of the file."""
+    with open(path, "rb") as file:
+        head, size = file.read(4096), os.fstat(file.fileno()).st_size
+
+    def number(offset: int, length: int = 8) -> int:
+        return int.from_bytes(head[offset : offset + length], "little")
+
+    segments = range(number(32), number(32) + 56 * number(56, 2), 56)
+    is_elf64 = head.startswith(b"\x7fELF\2")
+    return is_elf64 and any(number(entry + 8) + number(entry + 32) > size for entry in segments)
 
 
 def _fault(name: str, library: Library) -> str:
@@ -170,7 +199,7 @@ def _release_named_in(path: str) -> int | None:
 def _load_builtins(nvrtc: Library) -> None:
     """NVRTC opens its builtins by file name, which fails outside the system's path unless they are loaded."""
     folder = os.path.dirname(os.path.realpath(nvrtc.path))
-    for file in os.listdir(folder):
+    for file in os.listdir(folder) if os.path.isdir(folder) else ():
         if file.startswith(f"libnvrtc-builtins.so.{CUDA_MAJOR}."):
             try:
                 symbols.open_library(os.path.join(folder, file))

@@ -10,7 +10,7 @@ cdef extern from "cuda/bindings/_support/tables.h" nogil:
         KIND_ARRAY, KIND_LIST, KIND_KERNEL_PARAMS, KIND_VARIANT, KIND_DTYPE
 
     enum:
-        IS_SIGNED, IS_STREAM, IS_WRITTEN, IS_PUBLIC, IS_UUID, IS_PLAIN, IS_ARRAY_CLASS
+        IS_SIGNED, IS_STREAM, IS_WRITTEN, IS_PUBLIC, IS_UUID, IS_PLAIN, IS_ARRAY_CLASS, IS_TRACKED
 
     ctypedef struct ItemSpec:
         const char* name
@@ -18,6 +18,13 @@ cdef extern from "cuda/bindings/_support/tables.h" nogil:
         int type
         int sibling
         int overlaps
+        int key
+
+    ctypedef struct BufferSpec:
+        const char* name
+        size_t offset
+        int is_written
+        size_t (*needed)(const void* holder) noexcept
 
     ctypedef struct TypeSpec:
         const char* name
@@ -30,12 +37,15 @@ cdef extern from "cuda/bindings/_support/tables.h" nogil:
         int count
         const ItemSpec* items
         const char* base
+        const BufferSpec* buffers
 
 cdef extern from "cuda/bindings/_support/symbols.h" nogil:
     void* load_pointer(void** slot)
 
 cdef enum:
     ARENA_WORDS = 48
+
+cdef bint has_callbacks  # from then on, no call keeps the GIL
 
 cdef enum ListOptions:
     MAY_BE_ABSENT = 1  # None or [] is NULL whatever the count
@@ -140,6 +150,9 @@ cdef str decoded(const char* text)
 cdef void** to_kernel_params(value, Scope scope, const char* where) except? NULL
 
 cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope, const char* where) except? NULL
+cdef void** to_buffers(
+    value, Py_ssize_t count, const size_t* sizes, bint written, Scope scope, const char* where
+) except? NULL
 cdef int copy_back(value, Codec item, void* source, Py_ssize_t count) except -1
 cdef void* new_list(size_t item_size, Py_ssize_t count, Scope scope, const char* where) except? NULL
 cdef list from_list(Codec item, const void* source, Py_ssize_t count)

@@ -14,7 +14,7 @@ from libc.stdint cimport (
 )
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strstr
 
-from cuda.bindings._support.symbols cimport lock_handle, store_pointer, unlock_handle
+from cuda.bindings._support.symbols cimport HANDLE_DEAD, HANDLE_REENTERED, lock_handle, store_pointer, unlock_handle
 
 include "marshalling/numbers.pxi"
 include "marshalling/memory.pxi"
@@ -27,6 +27,7 @@ include "marshalling/images.pxi"
 include "marshalling/lists.pxi"
 include "marshalling/structs.pxi"
 include "marshalling/pointer_fields.pxi"
+include "marshalling/struct_checks.pxi"
 include "marshalling/records.pxi"
 include "marshalling/kernel_params.pxi"
 include "marshalling/variants.pxi"

@@ -27,10 +27,13 @@ cdef inline void* address_of(Symbol* symbol) noexcept nogil:
 
 cdef dict all_addresses(Symbol* symbols, size_t count)
 
-cdef char* save_locale() noexcept nogil
-cdef void restore_locale(char* saved) noexcept nogil
+cdef void save_locale() noexcept nogil
+cdef void restore_locale() noexcept nogil
+
+cdef enum LockOutcome:
+    HANDLE_LOCKED, HANDLE_DEAD, HANDLE_REENTERED
 
 cdef void handle_created(unsigned int family, void* handle) noexcept nogil
 cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil
-cdef bint lock_handle(unsigned int family, void* handle) noexcept nogil
+cdef LockOutcome lock_handle(unsigned int family, void* handle) noexcept nogil
 cdef void unlock_handle(unsigned int family, void* handle) noexcept nogil

@@ -15,7 +15,13 @@ cdef extern from "<link.h>" nogil:
     struct link_map:
         char* l_name
     enum:
-        RTLD_DI_LINKMAP, RTLD_NOLOAD
+        RTLD_DI_LINKMAP, RTLD_DI_SERINFO, RTLD_DI_SERINFOSIZE, RTLD_NOLOAD
+    ctypedef struct Dl_serpath:
+        char* dls_name
+    ctypedef struct Dl_serinfo:
+        size_t dls_size
+        unsigned int dls_cnt
+        Dl_serpath* dls_serpath
     int dlinfo(void* handle, int request, void* result)
 
 ctypedef int (*GetProcAddress)(const char*, void**, int, uint64_t, int*) noexcept nogil
@@ -96,23 +102,73 @@ cdef void* resolve(Symbol* symbol) noexcept nogil:
 cdef dict all_addresses(Symbol* symbols, size_t count):
     """Each symbol of the first one's library, with its address or 0."""
     cdef size_t i
+    cdef void* address
     cdef dict found = {}
     if not load_pointer(&symbols.library.handle):
         connect(symbols.library)
     for i in range(count):
         if symbols[i].library == symbols.library:
-            found[symbols[i].name.decode(), symbols[i].symbol.decode()] = <uintptr_t>look_up(&symbols[i])
+            with nogil:
+                address = look_up(&symbols[i])
+            found[symbols[i].name.decode(), symbols[i].symbol.decode()] = <uintptr_t>address
     return found
 
 
-cdef char* save_locale() noexcept nogil:
-    return strdup(setlocale(LC_ALL, NULL))
+cdef char* saved_locale = NULL
+cdef int locale_savers = 0
 
 
-cdef void restore_locale(char* saved) noexcept nogil:
-    if saved and strcmp(saved, setlocale(LC_ALL, NULL)):
-        setlocale(LC_ALL, saved)
-    free(saved)
+cdef void save_locale() noexcept nogil:
+    """Of compiles that overlap, only the first sees the user's locale."""
+    global saved_locale, locale_savers
+    pthread_mutex_lock(&live_mutex)
+    if not locale_savers:
+        free(saved_locale)
+        saved_locale = strdup(setlocale(LC_ALL, NULL))
+    locale_savers += 1
+    pthread_mutex_unlock(&live_mutex)
+
+
+cdef void restore_locale() noexcept nogil:
+    global locale_savers
+    pthread_mutex_lock(&live_mutex)
+    if saved_locale and strcmp(saved_locale, setlocale(LC_ALL, NULL)):
+        setlocale(LC_ALL, saved_locale)
+    locale_savers = max(0, locale_savers - 1)
+    pthread_mutex_unlock(&live_mutex)
+
+
+cdef void before_fork() noexcept nogil:
+    pthread_mutex_lock(&live_mutex)
+
+
+cdef void after_fork_in_parent() noexcept nogil:
+    pthread_mutex_unlock(&live_mutex)
+
+
+cdef void after_fork_in_child() noexcept nogil:
+    global locale_savers
+    reset_live_lock()
+    forget_handles_of_other_threads()
+    locale_savers = 0
+
+
+pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)
+
+
+def system_folders():
+    """Where the system looks for a library that is given by name, apart from its cache."""
+    cdef Dl_serinfo sizes
+    cdef void* program = dlopen(NULL, RTLD_NOW)
+    if dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes):
+        return []
+    cdef bytearray memory = bytearray(max(sizes.dls_size, sizeof(sizes)))
+    cdef Dl_serinfo* found = <Dl_serinfo*><char*>memory
+    found.dls_size, found.dls_cnt = sizes.dls_size, sizes.dls_cnt
+    if dlinfo(program, RTLD_DI_SERINFO, found):
+        return []
+    cdef Dl_serpath* paths = found.dls_serpath
+    return [os.fsdecode(<bytes>paths[i].dls_name) for i in range(found.dls_cnt)]
 
 
 def open_library(str name, bint only_if_loaded=False):

@@ -31,16 +31,40 @@ enum {
     IS_PUBLIC = 8,  /* an attribute of the module */
     IS_UUID = 16,
     IS_PLAIN = 32, /* of the exceptions convention: a handle is an int, a string a str, a struct a record */
-    IS_ARRAY_CLASS = 64 /* one object holds any number of these structs */
+    IS_ARRAY_CLASS = 64, /* one object holds any number of these structs */
+    IS_TRACKED = 128     /* a handle that is checked to be alive */
 };
 
 typedef struct {
     const char *name;
     long long value; /* an enumerator's value or a field's offset */
     int type;
-    int sibling;  /* the item that holds this one's length, or -1 */
+    int sibling;  /* the item that holds this one's length, or its key; or -1 */
     int overlaps; /* a member of a union, so its bytes may mean something else */
+    int key;      /* what the sibling holds while this member of a union is in use */
 } ItemSpec;
+
+/* A pointer in a struct whose other fields say how much memory must be behind it. */
+typedef struct {
+    const char *name; /* NULL ends the table */
+    size_t offset;
+    int is_written;
+    size_t (*needed)(const void *holder);
+} BufferSpec;
+
+static inline size_t capped_offset(size_t count, size_t step, size_t more) {
+    size_t result;
+    int overflows = __builtin_mul_overflow(count, step, &result) || __builtin_add_overflow(result, more, &result);
+    return overflows ? (size_t)-1 : result;
+}
+
+/* Where a box ends in memory that has `pitches`: bytes in a row and rows in a layer, or 0 for no gaps. */
+static inline size_t box_end(const size_t size[3], const size_t start[3], const size_t pitches[2]) {
+    if (!size[0] || !size[1] || !size[2]) return 0;
+    size_t layer = capped_offset(1, start[2], size[2] - 1);
+    size_t row = capped_offset(layer, pitches[1] ? pitches[1] : size[1], capped_offset(1, start[1], size[1] - 1));
+    return capped_offset(row, pitches[0] ? pitches[0] : size[0], capped_offset(1, start[0], size[0]));
+}
 
 typedef struct {
     const char *name;
@@ -53,4 +77,5 @@ typedef struct {
     int count;
     const ItemSpec *items;
     const char *base; /* the driver's class that a handle class extends, or that an alias names */
+    const BufferSpec *buffers;
 } TypeSpec;

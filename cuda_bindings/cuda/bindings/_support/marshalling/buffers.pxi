@@ -8,8 +8,15 @@ cdef extern from *:
     #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
     static void forget_hash(PyObject *bytes) { ((PyBytesObject *)bytes)->ob_shash = -1; }
     #pragma GCC diagnostic pop
+
+    /* The start of NumPy's array and dtype, which is the same in every release. Asking for a format is slow. */
+    typedef struct { PyObject_HEAD void *scalar_type; char kind; } DtypeHead;
+    typedef struct { PyObject_HEAD void *data; int rank; void *shape, *strides, *base; DtypeHead *dtype; } ArrayHead;
+    #define holds_objects(value) \\
+        (!strcmp(Py_TYPE(value)->tp_name, "numpy.ndarray") && ((ArrayHead *)(value))->dtype->kind == 'O')
     """
     void forget_hash(value)
+    bint holds_objects(value)
 
 cdef struct Span:
     char* data
@@ -42,6 +49,8 @@ cdef object span_of(value, Span* span, const char* where):
         span.read_only = root_of(<Struct>value).read_only
         return value
     elif PyObject_CheckBuffer(value) and (PySequence_Check(value) or not has_index(value)):  # not NumPy's integers
+        if holds_objects(value):
+            raise TypeError(f"{text_of(where)} is an array of Python objects; give it a numeric dtype")
         borrowed = Borrowed.__new__(Borrowed)
         try:
             PyObject_GetBuffer(value, &borrowed.view, PyBUF_ANY_CONTIGUOUS)
@@ -52,6 +61,16 @@ cdef object span_of(value, Span* span, const char* where):
     else:
         span.data = <char*>to_unsigned(as_integer(value, "an address or a buffer", False, where), 8, where)
     return None
+
+
+cdef object measure(thing, Span* span):
+    """Fill in `span` from what span_of gave, and give the object whose memory it is; None for anything else."""
+    cdef Py_buffer* view
+    if type(thing) is Borrowed:
+        view = &(<Borrowed>thing).view
+        span.data, span.size, span.read_only = <char*>view.buf, view.len, view.readonly
+        return <object>view.obj
+    return span_of(thing, span, "") if isinstance(thing, Struct) else None
 
 
 cdef int borrow(value, Span* span, size_t size, Scope scope, const char* where) except -1:

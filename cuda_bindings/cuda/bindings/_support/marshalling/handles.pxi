@@ -123,7 +123,6 @@ cdef int build_handle(HandleCodec codec) except -1:
 cdef enum:
     LOWEST_ADDRESS = 4096
 
-cdef dict callbacks_in_use = {}
 cdef set small_handles = set()  # a library may number its handles, as stand-ins for NVML do
 
 
@@ -135,6 +134,10 @@ cdef load_plain_handle(const char* source, const TypeSpec* spec):
 
 
 cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1:
+    return to_callback(value, spec, where) if spec.kind == KIND_CALLBACK else handle_value(value, spec, where)
+
+
+cdef inline size_t handle_value(value, const TypeSpec* spec, const char* where) except? 1:
     cdef const TypeSpec* given
     if isinstance(value, Handle):
         given = (<Handle>value).spec
@@ -145,8 +148,6 @@ cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1:
     elif value is None:
         return 0
     elif not PyLong_Check(value):
-        if spec.kind == KIND_CALLBACK and callable(value):
-            return to_callback(value, where)
         value = as_integer(value, f"a {text_of(spec.name)} or an integer", False, where)
     cdef size_t number = to_integer(value, spec, where)
     if spec.flags & IS_PLAIN and 0 < number < LOWEST_ADDRESS and number not in small_handles:
@@ -154,24 +155,46 @@ cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1:
     return number
 
 
-cdef size_t to_callback(value, const char* where) except? 1:
+def expect_callbacks():
+    """A callback that waits for the GIL could hold up the driver, and with it a call that keeps the GIL."""
+    global has_callbacks
+    has_callbacks = True
+
+
+cdef size_t to_callback(value, const TypeSpec* spec, const char* where) except? 1:
+    global has_callbacks
+    cdef size_t address = ctypes_function(value, where) if callable(value) else handle_value(value, spec, where)
+    if address:
+        has_callbacks = True
+    return address
+
+
+cdef size_t ctypes_function(value, const char* where) except? 1:
     import ctypes
+
+    from cuda.bindings._support.callbacks import lasting_address
 
     if not isinstance(value, ctypes._CFuncPtr):
         raise wrong_type(value, "a C function's address or a ctypes function", where)
-    address = int.from_bytes(bytes(value), "little")
-    # A captured graph may run it at any later time, so there is no moment at which to let go.
-    callbacks_in_use[address] = value
-    return address
+    return lasting_address(value)
+
+
+cdef int lock_live_handle(void* handle, const TypeSpec* spec, const char* where) except -1:
+    with nogil:
+        outcome = lock_handle(<unsigned int>spec.value, handle)
+    if outcome == HANDLE_DEAD:
+        raise ValueError(
+            f"{text_of(where)} is not a live {text_of(spec.name)}: "
+            "it was destroyed, never created, or busy when this process was forked"
+        )
+    if outcome == HANDLE_REENTERED:
+        raise ValueError(f"{text_of(where)} is in use by the call that ran this callback")
+    return 0
 
 
 cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? 1:
     cdef void* handle = <void*>to_handle(value, spec, where)
-    cdef bint is_live
     if handle:  # the libraries refuse NULL themselves
-        with nogil:
-            is_live = lock_handle(<unsigned int>spec.value, handle)
-        if not is_live:
-            raise ValueError(f"{text_of(where)} is not a live {text_of(spec.name)}: it was destroyed, or never created")
+        lock_live_handle(handle, spec, where)
         scope.locked, scope.locked_family = handle, <unsigned int>spec.value
     return <size_t>handle

@@ -35,6 +35,10 @@ cdef bint elf_is_whole(const char* image, size_t size) noexcept:
         return False
     if not fits(sections, section_count * max(field_at(image, 58, 2), <uint64_t>ELF_SECTION_SIZE), size):
         return False
+    for i in range(segment_count):
+        entry = image + segments + i * ELF_SEGMENT_SIZE
+        if not fits(field_at(entry, 8, 8), field_at(entry, 32, 8), size):
+            return False
     for i in range(section_count):
         entry = image + sections + i * ELF_SECTION_SIZE
         kind = field_at(entry, 4, 4)
@@ -42,6 +46,10 @@ cdef bint elf_is_whole(const char* image, size_t size) noexcept:
             if not fits(field_at(entry, 24, 8), field_at(entry, 32, 8) if kind < ELF_FIRST_VENDOR_SECTION else 0, size):
                 return False
     return True
+
+
+cdef bint member_is_whole(const char* member, size_t size) noexcept:
+    return size < 4 or memcmp(member, b"\x7fELF", 4) != 0 or elf_is_whole(member, size)
 
 
 cdef bint fatbin_is_whole(const char* image, size_t size) noexcept:
@@ -52,6 +60,8 @@ cdef bint fatbin_is_whole(const char* image, size_t size) noexcept:
     while position + FATBIN_HEADER_SIZE <= end:  # each entry states its header's size and its payload's
         header = field_at(image, position + 4, 4)
         if header < FATBIN_HEADER_SIZE or not fits(position + header, field_at(image, position + 8, 8), end):
+            return False
+        if not member_is_whole(image + position + header, field_at(image, position + 8, 8)):
             return False
         position += header + field_at(image, position + 8, 8)
     return True
@@ -67,7 +77,7 @@ cdef bint archive_is_whole(const char* image, size_t size) noexcept:
             if c"0" <= image[i] <= c"9":
                 length = 10 * length + image[i] - c"0"
         position += ARCHIVE_HEADER_SIZE
-        if not fits(position, length, size):
+        if not fits(position, length, size) or not member_is_whole(image + position, length):
             return False
         position += length + length % 2
     return size >= ARCHIVE_MAGIC_SIZE
@@ -101,6 +111,31 @@ cdef bint check_extents(Span* span, const char* where) except -1:
     return True
 
 
+cdef inline bint has_bom(Span* span) noexcept:
+    return span.size >= 3 and memcmp(span.data, <char*>UTF8_BOM, 3) == 0
+
+
+cdef bint is_wide_text(Span* span) noexcept:
+    """PTX that was saved as UTF-16 or UTF-32: a mark, or a NUL beside each of its first letters."""
+    cdef const char* text = span.data
+    if span.size < 4:
+        return False
+    if memcmp(text, b"\xff\xfe", 2) == 0 or memcmp(text, b"\xfe\xff", 2) == 0 or starts_with(span, b"\0\0\xfe\xff"):
+        return True
+    cdef int low = text[0] == 0
+    return not text[1 - low] and not text[3 - low] and text[2 + low] != 0 and text[low] in b"/. \t\r\n"
+
+
+cdef int check_ptx(Span* span, const char* where) except -1:
+    """Spaces may follow the end, since `b" " * size` is the customary output buffer."""
+    cdef size_t size = span.size
+    if is_wide_text(span) or (memchr(span.data, 0, size) and strstr(span.data, b".version")):
+        while size and span.data[size - 1] in b" \0":
+            size -= 1
+        check_no_inner_nul(span.data, size, where)
+    return 0
+
+
 cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) except? NULL:
     """`size` is the length that the caller stated, or -1 where the function takes none."""
     cdef Span span
@@ -111,11 +146,16 @@ cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) exce
         span.size = size
     if check_extents(&span, where):
         return span.data
-    if span.size < ELF_HEADER_SIZE or not memchr(span.data, 0, span.size):
-        # PTX is read up to a NUL, and anything shorter than a header is read as if it had one.
+    check_ptx(&span, where)
+    if size == -1 and has_bom(&span):
+        span.data += 3
+        span.size -= 3
+    # PTX is read up to a NUL, and anything shorter than a header is read as if it had one.
+    # Avoid a copy where possible: a caller may have promised the driver to preserve the image.
+    cdef bint ends_in_nul = size == -1 and isinstance(value, (bytes, bytearray))
+    ends_in_nul = ends_in_nul or memchr(span.data, 0, span.size) != NULL
+    if span.size < ELF_HEADER_SIZE or has_bom(&span) or not ends_in_nul:
         return padded_copy(&span, scope)
-    if size != -1 and strstr(span.data, b".version"):
-        check_no_inner_nul(span.data, span.size, where)
     return span.data
 
 
@@ -133,13 +173,18 @@ cdef char* to_image_path(value, Scope scope, const char* where) except NULL:
     except (OSError, ValueError):
         return path
     scope.hold(span_of(content, &span, where))
-    check_extents(&span, where)
+    if not check_extents(&span, where):
+        check_ptx(&span, where)
+    if has_bom(&span):
+        raise ValueError(f"{text_of(where)} names a file that starts with a UTF-8 BOM; save it without one")
     return path
 
 
 cdef void* padded_copy(Span* span, Scope scope) except NULL:
     cdef Block copy = new_block(span.size + ELF_HEADER_SIZE, 8)
     memcpy(copy.data, span.data, span.size)
+    if has_bom(span):
+        memset(copy.data, ord(" "), 3)  # the stated size stays right
     scope.hold(copy)
     return copy.data
 

@@ -63,7 +63,7 @@ cdef void* typed_argument(value, int code, char* slot, Scope scope, const char* 
     elif code == ord("?"):
         slot[0] = to_signed(value, 8, where) != 0
     elif code in b"cu" and isinstance(value, (bytes, str)) and len(value) == 1:
-        write_integer(slot, 4, ord(value))
+        write_integer(slot, 4, to_unsigned(ord(value), integer_size(code), where))
     elif code in b"bhilq":
         write_integer(slot, 8, to_signed(value, integer_size(code), where))
     else:

@@ -1,5 +1,7 @@
 # C arrays made from, and read into, Python lists.
 
+from itertools import islice
+
 cdef enum:
     MOST_ITEMS = 1 << 24
 
@@ -18,11 +20,16 @@ cdef tuple items_of(value, const char* where):
         return (value,)
     if isinstance(value, (str, bytes, bytearray)):
         raise wrong_type(value, "a list (put a single string in one)", where)
+    if type(value) is list:
+        return tuple(<list>value)
     try:
-        iterator = value if type(value) is list else iter(value)
+        iterator = iter(value)
     except TypeError:
         raise wrong_type(value, "a list", where) from None
-    return tuple(iterator)
+    cdef tuple items = tuple(islice(iterator, MOST_ITEMS + 1))  # it may have no end
+    if len(items) > MOST_ITEMS:
+        raise ValueError(f"{text_of(where)} has more than {<int>MOST_ITEMS} items")
+    return items
 
 
 cdef int name_position(error, Py_ssize_t position) except -1:
@@ -74,10 +81,29 @@ cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope
     block = pack(items, item, where)
     if item.spec.kind == KIND_STRUCT:
         for i in range(count):
-            check_null_lists(<StructCodec>item, block.data + i * item.spec.size)
-        check_list_lengths(block.kept, block.data, count * item.spec.size)
+            check_struct(<Struct>items[i], kept_by(root_of(<Struct>items[i])))
     scope.hold(block)
     return block.data
+
+
+cdef void** to_buffers(
+    value, Py_ssize_t count, const size_t* sizes, bint written, Scope scope, const char* where
+) except? NULL:
+    cdef tuple items = () if value is None else items_of(value, where)
+    cdef Py_ssize_t i = 0
+    if len(items) < count:
+        raise ValueError(f"{text_of(where)} has {len(items)} items, but {count} are needed")
+    cdef void** addresses = <void**>new_list(sizeof(void*), count, scope, where)
+    try:
+        for i in range(count):
+            if written:
+                addresses[i] = to_writable(items[i], sizes[i], scope, where)
+            else:
+                addresses[i] = to_readable(items[i], sizes[i], scope, where)
+    except (TypeError, ValueError, OverflowError) as error:
+        name_position(error, i)
+        raise
+    return addresses
 
 
 cdef int copy_back(value, Codec item, void* source, Py_ssize_t count) except -1:

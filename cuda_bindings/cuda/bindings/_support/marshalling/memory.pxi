@@ -51,7 +51,8 @@ cdef inline tuple kept_by(Block root):
         return root.kept
 
 
-cdef int replace_kept(Block root, char* start, size_t size, list fresh) except -1:
+cdef int replace_kept(Block root, char* start, const char* content, size_t size, list fresh) except -1:
+    """The bytes and their keepers change together, or racing threads could leave a pointer with none."""
     cdef Kept entry
     cdef tuple previous
     with cython.critical_section(root):
@@ -60,6 +61,7 @@ cdef int replace_kept(Block root, char* start, size_t size, list fresh) except -
             for entry in previous:
                 if not start <= entry.slot < start + size:
                     fresh.append(entry)
+        memmove(start, content, size)
         root.kept = tuple(fresh) if fresh else None
     return 0
 
@@ -69,17 +71,18 @@ cdef Kept set_pointer(Block root, char* slot, void* target, thing):
     if thing is not None:
         entry = Kept.__new__(Kept)
         entry.slot, entry.target, entry.thing = slot, target, thing
-    (<void**>slot)[0] = target
     if entry is not None or root.kept is not None:
-        replace_kept(root, slot, sizeof(void*), [] if entry is None else [entry])
+        replace_kept(root, slot, <char*>&target, sizeof(void*), [] if entry is None else [entry])
+    else:
+        (<void**>slot)[0] = target
     return entry
 
 
 cdef int copy_with_kept(Block target_root, char* target, Block source_root, char* source, size_t size) except -1:
     cdef Kept entry, moved
     cdef tuple kept = kept_by(source_root)
-    memmove(target, source, size)
     if kept is None and target_root.kept is None:
+        memmove(target, source, size)
         return 0
     cdef list fresh = []
     for entry in kept or ():
@@ -88,7 +91,7 @@ cdef int copy_with_kept(Block target_root, char* target, Block source_root, char
             moved.slot, moved.target, moved.thing = target + (entry.slot - source), entry.target, entry.thing
             moved.field, moved.capacity = entry.field, entry.capacity
             fresh.append(moved)
-    return replace_kept(target_root, target, size, fresh)
+    return replace_kept(target_root, target, source, size, fresh)
 
 
 cdef bint copy_if_readable(char* target, const char* source, size_t size) noexcept:
@@ -152,8 +155,8 @@ cdef dict scopes_of_handles = {}
 
 cdef int keep_until_destroyed(void* handle, Scope scope) except -1:
     """A linker writes to the log buffers and option arrays it was given long after the call."""
-    scope.unlock()
     scopes_of_handles.setdefault(<uintptr_t>handle, []).append(scope)
+    scope.unlock()
     return 0
 
 

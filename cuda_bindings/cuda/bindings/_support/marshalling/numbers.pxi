@@ -40,6 +40,11 @@ cdef wrong_type(value, str expected, const char* where):
     return TypeError(f"{text_of(where)} must be {expected}, not {found}")
 
 
+cdef bint is_complex(value) except -1:
+    """NumPy's would drop the imaginary part with no more than a warning."""
+    return not isinstance(value, (float, int)) and strstr(Py_TYPE(value).tp_name, b"complex") != NULL
+
+
 cdef as_integer(value, str expected, bint whole_floats, const char* where):
     """The slow path: anything that stands for one integer."""
     cdef double number
@@ -49,7 +54,7 @@ cdef as_integer(value, str expected, bint whole_floats, const char* where):
         except TypeError:
             raise wrong_type(value, expected, where) from None
     if has_float(value):
-        if whole_floats and not isinstance(value, complex):
+        if whole_floats and not is_complex(value):
             number = value
             # Programs pass numpy.ceil(n / 256) as a grid size, and that is exact.
             if number == floor(number) and fabs(number) <= LARGEST_EXACT_DOUBLE:
@@ -98,6 +103,8 @@ cdef inline unsigned long long to_integer(value, const TypeSpec* spec, const cha
 cdef double to_float(value, size_t size, const char* where) except? -1:
     cdef double number
     try:
+        if is_complex(value):
+            raise TypeError
         number = value
     except TypeError:
         raise wrong_type(value, "a real number", where) from None

@@ -62,37 +62,3 @@ cdef load_string_field(Field field, char* slot, Block root):
     if text and kept_at(root, slot) is None:
         copy_foreign_string(text, field.where)
     return codec_of(field.parent.table, field.item.type).load(slot, root)
-
-
-cdef wrong_length(Field field, char* slot, Py_ssize_t capacity):
-    length_name = text_of(field.parent.spec.items[field.item.sibling].name)
-    return ValueError(f"{field.where.decode()} has {capacity} items, but {length_name} is {stated_length(field, slot)}")
-
-
-cdef int check_null_lists(StructCodec codec, char* data) except -1:
-    cdef Field field
-    cdef size_t offset
-    for offset, field in codec.lists:
-        if not (<void**>(data + offset))[0] and not field.spec.flags & IS_WRITTEN:
-            if stated_length(field, data + offset):
-                raise wrong_length(field, data + offset, 0)
-    return 0
-
-
-cdef int check_list_lengths(tuple kept, char* start, size_t size) except -1:
-    cdef Kept entry
-    for entry in kept or ():
-        if entry.field is not None and start <= entry.slot < start + size and (<void**>entry.slot)[0] == entry.target:
-            if not 0 <= stated_length(entry.field, entry.slot) <= entry.capacity:
-                raise wrong_length(entry.field, entry.slot, entry.capacity)
-    return 0
-
-
-cdef Struct returned(Struct result):
-    """Give a struct that the library filled its own copy of the lists it points to."""
-    cdef Field field
-    cdef size_t offset
-    for offset, field in (<StructCodec>result.codec).lists:
-        if (<void**>(result.data + offset))[0] and field.item.sibling >= 0:
-            attach_list(field, result.data + offset, copy_foreign_list(field, result.data + offset), root_of(result))
-    return result

@@ -158,7 +158,8 @@ cdef class Field:
 @cython.final
 cdef class StructCodec(Codec):
     cdef tuple fields
-    cdef tuple lists  # (offset, Field) of each list that is not inside a union, nested ones included
+    cdef tuple places
+    cdef tuple with_buffers
     cdef Block initial
     cdef bint has_views
 
@@ -184,9 +185,9 @@ cdef class StructCodec(Codec):
 
 cdef int build_struct(StructCodec codec) except -1:
     cdef const TypeSpec* spec = codec.spec
-    cdef Field field, inner
+    cdef Field field
     cdef StructCodec nested
-    cdef list fields = [], lists = []
+    cdef list fields = [], places = []
     cdef Block initial = new_block(spec.size, spec.alignment)
     cdef int i
     for i in range(spec.count):
@@ -197,20 +198,19 @@ cdef int build_struct(StructCodec codec) except -1:
         field.holds_any_small_number = field.spec.kind == KIND_INTEGER and field.spec.size >= 4
         codec.has_views |= is_viewed(field.spec)
         fields.append(field)
+        places += places_in(field)
         if field.item.overlaps:
             continue
-        if field.spec.kind == KIND_LIST:
-            lists.append((field.item.value, field))
-        elif field.spec.kind == KIND_STRUCT:
+        if field.spec.kind == KIND_STRUCT:
             nested = <StructCodec>codec_of(codec.table, field.item.type)
-            lists += [(field.item.value + offset, inner) for offset, inner in nested.lists]
             if nested.initial is not None:
                 memcpy(initial.data + field.item.value, nested.initial.data, nested.spec.size)
                 codec.initial = initial
         elif spec.value and field.spec.kind == KIND_INTEGER and (not spec.flags & IS_PLAIN or field.name == "version"):
             write_integer(initial.data + field.item.value, field.spec.size, spec.value)
             codec.initial = initial
-    codec.fields, codec.lists = tuple(fields), tuple(lists)
+    codec.fields, codec.places = tuple(fields), tuple(places)
+    codec.with_buffers = tuple(holders_of_buffers(codec.table.specs, spec, 0))
     namespace = {"__slots__": (), "__module__": codec.table.module, "_codec": codec}
     for field in fields:
         namespace[field.name] = field
@@ -244,9 +244,9 @@ cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, co
         raise wrong_type(value, f"a {text_of(spec.name)}", where)
     cdef Struct given = <Struct>value
     cdef tuple kept = kept_by(root_of(given))
-    check_null_lists(<StructCodec>given.codec, given.data)
+    if given.size:
+        check_struct(given, kept)
     if kept is not None:
-        check_list_lengths(kept, given.data, given.size)
         scope.hold(kept)
     return given.data
 
@@ -257,7 +257,11 @@ cdef Struct new_struct(TypeTable table, int index):
 
 cdef Struct holding(Struct result, Scope scope):
     """A struct built from a call's arguments keeps their buffers alive."""
-    cdef Kept entry = Kept.__new__(Kept)
-    entry.slot, entry.thing = result.data, scope
-    root_of(result).kept = (entry,)
+    cdef Span span
+    cdef size_t i
+    for thing in scope.held or ():
+        if measure(thing, &span) is not None:
+            for i in range(result.size // sizeof(void*)):
+                if (<char**>result.data)[i] == span.data:
+                    set_pointer(root_of(result), result.data + i * sizeof(void*), span.data, thing)
     return result

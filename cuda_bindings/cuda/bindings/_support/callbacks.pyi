@@ -1,0 +1,3 @@
+from _ctypes import CFuncPtr
+
+def lasting_address(function: CFuncPtr) -> int: ...
