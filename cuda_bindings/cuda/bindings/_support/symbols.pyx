@@ -24,6 +24,10 @@ cdef extern from "<link.h>" nogil:
         Dl_serpath* dls_serpath
     int dlinfo(void* handle, int request, void* result)
 
+cdef extern from "Python.h" nogil:
+    # Py_IsInitialized() turns false too early: Python objects are still destroyed after that.
+    bint has_interpreter "NULL != PyInterpreterState_Main"()
+
 ctypedef int (*GetProcAddress)(const char*, void**, int, uint64_t, int*) noexcept nogil
 ctypedef void* (*StaticLookup)(const char*) noexcept nogil
 ctypedef int (*GetInteger)(int*) noexcept nogil
@@ -78,25 +82,29 @@ cdef int connect(Library* library) except -1:
     return 0
 
 
-cdef void* resolve_or_raise(Symbol* symbol) except NULL nogil:
+cdef void* connect_and_look_up(Symbol* symbol) except NULL with gil:
     cdef void* address
     if not load_pointer(&symbol.library.handle):
-        with gil:
-            connect(symbol.library)
-    address = look_up(symbol)
+        connect(symbol.library)
+    with nogil:
+        address = look_up(symbol)
     if not address:
-        with gil:
-            from cuda.bindings._support import loader
+        from cuda.bindings._support import loader
 
-            raise loader.missing_function(
-                symbol.library.name.decode(), symbol.name.decode(), version_needed(symbol), symbol.library.version
-            )
-    store_pointer(&symbol.address, address)
+        raise loader.missing_function(
+            symbol.library.name.decode(), symbol.name.decode(), version_needed(symbol), symbol.library.version
+        )
     return address
 
 
 cdef void* resolve(Symbol* symbol) noexcept nogil:
-    return (<void* (*)(Symbol*) noexcept nogil><void*>resolve_or_raise)(symbol)
+    """Cython takes the GIL on leaving any function that may use it, so this one must not."""
+    cdef void* address = look_up(symbol) if load_pointer(&symbol.library.handle) else NULL
+    if not address and has_interpreter():
+        address = (<void* (*)(Symbol*) noexcept nogil><void*>connect_and_look_up)(symbol)
+    if address:
+        store_pointer(&symbol.address, address)
+    return address
 
 
 cdef dict all_addresses(Symbol* symbols, size_t count):
