@@ -100,6 +100,32 @@ def test_a_failed_capture_takes_its_graph_along(fake, fault):
     assert fake.live("graph") == fake.live("user object") == fake.bad_handles() == 0
 
 
+@pytest.mark.parametrize("outer", ["sound", "invalidated", "unjoined"])
+@on_fake_driver
+def test_the_graph_around_a_failed_branch_is_never_touched_again(fake, outer):
+    stream, one = ready()
+    builder = stream.create_graph_builder().begin_building()
+    definition = builder.graph_definition
+    branch = builder.if_then(builder.create_condition()).begin_building()
+    if outer == "unjoined":
+        launch(builder.split(2)[1], one, declared())
+    pytest.raises(CUDAError, branch.stream.sync)
+    pytest.raises(CUDAError, branch.end_building)
+    if outer == "invalidated":
+        pytest.raises(CUDAError, stream.sync)
+    if outer == "sound":
+        builder.end_building()
+        stream.sync()
+    else:
+        pytest.raises(RuntimeError, builder.end_building).match("both failed.*restarted")
+    for attempt in (builder.complete, definition.nodes, definition.instantiate):
+        pytest.raises(RuntimeError, attempt)
+    builder.close()
+    del builder, branch, definition, attempt
+    gc.collect()
+    assert fake.bad_handles() == fake.calls("cuGraphDestroy") == 0
+
+
 @on_fake_driver
 def test_ending_from_the_wrong_thread_leaves_the_capture_going(fake):
     ready()

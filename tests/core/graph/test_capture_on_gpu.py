@@ -298,3 +298,30 @@ print(values[0])
 def test_a_failed_capture_leaves_the_process_usable(target, unjoined):
     result = run_python(FAILED_CAPTURE.format(target=target, unjoined=unjoined))
     assert (result.returncode, result.stdout, result.stderr) == (0, "ended\n5\n", "")
+
+
+BOTH_FAIL = """
+import pytest
+from cuda.core import *
+from support.graphs import *
+from support.kernels import ready
+stream, one = ready()
+out, values = pinned(0)
+add = kernel("add")
+launch(stream, one, add, out, 2)
+builder = Device().create_graph_builder().begin_building()
+branch = builder.if_then(builder.create_condition(1)).begin_building()
+pytest.raises(CUDAError, branch.stream.sync)
+pytest.raises(CUDAError, builder.stream.sync)
+pytest.raises(RuntimeError, builder.end_building).match("both failed")
+builder.close()
+del builder, branch
+launch(stream, one, add, out, 3)
+stream.sync()
+print(values[0])
+"""
+
+
+def test_other_streams_outlive_the_failure_of_a_graph_and_its_branch():
+    result = run_python(BOTH_FAIL)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "5\n", "")

@@ -12,7 +12,7 @@ static struct Member {
     void *handle;
     CUgraph graph;
     Frontier frontier;
-    int is_stream, is_origin, owns_graph, invalidated;
+    int is_stream, is_origin, invalidated;
     CUstreamCaptureMode mode;
     pthread_t thread;
 } members[MAX_MEMBERS];
@@ -80,10 +80,9 @@ static CUresult begin_capture(CUstream handle, CUgraph graph, CUstreamCaptureMod
     REQUIRE((uintptr_t)handle > 2, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     TRY(find_stream(handle, &stream));
     REQUIRE(!stream->capture, CUDA_ERROR_ILLEGAL_STATE);
-    int owns_graph = !graph;
-    if (owns_graph) new_graph(&graph);
+    if (!graph) new_graph(&graph);
     struct Member *m = enroll(handle, graph, 1);
-    m->is_origin = 1, m->owns_graph = owns_graph, m->mode = mode, m->thread = pthread_self();
+    m->is_origin = 1, m->mode = mode, m->thread = pthread_self();
     return CUDA_SUCCESS;
 }
 
@@ -132,7 +131,7 @@ DRIVER_FUNCTION(cuStreamEndCapture, 10000, (CUstream handle, CUgraph *result)) {
         if (m->is_stream && m->handle != (void *)-1) ((Stream *)find_object("stream", m->handle))->capture = NULL;
         *m = (struct Member){0};
     }
-    if (status && origin.owns_graph) destroy_graph(origin.graph);
+    if (status) destroy_graph(origin.graph); /* even a branch, which leaves its node dangling */
     *result = status ? NULL : origin.graph;
     return status;
 }

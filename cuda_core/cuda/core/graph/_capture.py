@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _MODES = ("global", "thread_local", "relaxed")
 _Status = driver.CUstreamCaptureStatus
+_never_ended: list[Stream] = []  # Destroying one would end its capture.
 
 
 class Capture:
@@ -66,24 +67,38 @@ class Capture:
         with record.lock:
             if not self.is_open:
                 return
-            if self._status() == _Status.CU_STREAM_CAPTURE_STATUS_INVALIDATED:
+            is_invalidated = self._status() == _Status.CU_STREAM_CAPTURE_STATUS_INVALIDATED
+            if is_invalidated:
                 self._abandon_inner()
             # Failing would destroy the graph that such a branch is being captured into.
             if self.unjoined and any(capture.is_open for capture in self._inner):
                 raise RuntimeError("join the split builders, or end the open branches, first")
+            if self.has_failed and (is_invalidated or self.unjoined):
+                self._leave_capturing()
+                raise RuntimeError(
+                    "the captures of a graph and of one of its branches have both failed, and CUDA "
+                    "cannot end the outer one: its stream and Device.sync() stay unusable until "
+                    "the process is restarted"
+                )
             try:
                 call("cuStreamEndCapture", self._stream)
             except CUDAError:
                 # From the wrong thread, the capture goes on.
                 if self._status() == _Status.CU_STREAM_CAPTURE_STATUS_NONE:
                     self._finish()
-                    record.invalidate()
                     self._fail()
                 raise
             self._finish()
 
+    def _leave_capturing(self) -> None:
+        _never_ended.append(self._share._share())
+        self._finish()
+
     def _fail(self) -> None:
+        """The driver has destroyed the graph. If that was a branch, it crashes when it destroys the
+        graph around it, so that one is given up without being destroyed."""
         self.has_failed = True
+        self.definition._record.invalidate()
         if self._outer is not None:
             self._outer._fail()
 
@@ -102,6 +117,6 @@ class Capture:
         self._abandon_inner()
         try:
             self.end()
-        except CUDAError:
+        except (CUDAError, RuntimeError):
             if self.is_open:
                 raise

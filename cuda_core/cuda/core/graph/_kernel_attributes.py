@@ -56,14 +56,17 @@ def config_of_node(node: int) -> LaunchConfig:
     shape, attributes = call("cuGraphKernelNodeGetParams", node), attributes_of_node(node)
     cluster = attributes["CLUSTER_DIMENSION"]
     blocks = shape.gridDimX, shape.gridDimY, shape.gridDimZ
+    policy = _POLICIES[attributes["CLUSTER_SCHEDULING_POLICY_PREFERENCE"]]
+    if (
+        policy == "SPREAD" and cluster == NO_CLUSTER
+    ):  # A capture stores the default under this name.
+        policy = None
     return LaunchConfig(
         grid=[count // (size or 1) for count, size in zip(blocks, cluster, strict=True)],
         cluster=None if cluster == NO_CLUSTER else cluster,
         block=(shape.blockDimX, shape.blockDimY, shape.blockDimZ),
         shmem_size=shape.sharedMemBytes,
         is_cooperative=bool(attributes["COOPERATIVE"]),
-        cluster_scheduling_policy_preference=_POLICIES[
-            attributes["CLUSTER_SCHEDULING_POLICY_PREFERENCE"]
-        ],
+        cluster_scheduling_policy_preference=policy,
         priority=attributes["PRIORITY"],
     )
