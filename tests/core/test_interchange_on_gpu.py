@@ -8,6 +8,7 @@ import os
 import numpy as np
 import pytest
 
+from cuda.bindings import driver
 from cuda.core import Buffer, Device, LegacyPinnedMemoryResource, Stream
 from cuda.core.utils import StridedMemoryView
 from support.memory import add, download, fill_late, start, upload
@@ -36,6 +37,8 @@ class PyTorch:
 class CuPy:
     def __init__(self):
         self.module = pytest.importorskip("cupy")
+        if self.module.cuda.runtime.runtimeGetVersion() // 1000 != driver.CUDA_VERSION // 1000:
+            pytest.skip("this CuPy is for another CUDA major, yet takes the NVRTC that we loaded")
         self.stream = self.module.cuda.Stream(non_blocking=True)
         self.handle = self.stream.ptr
 
