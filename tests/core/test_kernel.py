@@ -31,7 +31,7 @@ def test_the_parameter_list_is_read_once(fake):
     assert kernel.num_arguments == 3
     assert kernel.arguments_info == [(0, 1), (8, 8), (16, 12)]
     launch(stream, config, kernel, 1, 2, bytes(12))
-    assert fake.calls("cuKernelGetParamInfo") == 4
+    assert fake.calls("cuKernelGetParamInfo") == 3
 
 
 @on_fake_driver

@@ -348,14 +348,18 @@ cdef tuple thread_devices():
 
 cdef Device as_device(object device):
     cdef cydriver.CUdevice current = 0
+    cdef cydriver.CUcontext context = NULL
     cdef cydriver.CUresult status
     if device is None:
         devices = thread_devices()
-        status = cydriver.cuCtxGetDevice(&current)
-        if status not in (
-            cydriver.CUDA_ERROR_INVALID_CONTEXT, cydriver.CUDA_ERROR_CONTEXT_IS_DESTROYED
-        ):
-            check(status, "cuCtxGetDevice")
+        # Asked first, because debuggers report every call that fails.
+        check(cydriver.cuCtxGetCurrent(&context), "cuCtxGetCurrent")
+        if context != NULL:
+            status = cydriver.cuCtxGetDevice(&current)
+            if status not in (
+                cydriver.CUDA_ERROR_INVALID_CONTEXT, cydriver.CUDA_ERROR_CONTEXT_IS_DESTROYED
+            ):
+                check(status, "cuCtxGetDevice")
         return <Device>devices[current]
     if isinstance(device, Device):
         return <Device>device

@@ -146,6 +146,20 @@ cdef PackingPlan* known_plan(Kernel kernel) except NULL:
     return plan
 
 
+cdef tuple stated_extent(Kernel kernel):
+    """The count of parameters or their end, if the code tells: debuggers report a probe past them."""
+    code = kernel._owner
+    if code is None:
+        return None, None
+    if code.code_type == "ptx":
+        listed = code._known_parameter_lists().get(kernel._name)
+        return None if listed is None else len(listed.split()), None
+
+    from cuda.core._compiler.cubin import parameter_bytes
+
+    return None, parameter_bytes(code._read(), kernel._name.encode(errors="replace"))
+
+
 cdef PackingPlan* read_plan(Kernel kernel) except NULL:
     cdef PackingPlan* plan
     cdef size_t index = 0, offset = 0, size = 0
@@ -159,7 +173,8 @@ cdef PackingPlan* read_plan(Kernel kernel) except NULL:
         return plan
 
     offsets, sizes = [], []
-    while True:
+    stated_count, stated_end = stated_extent(kernel)
+    while index != stated_count and offset + size != stated_end:
         with nogil:
             status = cydriver.cuKernelGetParamInfo(kernel._pointer, index, &offset, &size)
         # The driver launches a CUfunction as it does a CUkernel, so from_handle may have got one.

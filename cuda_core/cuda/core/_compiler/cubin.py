@@ -1,0 +1,53 @@
+"""Reads from a cubin where a kernel's parameters end.
+
+A driver before CUDA 13.2 tells that only by failing, which compute-sanitizer and cuda-gdb report as
+an error in the user's program.
+"""
+
+from __future__ import annotations
+
+from _struct import Struct
+from _struct import error as OutOfBounds
+
+_HEADER = Struct("<8sB31xQ10xHHH")
+_SECTION = Struct("<24xQQ24x")
+_SECTION_START = Struct("<II")
+_RECORD = Struct("<BBH")  # its format, its attribute, then a value or the size of what follows
+
+_ELF_64 = b"\x7fELF\x02\x01"
+_KNOWN_ABI_VERSIONS = (7, 8)
+_ATTRIBUTES_SECTION = 0x70000000
+_SIZED_FORMAT = 4
+_PARAMETER_BYTES = 0x19
+
+
+def _attributes(image: bytes, symbol: bytes) -> bytes | None:
+    magic, version, table, stride, count, names = _HEADER.unpack_from(image)
+    if magic[:6] != _ELF_64 or version not in _KNOWN_ABI_VERSIONS or stride != _SECTION.size:
+        return None
+    start, size = _SECTION.unpack_from(image, table + names * stride)
+    name = image.find(b"\0.nv.info." + symbol + b"\0", start, start + size)
+    if name < 0:
+        return None
+    wanted = _SECTION_START.pack(name + 1 - start, _ATTRIBUTES_SECTION)
+    section = image.find(wanted, table, table + count * stride)
+    if section < 0 or (section - table) % stride:
+        return None
+    start, size = _SECTION.unpack_from(image, section)
+    return image[start : start + size] if start + size <= len(image) else None
+
+
+def parameter_bytes(image: bytes, symbol: bytes) -> int | None:
+    """The offset of the end of the kernel's last parameter, or None if `image` does not tell."""
+    try:
+        if (records := _attributes(image, symbol)) is None:
+            return None
+        position = 0
+        while position < len(records):
+            form, attribute, value = _RECORD.unpack_from(records, position)
+            if attribute == _PARAMETER_BYTES:
+                return int(value)
+            position += _RECORD.size + (value if form == _SIZED_FORMAT else 0)
+    except (OutOfBounds, OverflowError):
+        return None
+    return 0
