@@ -109,17 +109,22 @@ def test_the_graph_around_a_failed_branch_is_never_touched_again(fake, outer):
     branch = builder.if_then(builder.create_condition()).begin_building()
     if outer == "unjoined":
         launch(builder.split(2)[1], one, declared())
-    pytest.raises(CUDAError, branch.stream.sync)
-    pytest.raises(CUDAError, branch.end_building)
+    with pytest.raises(CUDAError):
+        branch.stream.sync()
+    with pytest.raises(CUDAError):
+        branch.end_building()
     if outer == "invalidated":
-        pytest.raises(CUDAError, stream.sync)
+        with pytest.raises(CUDAError):
+            stream.sync()
     if outer == "sound":
         builder.end_building()
         stream.sync()
     else:
-        pytest.raises(RuntimeError, builder.end_building).match("both failed.*restarted")
+        with pytest.raises(RuntimeError, match="both failed.*restarted"):
+            builder.end_building()
     for attempt in (builder.complete, definition.nodes, definition.instantiate):
-        pytest.raises(RuntimeError, attempt)
+        with pytest.raises(RuntimeError):
+            attempt()
     builder.close()
     del builder, branch, definition, attempt
     gc.collect()
