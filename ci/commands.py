@@ -6,6 +6,7 @@ import contextlib
 import fcntl
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -22,10 +23,22 @@ def user_path(text: str) -> Path:
     return Path(os.environ.get("INIT_CWD", "."), text).resolve()
 
 
-def run(*command: str | Path, env: Mapping[str, str] | None = None, cwd: Path = REPOSITORY) -> None:
-    """Run a program with `env` added to the environment; stop the task if it fails."""
-    status = subprocess.run(command, cwd=cwd, env={**os.environ, **(env or {})}).returncode
+def run(
+    *command: str | Path,
+    env: Mapping[str, str] | None = None,
+    cwd: Path = REPOSITORY,
+    log: Path | None = None,
+) -> None:
+    """Run a program with `env` added to the environment; stop the task if it fails.
+
+    With `log`, its output goes to that file, and is shown only on failure.
+    """
+    with log.open("wb") if log else contextlib.nullcontext() as output:
+        env = {**os.environ, **(env or {})}
+        status = subprocess.run(command, cwd=cwd, env=env, stdout=output, stderr=output).returncode
     if status:
+        if log:
+            print(log.read_text(errors="replace"), end="", file=sys.stderr)
         raise BuildError(f"{Path(command[0]).name} failed with exit status {status}.")
 
 

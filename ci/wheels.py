@@ -50,7 +50,11 @@ def build_wheel(
     env |= _borrowed_cython()
     folder.mkdir(parents=True, exist_ok=True)
     build_dir = (build_root or environment_build_dir()) / distribution
-    run(sys.executable, "-c", hook, folder, build_dir, cwd=project_folder(distribution), env=env)
+    log = build_dir.with_suffix(".log")
+    log.parent.mkdir(parents=True, exist_ok=True)
+    print(f"Building {distribution}; the log is {log}", file=sys.stderr)
+    project = project_folder(distribution)
+    run(sys.executable, "-c", hook, folder, build_dir, cwd=project, env=env, log=log)
 
 
 def main() -> None:

@@ -120,7 +120,7 @@ def test_the_graph_around_a_failed_branch_is_never_touched_again(fake, outer):
         builder.end_building()
         stream.sync()
     else:
-        with pytest.raises(RuntimeError, match="both failed.*restarted"):
+        with pytest.raises(RuntimeError, match=r"both failed.*restarted"):
             builder.end_building()
     for attempt in (builder.complete, definition.nodes, definition.instantiate):
         with pytest.raises(RuntimeError):

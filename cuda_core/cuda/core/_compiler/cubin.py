@@ -6,13 +6,12 @@ an error in the user's program.
 
 from __future__ import annotations
 
-from _struct import Struct
-from _struct import error as OutOfBounds
+import struct
 
-_HEADER = Struct("<8sB31xQ10xHHH")
-_SECTION = Struct("<24xQQ24x")
-_SECTION_START = Struct("<II")
-_RECORD = Struct("<BBH")  # its format, its attribute, then a value or the size of what follows
+_HEADER = struct.Struct("<8sB31xQ10xHHH")
+_SECTION = struct.Struct("<24xQQ24x")
+_SECTION_START = struct.Struct("<II")
+_RECORD = struct.Struct("<BBH")  # its format, its attribute, then a value or the size of what follows
 
 _ELF_64 = b"\x7fELF\x02\x01"
 _KNOWN_ABI_VERSIONS = (7, 8)
@@ -48,6 +47,6 @@ def parameter_bytes(image: bytes, symbol: bytes) -> int | None:
             if attribute == _PARAMETER_BYTES:
                 return int(value)
             position += _RECORD.size + (value if form == _SIZED_FORMAT else 0)
-    except (OutOfBounds, OverflowError):
+    except (struct.error, OverflowError):
         return None
     return 0
