@@ -26,6 +26,7 @@ def _imported_by_extensions() -> None:
     from cuda.bindings._support import (  # noqa: F401
         callbacks,
         enums,
+        extents,
         loader,
         marshal,
         records,

@@ -67,7 +67,7 @@ def test_a_fatbin_input():
     nvfatbin.get(handle, fatbin)
     nvfatbin.destroy(handle)
     assert b"twice" in linker(caller, ObjectCode.from_fatbin(fatbin)).link("cubin").code
-    with pytest.raises(ValueError, match="truncated"):
+    with pytest.raises(ValueError, match="cut-off"):
         linker(caller, ObjectCode.from_fatbin(fatbin[:-1]))
 
 
@@ -80,12 +80,12 @@ def test_object_and_library_inputs(tmp_path):
     for wrap, name in (ObjectCode.from_object, "a.o"), (ObjectCode.from_library, "a.a"):
         cubin = linker(parts("cubin")[0], wrap(tmp_path / name)).link("cubin")
         assert b".text._Z5twicef" in cubin.code
-        with pytest.raises(ValueError, match="truncated"):
+        with pytest.raises(ValueError, match="cut-off"):
             linker(wrap((tmp_path / name).read_bytes()[:-100]))
 
 
 def test_a_truncated_cubin_never_reaches_the_linker():
-    with pytest.raises(ValueError, match="the cubin 'cut' is truncated"):
+    with pytest.raises(ValueError, match="the cubin 'cut' is a cut-off"):
         linker(ObjectCode.from_cubin(parts("cubin")[1].code[:1000], name="cut"))
 
 

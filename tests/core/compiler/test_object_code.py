@@ -76,7 +76,7 @@ def test_mistakes():
         ObjectCode.from_ptx(compiled(target="ptx").code.decode())
     with pytest.raises(RuntimeError, match="link it"):
         ObjectCode.from_ltoir(b"x").get_kernel("k")
-    with pytest.raises(ValueError, match="truncated"):
+    with pytest.raises(ValueError, match="cut-off"):
         ObjectCode.from_cubin(compiled().code[:-1]).get_kernel("scale")
 
 

@@ -1,11 +1,9 @@
-import contextlib
 import random
-import struct
 
 import pytest
 
-from cuda.core._compiler import extents, mangling, ptx
-from support.programs import compiled, program
+from cuda.core._compiler import mangling, ptx
+from support.programs import compiled
 
 DECLARATIONS = """
 struct Pair { int a; double b; };
@@ -121,59 +119,3 @@ def test_fuzzed_symbols():
     results = {mangling.parameter_list(m.decode()) for m in mutations(symbol, 3000, symbol)}
     assert None in results and len(results) > 20
     assert all(map(is_well_formed, results - {None}))
-
-
-def fatbin_of(cubin):
-    entry = struct.pack("<HHIQ", 2, 0x101, 64, len(cubin)).ljust(64, b"\0") + cubin
-    return extents.FATBIN_MAGIC + struct.pack("<HHQ", 1, 16, len(entry)) + entry
-
-
-def archive_of(member):
-    return extents.ARCHIVE_MAGIC + b"%-48s%-10d`\n" % (b"a.o/", len(member)) + member
-
-
-@pytest.mark.parametrize("wrap", [bytes, fatbin_of, archive_of])
-def test_every_truncation_is_refused(wrap):
-    image = wrap(compiled().code)
-    extents.check(image, "it")
-    for size in (0, *range(9, len(image), 7), len(image) - 1):
-        with pytest.raises(ValueError, match="it is truncated"):
-            extents.check(image[:size], "it")
-    with pytest.raises(ValueError, match="truncated"):
-        extents.check(wrap(compiled().code[:1000]), "it")
-
-
-def test_a_section_beyond_the_end_is_refused():
-    image = bytearray(compiled().code)
-    struct.pack_into("<Q", image, struct.unpack_from("<Q", image, 40)[0] + 3 * 64 + 32, 1 << 40)
-    with pytest.raises(ValueError, match="section 3 ends"):
-        extents.check(bytes(image), "it")
-
-
-@pytest.mark.parametrize("arch", ["sm_80", "sm_90", "sm_100"])
-@pytest.mark.parametrize("relocatable", [False, True])
-def test_device_memory_larger_than_the_file_is_no_damage(arch, relocatable):
-    source = """
-    __device__ char global[1 << 24];
-    __constant__ char constant[60000];
-    __global__ void k(int i) {
-        __shared__ char shared[40000];
-        shared[i] = constant[i]; __syncthreads(); global[i] = shared[i + 1];
-    }
-    """
-    cubin = program(source, arch=arch, relocatable_device_code=relocatable).compile("cubin")
-    assert cubin._image() == cubin.code
-
-
-@pytest.mark.parametrize("wrap", [bytes, fatbin_of, archive_of])
-def test_fuzzed_binaries_raise_nothing_but_value_error(wrap):
-    image, generator, accepted = wrap(compiled().code), random.Random(2), 0
-    for _ in range(1000):
-        mutant = bytearray(image)
-        for _ in range(3):
-            position = generator.choice([generator.randrange(160), -generator.randrange(1, 1000)])
-            mutant[position] = generator.choice([0, 1, 0x7F, 0xFF])
-        with contextlib.suppress(ValueError):
-            extents.check(bytes(mutant), "it")
-            accepted += 1
-    assert 0 < accepted < 1000

@@ -247,5 +247,5 @@ def test_an_nvvm_error_carries_the_log():
 
     with pytest.raises(nvvmError, match="expected top-level entity"):
         program("oops", "nvvm").compile("ptx")
-    with pytest.raises(ValueError, match="truncated"):
+    with pytest.raises(ValueError, match="cut-off"):
         program(b"\xde\xc0\x17\x0b\0\0\0\0\x14\0\0\0\xff\0\0\0\0\0\0\0", "nvvm")

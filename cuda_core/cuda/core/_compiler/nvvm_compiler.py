@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import nvvm
+from cuda.bindings._support import extents
 from cuda.core._compiler import program_flags, toolkit
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.option_kinds import items, text
@@ -15,18 +16,15 @@ if TYPE_CHECKING:
     from cuda.core._compiler.program_options import ProgramOptions
 
 _BITCODE_MAGIC = b"BC\xc0\xde"
-_WRAPPED_BITCODE_MAGIC = b"\xde\xc0\x17\x0b"
-_LTOIR_MAGIC = b"\xed\x43\x4e\x7f"
 
 
 def _module(code: object, what: str) -> bytes:
     """Bitcode as it is, or textual IR cleaned like other source."""
     data = bytes(code) if isinstance(code, (bytes, bytearray, memoryview)) else b""
-    if data.startswith(_WRAPPED_BITCODE_MAGIC):
-        end = sum(int.from_bytes(data[start : start + 4], "little") for start in (8, 12))
-        if max(end, 20) > len(data):
-            raise ValueError(f"{what} is truncated: its bitcode ends at byte {end} of {len(data)}")
-    elif not data.startswith((_BITCODE_MAGIC, _LTOIR_MAGIC)):
+    if data.startswith((extents.WRAPPED_BITCODE_MAGIC, extents.LTOIR_MAGIC)):
+        if damage := extents.damage(data):
+            raise ValueError(f"{what} is {damage}")
+    elif not data.startswith(_BITCODE_MAGIC):
         data = clean_source(code, what)
     if not data:
         raise ValueError(f"{what} cannot be empty")

@@ -197,14 +197,18 @@ class ObjectCode:
 
     def _image(self) -> bytes:
         """The bytes, checked and made fit for CUDA's parsers."""
-        from cuda.core._compiler import extents
+        from cuda.bindings._support import extents
 
         content = self._read()
         label = self._name or (self._code if isinstance(self._code, str) else "")
         what = f"the {self._code_type} {label!r}" if label else f"the {self._code_type}"
-        extents.check(content, what)
-        binary = content.startswith((extents.ELF_MAGIC, extents.FATBIN_MAGIC))
-        if self._code_type == "ptx" and not binary:
+        if not content:
+            raise ValueError(f"{what} is empty")
+        if content.startswith(extents.FATBIN_WRAPPER_MAGIC):
+            raise ValueError(f"{what} is a wrapper that holds a fatbin's address, not the fatbin")
+        if damage := extents.damage(content):
+            raise ValueError(f"{what} is {damage}")
+        if self._code_type == "ptx" and damage is None:
             return clean_source(content, what) + b"\0"
         return content
 
