@@ -93,6 +93,22 @@ def system_would_search_here(library: Description) -> bool:
     return any(os.path.exists(os.path.join(folder, library.file)) for folder in relative)
 
 
+def is_cut_off(path: str) -> bool:
+    """The system would crash on what an interrupted download left: ELF segments beyond the end of the file."""
+    try:
+        with open(path, "rb") as file:
+            head, size = file.read(4096), os.fstat(file.fileno()).st_size
+    except OSError:
+        return False
+
+    def number(offset: int, length: int = 8) -> int:
+        return int.from_bytes(head[offset : offset + length], "little")
+
+    segments = range(number(32), number(32) + 56 * number(56, 2), 56)
+    is_elf64 = head.startswith(b"\x7fELF\2")
+    return is_elf64 and any(number(entry + 8) + number(entry + 32) > size for entry in segments)
+
+
 def _is_here(folder: str) -> bool:
     try:
         return os.path.samefile(folder, ".")
@@ -102,11 +118,12 @@ def _is_here(folder: str) -> bool:
 
 def _system_candidates(library: Description) -> Iterator[tuple[str, str]]:
     place = "the system's library path"
-    if not system_would_search_here(library):
+    folders = (*symbols.system_folders(), *_SYSTEM_FOLDERS)
+    files = [found for folder in folders for found in _files(library, place, folder, "")]
+    if not system_would_search_here(library) and not any(is_cut_off(path) for path, _ in files):
         yield library.file, place
     # The system stops at the first file of that name, which may be a stub or of the other major.
-    for folder in (*symbols.system_folders(), *_SYSTEM_FOLDERS):
-        yield from _files(library, place, folder, "")
+    yield from files
     if library.comes_with_driver:
         yield from _files(library, "WSL's driver folder", _WSL_DRIVER_FOLDER, "")
     else:

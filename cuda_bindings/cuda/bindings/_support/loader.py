@@ -9,6 +9,7 @@ from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFound
 from cuda.bindings._support.libraries import (
     LIBRARIES,
     candidates,
+    is_cut_off,
     override_variable,
     system_would_search_here,
 )
@@ -136,26 +137,13 @@ def _search(name: str) -> Library:
 
 
 def _open(name: str, path: str, reason: str, only_if_loaded: bool = False) -> Library:
-    if os.path.isabs(path) and _is_cut_off(path):
+    if os.path.isabs(path) and is_cut_off(path):
         raise OSError(f"{path}: the file is cut off; install it again")
     library = Library(*symbols.open_library(path, only_if_loaded), reason)
     if fault := _fault(name, library):
         symbols.close_library(library.handle)
         raise OSError(f"{library.path}: {fault}")
     return library
-
-
-def _is_cut_off(path: str) -> bool:
-    """The system would crash on what an interrupted download left: ELF segments beyond the end of the file."""
-    with open(path, "rb") as file:
-        head, size = file.read(4096), os.fstat(file.fileno()).st_size
-
-    def number(offset: int, length: int = 8) -> int:
-        return int.from_bytes(head[offset : offset + length], "little")
-
-    segments = range(number(32), number(32) + 56 * number(56, 2), 56)
-    is_elf64 = head.startswith(b"\x7fELF\2")
-    return is_elf64 and any(number(entry + 8) + number(entry + 32) > size for entry in segments)
 
 
 def _fault(name: str, library: Library) -> str:
