@@ -8,6 +8,10 @@ error: {name: cuFileError, base: StatusPairError, describer: cufileop_status_err
 private: [CUfileError]
 counts_bytes: [cuFileRead cuFileWrite]
 
+# CUDA 13's library never returns from these if it finds no driver.
+needs_driver:
+  - cuFileDriverOpen cuFileBufRegister cuFileHandleRegister cuFileExportPCIeTopology cuFileRead* cuFileWrite*
+
 # The header gives the first name to the second function; compiled clients ask for both.
 borrowed:
   cuFileDriverClose_v2: {function: cuFileDriverClose, library: cufile}

@@ -67,6 +67,7 @@ class Annotations:
     macro_enums: dict[str, str] = field(default_factory=dict)
     array_classes: list[str] = field(default_factory=list)
     version_macros: dict[str, str] = field(default_factory=dict)
+    needs_driver: list[str] = field(default_factory=list)
     counts_bytes: list[str] = field(default_factory=list)  # negative results are failures
     from_driver: dict[str, str] = field(default_factory=dict)
 

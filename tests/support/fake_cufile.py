@@ -6,7 +6,7 @@ import os
 import subprocess
 
 from support.child import in_child
-from support.fake_driver import TESTS, toolkit_include
+from support.fake_driver import TESTS, fake_driver_environment, toolkit_include
 
 SOURCE = TESTS / "fakes" / "cufile" / "cufile.c"
 
@@ -26,6 +26,7 @@ def _library():
 
 def _run(test, library, **arguments):
     os.environ["CUDA_PYTHON_CUFILE_LIBRARY"] = str(library)
+    os.environ.update(fake_driver_environment())
     test(**arguments)
 
 

@@ -9,6 +9,7 @@ from importlib import import_module
 import pytest
 
 from support.child import in_child
+from support.fake_driver import fake_driver_environment
 from support.recorder import (
     HOOK,
     Recorder,
@@ -26,7 +27,7 @@ BUFFER_ROLES = ("address", "reads", "writes", "fills", "image", "source")
 
 
 def _build(library):
-    source = "int (*hook)(const char *, void **);\n"
+    source = "int (*hook)(const char *, void **);\nint succeed() { return 0; }\n"
     functions = {call.function.symbol: call.function for call in library.calls.values()}
     for symbol, function in functions.items():
         # The loader asks cuFile for its version, and passes over an answer from the other major.
@@ -57,6 +58,8 @@ class RaisingRecorder(Recorder):
         address = ctypes.cast(self._hook, ctypes.c_void_p).value
         ctypes.c_void_p.in_dll(self.library, "hook").value = address
         os.environ[f"CUDA_PYTHON_{library.name.upper()}_LIBRARY"] = str(path)
+        if library.annotations.needs_driver:
+            os.environ.update(fake_driver_environment())
 
 
 class Sample:

@@ -32,7 +32,9 @@ class {name}(_errors.{base_class(library)}):
 '''
     text += _pair_failure(library) if library.status_fields else _failure(library)
     if classes := subclasses(library):
-        text += f"\n{name}._add_subclasses(NAMESPACE, {classes})\n"
+        statuses = library.types.enum_values[library.status_class]
+        named = {value: member for member, value in statuses.items()}
+        text += f"\n{name}._add_subclasses(NAMESPACE, {classes}, {named})\n"
     return text + (_size_checks(library) if "too_small" in error else "")
 
 

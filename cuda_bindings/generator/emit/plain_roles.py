@@ -32,7 +32,8 @@ class PlainRoles(Roles):
         """Also takes a struct's address. `in [COUNT] [written]`: several structs, or outputs."""
         if self._target.resolved.kind != "record":
             return super().in_()
-        count = next((self._count(word) for word in self.details if word != "written"), "1")
+        counts = (self._count(word) for word in self.details if word != "written")
+        count = next(counts, f"{self.name} is not None")
         shared = f"{self._spec(self._target)}, {count}, {'written' in self.details}"
         takes = f"{self.types[self._target].takes} | Address"
         return self._pointer(f"to_records({self.name}, {shared}, _scope, {self.where})", takes)

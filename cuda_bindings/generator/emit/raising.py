@@ -11,6 +11,17 @@ from .wrappers import FAILURE, Wrapper, handle_of, invoke, module_text, retain
 
 # Cython would read one of these, alone in a parameter list, as a type.
 _TYPE_NAMES = {"object", "type", "set"}
+_REQUIRE_DRIVER = """
+cdef bint has_driver = False
+
+cdef int require_driver() except -1:
+    global has_driver
+    if not has_driver:
+        from cuda.bindings._support import loader
+        loader.load("driver")
+        has_driver = True
+    return 0
+"""
 
 
 class RaisingWrapper(Wrapper):
@@ -43,7 +54,8 @@ def emit(library: Library, wrappers: list[Wrapper]) -> str:
     error = library.annotations.error["name"]
     summary = f"CUDA's {library.name} API. Each function returns its outputs, or raises {error}."
     functions = "\n\n".join(_function(w) for w in wrappers if isinstance(w, RaisingWrapper))
-    return module_text(library, summary, f"{errors.emit(library)}\n{_logs(library)}\n{functions}\n")
+    helpers = _logs(library) + _REQUIRE_DRIVER * bool(library.annotations.needs_driver)
+    return module_text(library, summary, f"{errors.emit(library)}\n{helpers}\n{functions}\n")
 
 
 def _logs(library: Library) -> str:
@@ -74,6 +86,8 @@ def _function(wrapper: RaisingWrapper) -> str:
     body = [line for passage in sorted(passages, key=lambda p: p.stage) for line in passage.prepare]
     if (destroyed := library.tracked_by(call, "destroy")) and destroyed.role != "field":
         body.append(f"forget_handle(<void*>c_{destroyed.name}, _scope)")
+    if matches(library.annotations.needs_driver, call.name):
+        body.append("require_driver()")
     if call.function.result.kind != "void":
         body.insert(0, f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}")
         invocation = f"{outcome} = {invocation}"

@@ -10,7 +10,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport Py_TYPE, PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport (
-    SIZE_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t,
+    SIZE_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t,
 )
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strstr
 

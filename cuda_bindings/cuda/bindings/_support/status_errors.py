@@ -49,10 +49,13 @@ class StatusError(Exception):
         return error
 
     @classmethod
-    def _add_subclasses(cls, namespace: dict[str, Any], names: dict[int, list[str]]) -> None:
+    def _add_subclasses(
+        cls, namespace: dict[str, Any], names: dict[int, list[str]], statuses: dict[int, str]
+    ) -> None:
         cls._subclasses = {}
         for status, (name, *aliases) in names.items():
-            members = {"__module__": cls.__module__, "__doc__": f"A call returned status {status}."}
+            summary = f"A call returned {statuses[status]} ({status})."
+            members = {"__module__": cls.__module__, "__doc__": summary}
             cls._subclasses[status] = type(name, (cls,), members)
             namespace.update(dict.fromkeys([name, *aliases], cls._subclasses[status]))
 

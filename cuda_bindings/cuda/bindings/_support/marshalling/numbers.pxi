@@ -55,9 +55,9 @@ cdef as_integer(value, str expected, bint whole_floats, const char* where):
             raise wrong_type(value, expected, where) from None
     if has_float(value):
         if whole_floats and not is_complex(value):
-            number = value
-            # Programs pass numpy.ceil(n / 256) as a grid size, and that is exact.
-            if number == floor(number) and fabs(number) <= LARGEST_EXACT_DOUBLE:
+            number = to_float(value, 8, where)
+            # Programs pass numpy.ceil(n / 256) as a grid size, and that is exact. A Fraction may only look so.
+            if number == floor(number) and fabs(number) <= LARGEST_EXACT_DOUBLE and value == number:
                 return <long long>number
             raise TypeError(f"{text_of(where)} must be a whole number, not {value!r}")
     elif has_int(value):
@@ -106,7 +106,7 @@ cdef double to_float(value, size_t size, const char* where) except? -1:
         if is_complex(value):
             raise TypeError
         number = value
-    except TypeError:
+    except (TypeError, ValueError):
         raise wrong_type(value, "a real number", where) from None
     except OverflowError:
         raise OverflowError(f"{text_of(where)} is too large for a float") from None

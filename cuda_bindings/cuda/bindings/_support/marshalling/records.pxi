@@ -229,7 +229,7 @@ cdef void* to_records(
     cdef Span span
     if isinstance(value, Struct):
         to_struct(value, spec, False, scope, where)
-    borrow(value, &span, 0 if value is None and count == 1 else count * spec.size, scope, where)
+    borrow(value, &span, count * spec.size, scope, where)
     if written:
         check_writable(value, &span, where)
     return span.data
