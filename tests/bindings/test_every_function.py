@@ -1,6 +1,7 @@
 """Every function of the driver and the runtime, against fakes. This proves marshalling only."""
 
 import ctypes
+import itertools
 import os
 
 import numpy as np
@@ -91,6 +92,72 @@ def test_short_lists_and_buffers_never_reach_c(module, fake):
             assert fake.last is None
             tried += 1
     assert tried > 70
+
+
+@recorded("driver", "runtime")
+def test_a_count_or_size_beyond_its_data_never_reaches_c(module, fake):
+    tried = 0
+    for sample in samples(module, fake):
+        call = sample.call
+        for argument in call.arguments:
+            if argument.role not in ("list", "buffers", "reads", "writes", "image"):
+                continue
+            # Of a pitch, a width and a height, the last will do.
+            word = "".join(
+                argument.details[-1:] if argument.role[0] in "rw" else argument.details[:1]
+            )
+            if word and not word.isdigit():
+                count = call.argument(word.partition("-")[0]).python_name
+                for number in 99, 2**31 - 1, 2**32 + 1, 2**63, 2**64 - 1, -1:
+                    fake.last = None
+                    with pytest.raises((ValueError, OverflowError), match=call.name):
+                        getattr(module, call.name)(**sample.inputs | {count: number})
+                    assert fake.last is None
+                tried += 1
+    assert tried > 60
+
+
+@recorded("driver", "runtime")
+def test_no_string_is_cut_at_a_nul_or_read_as_a_list(module, fake):
+    tried = 0
+    for sample in samples(module, fake):
+        for argument in sample.call.arguments:
+            value, error, text = {
+                "string": ("a\0b", ValueError, "has a NUL"),
+                "image": (b".version 8.0\0.target", ValueError, "has a NUL"),
+                "list": ("abc", TypeError, "must be a list"),
+            }.get(argument.role, (None, None, None))
+            if value:
+                inputs = sample.inputs | {argument.python_name: value}
+                inputs |= (
+                    {"size": len(value)} if argument.role == "image" and argument.details else {}
+                )
+                with pytest.raises(error, match=f"'{argument.python_name}' {text}"):
+                    getattr(module, sample.call.name)(**inputs)
+                tried += 1
+    assert tried > 50
+
+
+@recorded("driver")
+def test_a_list_with_no_end_is_refused(module, fake):
+    with pytest.raises(ValueError, match="'dependencies' has more than 16777216 items"):
+        module.cuGraphAddEmptyNode(1, itertools.repeat(1, 2**24 + 1), 1)
+
+
+@recorded("driver")
+def test_on_the_oldest_driver_each_function_works_or_names_both_versions(module, fake):
+    fake.claim_version(12000)
+    newer = 0
+    for sample in samples(module, fake):
+        function, version = getattr(module, sample.call.name), sample.call.version
+        if version <= 12000:
+            assert function(**sample.inputs)[0] == 0
+        else:
+            needed = rf"needs a driver for CUDA {version // 1000}\.{version % 1000 // 10} or newer"
+            with pytest.raises(RuntimeError, match=rf"{needed}, but .* is for CUDA 12\.0"):
+                function(**sample.inputs)
+            newer += 1
+    assert newer > 50
 
 
 @recorded("driver", "runtime")

@@ -1,20 +1,14 @@
 """Every function and struct field of the modules that raise, driven by the generator's model."""
 
 import contextlib
-import inspect
-import itertools
 import locale
-import operator
 from array import array
 
 import pytest
 
-from cuda.bindings import cufile, nvfatbin, nvjitlink, nvml, nvvm
-from cuda.bindings._support.errors import FunctionNotFoundError
+from cuda.bindings import cufile, nvml
 from cuda.bindings._support.records import Record, RecordArray
 from cuda.bindings._support.status_errors import StatusError
-from support.child import in_child
-from support.compilers import NVVM_IR, image
 from support.raising_fakes import BUFFER_ROLES, Sample, on_each_fake, samples
 
 NEVER_VALID = [2**64, -(2**63) - 1, 1.5, object(), len, [None, None], [2**70, 2**70]]
@@ -87,6 +81,33 @@ def test_short_buffers_never_reach_c(module, fake):
     assert tried > 3
 
 
+@on_each_fake()
+def test_a_dead_handle_never_reaches_c(module, fake):
+    library, tried = fake.model, 0
+    for kind, functions in library.annotations.tracked.items():
+        dead = Sample(module, fake, library.calls[functions["create"]]).run()
+        fake.during(None)
+        getattr(module, library.calls[functions["destroy"]].python_name)(dead)
+        for call in library.calls.values():
+            for argument in call.arguments:
+                ctype = argument.type.inner if argument.role == "in" else argument.type
+                if ctype.name == kind or (argument.role == "request" and "System" in kind):
+                    sample = Sample(module, fake, call)
+                    name = argument.python_name if ctype.name == kind else "event_set"
+                    if name in sample.inputs:
+                        with pytest.raises(ValueError, match=f"'{name}' is not a live {kind}"):
+                            sample.function(**sample.inputs | {name: dead})
+                        tried += 1
+    assert tried > 3
+
+
+@on_each_fake(["cufile"])
+def test_none_is_no_list_of_one(module, fake):
+    sample = Sample(module, fake, fake.model.calls["cuFileBatchIOSubmit"])
+    with pytest.raises(ValueError, match="'iocbp' is None"):
+        sample.function(**sample.inputs | {"nr": 1, "iocbp": None})
+
+
 @on_each_fake(["nvjitlink", "nvvm"])
 def test_a_compile_leaves_the_locale(module, fake):
     name = {"nvjitlink": "nvJitLinkComplete", "nvvm": "nvvmCompileProgram"}[fake.model.name]
@@ -115,40 +136,3 @@ def test_a_refused_field_leaves_the_struct_unchanged(module):
                     assert is_float or not any(value is v for v in NEVER_VALID), (cls, field, value)
                     repr(record)
                     getattr(record, field)
-
-
-def in_a_child(test):
-    return in_child(test, lambda: operator.call, ())
-
-
-@in_a_child
-def test_the_real_compilers_survive_careless_arguments():
-    for module, create, code in [
-        (nvjitlink, lambda: nvjitlink.create(2, ["-arch=sm_80", "-lto"]), image("LTOIR")),
-        (nvvm, nvvm.create_program, NVVM_IR),
-        (nvfatbin, lambda: nvfatbin.create([], 0), image("CUBIN")),
-    ]:
-        valid = dict.fromkeys(["data", "code", "buffer"], code) | {"size": len(code)}
-        valid |= dict.fromkeys(["cubin", "ptx", "ltoir", "log"], bytearray(2**16))
-        valid |= {
-            "options": ["-g"],
-            "num_options": 1,
-            "options_count": 1,
-            "input_type": 3,
-            "result": 1,
-        }
-        failures = 0
-        for function in filter(inspect.isbuiltin, (getattr(module, n) for n in module.__all__)):
-            parameters = inspect.signature(function).parameters
-            for parameter, value in itertools.product(parameters, CARELESS):
-                inputs = {
-                    p: create() if p in ("handle", "prog") else valid.get(p, "80")
-                    for p in parameters
-                }
-                if "get" in function.__name__ and "buffer" in inputs:
-                    inputs["buffer"] = valid["log"]
-                try:
-                    function(**inputs | {parameter: value})
-                except (*REFUSALS, StatusError, FunctionNotFoundError):
-                    failures += 1
-        assert failures > 300

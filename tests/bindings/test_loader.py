@@ -173,23 +173,6 @@ def test_nvrtc_finds_its_builtins_outside_the_system_path(tmp_path):
     assert isolated(code, CUDA_HOME=tmp_path) == "b'ELF'\n"
 
 
-def test_threads_may_race_to_the_first_call():
-    code = """
-import threading
-from cuda.bindings import driver
-barrier, results = threading.Barrier(16), []
-def first_use():
-    barrier.wait()
-    driver.cuInit(0)
-    status, device = driver.cuDeviceGet(0)
-    results.append((id(status), type(device), driver.CUlaunchConfig))
-threads = [threading.Thread(target=first_use) for _ in range(16)]
-[thread.start() for thread in threads], [thread.join() for thread in threads]
-print(len(results), len(set(results)))
-"""
-    assert python("-c", code, **fake_driver_environment()) == "16 1\n"
-
-
 def test_the_report_shows_what_was_found():
     variables = fake_driver_environment(version=12030)
     found = json.loads(python("-m", "cuda.bindings", "--json", **variables))

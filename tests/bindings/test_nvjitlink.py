@@ -189,6 +189,7 @@ def test_dead_and_mistaken_handles_are_refused():
         nvjitlink.complete(0)
 
 
+@pytest.mark.threads
 def test_threads_take_turns_on_one_linker(create):
     handle = create()
     inputs = [image("PTX").replace(b"scale", b"scale%d" % n) for n in range(6)]

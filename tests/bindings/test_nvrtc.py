@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -49,19 +48,6 @@ def test_dead_and_mistaken_programs_are_refused():
             with pytest.raises(ValueError, match="not a live nvrtcProgram"):
                 function(handle)
     assert nvrtc.nvrtcGetPTXSize(None) == (nvrtc.nvrtcResult.NVRTC_ERROR_INVALID_PROGRAM, None)
-
-
-def test_threads_racing_to_destroy_a_program_destroy_it_once():
-    def destroy(program):
-        try:
-            return nvrtc.nvrtcDestroyProgram(program) == (0,)
-        except ValueError:
-            return False
-
-    with ThreadPoolExecutor(16) as pool:
-        for _ in range(50):
-            _, program = nvrtc.nvrtcCreateProgram(SCALE, None, 0, None, None)
-            assert sum(pool.map(destroy, [program] * 16)) == 1
 
 
 @pytest.mark.parametrize("source", [SCALE.decode().encode("utf-16"), b"int a;\0" + SCALE])

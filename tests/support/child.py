@@ -72,3 +72,12 @@ def in_child(test, prepare, provided, extra=()):
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     run.__signature__ = inspect.Signature([inspect.Parameter(n, kind) for n in [*names, *extra]])
     return run
+
+
+def _call(test, **arguments):
+    test(**arguments)
+
+
+def in_a_child(test):
+    """Runs a test in a process that has loaded no CUDA library and made no class yet."""
+    return in_child(test, lambda **arguments: functools.partial(_call, **arguments), ())

@@ -1,0 +1,206 @@
+"""Exit, fork and freezing."""
+
+import ctypes
+import modulefinder
+import os
+import pkgutil
+import signal
+import subprocess
+import threading
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cuda.bindings
+from cuda.bindings import driver, nvrtc
+from cuda.bindings.checked import CudaError
+from cuda.bindings.checked import driver as checked_driver
+from support.child import in_a_child
+from support.fake_driver import on_fake_driver, run_script
+from support.nvrtc_programs import SCALE, compile_to
+from support.recorder import recorded
+
+FLOW_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
+needs_flow_callbacks = pytest.mark.skipif(
+    not hasattr(nvrtc, "nvrtcSetFlowCallback"), reason="needs CUDA 12.8"
+)
+
+
+def in_a_fork(work):
+    """The exit status of a forked child, which is 0 if `work` gave something true in good time."""
+    if not (child := os.fork()):
+        signal.alarm(20)
+        try:
+            os._exit(not work())
+        finally:
+            os._exit(2)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def test_exit_with_live_objects_is_silent():
+    done = run_script("""
+        import ctypes, os, sys, threading
+        from cuda.bindings import driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm
+        driver.cuInit(0)
+        driver.cuCtxSetCurrent(driver.cuDevicePrimaryCtxRetain(0)[1])
+        linker = nvjitlink.create(1, ["-arch=sm_80"])
+        copy = driver.CUDA_MEMCPY3D()
+        copy.srcHost = copy
+        sys.kept = [driver.cuStreamCreate(0), copy.dstDevice, nvvm.create_program(), nvfatbin.create([], 0)]
+        sys.kept += [nvml.ProcessInfo(2), driver.CUhostFn(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(print))]
+        class Owner:
+            def __del__(self, destroy=nvrtc.nvrtcDestroyProgram, write=os.write):
+                write(1, b"%d\\n" % destroy(self.program)[0])
+        sys.owner = Owner()
+        sys.owner.program = nvrtc.nvrtcCreateProgram("", None, 0, [], [])[1]
+        def keep_calling():
+            while True:
+                nvjitlink.get_error_log_size(linker)
+        threading.Thread(target=keep_calling, daemon=True).start()
+    """)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "0\n", "")
+
+
+@pytest.fixture(scope="module")
+def late_caller(tmp_path_factory):
+    """Runs a callback on another thread: now, or once Python has gone, as a driver that drains its streams."""
+    source = b"""
+        #include <pthread.h>
+        #include <stdlib.h>
+        static void *(*pending)(void *);
+        static pthread_t thread;
+        static void join(void) { pthread_join(thread, 0); }
+        static void drain(void) { pthread_create(&thread, 0, pending, 0); join(); }
+        void call_at_exit(void *callback) { pending = callback; atexit(drain); }
+        void start(void *callback) { pthread_create(&thread, 0, callback, 0); atexit(join); }
+    """
+    path = tmp_path_factory.mktemp("late") / "late.so"
+    command = ["cc", "-shared", "-fPIC", "-pthread", "-xc", "-", "-o", path]
+    subprocess.run(command, input=source, check=True)
+    return f"""
+        import atexit, ctypes, threading, time
+        from cuda.bindings import driver
+        late = ctypes.CDLL({str(path)!r})
+        def address(function):
+            return ctypes.c_void_p(int(driver.CUhostFn(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(function))))"""
+
+
+def test_a_callback_that_is_still_queued_at_exit_is_dropped(late_caller):
+    done = run_script(f"""{late_caller}
+        late.call_at_exit(address(print))
+    """)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_a_callback_that_is_running_at_exit_ends_first(late_caller):
+    done = run_script(f"""{late_caller}
+        started = threading.Event()
+        def slow(_):
+            started.set()
+            time.sleep(0.2)
+            print("ended")
+        atexit.register(lambda: (late.start(callback), started.wait(20)))  # runs after the bindings' handler
+        callback = address(slow)
+    """)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "ended\n", "")
+
+
+@recorded("driver")
+def test_more_callbacks_than_there_are_gates(module, fake):
+    signature, ran = ctypes.CFUNCTYPE(ctypes.c_size_t, ctypes.c_int), []
+    for number in range(1100):
+        function = signature(lambda size, number=number: size + number)
+        module.cuOccupancyMaxPotentialBlockSize(1, function, 0, 0)
+        ran.append(fake.last.number("blockSizeToDynamicSMemSize"))
+    assert [signature(address)(-1) for address in ran[1:]] == list(range(1099))
+    assert (
+        int(module.CUhostFn(ctypes.pythonapi.Py_IsInitialized))
+        == ctypes.cast(ctypes.pythonapi.Py_IsInitialized, ctypes.c_void_p).value
+    )
+
+
+@on_fake_driver
+def test_a_forked_child_is_told_to_spawn_and_can_still_compile(fake):
+    def refusal():
+        with pytest.raises(CudaError, match="CUDA_ERROR_NOT_INITIALIZED") as caught:
+            checked_driver.cuDeviceGetCount()
+        return str(caught.value)
+
+    assert "spawn" not in refusal()
+    driver.cuInit(0)
+    ptx = compile_to("PTX")
+    assert in_a_fork(lambda: "'spawn'" in refusal() and compile_to("PTX") == ptx) == 0
+    assert driver.cuDeviceGetCount()[0] == 0
+
+
+@on_fake_driver
+def test_a_checked_error_says_whether_the_context_can_be_used(fake):
+    for status, verdict in (2, "is still usable"), (700, "can no longer be used"):
+        fake.fail_next("cuCtxSynchronize", status)
+        with pytest.raises(CudaError, match=f"The context {verdict}"):
+            checked_driver.cuCtxSynchronize()
+
+
+@needs_flow_callbacks
+@in_a_child
+def test_a_program_that_was_busy_at_a_fork_is_refused_and_not_waited_for():
+    idle, busy = (nvrtc.nvrtcCreateProgram(SCALE, None, 0, [], [])[1] for _ in range(2))
+    is_inside, may_go_on = threading.Event(), threading.Event()
+
+    def pause(*_):
+        is_inside.set()
+        return not may_go_on.wait()
+
+    def use_both():
+        with pytest.raises(ValueError, match="forked"):
+            nvrtc.nvrtcDestroyProgram(busy)
+        return nvrtc.nvrtcDestroyProgram(idle) == (0,)
+
+    nvrtc.nvrtcSetFlowCallback(busy, FLOW_CALLBACK(pause), None)
+    thread = threading.Thread(target=nvrtc.nvrtcCompileProgram, args=(busy, 0, []), daemon=True)
+    thread.start()
+    assert is_inside.wait(20)
+    assert in_a_fork(use_both) == 0
+    may_go_on.set()
+    assert nvrtc.nvrtcGetPTXSize(busy)[1] > 1
+
+
+@needs_flow_callbacks
+@in_a_child
+def test_a_flow_callback_keeps_its_payload_and_cannot_destroy_its_program():
+    _, program = nvrtc.nvrtcCreateProgram(SCALE, None, 0, [], [])
+    payload, refusals = np.zeros(1), set()
+
+    def destroy(*_):
+        try:
+            nvrtc.nvrtcDestroyProgram(program)
+        except ValueError as error:
+            refusals.add(str(error).partition("' ")[2])
+        return 0
+
+    nvrtc.nvrtcSetFlowCallback(program, FLOW_CALLBACK(destroy), payload)
+    payload = weakref.ref(payload)
+    assert nvrtc.nvrtcCompileProgram(program, 0, []) == (0,)
+    assert refusals == {"is in use by the call that ran this callback"}
+    assert payload() is not None
+    nvrtc.nvrtcDestroyProgram(program)
+    assert payload() is None
+
+
+def test_tools_that_freeze_applications_see_what_the_extensions_import(tmp_path):
+    package = Path(cuda.bindings.__file__).parent
+    (tmp_path / "cuda").mkdir()
+    (tmp_path / "cuda/__init__.py").touch()  # modulefinder knows no namespace packages
+    (tmp_path / "cuda/bindings").symlink_to(package)
+    finder = modulefinder.ModuleFinder([str(tmp_path)])
+    finder.import_hook("cuda.bindings")
+    needed = {
+        name for _, name, _ in pkgutil.iter_modules([package]) if name.startswith(("cy", "_cu"))
+    }
+    needed |= {f"_support.{name}" for _, name, _ in pkgutil.iter_modules([package / "_support"])}
+    imported_by_python = {"_support.checking", "_support.diagnosis", "_support.old_names"}
+    assert {
+        name for name in needed if f"cuda.bindings.{name}" not in finder.modules
+    } == imported_by_python
