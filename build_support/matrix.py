@@ -116,7 +116,9 @@ def _parse(data: Any) -> Matrix:
         _text(python, "each of pythons", r"3\.[0-9]+t?", "3.12 or 3.14t")
     _refuse_repeats(pythons, "pythons")
     if development not in pythons or development.endswith("t"):
-        raise ValueError(f"development_python must be one of pythons with a GIL, not {development}")
+        raise ValueError(
+            f"development_python must be one of pythons with a GIL, not {development!r}"
+        )
     platforms = tuple(map(_platform, _list(platforms, "platforms")))
     _refuse_repeats([platform.name for platform in platforms], "platforms")
     checked = _list(checked, "checked_toolkits", may_be_empty=True)
@@ -130,10 +132,24 @@ def _parse(data: Any) -> Matrix:
     )
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Keeps every scalar as text, so an unquoted 3.10 does not become 3.1."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        _refuse_repeats([key.value for key, _ in node.value], "the file")
+        return super().construct_mapping(node, deep)
+
+
+def _read(data: bytes) -> Any:
+    for number, line in enumerate(data.splitlines(), 1):
+        if "\N{NO-BREAK SPACE}".encode() in line.partition(b"#")[0]:
+            raise ValueError(f"line {number} has a no-break space")
+    return yaml.load(data, _TextLoader)
+
+
 def load_matrix(path: Path = MATRIX_FILE) -> Matrix:
     try:
-        # The base loader keeps every scalar as text, so an unquoted 3.10 does not become 3.1.
-        return _parse(yaml.load(path.read_bytes(), yaml.BaseLoader))
+        return _parse(_read(path.read_bytes()))
     except yaml.reader.ReaderError:
         raise BuildError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
     except (OSError, ValueError, yaml.YAMLError) as error:

@@ -43,20 +43,24 @@ def test_unquoted_versions_keep_their_digits(tmp_path):
     assert load(tmp_path, MATRIX.encode()).pythons == ("3.10", "3.12", "3.14t")
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_line_ends_and_byte_order_marks_change_nothing(tmp_path, encoding):
-    saved = MATRIX.replace("\n", "\r\n").encode(encoding)
+def test_line_ends_and_byte_order_marks_change_nothing(tmp_path, encoding, line_end):
+    saved = MATRIX.replace("\n", line_end).encode(encoding)
     assert load(tmp_path, saved) == load(tmp_path, MATRIX.encode())
 
 
-def test_another_encoding_is_named(tmp_path):
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le", "utf-32"])
+def test_another_encoding_is_named(tmp_path, encoding):
     with pytest.raises(BuildError, match="not UTF-8"):
-        load(tmp_path, f"# caf\xe9\n{MATRIX}".encode("latin-1"))
+        load(tmp_path, f"# caf\xe9\n{MATRIX}".encode(encoding))
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ("format: 1", "format: 1\ntoolkits: []", "lists toolkits twice"),
+        ("format: 1", "format:\xa01", "line 1 has a no-break space"),
         ("format: 1", "format: 2", "reads format 1, not 2"),
         ('"13.2"', "13", "cuda must look like 13.2, not '13'"),
         ('"13.2"', "12.9", "toolkits lists 12.9 twice"),

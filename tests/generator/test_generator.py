@@ -154,6 +154,13 @@ def test_what_cannot_be_parsed_is_fatal(tmp_path, declaration, complaint):
         (ANNOTATIONS + "funtcions: {}", "unknown keys: funtcions"),
         (ANNOTATIONS + "  toySum: {}", "given twice"),
         (ANNOTATIONS.encode() + b"# caf\xe9\n", "not UTF-8"),
+        (ANNOTATIONS.encode("utf-16-le"), "not UTF-8"),
+        (ANNOTATIONS.replace("sum: out", "sum:\xa0out"), "no-break space in line 7"),
+        (ANNOTATIONS.replace("sum: out", "sum:out"), "toySum.sum:out must be text, not empty"),
+        (ANNOTATIONS.replace("[toy.h]", "toy.h"), "headers must be a list"),
+        (ANNOTATIONS.replace("module: toy", "module: Toy"), "module must be a lower-case"),
+        (ANNOTATIONS.replace("module: toy", ""), "lacks the keys module"),
+        (ANNOTATIONS + "struct_buffers: {toyValue: {tag: {read: x}}}", "takes `reads` or `writes`"),
     ],
 )
 def test_a_mistake_in_the_annotations_is_named(tmp_path, annotations, complaint):
