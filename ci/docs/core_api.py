@@ -103,7 +103,7 @@ def _docstring(value: object) -> str:
     if not (callable(value) or inspect.isroutine(value) or inspect.isdatadescriptor(value)):
         return ""
     text = value.__doc__ or ""
-    if not isinstance(value, type) and text == type(value).__doc__:
+    if text == type(value).__doc__ and not _is_ours(type(value)):
         return ""
     is_made_up = re.fullmatch(r"\w+\(.*\)|Alias for field .*", text)  # by dataclass or namedtuple
     return "" if is_made_up else inspect.cleandoc(text).strip()
