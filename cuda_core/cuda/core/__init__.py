@@ -75,6 +75,10 @@ _SUBMODULES = ("checkpoint", "graph", "system", "texture", "typing", "utils")
 __all__ = list(_HOMES)
 
 
+def _for_freezing_tools() -> None:
+    import cuda.core._hidden_imports  # noqa: F401
+
+
 def _load(module: str) -> object:
     name = f"{__name__}.{module}"
     __import__(name)

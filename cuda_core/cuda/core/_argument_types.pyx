@@ -52,14 +52,17 @@ cdef int classify(type cls) except -1:
     if issubclass(cls, complex):
         return PYTHON_COMPLEX
 
+    # Another thread may be halfway through importing either module.
     numpy = sys.modules.get("numpy")
-    if numpy is not None and issubclass(cls, numpy.generic):
+    if issubclass(cls, getattr(numpy, "generic", ())):
         return classify_numpy_scalar(numpy.dtype(cls))
     if cls is getattr(numpy, "ndarray", None) or issubclass(cls, (bytes, bytearray, memoryview)):
         return HOST_MEMORY
 
-    ctypes = sys.modules.get("ctypes")
-    if ctypes is not None and issubclass(cls, ctypes.Structure.__base__):
+    structure = getattr(sys.modules.get("_ctypes"), "Structure", None)
+    if structure is not None and issubclass(cls, structure.__base__):
+        import ctypes
+
         return classify_ctypes(cls, ctypes)
 
     module = str(cls.__module__)

@@ -1,6 +1,7 @@
 """Reads another library's array, through DLPack or an array interface, into a C struct."""
 
 cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from cpython.number cimport PyNumber_Index as index
 from cpython.object cimport PyObject, PyTypeObject, Py_TYPE
@@ -235,9 +236,28 @@ cdef int64_t item_size(object typestr) except -1:
     )
 
 
+cdef inline tuple as_tuple(object values, str name):
+    if type(values) is tuple:
+        return <tuple>values
+    if type(values) is list:
+        return tuple(values)
+    from cuda.core._utils.sequences import as_list
+    return tuple(as_list(values, name, "integers"))
+
+
+cdef inline int64_t as_int64(object value, str name) except? -1:
+    cdef int overflow = 0
+    if type(value) is not int and not type_has(value, "__index__"):
+        raise TypeError(f"{name} must hold integers, got {type(value).__name__}")
+    cdef int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow)
+    if overflow:
+        raise OverflowError(f"{name} holds {value}, which does not fit 64 bits")
+    return number
+
+
 cdef int read_layout(object shape, object strides, int64_t stride_unit, ArrayInfo* out) except -1:
     """Fill in the shape and strides, given `out.itemsize` and the stride units in one item."""
-    cdef tuple extents = tuple(shape), steps
+    cdef tuple extents = as_tuple(shape, "shape"), steps
     cdef int64_t step
     cdef int axis
     if len(extents) > MAX_DIMENSIONS:
@@ -246,14 +266,14 @@ cdef int read_layout(object shape, object strides, int64_t stride_unit, ArrayInf
         )
     out.ndim = len(extents)
     for axis in range(out.ndim):
-        out.shape[axis] = index(extents[axis])
+        out.shape[axis] = as_int64(extents[axis], "shape")
     out.has_strides = strides is not None
     if out.has_strides:
-        steps = tuple(strides)
+        steps = as_tuple(strides, "strides")
         if len(steps) != len(extents):
             raise ValueError(f"strides {steps} and shape {extents} differ in length")
         for axis in range(out.ndim):
-            step = index(steps[axis])
+            step = as_int64(steps[axis], "strides")
             if step % stride_unit and out.shape[axis] > 1:
                 raise ValueError(
                     f"strides {steps} are not divisible by the item size, {stride_unit} bytes"
@@ -362,6 +382,8 @@ cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out):
     cdef ArrayInfo info
     out.buffer = NULL
     if table != NULL and isinstance(array, DescribedArray):
+        if (<DescribedArray>array).info.itemsize == 0:
+            raise ValueError("it views nothing")
         out.buffer = (<DescribedArray>array).source
         summarize(&(<DescribedArray>array).info, out)
         return array

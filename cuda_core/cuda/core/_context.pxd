@@ -36,4 +36,4 @@ cdef int enter_context_with_gil(cydriver.CUcontext handle) except -1
 cdef void leave_context_with_gil(int pushed) noexcept
 
 # Refuses a priority outside the range of the current context.
-cdef int check_priority(object priority) except -1
+cdef int as_priority(object priority) except? 1

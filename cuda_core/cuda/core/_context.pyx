@@ -234,7 +234,7 @@ cdef void leave_context_with_gil(int pushed) noexcept:
             leave_context(pushed)
 
 
-cdef int check_priority(object priority) except -1:
+cdef int as_priority(object priority) except? 1:
     cdef int least = 0, greatest = 0
     try:
         priority = PyNumber_Index(priority)
@@ -246,4 +246,4 @@ cdef int check_priority(object priority) except -1:
         )
     if not greatest <= priority <= least:
         raise ValueError(f"priority={priority} is out of range [{greatest}, {least}]")
-    return 0
+    return priority

@@ -34,7 +34,10 @@ cdef class Device:
     """
 
     def __init__(self, device_id=None):
-        self._device_id = as_device(device_id)._device_id
+        cdef int ordinal = as_device(device_id)._device_id
+        if ordinal != self._device_id and any([self is each for each in thread_devices()]):
+            raise RuntimeError("a Device cannot become another: call Device() for that one")
+        self._device_id = ordinal
 
     @classmethod
     def get_all_devices(cls):

@@ -6,10 +6,12 @@ from _thread import RLock
 
 from cuda.core._context import Context
 from cuda.core._driver_calls import call
+from cuda.core._errors import is_forked_child
 from cuda.core._memory._buffer import Buffer, MemoryResource
 from cuda.core._owned_handle import HandleWrapper, OwnedHandle
 from cuda.core._stream import to_stream
 from cuda.core._utils.integers import as_integer
+from cuda.core._utils.sequences import as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,13 +34,15 @@ _mapped: set[OwnedHandle] = set()
 
 
 def _as_flags(flags: str | Iterable[str] | None) -> int:
-    names = {flags} if isinstance(flags, str) else set(() if flags is None else flags)
+    if flags is None:
+        return 0
+    names = [flags] if isinstance(flags, str) else as_list(flags, "flags", "strings")
     for name in names:
-        if name not in _FLAGS:
+        if not isinstance(name, str) or name not in _FLAGS:
             raise ValueError(f"Unknown register flag {name!r}: use {', '.join(_FLAGS)}")
-    if {"read_only", "write_discard"} <= names:
+    if {"read_only", "write_discard"} <= set(names):
         raise ValueError("the flags read_only and write_discard exclude each other")
-    return sum(_FLAGS[name] for name in names)
+    return sum(_FLAGS[name] for name in set(names))
 
 
 class _Mapping(MemoryResource):
@@ -170,9 +174,13 @@ class GraphicsResource(HandleWrapper):
     def close(self, stream: IsStreamType | None = None) -> None:
         """Unmap the resource if it is mapped, as `unmap` does, and unregister it."""
         with self._lock:
-            self._unmap(stream)
-            self._entry_stream = None
-            super().close()
+            queue = None if stream is None or not self.is_mapped else to_stream(stream)
+            try:
+                if not is_forked_child():
+                    self._unmap(queue)
+            finally:
+                self._entry_stream = self._mapping = self._buffer = None
+                super().close()
 
     def __enter__(self) -> Any:
         return self if self._entry_stream is None else self.map(stream=self._entry_stream)

@@ -17,11 +17,12 @@ class Host:
 
     def __new__(cls, numa_id: int | None = None, *, is_numa_current: bool = False) -> Host:
         if numa_id is not None:
-            if isinstance(numa_id, bool) or not hasattr(numa_id, "__index__") or numa_id < 0:
+            is_integer = hasattr(numa_id, "__index__") and not isinstance(numa_id, bool)
+            if not is_integer or not 0 <= numa_id.__index__() < 1 << 31:
                 raise ValueError(f"numa_id must be a non-negative int, not {numa_id!r}")
             if is_numa_current:
                 raise ValueError("pass numa_id or is_numa_current, not both")
-            numa_id = int(numa_id)
+            numa_id = numa_id.__index__()
         host = super().__new__(cls)
         host._numa_id, host._is_numa_current = numa_id, bool(is_numa_current)
         return cls._instances.setdefault((cls, numa_id, host._is_numa_current), host)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import ctypes
-import operator
 import struct
 
 from cuda.core._host_launch import COPY_FUNCTION, address_of
 from cuda.core._memory._buffer import Buffer
+from cuda.core._utils.integers import as_index
 
 HOST_COPY_FN = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(COPY_FUNCTION)
 
@@ -56,7 +56,7 @@ def pack_host_copy_args(dst: object, src: object, nbytes: int) -> bytes:
 
     Each side is an address, a host-accessible Buffer or a contiguous bytes-like object.
     """
-    nbytes = operator.index(nbytes)
+    nbytes = as_index(nbytes, "nbytes")
     if not 0 <= nbytes < 1 << 64:
         raise OverflowError(f"nbytes is not a size: {nbytes}")
     target, target_owner = _locate(dst, "dst", nbytes)

@@ -4,8 +4,10 @@ import atexit
 import sys
 
 cimport cython
+from cpython.buffer cimport PyObject_CheckBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
+from cpython.number cimport PyNumber_Index
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
@@ -25,6 +27,8 @@ from cuda.core._keep_alive cimport (
     release_soon,
 )
 from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
+
+from cuda.bindings._support.marshal import expect_callbacks
 
 ctypedef void (*HostFunction)(void*) noexcept nogil
 
@@ -46,6 +50,7 @@ cdef enum:
 
 cdef long queued = 0
 cdef long running = 0
+cdef long exiting = 0
 
 
 cdef void copy_on_host(void* data) noexcept nogil:
@@ -61,40 +66,67 @@ cdef void host_callback(void* function) noexcept with gil:
     (<object>function)()
 
 
-cdef void call_python(void* function) noexcept nogil:
+cdef bint begin_call() noexcept nogil:
     # Asking for the GIL during shutdown would end or hang the driver's thread.
     add_to_counter(&running, 1)
-    if not Py_IsFinalizing():
-        count_host_function(1)
-        host_callback(function)
-        count_host_function(-1)
+    if read_counter(&exiting) or Py_IsFinalizing():
+        add_to_counter(&running, -1)
+        return False
+    count_host_function(1)
+    return True
+
+
+cdef void end_call() noexcept nogil:
+    count_host_function(-1)
     add_to_counter(&running, -1)
+
+
+cdef void call_python(void* function) noexcept nogil:
+    if begin_call():
+        host_callback(function)
+        end_call()
 
 
 cdef void call_once(void* data) noexcept nogil:
     cdef Call* call = <Call*>data
-    if not Py_IsFinalizing():
-        count_host_function(1)
+    if begin_call():
         call.function(call.data)
-        count_host_function(-1)
         release_soon(call.kept)
+        end_call()
     free(call)
     add_to_counter(&queued, -1)
 
 
-def _finish_callbacks():
-    """At exit, let running callbacks end, and give queued ones a moment: they may never start."""
-    cdef int waited = 0
+cdef int finish_callbacks(int patience_ms) except -1:
+    """Let running callbacks end, and give queued ones a moment: they may never start."""
     while not inherited_by_fork() and (
-        read_counter(&running) or (read_counter(&queued) and waited < EXIT_PATIENCE_MS)
+        read_counter(&running) or (read_counter(&queued) and patience_ms > 0)
     ):
         with nogil:
             usleep(1000)
-        waited += 1
+        patience_ms -= patience_ms > 0
         PyErr_CheckSignals()
+    return 0
 
 
-atexit.register(_finish_callbacks)
+@cython.final
+@cython.internal
+cdef class ExitHandler:
+    """atexit drops its handlers once all have run, so the later ones can still queue callbacks."""
+
+    cdef bint has_run
+
+    def __call__(self):
+        finish_callbacks(EXIT_PATIENCE_MS)
+        self.has_run = True
+
+    def __del__(self):
+        if self.has_run:
+            add_to_counter(&exiting, 1)
+            finish_callbacks(0)
+
+
+atexit.register(ExitHandler())
 
 
 def python_callable_at(uintptr_t function, uintptr_t data):
@@ -116,8 +148,9 @@ cdef class HostCallback:
     cdef tuple owners
 
     def __cinit__(self, fn, user_data=None):
-        ctypes = sys.modules.get("ctypes")
-        if ctypes is None or not isinstance(fn, ctypes._CFuncPtr):
+        expect_callbacks()
+        # Another thread may be halfway through importing ctypes.
+        if not isinstance(fn, getattr(sys.modules.get("_ctypes"), "CFuncPtr", ())):
             if not callable(fn):
                 raise TypeError(f"fn must be callable, got {type(fn).__name__}")
             if user_data is not None:
@@ -126,6 +159,8 @@ cdef class HostCallback:
             self.data = <uintptr_t><void*>fn
             self.owners = (fn,)
             return
+
+        import ctypes
 
         if fn.restype is not None or tuple(fn.argtypes or ()) != (ctypes.c_void_p,):
             raise TypeError(
@@ -136,7 +171,8 @@ cdef class HostCallback:
         if not self.function:
             raise ValueError("fn is a null function pointer")
         copy = None
-        if isinstance(user_data, int):
+        if not PyObject_CheckBuffer(user_data) and hasattr(user_data, "__index__"):
+            user_data = PyNumber_Index(user_data)
             if not 0 <= user_data < 1 << 64:
                 raise OverflowError(f"user_data is not an address: {user_data}")
             self.data = user_data

@@ -10,7 +10,7 @@ from libc.string cimport memcpy, memset
 from cuda.bindings cimport cydriver
 
 from cuda.core._calls cimport bind_arguments, call_generically, set_constructor
-from cuda.core._context cimport check_priority
+from cuda.core._context cimport as_priority
 from cuda.core._errors cimport check
 
 
@@ -152,6 +152,8 @@ cdef class LaunchConfig:
 
     @property
     def _blocks(self):
+        if not self._grid[0] or not self._block[0]:
+            raise ValueError("the LaunchConfig has no grid or block: its __init__ has not run")
         if not self._cluster[0]:
             return self.grid
         return count_blocks(self, 0), count_blocks(self, 1), count_blocks(self, 2)
@@ -230,8 +232,11 @@ cdef unsigned int count_blocks(LaunchConfig config, int axis) except? 0:
 
 
 cdef int refuse_shape(object value, str name) except -1:
+    hint = ""
+    if name == "block" and value is None:
+        hint = ": pass it as block=, because the second positional argument is cluster"
     raise ValueError(
-        f"LaunchConfig.{name} must be an int, or a tuple with up to 3 ints (got {value!r})"
+        f"LaunchConfig.{name} must be an int, or a tuple with up to 3 ints (got {value!r}){hint}"
     )
 
 
@@ -303,8 +308,7 @@ cdef inline int set_priority(LaunchConfig config, object value) except -1:
     if value is None or (type(value) is int and not value):
         config._priority = 0
     else:
-        check_priority(value)
-        config._priority = value
+        config._priority = as_priority(value)
     return 0
 
 

@@ -19,6 +19,7 @@ from cuda.core._array_reader cimport (
     read_interface,
     read_layout,
 )
+from cuda.core._calls cimport class_defines
 from cuda.core._dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_MINOR,
@@ -125,6 +126,8 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef int read_tensor(self, object obj, object stream_ptr) except -1:
         cdef intptr_t consumer = NO_STREAM
+        if not class_defines(obj, "__dlpack__"):
+            offered(obj, "__dlpack__")
         if stream_ptr is not None or obj.__dlpack_device__()[0] != kDLCPU:
             consumer = stream_handle(stream_ptr, "stream_ptr")
         self.keeper = read_dlpack(obj, consumer, &self.info)
@@ -158,14 +161,14 @@ cdef class StridedMemoryView(DescribedArray):
     def from_cuda_array_interface(cls, obj, stream_ptr=None):
         """View an object with `__cuda_array_interface__`; `stream_ptr` is as in `from_dlpack`."""
         cdef StridedMemoryView view = new_view(cls)
-        view.read_dictionary(obj, obj.__cuda_array_interface__, True, stream_ptr)
+        view.read_dictionary(obj, offered(obj, "__cuda_array_interface__"), True, stream_ptr)
         return view
 
     @classmethod
     def from_array_interface(cls, obj):
         """View a host array with NumPy's `__array_interface__`."""
         cdef StridedMemoryView view = new_view(cls)
-        view.read_dictionary(obj, obj.__array_interface__, False, None)
+        view.read_dictionary(obj, offered(obj, "__array_interface__"), False, None)
         return view
 
     @classmethod
@@ -183,12 +186,16 @@ cdef class StridedMemoryView(DescribedArray):
         cdef StridedMemoryView view = new_view(cls)
         if not isinstance(buffer, Buffer):
             raise TypeError(f"buffer must be a Buffer, not {type(buffer).__name__}")
+        if itemsize is not None:
+            if not hasattr(itemsize, "__index__"):
+                raise TypeError(f"itemsize must be an integer, not {type(itemsize).__name__}")
+            itemsize = PyNumber_Index(itemsize)
         if dtype is not None:
             view.dtype_key = dtype = as_dtype(dtype)
             if itemsize is not None and itemsize != dtype.itemsize:
                 raise ValueError(f"itemsize ({itemsize}) does not match the dtype {dtype}")
             itemsize = dtype.itemsize
-        if itemsize is None or PyNumber_Index(itemsize) <= 0:
+        if itemsize is None or not 0 < itemsize < 1 << 62:
             raise ValueError("pass a dtype or a positive itemsize")
         view.info.itemsize = itemsize
         read_layout(shape, strides, 1, &view.info)
@@ -473,6 +480,17 @@ cdef DLDevice requested_device(DLDevice home, object request) except *:
         f"memory on DLPack device {(home.device_type, home.device_id)} "
         f"cannot be exported to {tuple(request)} without a copy"
     )
+
+
+class MissingProtocolError(BufferError, AttributeError):
+    """The object does not offer the protocol that was asked for."""
+
+
+cdef inline object offered(object obj, str protocol):
+    found = getattr(obj, protocol, None)
+    if found is None:
+        raise MissingProtocolError(f"obj must have {protocol}, which {type(obj).__name__} lacks")
+    return found
 
 
 cdef object unsupported(object obj):

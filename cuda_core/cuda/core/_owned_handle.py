@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 _ALREADY_GONE = ("CUDA_ERROR_DEINITIALIZED", "CUDA_ERROR_CONTEXT_IS_DESTROYED")
 
 
+def warn_of_failed_release(error: CUDAError) -> None:
+    """For destructors. Silent if the handle has already gone with its context."""
+    if not str(error).startswith(_ALREADY_GONE):
+        warnings.warn(str(error), CUDAWarning, stacklevel=2)
+
+
 class _Disposal:
     def __init__(self, destroy: Callable[[int], object], needs: tuple[object, ...]) -> None:
         self.destroy, self.needs = destroy, needs
@@ -33,8 +39,8 @@ class _Disposal:
         except CUDAError as error:
             if (failures := self.failures) is not None:
                 failures.append(error)
-            elif not str(error).startswith(_ALREADY_GONE):
-                warnings.warn(str(error), CUDAWarning, stacklevel=1)
+            else:
+                warn_of_failed_release(error)
         finally:
             self.needs = ()
 

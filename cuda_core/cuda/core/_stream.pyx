@@ -9,7 +9,7 @@ from cuda.bindings cimport cydriver
 from cuda.core._calls cimport class_defines
 from cuda.core._context cimport (
     Context,
-    check_priority,
+    as_priority,
     current_context,
     enter_context,
     leave_context,
@@ -132,7 +132,7 @@ cdef class Stream:
             if event is None:
                 return self.record_new(event_flags(options))
             if not isinstance(event, Event):
-                raise TypeError(f"event must be an Event, got {type(event).__name__}")
+                raise TypeError(f"event must be an Event, got {describe_mistake(event)}")
             record_existing(self, <Event>event)
             return event
         finally:
@@ -323,8 +323,7 @@ cdef Stream new_stream(Context context, object options):
             flags = cydriver.CU_STREAM_DEFAULT
         if options.priority is not None:
             with context._activate():
-                check_priority(options.priority)
-            priority = options.priority
+                priority = as_priority(options.priority)
     green = context._green
     if green is not None:
         if flags != cydriver.CU_STREAM_NON_BLOCKING:
@@ -342,6 +341,12 @@ cdef bint is_stream_like(object obj) except -1:
     return class_defines(obj, "_as_stream") or hasattr(obj, "__cuda_stream__")
 
 
+cdef str describe_mistake(object obj):
+    name = type(obj).__name__
+    is_options = name in ("dict", "StreamOptions", "EventOptions")
+    return f"{name}: pass options as options=" if is_options else name
+
+
 cdef Stream convert_stream(object obj):
     if isinstance(obj, Stream):
         if gate_is_closed(&(<Stream>obj)._gate):
@@ -352,7 +357,7 @@ cdef Stream convert_stream(object obj):
     if not is_stream_like(obj):
         raise TypeError(
             "stream must be a Stream, a GraphBuilder or have __cuda_stream__, "
-            f"got {type(obj).__name__}"
+            f"got {describe_mistake(obj)}"
         )
     if class_defines(obj, "_as_stream"):
         return as_stream(obj._as_stream())

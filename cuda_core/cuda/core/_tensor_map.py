@@ -14,6 +14,7 @@ from cuda.core._driver_calls import call, require
 from cuda.core._memory._buffer import Buffer
 from cuda.core._memoryview import StridedMemoryView
 from cuda.core._pickles import versioned
+from cuda.core._utils.sequences import as_list
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -140,7 +141,7 @@ class TensorMapDescriptorOptions:
         except TypeError:
             raise TypeError(f"box_dim must be a tuple of integers, not {self.box_dim!r}") from None
         if self.element_strides is not None:
-            self.element_strides = tuple(self.element_strides)
+            self.element_strides = tuple(as_list(self.element_strides, "element_strides", "ints"))
         for name, kind in (
             ("interleave", TensorMapInterleave),
             ("swizzle", TensorMapSwizzle),

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import wraps
-from operator import index
 
 from cuda.core._memoryview import _StridedMemoryViewProxy
+from cuda.core._utils.integers import as_index
+from cuda.core._utils.sequences import as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,9 @@ def args_viewable_as_strided_memory(
     arg_indices: Iterable[int],
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """Replace the positional arguments at `arg_indices` by objects with `view(stream_ptr)`."""
-    positions = {index(position) for position in arg_indices}
+    positions = {
+        as_index(each, "an index") for each in as_list(arg_indices, "arg_indices", "integers")
+    }
 
     def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
         @wraps(function)

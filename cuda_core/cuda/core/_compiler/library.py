@@ -28,6 +28,15 @@ def _assembler_log(ptx: bytes) -> str:
     return decode_log(log)
 
 
+def _unload(handle: int) -> None:
+    try:
+        checked_call(driver.cuLibraryUnload, handle)
+    except CUDAError as error:
+        from cuda.core._owned_handle import warn_of_failed_release
+
+        warn_of_failed_release(error)
+
+
 def explain_newer_ptx(ptx: bytes) -> str:
     from cuda.core._compiler.ptx import isa_version
 
@@ -94,5 +103,5 @@ class Library:
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
         unloads = self._unloads and not is_finalizing() and not is_forked_child()
-        if unloads and not postpone(checked_call, driver.cuLibraryUnload, self.handle):
-            checked_call(driver.cuLibraryUnload, self.handle)
+        if unloads and not postpone(_unload, self.handle):
+            _unload(self.handle)

@@ -1,7 +1,7 @@
 """Buffer, a range of memory, and MemoryResource, the interface of whatever allocates one."""
 
 cimport cython
-from cpython.buffer cimport PyBuffer_FillInfo
+from cpython.buffer cimport PyBuffer_FillInfo, PyObject_CheckBuffer
 from cpython.exc cimport PyErr_SetInterrupt
 from cpython.number cimport PyNumber_Index
 from cpython.pythread cimport PyThread_get_thread_ident
@@ -187,7 +187,10 @@ cdef int copy(object destination, object source, object stream, object options) 
     cdef cydriver.CUresult status
     if not isinstance(destination, Buffer) or not isinstance(source, Buffer):
         other = source if isinstance(destination, Buffer) else destination
-        raise TypeError(f"can only copy between Buffers, not {type(other).__name__}")
+        raise TypeError(
+            f"can only copy between Buffers, not {type(other).__name__}: "
+            "for an array, use StridedMemoryView.copy_from"
+        )
     cdef Buffer dst = <Buffer>destination, src = <Buffer>source
     check_open(dst)
     check_open(src)
@@ -221,7 +224,8 @@ cdef int copy(object destination, object source, object stream, object options) 
 
 cdef int read_pattern(object value, uint32_t* pattern) except -1:
     """Return the width of a fill value in bytes."""
-    if isinstance(value, int):
+    if type(value) is int or (not PyObject_CheckBuffer(value) and hasattr(value, "__index__")):
+        value = PyNumber_Index(value)
         if not 0 <= value <= 255:
             raise OverflowError(f"an int value must be from 0 to 255, not {value}; pass bytes")
         pattern[0] = value
@@ -613,6 +617,11 @@ cdef class Buffer:
     def __dlpack_device__(self):
         """Return DLPack's device type and id."""
         return self.locate()
+
+    def __array__(self, dtype=None, copy=None):
+        """NumPy comes here if the CPU cannot use the memory, and would else wrap the object."""
+        import numpy
+        return (numpy.array if copy else numpy.asarray)(memoryview(self), dtype)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
         if not self.is_host_accessible:

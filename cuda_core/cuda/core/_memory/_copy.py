@@ -43,8 +43,6 @@ class MemcpyOverlapMode(StrEnum):
 class CopyOptions:
     """How one copy may run. The location hints concern managed and pageable memory only."""
 
-    __module__ = "cuda.core.utils"
-
     src_access_order: MemcpySrcAccessOrder | str = "stream"
     src_location_hint: Device | Host | None = None
     dst_location_hint: Device | Host | None = None
@@ -59,6 +57,10 @@ class CopyOptions:
             if value not in list(kind):
                 raise ValueError(f"invalid {name} {value!r}: use one of {', '.join(kind)}")
             object.__setattr__(self, name, kind(value))
+
+
+# Afterwards, because `dataclass` looks the module up, and it may not have been imported.
+CopyOptions.__module__ = "cuda.core.utils"
 
 
 def _hints(options: CopyOptions) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class GraphMemoryResourceAttributes:
         return int(call("cuDeviceGetGraphMemAttribute", self._device_id, _attribute(name)))
 
     def _reset(self, name: str, value: int) -> None:
-        if value != 0:
+        if not hasattr(value, "__index__") or value.__index__():
             raise AttributeError(f"{name.lower()} can only be reset to 0, not set to {value!r}")
         zero = driver.cuuint64_t(0)
         call("cuDeviceSetGraphMemAttribute", self._device_id, _attribute(name), zero)

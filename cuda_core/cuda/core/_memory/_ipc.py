@@ -81,6 +81,8 @@ def _registered(kind: type[PoolType], uuid: UUID | None) -> PoolType | None:
 
 
 def from_registry(kind: type[PoolType], uuid: UUID) -> PoolType:
+    if not isinstance(uuid, UUID):
+        raise TypeError(f"uuid must be a UUID, not {type(uuid).__name__}")
     if (pool := _registered(kind, uuid)) is None:
         raise RuntimeError(
             f"memory resource {uuid} was not found in this process; "

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import weakref
 from multiprocessing import reduction
-from operator import index
 from typing import Any
 from uuid import UUID
+
+from cuda.core._utils.integers import as_integer
 
 
 class IPCAllocationHandle:
@@ -20,8 +21,10 @@ class IPCAllocationHandle:
 
     @classmethod
     def _duplicate(cls, source: int | IPCAllocationHandle) -> IPCAllocationHandle:
-        owned = isinstance(source, IPCAllocationHandle)
-        descriptor = int(source) if owned else index(source)  # type: ignore[arg-type]
+        if isinstance(source, IPCAllocationHandle):
+            descriptor = int(source)
+        else:
+            descriptor = as_integer(source, "a file descriptor", bits=31)
         try:
             return cls(os.dup(descriptor), getattr(source, "uuid", None))
         except OSError as error:

@@ -12,6 +12,7 @@ from cuda.core._memory import _managed_batch
 from cuda.core._memory._batch import as_location
 from cuda.core._memory._buffer import Buffer, MemoryResource
 from cuda.core._memory._driver import ADVISE
+from cuda.core._utils.sequences import as_list
 
 if TYPE_CHECKING:
     from cuda.core._memory._buffer import StreamLike
@@ -89,7 +90,7 @@ class ManagedBuffer(Buffer):
     @accessed_by.setter
     def accessed_by(self, places: Iterable[Device | Host]) -> None:
         live = self.accessed_by
-        wanted = {_accessor(place) for place in places}
+        wanted = {_accessor(place) for place in as_list(places, "accessed_by", "locations")}
         for place in set(live) - wanted:
             live.discard(place)
         for place in wanted:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from operator import index
 from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
@@ -13,6 +12,7 @@ from cuda.core._memory._driver import location
 from cuda.core._memory._managed_buffer import ManagedBuffer
 from cuda.core._memory._pool import Pool
 from cuda.core._options import as_options
+from cuda.core._utils.integers import as_index
 from cuda.core.typing import ManagedMemoryLocationType
 
 if TYPE_CHECKING:
@@ -34,8 +34,10 @@ class ManagedMemoryResourceOptions:
 def _preference(options: ManagedMemoryResourceOptions) -> Preference | None:
     kinds = ManagedMemoryLocationType
     kind, number = options.preferred_location_type, options.preferred_location
-    if number is not None:
-        number = number.device_id if isinstance(number, Device) else index(number)
+    if isinstance(number, Device):
+        number = number.device_id
+    elif number is not None:
+        number = as_index(number, "preferred_location")
     if kind is None:
         if number is None:
             return None

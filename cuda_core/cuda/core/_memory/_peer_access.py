@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 from cuda.core._device import Device
 from cuda.core._driver_calls import call
 from cuda.core._memory._driver import access, location
+from cuda.core._utils.sequences import as_list
 
 if TYPE_CHECKING:
     from cuda.core._memory._device_resource import DeviceMemoryResource
 
 
 def _ordinals(*groups: Iterable[Device | int]) -> set[int]:
-    return {Device(device).device_id for group in groups for device in group}
+    listed = [as_list(group, "peer_accessible_by", "Devices") for group in groups]
+    return {Device(device).device_id for group in listed for device in group}
 
 
 class PeerAccessSet(MutableSet[Device]):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from operator import index
-
 from cuda.bindings import driver
 from cuda.core._device import Device
 from cuda.core._driver_calls import call, device_attribute, member, supports
 from cuda.core._memory._driver import access, location
 from cuda.core._memory._shareable_pool import ShareablePool
 from cuda.core._options import as_options
+from cuda.core._utils.integers import as_index
 from cuda.core._utils.light_dataclass import dataclass
 
 TYPE_CHECKING = False
@@ -40,7 +39,7 @@ class PinnedMemoryResource(ShareablePool):
     def __init__(self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None) -> None:
         chosen = as_options(PinnedMemoryResourceOptions, {} if options is None else options)
         if chosen.numa_id is not None:
-            self._numa_id = index(chosen.numa_id)
+            self._numa_id = as_index(chosen.numa_id, "numa_id")
             if self._numa_id < 0:
                 raise ValueError(f"numa_id must be >= 0, not {chosen.numa_id}")
         elif chosen.ipc_enabled or not supports(13000):

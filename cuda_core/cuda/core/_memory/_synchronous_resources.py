@@ -23,16 +23,22 @@ class _SynchronousResource(MemoryResource):
         """Return a Buffer of `size` bytes. Freeing it waits for `stream`."""
         # An empty buffer checks both arguments before there is anything to leak.
         size = Buffer.from_handle(0, size, self, stream=stream).size
-        return Buffer.from_handle(self._allocate(size) if size else 0, size, self, stream=stream)
+        address = self._allocate(size) if size else 0
+        try:
+            return Buffer.from_handle(address, size, self, stream=stream)
+        except RuntimeError:  # another thread has closed the stream
+            _SynchronousResource.deallocate(self, address, size)
+            raise
 
     def deallocate(
         self, ptr: DevicePointerType, size: int, *, stream: StreamLike | None = None
     ) -> None:
         """Wait for `stream`, then free the memory at `ptr`."""
+        queue = None if stream is None else to_stream(stream)._share()
         if address := Buffer.from_handle(ptr, size).handle:
             try:
-                if stream is not None:
-                    to_stream(stream).sync()
+                if queue is not None:
+                    queue.sync()
             finally:
                 call(self._free_function, address)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-from operator import index
 from typing import TYPE_CHECKING, Self
 
 from cuda.core._driver_calls import call
@@ -12,6 +11,8 @@ from cuda.core._memory._ipc_handle import IPCAllocationHandle
 from cuda.core._memory._virtual_mapping import Chunk
 from cuda.core._memory._virtual_options import handle_type
 from cuda.core._pickles import versioned
+from cuda.core._utils.integers import as_index
+from cuda.core._utils.sequences import as_list
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -25,8 +26,8 @@ class VirtualMemoryDescriptor(IPCBufferDescriptor):
     handle_type: str
 
     def __init__(self, count: int, sizes: Iterable[int], size: int | None) -> None:
-        self.sizes = tuple(map(index, sizes))
-        self.size = sum(self.sizes) if size is None else index(size)
+        self.sizes = tuple(as_index(each, "a size") for each in as_list(sizes, "sizes", "integers"))
+        self.size = sum(self.sizes) if size is None else as_index(size, "size")
         if len(self.sizes) != count or min(self.sizes, default=1) <= 0:
             raise ValueError(f"{count} handles need as many positive sizes, not {self.sizes}")
         if not 0 <= self.size <= sum(self.sizes):

@@ -6,13 +6,14 @@ import ctypes
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from operator import index
 from typing import Any
 
 from cuda.bindings import driver
 from cuda.core._device import Device
 from cuda.core._driver_calls import call, device_attribute, member, require
 from cuda.core._memory._driver import access, location
+from cuda.core._utils.integers import as_index, as_integer
+from cuda.core._utils.sequences import as_list
 from cuda.core.typing import (
     VirtualMemoryAccessType,
     VirtualMemoryAllocationType,
@@ -70,12 +71,15 @@ def _check(options: VirtualMemoryResourceOptions) -> None:
         if value not in list(kind) and not (value is None and name in _OPTIONAL):
             raise ValueError(f"{name} must be one of {', '.join(kind)}, not {value!r}")
     if options.numa_id is not None and (
-        options.location_type != "host_numa" or index(options.numa_id) < 0
+        options.location_type != "host_numa" or as_index(options.numa_id, "numa_id") < 0
     ):
         raise ValueError("numa_id must be >= 0, and needs location_type='host_numa'")
-    alignment = index(options.addr_align or 0)
-    if alignment < 0 or alignment & (alignment - 1):
-        raise ValueError(f"addr_align must be a power of two, not {alignment}")
+    if options.addr_hint is not None:
+        options.addr_hint = as_integer(options.addr_hint, "addr_hint")
+    if options.addr_align is not None:
+        options.addr_align = alignment = as_index(options.addr_align, "addr_align")
+        if not 0 <= alignment < 1 << 64 or alignment & (alignment - 1):
+            raise ValueError(f"addr_align must be a power of two, not {alignment}")
     if options.allocation_type == "managed":
         require(13000, "managed virtual memory")
 
@@ -84,7 +88,8 @@ class Placement:
     """Checked options, as the structs that the driver takes."""
 
     def __init__(self, options: VirtualMemoryResourceOptions, device_id: int) -> None:
-        self.options = options = replace(options, peers=tuple(options.peers))
+        listed = as_list(options.peers, "peers", "device ordinals")
+        self.options = options = replace(options, peers=tuple(listed))
         _check(options)
         kind = str(options.location_type)
         self.on_device = kind == "device"

@@ -142,7 +142,7 @@ class VirtualMemoryResource(MemoryResource):
                     raise ValueError(f"config.{name} must be the same as the resource's")
         mappings = list(cast(VirtualMemoryBuffer, buf)._mappings)
         mapped = sum(mapping.size for mapping in mappings)
-        if _checked_size(new_size) <= mapped:
+        if (new_size := _checked_size(new_size)) <= mapped:
             return self._wrap(mappings, mapped, stream)
 
         chunk = Chunk.create(_round_up(new_size - mapped, placement.granularity()), placement)
@@ -161,9 +161,10 @@ class VirtualMemoryResource(MemoryResource):
         self, ptr: DevicePointerType, size: int, *, stream: StreamLike | None = None
     ) -> None:
         """Wait for `stream`, then unmap and free an address range that no buffer of ours owns."""
+        queue = None if stream is None else to_stream(stream)._share()
         if address := Buffer.from_handle(ptr, size).handle:
-            if stream is not None:
-                _wait_for(to_stream(stream)._share())
+            if queue is not None:
+                _wait_for(queue)
             call("cuMemUnmap", address, size)
             call("cuMemAddressFree", address, size)
 

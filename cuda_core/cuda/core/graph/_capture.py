@@ -41,7 +41,11 @@ class Capture:
         context = stream.context
         if body is None:
             call("cuStreamBeginCapture", self._stream, native_mode)
-            self.definition = GraphDefinition._adopt(capture_state(self._stream)[0])
+            try:
+                self.definition = GraphDefinition._adopt(capture_state(self._stream)[0])
+            except BaseException:
+                call("cuGraphDestroy", call("cuStreamEndCapture", self._stream))
+                raise
         else:
             with body._record as graph:
                 call("cuStreamBeginCaptureToGraph", self._stream, graph, None, None, 0, native_mode)
@@ -59,8 +63,9 @@ class Capture:
         self._users[id(stream)] = stream
 
     def _status(self) -> driver.CUstreamCaptureStatus:
-        status: driver.CUstreamCaptureStatus = call("cuStreamIsCapturing", self._stream)
-        return status
+        error, status = driver.cuStreamIsCapturing(self._stream)
+        # A context that is lost has no captures.
+        return _Status.CU_STREAM_CAPTURE_STATUS_NONE if error else status
 
     def end(self) -> None:
         record = self.definition._record
@@ -106,7 +111,7 @@ class Capture:
         self.is_open = self.definition._record.is_captured = False
         for stream in self._users.values():
             stream._builds_graph = False
-        self._share.close()
+        del self._share
 
     def _abandon_inner(self) -> None:
         for capture in list(self._inner):

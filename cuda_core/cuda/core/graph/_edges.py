@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import MutableSet
 
+from cuda.core._utils.sequences import as_list
 from cuda.core.graph._driver import add_edge, neighbours_of, remove_edge
 
 TYPE_CHECKING = False
@@ -40,7 +41,7 @@ class Neighbours(MutableSet["GraphNode"]):
         return handles
 
     def _assign(self, nodes: Iterable[GraphNode]) -> None:
-        listed = list(nodes)
+        listed = as_list(nodes, "succ" if self._successors else "pred", "GraphNodes")
         with self._node._record:
             wanted = self._checked(listed)
             for other, data in self._edges():
@@ -50,7 +51,7 @@ class Neighbours(MutableSet["GraphNode"]):
 
     def update(self, *groups: Iterable[GraphNode]) -> None:
         """Add the nodes of each group. If one is refused, none is added."""
-        listed = [node for group in groups for node in group]
+        listed = [node for group in groups for node in as_list(group, "a group", "GraphNodes")]
         with self._node._record:
             present = dict(self._edges())
             for other in self._checked(listed):

@@ -9,6 +9,7 @@ from cuda.core._driver_calls import call, member, require
 from cuda.core._memory._driver import access, location
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
+from cuda.core._utils.sequences import as_list
 from cuda.core.graph._driver import Position
 from cuda.core.graph._executable import EventHold
 from cuda.core.graph._kernel_attributes import DEFAULTS, attributes_of_config, change_attributes
@@ -97,7 +98,8 @@ class NodeSource:
             pool.location = location("host")
         else:
             pool.location = location("device", Device(device).device_id)
-        peers = [Device(peer).device_id for peer in peer_access or ()]
+        listed = [] if peer_access is None else as_list(peer_access, "peer_access", "Devices")
+        peers = [Device(peer).device_id for peer in listed]
         if peers:
             parameters.accessDescs = [access(location("device", id), "READWRITE") for id in peers]
             parameters.accessDescCount = len(peers)

@@ -10,7 +10,7 @@ from cuda.core._host_launch import HostCallback
 from cuda.core._kernel import Kernel
 from cuda.core._launch_config import LaunchConfig
 from cuda.core._memory._buffer import Buffer
-from cuda.core._utils.integers import as_integer
+from cuda.core._utils.integers import as_index, as_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class KernelWork:
         if not isinstance(kernel, Kernel):
             raise TypeError(f"kernel must be a Kernel, got {type(kernel).__name__}")
         # An array is iterable too, but its elements are not what the caller meant.
-        if hasattr(args, "__dlpack__") or not hasattr(args, "__iter__"):
+        if hasattr(args, "__dlpack__") or isinstance(args, str) or not hasattr(args, "__iter__"):
             raise TypeError(f"args must be a sequence of arguments, got {type(args).__name__}")
         self.kernel, self.context = kernel, context
         with context._activate():
@@ -89,7 +89,8 @@ class Operand:
 
 def as_pattern(value: Any) -> tuple[int, int]:
     """A fill value and its width in bytes."""
-    if isinstance(value, int):
+    if hasattr(value, "__index__") and not hasattr(value, "dtype"):
+        value = as_index(value, "value")
         if not 0 <= value <= 255:
             raise OverflowError(f"an int value must be from 0 to 255, not {value}; pass bytes")
         return value, 1

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from cuda.bindings import nvml
 from cuda.core._pickles import versioned
+from cuda.core._utils.sequences import as_list
 from cuda.core.system._field_ids import FieldId, number_for_driver
 
 FieldIds: TypeAlias = Iterable[int | tuple[int, int]]
@@ -77,12 +78,12 @@ def _reading(field: int, scope: int, found: Any) -> FieldValue:
 
 
 def read(device: int, field_ids: FieldIds) -> FieldValues:
-    if not (requests := [_request(entry) for entry in field_ids]):
+    if not (requests := list(map(_request, as_list(field_ids, "field_ids", "FieldIds")))):
         return FieldValues()
     found = nvml.device_get_field_values(device, _for_driver(requests))
     return FieldValues(_reading(*request, found[index]) for index, request in enumerate(requests))
 
 
 def clear(device: int, field_ids: FieldIds) -> None:
-    if requests := [_request(entry) for entry in field_ids]:
+    if requests := list(map(_request, as_list(field_ids, "field_ids", "FieldIds"))):
         nvml.device_clear_field_values(device, _for_driver(requests))

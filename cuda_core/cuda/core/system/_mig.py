@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from cuda.bindings import nvml
 from cuda.core._compiler.option_kinds import truth
+from cuda.core.system._nvml import ProcessBound
 
 if TYPE_CHECKING:
     from cuda.core.system._device import Device
 
 
-class MigInfo:
+class MigInfo(ProcessBound):
     """How a device is divided, or what it is a part of."""
 
     def __init__(self, device: "Device") -> None:

@@ -1,13 +1,12 @@
 """Starting NVML, and translating between its numbers and our enums."""
 
-import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from typing import Any, Generic, NoReturn, TypeVar
 
 from cuda.bindings import nvml
-from cuda.core._utils.integers import as_integer
+from cuda.core._utils.integers import as_index, as_integer
 
 Member = TypeVar("Member", bound=StrEnum)
 Result = TypeVar("Result")
@@ -52,9 +51,9 @@ def function_from(version: str, name: str) -> Callable[..., Any]:
 
 
 def checked_index(what: str, index: int, count: int) -> int:
-    if not 0 <= operator.index(index) < count:
-        raise ValueError(f"{what} {index} is out of range [0, {count})")
-    return operator.index(index)
+    if not 0 <= (number := as_index(index, what)) < count:
+        raise ValueError(f"{what} {number} is out of range [0, {count})")
+    return number
 
 
 def set_bits(words: Iterable[int]) -> list[int]:

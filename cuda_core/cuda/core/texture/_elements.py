@@ -29,17 +29,20 @@ _FORMATS = {
 
 def as_format(value: Any) -> ArrayFormatType:
     """Accept an ArrayFormatType, its string, or a NumPy dtype or scalar type."""
-    numpy = sys.modules.get("numpy")
-    if numpy is not None and (
-        isinstance(value, numpy.dtype)
-        or (isinstance(value, type) and issubclass(value, numpy.generic))
+    loaded = sys.modules.get("numpy")  # perhaps only halfway, by another thread
+    if isinstance(value, getattr(loaded, "dtype", ())) or (
+        isinstance(value, type) and issubclass(value, getattr(loaded, "generic", ()))
     ):
-        value = str(numpy.dtype(value))  # which names a foreign byte order, unlike `name`
+        import numpy
+
+        given: Any = value
+        value = str(numpy.dtype(given))  # which names a foreign byte order, unlike `name`
     return as_member(ArrayFormatType, value, "format")
 
 
 def as_channels(value: object) -> int:
-    if isinstance(value, bool) or value not in (1, 2, 4):
+    count = value.__index__() if hasattr(value, "__index__") else value
+    if isinstance(value, bool) or count not in (1, 2, 4):
         raise ValueError(f"num_channels must be 1, 2, or 4, got {value!r}")
     return as_integer(value, "num_channels")
 

@@ -7,6 +7,7 @@ from cuda.core._driver_calls import member
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
 from cuda.core._utils.light_dataclass import dataclass
+from cuda.core._utils.sequences import as_list
 from cuda.core.typing import AddressModeType, FilterModeType, ReadModeType
 
 TYPE_CHECKING = False
@@ -93,7 +94,8 @@ def describe_sampling(options: TextureObjectOptions) -> driver.CUDA_TEXTURE_DESC
     }.items():
         setattr(description, field, _real(getattr(options, name), name))
     if options.border_color is not None:
-        color = [_real(channel, "border_color") for channel in options.border_color]
+        channels = as_list(options.border_color, "border_color", "numbers")
+        color = [_real(channel, "border_color") for channel in channels]
         if len(color) != 4:
             raise ValueError(f"border_color must have 4 elements, got {len(color)}")
         description.borderColor = color

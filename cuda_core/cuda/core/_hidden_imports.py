@@ -1,0 +1,87 @@
+"""Never run. Tools that freeze applications cannot see what extensions and lazy names import."""
+
+# ruff: noqa: F401
+# mypy: ignore-errors
+
+import atexit
+import warnings
+
+import numpy
+
+import cuda.bindings._support.marshal
+import cuda.core._argument_messages
+import cuda.core._argument_types
+import cuda.core._argument_values
+import cuda.core._arguments
+import cuda.core._array_reader
+import cuda.core._compiler.cubin
+import cuda.core._compiler.linker
+import cuda.core._compiler.linker_options
+import cuda.core._compiler.object_code
+import cuda.core._compiler.program
+import cuda.core._compiler.program_options
+import cuda.core._context
+import cuda.core._device
+import cuda.core._device_properties
+import cuda.core._device_resources
+import cuda.core._dlpack_dtypes
+import cuda.core._dlpack_export
+import cuda.core._error_messages
+import cuda.core._errors
+import cuda.core._event
+import cuda.core._event_descriptor
+import cuda.core._exceptions
+import cuda.core._graphics
+import cuda.core._green_context
+import cuda.core._host
+import cuda.core._host_copy
+import cuda.core._host_launch
+import cuda.core._keep_alive
+import cuda.core._kernel
+import cuda.core._kernel_queries
+import cuda.core._launch
+import cuda.core._launch_config
+import cuda.core._layout
+import cuda.core._memory._buffer
+import cuda.core._memory._copy
+import cuda.core._memory._device_resource
+import cuda.core._memory._graph_resource
+import cuda.core._memory._ipc
+import cuda.core._memory._managed_batch
+import cuda.core._memory._managed_buffer
+import cuda.core._memory._managed_resource
+import cuda.core._memory._pinned_resource
+import cuda.core._memory._pool
+import cuda.core._memory._pool_attributes
+import cuda.core._memory._synchronous_resources
+import cuda.core._memory._virtual_ipc
+import cuda.core._memory._virtual_options
+import cuda.core._memory._virtual_resource
+import cuda.core._memoryview
+import cuda.core._options
+import cuda.core._pickles
+import cuda.core._stream
+import cuda.core._strided_copy
+import cuda.core._tensor_map
+import cuda.core._utils.cuda_utils
+import cuda.core._utils.sequences
+import cuda.core._viewable_args
+import cuda.core.checkpoint
+import cuda.core.graph
+import cuda.core.graph._builder
+import cuda.core.graph._driver
+import cuda.core.graph._executable
+import cuda.core.graph._executable_nodes
+import cuda.core.system
+import cuda.core.system._clocks
+import cuda.core.system._cooling
+import cuda.core.system._fields
+import cuda.core.system._records
+import cuda.core.system._system_events
+import cuda.core.texture
+import cuda.core.typing
+import cuda.core.utils
+import cuda.core.utils._program_cache.in_memory
+import cuda.core.utils._program_cache.keys
+import cuda.core.utils._program_cache.on_disk
+import cuda.core.utils._program_cache.resource

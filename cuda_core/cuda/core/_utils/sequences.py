@@ -1,0 +1,21 @@
+"""Checks of arguments that hold several values."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import TypeVar
+
+    Item = TypeVar("Item")
+
+
+def as_list(values: Iterable[Item], name: str, items: str) -> list[Item]:
+    """Read `values` once. A string is refused, since its letters are not what was meant."""
+    try:
+        iterator = None if isinstance(values, (str, bytes)) else iter(values)
+    except TypeError:
+        iterator = None
+    if iterator is None:
+        raise TypeError(f"{name} must be a sequence of {items}, got {type(values).__name__}")
+    return list(iterator)
