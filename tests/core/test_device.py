@@ -52,6 +52,7 @@ def test_bad_ordinals(fake):
         Device(ordinal=0)
 
 
+@pytest.mark.threads
 @on_fake_driver
 def test_each_thread_must_set_its_own_device(fake):
     Device(1).set_current()

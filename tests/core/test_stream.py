@@ -170,6 +170,7 @@ def test_nothing_leaks(fake):
     assert (fake.live("stream"), fake.live("event"), fake.bad_handles()) == (0, 0, 0)
 
 
+@pytest.mark.threads
 @on_fake_driver
 def test_threads_can_share_a_device(fake):
     device = Device(1)
@@ -203,6 +204,7 @@ def test_only_ipc_events_pickle(fake):
         stream.record(options={"ipc_enabled": True, "timing_enabled": True})
 
 
+@pytest.mark.threads
 @on_fake_driver
 def test_close_racing_with_use_never_gives_the_driver_a_dead_handle(fake):
     _, config = ready()

@@ -149,9 +149,9 @@ def on_fake_driver(test=None, *, version=13020):
     return in_child(test, prepare, provided={"fake"})
 
 
-def run_script(code, *, version=13020):
+def run_script(code, *, version=13020, **variables):
     """Runs source in a new interpreter on the fake driver, for tests of start-up and exit."""
-    environment = {**os.environ, **fake_driver_environment(version)}
+    environment = {**os.environ, **fake_driver_environment(version), **variables}
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
     command = [sys.executable, "-c", inspect.cleandoc(code)]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=TIMEOUT)

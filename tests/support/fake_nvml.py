@@ -13,7 +13,7 @@ import os
 import subprocess
 from unittest import mock
 
-from support.fake_driver import TESTS, on_fake_driver, toolkit_include
+from support.fake_driver import TESTS, on_fake_driver, run_script, toolkit_include
 
 SOURCES = TESTS / "fakes" / "nvml"
 VARIABLE = "CUDA_PYTHON_NVML_LIBRARY"
@@ -48,3 +48,8 @@ def on_fake_nvml(test):
             in_child(**arguments)
 
     return run
+
+
+def run_with_nvml(code):
+    """`run_script`, with the fake NVML too."""
+    return run_script(code, **{VARIABLE: str(fake_nvml_path())})

@@ -140,6 +140,7 @@ def test_cycles_of_building_and_updating_leave_nothing(fake):
     assert later_handles == handles and later_size - size < 300 * 16
 
 
+@pytest.mark.threads
 @on_fake_driver
 def test_threads_launch_update_and_close_one_graph(fake):
     stream, one = ready()

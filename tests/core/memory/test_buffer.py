@@ -157,6 +157,7 @@ def test_a_bare_stream_handle_is_not_used_after_its_call(fake):
     assert fake.bad_handles() == 0
 
 
+@pytest.mark.threads
 @on_fake_driver
 def test_a_thread_without_a_context_can_drop_buffers(fake):
     device, stream = start()
@@ -172,6 +173,7 @@ def test_a_thread_without_a_context_can_drop_buffers(fake):
     assert fake.live("pool memory") == fake.live("pinned memory") == 0
 
 
+@pytest.mark.threads
 @on_fake_driver
 def test_racing_closes_and_copies_free_once(fake):
     device, stream = start()

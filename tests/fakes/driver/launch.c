@@ -1,9 +1,14 @@
-/* Kernel launches, of which the last is kept for tests to inspect. */
+/* Kernel launches, of which each thread's last is kept for tests to inspect. */
 #include <stdio.h>
 
 #include "graph.h"
+#include "memory.h"
 
-static char last_launch[1 << 17];
+static __thread char last_launch[1 << 17];
+static int checks_pointers;
+
+/* From now on, an argument of 8 bytes that is not in a live allocation counts as a bad handle. */
+CONTROL void fake_check_pointers(void) { LOCKED; checks_pointers = 1; }
 
 /* JSON, with each argument's bytes in hexadecimal. */
 CONTROL const char *fake_last_launch(void) { return last_launch; }
@@ -43,6 +48,8 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction handle, void **a
     end += sprintf(end, "], \"arguments\": [");
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         REQUIRE(arguments[i], CUDA_ERROR_INVALID_VALUE);
+        if (checks_pointers && kernel->parameters[i].size == 8 && !find_allocation(*(CUdeviceptr *)arguments[i]))
+            find_object("pool memory", NULL);
         end += sprintf(end, i ? ", \"" : "\"");
         for (size_t byte = 0; byte < kernel->parameters[i].size; byte++)
             end += sprintf(end, "%02x", ((unsigned char *)arguments[i])[byte]);

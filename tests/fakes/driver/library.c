@@ -161,3 +161,39 @@ DRIVER_FUNCTION(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050,
     *blocks = 2048 / block_size;
     return CUDA_SUCCESS;
 }
+
+DRIVER_FUNCTION(cuOccupancyMaxPotentialBlockSize, 6050,
+                (int *grid, int *block, CUfunction handle, CUoccupancyB2DSize function, size_t bytes, int limit)) {
+    BEGIN;
+    WITH_KERNEL;
+    REQUIRE(limit >= 0, CUDA_ERROR_INVALID_VALUE);
+    *grid = 8, *block = limit ? limit : 1024;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuOccupancyAvailableDynamicSMemPerBlock, 10020, (size_t *bytes, CUfunction handle, int blocks, int size)) {
+    BEGIN;
+    WITH_KERNEL;
+    REQUIRE(blocks > 0 && size > 0, CUDA_ERROR_INVALID_VALUE);
+    *bytes = 49152 / blocks;
+    return CUDA_SUCCESS;
+}
+
+static CUresult count_clusters(int *answer, CUfunction handle, const CUlaunchConfig *config) {
+    WITH_KERNEL;
+    Stream *stream;
+    TRY(find_stream(config->hStream, &stream));
+    REQUIRE(config->blockDimX, CUDA_ERROR_INVALID_VALUE);
+    *answer = 8;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuOccupancyMaxPotentialClusterSize, 11070, (int *size, CUfunction handle, const CUlaunchConfig *config)) {
+    BEGIN;
+    return count_clusters(size, handle, config);
+}
+
+DRIVER_FUNCTION(cuOccupancyMaxActiveClusters, 11070, (int *count, CUfunction handle, const CUlaunchConfig *config)) {
+    BEGIN;
+    return count_clusters(count, handle, config);
+}

@@ -185,3 +185,18 @@ DRIVER_FUNCTION(cuMemPoolImportPointer, 11020, (CUdeviceptr *address, CUmemoryPo
     memcpy(words, data, sizeof words);
     return take(address, words[7], handle);
 }
+
+/* Graphs use no memory here. */
+DRIVER_FUNCTION(cuDeviceGraphMemTrim, 11040, (CUdevice device)) { BEGIN; return require_device(device); }
+
+DRIVER_FUNCTION(cuDeviceGetGraphMemAttribute, 11040, (CUdevice device, CUgraphMem_attribute attribute, void *value)) {
+    BEGIN;
+    *(cuuint64_t *)value = 0;
+    return require_device(device);
+}
+
+DRIVER_FUNCTION(cuDeviceSetGraphMemAttribute, 11040, (CUdevice device, CUgraphMem_attribute attribute, void *value)) {
+    BEGIN;
+    REQUIRE(!*(cuuint64_t *)value, CUDA_ERROR_INVALID_VALUE);
+    return require_device(device);
+}
