@@ -145,7 +145,7 @@ def _check_fatbin_wrapper(image: memoryview) -> None:
 
 def _check_archive(image: memoryview) -> None:
     position, count = len(_part(image, 0, len(ARCHIVE_MAGIC), "the header")), 0
-    while position < len(image) and image[position:] != b"\0":  # Callers may add a NUL.
+    while any(image[position : position + 2]):  # Callers may add a NUL.
         _check_count(count := count + 1, "it")
         digits, end = _read(image, position, _ARCHIVE_MEMBER, "a member's header")
         if end != b"`\n" or not digits.strip().isdigit():
