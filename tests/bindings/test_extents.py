@@ -3,13 +3,14 @@
 import struct
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from cuda.bindings import nvfatbin, nvjitlink
 from cuda.bindings._support import extents
 from support.compilers import fetch, image
 from support.programs import program
+from support.seeded import seeded
 
 FAR = 0x7FFFFF00
 
@@ -114,7 +115,7 @@ def test_device_memory_larger_than_the_file_is_no_damage(arch, relocatable):
     assert extents.damage(program(source, **options).compile("cubin").code) == ""
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@seeded
 @given(
     wrap=st.sampled_from([bytes, fatbin_of, archive_of]),
     changes=st.dictionaries(st.integers(-1000, -1) | st.integers(4, 160), st.integers(0, 255)),

@@ -1,9 +1,10 @@
-import random
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from cuda.core._compiler import mangling, ptx
+from cuda.core._compiler import includes, mangling, ptx
 from support.programs import compiled
+from support.seeded import seeded
 
 DECLARATIONS = """
 struct Pair { int a; double b; };
@@ -26,15 +27,18 @@ __global__ void by_enum(Colour) {}
 """
 
 
-def mutations(original, count, alphabet):
-    generator = random.Random(1)
-    for _ in range(count):
-        mutant = bytearray(original)
-        for _ in range(generator.randint(1, 4)):
-            start = generator.randrange(len(mutant) + 1)
-            inserted = generator.choices(alphabet, k=generator.randint(0, 3))
-            mutant[start : start + generator.randint(0, 3)] = inserted
-        yield bytes(mutant)
+def edits_of(original):
+    """The text with a few short runs replaced."""
+
+    def edited(edits):
+        text = bytearray(original)
+        for start, length, replacement in edits:
+            text[start : start + length] = replacement
+        return bytes(text)
+
+    letters = st.lists(st.sampled_from(sorted({*original, 0, 255})), max_size=3).map(bytes)
+    edit = st.tuples(st.integers(0, len(original)), st.integers(0, 3), letters)
+    return st.lists(edit, min_size=1, max_size=4).map(edited)
 
 
 def is_well_formed(parameters):
@@ -107,15 +111,61 @@ def test_ptx_that_would_take_a_quadratic_parser_hours(unit):
     assert ptx.parameter_lists(b".entry k(.param .f32 a)" + unit * 200_000) == {"k": "f4"}
 
 
-def test_fuzzed_ptx():
-    text = b'.entry k(.param .u64 .ptr .align 1 a, /* */ .param .align 8 .b8 b[16]) // "\n{}'
-    results = [ptx.parameter_lists(mutant) for mutant in mutations(text, 3000, text + b"\xff\0")]
-    assert all(is_well_formed(p) for result in results for p in result.values())
-    assert {} in results and {"k": "p8 b16"} in results
+PTX_PARAMETERS = {
+    b".param .u64 .ptr .global .align 8 a": "p8",
+    b".param .s16 %b": "i2",
+    b".param\n.f64 $c": "f8",
+    b".param .align 8 .b8 d[24]": "b24",
+    b".param .b32 e": "?4",
+}
+PTX_GAPS = st.sampled_from([b"", b"\r\n\t", b"/* ), */", b"// .entry x(\n", b'/* " */'])
 
 
-def test_fuzzed_symbols():
-    symbol = b"_ZN5outer5inner5mixedIflLi3EEEvPT_T0_S2_PKfPA4_iPFfiES4_"
-    results = {mangling.parameter_list(m.decode()) for m in mutations(symbol, 3000, symbol)}
-    assert None in results and len(results) > 20
-    assert all(map(is_well_formed, results - {None}))
+@seeded
+@given(st.lists(st.tuples(PTX_GAPS, st.sampled_from(list(PTX_PARAMETERS)), PTX_GAPS)), PTX_GAPS)
+def test_any_parameter_list_is_read_whatever_lies_between(parameters, gap):
+    text = b"%s.entry k%s(%s) {}" % (gap, gap, b",".join(map(b"".join, parameters)))
+    expected = " ".join(PTX_PARAMETERS[declaration] for _, declaration, _ in parameters)
+    assert ptx.parameter_lists(text) == {"k": expected}
+
+
+@seeded
+@given(edits_of(b'.entry k(.param .u64 .ptr .align 1 a, /* */ .param .b8 b[16]) // "\n{}'))
+def test_damaged_ptx_gives_nothing_malformed(text):
+    assert all(map(is_well_formed, ptx.parameter_lists(text).values()))
+
+
+MANGLED_TYPES = {"b": "i1", "t": "i2", "j": "i4", "x": "i8", "f": "f4", "d": "f8", "4Pair": None}
+POINTERS = ["", "P", "PK", "PPV", "PA4_", "PFv"]
+
+
+@seeded
+@given(
+    st.lists(st.tuples(st.sampled_from(POINTERS), st.sampled_from(list(MANGLED_TYPES))), min_size=1)
+)
+def test_any_symbol_of_builtins_and_pointers_is_read(types):
+    symbol = "_ZN2ns1kE" + "".join(a + b + "E" * (a == "PFv") for a, b in types)
+    kinds = ["p8" if pointer else MANGLED_TYPES[target] for pointer, target in types]
+    assert mangling.parameter_list(symbol) == (" ".join(kinds) if all(kinds) else None)
+
+
+@seeded
+@given(edits_of(b"_ZN5outer5inner5mixedIflLi3EEEvPT_T0_S2_PKfPA4_iPFfiES4_"))
+def test_a_damaged_symbol_gives_nothing_malformed(symbol):
+    assert is_well_formed(mangling.parameter_list(symbol.decode("latin-1")) or "")
+
+
+@seeded
+@given(
+    noise=st.lists(
+        st.sampled_from([b"include", b"<", b'"', b"#", b"/*", b"??/", b"\\", b" ", b"("])
+    ),
+    gap=st.sampled_from([b"", b" \t", b"/* a */", b"/*\n*/", b"\f"]),
+    name=st.sampled_from([b'"a b.h"', b"<a/b.h>", b"MACRO"]),
+    splice=st.integers(0, 20),
+)
+def test_no_include_goes_unnoticed(noise, gap, name, splice):
+    directive = b"#%sinclude %s%s" % (gap, gap, name)
+    directive = directive[:splice] + b"\\\r\n" + directive[splice:]
+    scan = includes.Scan(b"".join(noise) + b";\n" + directive)
+    assert name in scan.includes or scan.computed

@@ -54,35 +54,6 @@ def test_a_program_compiles_again_with_other_name_expressions():
 
 
 @pytest.mark.parametrize(
-    "saved",
-    [
-        "\ufeff// a\n" + SCALE,
-        b"\xef\xbb\xbf// a\r\n" + SCALE.encode(),
-        "// a\r" + SCALE,
-        b"// caf\xe9\n" + SCALE.encode(),
-        "// caf\udce9\n" + SCALE,
-        SCALE + "\0\0",
-    ],
-)
-def test_source_compiles_the_same_however_it_was_saved(saved):
-    assert program(saved).compile("ptx").code == compiled(target="ptx").code
-
-
-@pytest.mark.parametrize(
-    "saved", [SCALE.encode("utf-16"), SCALE.encode("utf-16-be"), "// a\0" + SCALE]
-)
-def test_source_with_a_nul_is_refused(saved):
-    with pytest.raises(ValueError, match="UTF-16"):
-        program(saved)
-
-
-def test_a_header_with_a_bom_is_named_as_the_cause(tmp_path):
-    (tmp_path / "a.h").write_bytes(b"\xef\xbb\xbf#define A 1\n")
-    with pytest.raises(NVRTCError, match="byte order mark"):
-        program('#include "a.h"', include_path=tmp_path).compile("ptx")
-
-
-@pytest.mark.parametrize(
     ("target", "options", "remedy"),
     [
         ("cubin", {"arch": "compute_80"}, "arch='sm_80'"),
@@ -152,10 +123,6 @@ def test_headers_that_the_wheels_lack_come_from_a_toolkit_of_the_same_major(tmp_
     monkeypatch.setattr(toolkit, "_other_prefixes", lambda: others)
     expected = ["wheel/include", "toolkit/include", "toolkit/include/cccl"]
     assert toolkit._find_header_folders() == [str(tmp_path / folder) for folder in expected]
-
-
-def test_a_name_is_never_an_option():
-    assert program(name="--version").compile("ptx").name == "--version"
 
 
 def test_unnamed_source_gets_a_file_for_the_debugger(tmp_path, monkeypatch):

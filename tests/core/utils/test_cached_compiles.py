@@ -4,18 +4,18 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from cuda.bindings import nvrtc
 from cuda.core import ObjectCode, Program, ProgramOptions
-from cuda.core._compiler import toolkit
+from cuda.core._compiler import includes, toolkit
 from cuda.core.utils import (
     FileStreamProgramCache,
     InMemoryProgramCache,
     ProgramCacheResource,
     make_program_cache_key,
 )
-from cuda.core.utils._program_cache import headers
 from support.programs import FILL, IR_CALLEE, SCALE, SCALE_PARAMETERS, compiled, program
 
 
@@ -154,6 +154,7 @@ print(key(code={code!r}, code_type="c++", options={{"arch": "sm_80"}}, target_ty
         ('#include "h.h"', {"name": "a/k.cu"}, "a/h.h"),
         ("# /**/ inc\\\nlude<h.h>", {"include_path": ["a", "b"]}, "b/h.h"),
         ('#include "a/outer.h"', {}, "a/h.h"),
+        ('??=inc??/\nlude "h.h"', {"std": "c++14"}, "h.h"),
         ("", {"pre_include": "h.h", "name": "a/k.cu"}, "h.h"),
         ("", {"pre_include": "outer.h", "include_path": "a"}, "a/h.h"),
     ],
@@ -170,14 +171,21 @@ def test_an_edited_header_is_compiled_again(folder, compiles, source, options, h
 
 
 def test_a_remembered_header_is_read_again_when_it_changes(folder, monkeypatch):
-    monkeypatch.setattr(headers, "_SETTLED_AFTER_NS", -(10**9))
+    monkeypatch.setattr(includes, "_SETTLED_AFTER_NS", -(10**9))
     (folder / "h.h").write_text("1")
     before = key('#include "h.h"')
     (folder / "h.h").write_text("22")
     assert key('#include "h.h"') != before
 
 
-@pytest.mark.parametrize("source", ["#include <h.h>", "#if __has_include(<h.h>)\n#endif"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "#include <h.h>",
+        "#if __has_include(<h.h>)\n#endif",
+        "#define MY_HAS_INCLUDE(x) __has_include(x)\n#if MY_HAS_INCLUDE(<h.h>)\n#endif",
+    ],
+)
 def test_a_header_that_appears_or_moves_changes_the_key(folder, source):
     keys = {key(source, include_path=["a", "b"])}
     (folder / "b/h.h").touch()
@@ -211,6 +219,34 @@ def test_a_computed_include_is_never_cached(folder):
     assert key("// #include guards\n/* we include it */ int include_all;") != key()
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "# /* a */ include H",
+        "#" + " " * 300 + "include H",
+        "#if __has_include(H)",
+        "#define FOUND(x) __has_include(x)",
+        "#define FOUND __has_include",
+        "#if MY_HAS_INCLUDE(H)",
+    ],
+    ids=range(6),
+)
+def test_every_way_to_compute_a_headers_name_is_noticed(source):
+    with pytest.raises(ValueError, match="does not name its file"):
+        key(source)
+    assert key("#ifndef __has_include\n#define __has_include(x) 0\n#endif")
+
+
+def test_a_remembered_key_never_lets_a_wrong_value_pass():
+    cache = InMemoryProgramCache()
+    program(max_register_count=32).compile("ptx", cache=cache)
+    with pytest.raises(TypeError, match="max_register_count"):
+        program(max_register_count=32.0).compile("ptx", cache=cache)
+    for _ in range(2):
+        program(diag_suppress=np.array([177, 550])).compile("ptx", cache=cache)
+    assert len(cache) == 2
+
+
 def test_a_header_edited_during_the_compile_is_not_cached(folder, monkeypatch):
     real = nvrtc.nvrtcCompileProgram
 
@@ -229,10 +265,13 @@ def test_headers_beyond_the_limits_are_not_read(folder, monkeypatch):
     os.mkfifo(folder / "pipe.h")
     with pytest.raises(ValueError, match="not a plain file"):
         key('#include "pipe.h"')
-    monkeypatch.setattr(headers, "MAX_HEADER_BYTES", 1)
+    monkeypatch.setattr(includes, "MAX_HEADER_BYTES", 1)
     (folder / "h.h").write_text("12")
     with pytest.raises(ValueError, match="at most 1 bytes"):
         key('#include "h.h"')
+    monkeypatch.setattr(includes, "MAX_HEADERS", 2)
+    with pytest.raises(ValueError, match="more than 2 headers"):
+        key("#include <a>\n#include <b>\n#include <c>")
 
 
 @pytest.mark.parametrize("unit", ["include<", "include ", "\\ "])

@@ -1,7 +1,7 @@
-"""Reads from a cubin where a kernel's parameters end.
+"""Reads from a cubin's tables what it is for, and where a kernel's parameters end.
 
-A driver before CUDA 13.2 tells that only by failing, which compute-sanitizer and cuda-gdb report as
-an error in the user's program.
+A driver before CUDA 13.2 tells the latter only by failing, which compute-sanitizer and cuda-gdb
+report as an error in the user's program.
 """
 
 from __future__ import annotations
@@ -11,13 +11,25 @@ import struct
 _HEADER = struct.Struct("<8sB31xQ10xHHH")
 _SECTION = struct.Struct("<24xQQ24x")
 _SECTION_START = struct.Struct("<II")
-_RECORD = struct.Struct("<BBH")  # its format, its attribute, then a value or the size of what follows
+_RECORD = struct.Struct(
+    "<BBH"
+)  # its format, its attribute, then a value or the size of what follows
 
 _ELF_64 = b"\x7fELF\x02\x01"
+_CUDA_MACHINE = (190).to_bytes(2, "little")
+_EXECUTABLE = (2).to_bytes(2, "little")
 _KNOWN_ABI_VERSIONS = (7, 8)
 _ATTRIBUTES_SECTION = 0x70000000
 _SIZED_FORMAT = 4
 _PARAMETER_BYTES = 0x19
+
+
+def is_cubin(image: bytes) -> bool:
+    return image.startswith(_ELF_64) and image[18:20] == _CUDA_MACHINE
+
+
+def is_linked(image: bytes) -> bool:
+    return is_cubin(image) and image[16:18] == _EXECUTABLE
 
 
 def _attributes(image: bytes, symbol: bytes) -> bytes | None:

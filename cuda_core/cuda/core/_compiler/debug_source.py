@@ -29,9 +29,11 @@ class DebugSource:
                 file.write(source)
         except OSError:
             return
+        if '"' in path:  # NVRTC would write it into the PTX unescaped.
+            return
         self.path = path
         # Giving NVRTC the path as the name would make it search the temporary folder for headers.
-        escaped = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+        escaped = os.fsencode(path).replace(b"\\", b"\\\\")
         self.line_directive = b'#line 1 "%s"\n' % escaped.replace(b"\n", b"\\n")
 
     def remove(self) -> None:

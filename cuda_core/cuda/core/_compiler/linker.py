@@ -9,6 +9,7 @@ from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFound
 from cuda.core._compiler import option_kinds
 from cuda.core._compiler.linker_options import LinkerOptions
 from cuda.core._compiler.object_code import ObjectCode
+from cuda.core._options import as_options
 from cuda.core.typing import CompilerBackendType
 
 TYPE_CHECKING = False
@@ -79,8 +80,8 @@ class Linker:
         for code in object_codes:
             if not isinstance(code, ObjectCode):
                 raise TypeError(f"Each input must be an ObjectCode, not {type(code).__name__}")
-        settings: LinkerOptions = option_kinds.from_argument(LinkerOptions, options)
-        self._name = settings.name or ""
+        settings = as_options(LinkerOptions, {} if options is None else options)
+        self._name = "" if settings.name is None else option_kinds.text("name", settings.name)
         self._closed = False
         self._lock = RLock()
         self._link = _open_link(settings)
@@ -127,8 +128,9 @@ class Linker:
 
     @property
     def handle(self) -> int | driver.CUlinkState:
-        """The backend's handle, null once closed."""
-        return self._link.handle
+        """The backend's handle, null once closed. nvJitLink's serves only the thread that reads it."""
+        with self._lock:
+            return self._link.handle
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A Linker cannot be pickled or copied, but the ObjectCode it makes can")

@@ -5,7 +5,15 @@ from __future__ import annotations
 import warnings
 
 from cuda.core._compiler import option_kinds
-from cuda.core._compiler.option_kinds import choice, each, natural, one, switch
+from cuda.core._compiler.option_kinds import (
+    assembler_option,
+    choice,
+    each,
+    natural,
+    one,
+    switch,
+    thread_count,
+)
 from cuda.core._compiler.text import c_string
 from cuda.core._utils.light_dataclass import dataclass
 
@@ -29,9 +37,9 @@ _NVJITLINK = {
     "kernels_used": each("-kernels-used="),
     "variables_used": each("-variables-used="),
     "optimize_unused_variables": switch("-optimize-unused-variables"),
-    "ptxas_options": each("-Xptxas="),
-    "split_compile": one("-split-compile=", natural),
-    "split_compile_extended": one("-split-compile-extended=", natural),
+    "ptxas_options": each("-Xptxas=", assembler_option),
+    "split_compile": one("-split-compile=", thread_count),
+    "split_compile_extended": one("-split-compile-extended=", thread_count),
     "no_cache": switch("-no-cache"),
     "incremental": switch("-r"),
 }

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import os
 import sys
+import warnings
 
 from cuda.bindings import nvrtc
 from cuda.core._compiler import program_flags, toolkit
 from cuda.core._compiler.object_code import ObjectCode
-from cuda.core._compiler.text import BOM, c_path, c_string, clean_source, decode, decode_log
+from cuda.core._compiler.option_kinds import items
+from cuda.core._compiler.text import c_path, c_string, clean_source, decode, decode_log
 from cuda.core._exceptions import NVRTCError
 from cuda.core._utils.cuda_utils import checked_call, handle_return
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from cuda.core._compiler.debug_source import DebugSource
+    from cuda.core._compiler.includes import Scan, Search
     from cuda.core._compiler.program_options import ProgramOptions
 
 _PCH_STATUSES = {
@@ -24,7 +29,7 @@ _PCH_STATUSES = {
 
 
 def file_name(options: ProgramOptions) -> bytes:
-    name = c_path(options.name or program_flags.DEFAULT_NAME, "name")
+    name = c_string(program_flags.name_of(options), "name")
     # NVRTC puts the name on its front end's command line, where a dash starts an option.
     return b"./" + name if name.startswith(b"-") else name
 
@@ -46,17 +51,46 @@ def _refuse_empty_output(options: ProgramOptions, target: str) -> None:
         raise ValueError(f"arch={options.arch!r} gives only PTX: a cubin needs arch={real!r}")
 
 
-def _advice(message: str) -> str:
-    if decode(BOM) in message:
-        return "\nA header starts with a UTF-8 byte order mark (BOM): save it without one."
-    if "open source file" in message and (
-        missing := toolkit.missing_header_packages(toolkit.header_folders())
-    ):
-        return (
-            f"\nSome of CUDA {toolkit.nvrtc_version()[0]}'s headers were not found. If this is one, "
-            f"install conda's {' and '.join(missing)}, or set CUDA_HOME to a toolkit."
-        )
-    return ""
+def _check_trace_file(options: ProgramOptions) -> None:
+    """NVRTC aborts the process if it cannot write the trace."""
+    path = c_path(options.fdevice_time_trace, "fdevice_time_trace") + b".json"
+    is_new = not os.path.lexists(path)
+    try:
+        open(path, "ab").close()
+    except OSError as error:
+        raise ValueError(f"fdevice_time_trace cannot be written: {error}") from None
+    if is_new:  # The assembler adds to a trace that is there, and an empty file is not one.
+        os.unlink(path)
+
+
+def paths(options: ProgramOptions, field: str) -> list[bytes]:
+    value = getattr(options, field)
+    return [] if value is None else [c_path(path, field) for path in items(value)]
+
+
+def headers(search: Search, source: bytes, options: ProgramOptions) -> Iterator[tuple[bytes, Scan]]:
+    folder = os.path.dirname(file_name(options)) or b"."
+    return search.headers(source, folder, paths(options, "pre_include"))
+
+
+def _badly_saved_headers(source: bytes, options: ProgramOptions, failed: bool) -> list[str]:
+    """NVRTC reads headers itself, so they cannot be cleaned as the source is."""
+    if b"include" not in source and options.pre_include is None:
+        return []
+    folders = paths(options, "include_path")
+    folders = [f for f in folders if not toolkit.holds_toolkit_headers(os.fsdecode(f))]
+    if b'"' not in source and not folders and options.pre_include is None:
+        return []
+    from cuda.core._compiler.includes import Search, UnknownInputs
+
+    faults = []
+    try:
+        for path, scan in headers(Search(folders, (), strict=False), source, options):
+            if fault := (failed and scan.unreadable) or (not scan.unreadable and scan.misread):
+                faults.append(f"The header {decode(path)!r} {fault}.")
+    except UnknownInputs:
+        pass
+    return faults
 
 
 class NvrtcCompiler:
@@ -69,45 +103,55 @@ class NvrtcCompiler:
         self._program: nvrtc.nvrtcProgram | None = None
         self._debug_source: DebugSource | None = None
         self._compiled = self._has_expressions = False
+        self._made_from = (b"", b"")
         self._options = options
         self.log = ""
         self.pch_status: str | None = None
-        if options.extra_sources:
-            raise ValueError("extra_sources is not supported by the NVRTC backend: it is for NVVM")
+        program_flags.refuse_extra_sources(options, "NVRTC")
         self.source = clean_source(code, "code")
 
     def handle(self) -> nvrtc.nvrtcProgram:
         if self._program is None:
-            source, name = self._source_for_debugger(), file_name(self._options)
-            self._program = checked_call(nvrtc.nvrtcCreateProgram, source, name, 0, [], [])
+            self._made_from = self._source_and_name()
+            self._program = checked_call(nvrtc.nvrtcCreateProgram, *self._made_from, 0, [], [])
         return self._program
 
     @staticmethod
     def null_handle() -> nvrtc.nvrtcProgram:
         return nvrtc.nvrtcProgram()
 
-    def _source_for_debugger(self) -> bytes:
-        options = self._options
+    def _source_and_name(self) -> tuple[bytes, bytes]:
+        options, name = self._options, file_name(self._options)
         if (options.debug or options.lineinfo) and options.name == program_flags.DEFAULT_NAME:
             from cuda.core._compiler.debug_source import DebugSource
 
             self._debug_source = self._debug_source or DebugSource(self.source)
-            return self._debug_source.line_directive + self.source
-        return self.source
+            return self._debug_source.line_directive + self.source, name
+        return self.source, name
 
     def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
         options = self._options
         flags = program_flags.for_nvrtc(options)
         flags += [b"--include-path=" + os.fsencode(f) for f in default_header_folders(options)]
+        program_flags.refuse_extra_sources(options, "NVRTC")
         _refuse_empty_output(options, target)
+        if options.fdevice_time_trace is not None:
+            _check_trace_file(options)
         status = self._run(flags, expressions)
         if (options.pch or options.create_pch) and self._grow_pch_heap():
             status = self._run(flags, expressions)
         try:
             handle_return((status,), self._program)
         except NVRTCError as error:
-            error.args = (f"{error}{_advice(str(error))}",)
+            from cuda.core._compiler import nvrtc_advice
+
+            causes = _badly_saved_headers(self.source, options, failed=True)
+            advice = "\n".join(causes) or nvrtc_advice.for_failure(str(error), options.arch)
+            error.args = (f"{error}\n{advice}".rstrip(),)
             raise
+        # Not an error, because an #if may have kept the compiler from reading it.
+        for cause in _badly_saved_headers(self.source, options, failed=False):
+            warnings.warn(cause, RuntimeWarning, stacklevel=3)
         self.log = decode_log(self._output("ProgramLog"))
         if options.pch or options.create_pch:
             status = nvrtc.nvrtcGetPCHCreateStatus(self._program)[0]
@@ -116,7 +160,8 @@ class NvrtcCompiler:
 
     def _run(self, flags: list[bytes], expressions: list[str | bytes]) -> nvrtc.nvrtcResult:
         # A program takes no new name expressions once compiled, and never forgets one.
-        if self._has_expressions or (self._compiled and expressions):
+        stale = self._has_expressions or (self._compiled and expressions)
+        if stale or self._made_from != self._source_and_name():
             self._destroy()
         program = self.handle()
         self._compiled, self._has_expressions = True, bool(expressions)

@@ -34,7 +34,9 @@ def _module(code: object, what: str) -> bytes:
 def extra_modules(options: ProgramOptions) -> list[tuple[str, bytes]]:
     """The names and contents in `extra_sources`, checked."""
     modules = []
-    for index, pair in enumerate(items(options.extra_sources or ())):
+    for index, pair in enumerate(
+        items(() if options.extra_sources is None else options.extra_sources)
+    ):
         what = f"extra_sources[{index}]"
         if not isinstance(pair, (tuple, list)) or len(pair) != 2:
             raise TypeError(f"{what} must be a (name, source) pair, not {type(pair).__name__}")
@@ -59,7 +61,7 @@ class NvvmCompiler:
 
     def handle(self) -> int:
         if not self._program:
-            name = text("name", self._options.name or program_flags.DEFAULT_NAME)
+            name = program_flags.name_of(self._options)
             modules = [(name, self.source), *extra_modules(self._options)]
             self._program = nvvm.create_program()
             for name, module in modules:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from _thread import allocate_lock
 
-from cuda.core._compiler.text import c_string, clean_source, decode
+from cuda.core._compiler.text import c_path, c_string, clean_source, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,9 +40,19 @@ def _bytes_or_path(module: object, code_type: str) -> bytes | str:
     if not isinstance(module, (str, os.PathLike)):
         raise TypeError(f"module must be bytes or a path, not {type(module).__name__}")
     path = os.fsdecode(module)
+    if not path:
+        raise ValueError("module is an empty path")
     if "\0" in path or ("\n" in path and not os.path.exists(path)):
         raise ValueError(f"a str is taken as the path of a file: give the {code_type} as bytes")
     return path
+
+
+def _check_symbols(symbols: Symbols) -> None:
+    if not hasattr(symbols, "items"):
+        raise TypeError(f"symbol_mapping must be a dict, not {type(symbols).__name__}")
+    for name, symbol in symbols.items():
+        c_string(name, "a key of symbol_mapping")
+        c_string(symbol, "a value of symbol_mapping")
 
 
 class ObjectCode:
@@ -97,8 +107,10 @@ class ObjectCode:
         symbols: Symbols | None = None,
         parameter_lists: dict[str, str] | None = None,
     ) -> ObjectCode:
-        if symbols is not None and not hasattr(symbols, "keys"):
-            raise TypeError(f"symbol_mapping must be a dict, not {type(symbols).__name__}")
+        if not isinstance(name, str):
+            name = "" if name is None else decode(c_path(name, "name"))
+        if symbols is not None:
+            _check_symbols(symbols)
         if isinstance(module, DescribedCode) and parameter_lists is None:
             parameter_lists = module.parameter_lists or None
         self = ObjectCode.__new__(ObjectCode)
@@ -195,19 +207,25 @@ class ObjectCode:
                 self._content = file.read()
         return self._content
 
+    def _description(self) -> str:
+        label = self._name or (self._code if isinstance(self._code, str) else "")
+        return f"the {self._code_type} {label!r}" if label else f"the {self._code_type}"
+
     def _image(self) -> bytes:
         """The bytes, checked and made fit for CUDA's parsers."""
         from cuda.bindings._support import extents
+        from cuda.core._compiler import cubin
 
-        content = self._read()
-        label = self._name or (self._code if isinstance(self._code, str) else "")
-        what = f"the {self._code_type} {label!r}" if label else f"the {self._code_type}"
+        content, what = self._read(), self._description()
         if not content:
             raise ValueError(f"{what} is empty")
         if content.startswith(extents.FATBIN_WRAPPER_MAGIC):
             raise ValueError(f"{what} is a wrapper that holds a fatbin's address, not the fatbin")
         if damage := extents.damage(content):
             raise ValueError(f"{what} is {damage}")
+        if self._code_type == "object" and cubin.is_cubin(content):
+            # nvJitLink would find no fatbin in it, and link nothing without a word.
+            raise ValueError(f"{what} is a cubin: use ObjectCode.from_cubin")
         if self._code_type == "ptx" and damage is None:
             return clean_source(content, what) + b"\0"
         return content

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cuda.core._compiler.text import c_path, decode
+from cuda.core._utils.integers import as_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
     # From a field's name and its value, which is not None, to flags.
     Speller: TypeAlias = Callable[[str, Any], list[str]]
 
+# Far beyond these, the assembler overruns a buffer and NVRTC starts every thread it was asked for.
+MAX_ASSEMBLER_OPTION = 4096
+MAX_THREADS = 1024
+
 
 def truth(field: str, value: Any) -> bool:
     """Strings are refused because "false" is true."""
@@ -23,26 +28,42 @@ def truth(field: str, value: Any) -> bool:
 
 
 def natural(field: str, value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
+    if isinstance(value, bool):
         raise TypeError(f"{field} must be an integer, not {value!r}")
-    number: int = value.__index__()
-    if not 0 <= number < 2**31:
-        raise ValueError(f"{field} must be from 0 to {2**31 - 1}, not {number}")
-    return number
+    return as_integer(value, field, bits=31)
 
 
 def text(field: str, value: object) -> str:
     return decode(c_path(value, field))
 
 
-def text_or_natural(field: str, value: object) -> str | int:
-    return natural(field, value) if hasattr(value, "__index__") else text(field, value)
+def word(field: str, value: object) -> str:
+    """Text for a flag. NVRTC aborts the process on some flags that are blank."""
+    if not (result := text(field, value)).strip():
+        raise ValueError(f"{field} cannot be blank: leave it as None")
+    return result
+
+
+def assembler_option(field: str, value: object) -> str:
+    if len(option := word(field, value)) > MAX_ASSEMBLER_OPTION:
+        raise ValueError(f"each of {field} can have at most {MAX_ASSEMBLER_OPTION} characters")
+    return option
+
+
+def thread_count(field: str, value: object) -> int:
+    if (count := natural(field, value)) > MAX_THREADS:
+        raise ValueError(f"{field} can be at most {MAX_THREADS} threads, or 0 for one on each core")
+    return count
+
+
+def word_or_natural(field: str, value: object) -> str | int:
+    return natural(field, value) if hasattr(value, "__index__") else word(field, value)
 
 
 def items(value: Any) -> list[Any]:
     """One item or any iterable of them, as a list. A string is one item."""
     single = isinstance(value, (str, bytes, bytearray)) or not hasattr(value, "__iter__")
-    return [value] if single else list(value)
+    return [value] if single or getattr(value, "ndim", None) == 0 else list(value)
 
 
 def settle_iterators(options: object) -> None:
@@ -62,33 +83,25 @@ def choice(prefix: str, on: str = "true", off: str = "false") -> Speller:
     return lambda field, value: [prefix + (on if truth(field, value) else off)]
 
 
-def one(prefix: str, convert: Callable[[str, Any], object] = text) -> Speller:
+def one(prefix: str, convert: Callable[[str, Any], object] = word) -> Speller:
     """A flag with a value."""
     return lambda field, value: [f"{prefix}{convert(field, value)}"]
 
 
-def each(prefix: str, convert: Callable[[str, Any], object] = text) -> Speller:
+def each(prefix: str, convert: Callable[[str, Any], object] = word) -> Speller:
     """A flag that is repeated for each of several values."""
     return lambda field, value: [f"{prefix}{convert(field, item)}" for item in items(value)]
 
 
 def spell(options: object, spellers: Mapping[str, Speller]) -> list[bytes]:
     """The flags for the fields of `options` that are set."""
+    settle_iterators(options)
     return [
         flag.encode(errors="surrogateescape")
         for field, speller in spellers.items()
         if (value := getattr(options, field)) is not None
         for flag in speller(field, value)
     ]
-
-
-def from_argument(cls: type, options: object) -> Any:
-    """An `options` argument, which may also be None or a dict, as an instance of `cls`."""
-    if isinstance(options, cls):
-        return options
-    if options is None or isinstance(options, dict):
-        return cls(**(options or {}))
-    raise TypeError(f"options must be {cls.__name__} or a dict, not {type(options).__name__}")
 
 
 def current_arch() -> str:

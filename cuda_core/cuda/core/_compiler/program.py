@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
 from _thread import RLock
 
 from cuda.core._compiler import option_kinds
 from cuda.core._compiler.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string
+from cuda.core._options import as_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,7 +81,7 @@ class Program:
         code_type: SourceCodeType | str,
         options: ProgramOptions | dict[str, Any] | None = None,
     ) -> None:
-        self._options: ProgramOptions = option_kinds.from_argument(ProgramOptions, options)
+        self._options = as_options(ProgramOptions, {} if options is None else options)
         self._compiler = compiler_for(code, code_type, self._options)
         self._closed = False
         self._lock = RLock()
@@ -101,8 +103,10 @@ class Program:
         compiler = self._compiler
         target = checked_target(compiler, target_type)
         expressions = checked_expressions(compiler, name_expressions)
-        if logs is not None and not hasattr(logs, "write"):
-            raise TypeError(f"logs must have a write method, which {type(logs).__name__} lacks")
+        if logs is not None and (
+            not hasattr(logs, "write") or isinstance(logs, (io.BufferedIOBase, io.RawIOBase))
+        ):
+            raise TypeError(f"logs must be a stream that takes text, not {type(logs).__name__}")
         with self._lock:
             if self._closed:
                 raise RuntimeError("Program has been closed")

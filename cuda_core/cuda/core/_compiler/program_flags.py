@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.option_kinds import (
+    assembler_option,
     choice,
+    current_arch,
     each,
     items,
     natural,
     one,
+    settle_iterators,
     spell,
     switch,
     text,
-    text_or_natural,
+    thread_count,
     truth,
+    word_or_natural,
 )
 from cuda.core._exceptions import CUDAError
 
@@ -27,6 +31,8 @@ if TYPE_CHECKING:
     from cuda.core._compiler.program_options import ProgramOptions
 
 DEFAULT_NAME = "default_program"
+# A longer name is no path, and with line information a much longer one crashes nvJitLink.
+MAX_NAME_LENGTH = 4096
 
 
 def _macro(field: str, macro: object) -> str:
@@ -35,7 +41,8 @@ def _macro(field: str, macro: object) -> str:
     if len(macro) != 2:
         raise ValueError(f"each macro of {field} is a name or a (name, value) pair, not {macro!r}")
     name, value = macro
-    return f"{text(field, name)}={int(value) if isinstance(value, int) else text(field, value)}"
+    is_integer = hasattr(value, "__index__") and not getattr(value, "ndim", 0)
+    return f"{text(field, name)}={int(value) if is_integer else text(field, value)}"
 
 
 def _macros(field: str, value: Any) -> list[str]:
@@ -64,7 +71,7 @@ _NVRTC: dict[str, Speller] = {
     "debug": switch("--device-debug"),
     "lineinfo": switch("--generate-line-info"),
     "device_code_optimize": switch("--dopt=on"),
-    "ptxas_options": each("--ptxas-options="),
+    "ptxas_options": each("--ptxas-options=", assembler_option),
     "max_register_count": one("--maxrregcount=", natural),
     "ftz": choice("--ftz="),
     "prec_sqrt": choice("--prec-sqrt="),
@@ -77,7 +84,7 @@ _NVRTC: dict[str, Speller] = {
     "define_macro": _macros,
     "undefine_macro": each("--undefine-macro="),
     "use_bundled_headers": _bundled_headers,
-    "include_path": each("--include-path="),
+    "include_path": each("--include-path=", text),
     "pre_include": each("--pre-include="),
     "no_source_include": switch("--no-source-include"),
     "std": one("--std="),
@@ -90,18 +97,18 @@ _NVRTC: dict[str, Speller] = {
     "device_float128": switch("--device-float128"),
     "optimization_info": one("--optimization-info="),
     "no_display_error_number": switch("--no-display-error-number"),
-    "diag_error": each("--diag-error=", text_or_natural),
-    "diag_suppress": each("--diag-suppress=", text_or_natural),
-    "diag_warn": each("--diag-warn=", text_or_natural),
+    "diag_error": each("--diag-error=", word_or_natural),
+    "diag_suppress": each("--diag-suppress=", word_or_natural),
+    "diag_warn": each("--diag-warn=", word_or_natural),
     "brief_diagnostics": choice("--brief-diagnostics="),
     "time": one("--time="),
-    "split_compile": one("--split-compile=", natural),
+    "split_compile": one("--split-compile=", thread_count),
     "fdevice_syntax_only": switch("--fdevice-syntax-only"),
     "minimal": switch("--minimal"),
     "no_cache": switch("--no-cache"),
     "fdevice_time_trace": one("--fdevice-time-trace="),
-    "frandom_seed": one("--frandom-seed=", text_or_natural),
-    "ofast_compile": one("--Ofast-compile=", text_or_natural),
+    "frandom_seed": one("--frandom-seed=", word_or_natural),
+    "ofast_compile": one("--Ofast-compile=", word_or_natural),
     "pch": switch("--pch"),
     "create_pch": one("--create-pch="),
     "use_pch": one("--use-pch="),
@@ -131,6 +138,39 @@ _LINKER = (
 )
 
 
+def fill_in(options: ProgramOptions) -> None:
+    """Called again at each use, since fields can be assigned at any time."""
+    settle_iterators(options)
+    if options.name is None:
+        options.name = DEFAULT_NAME
+    if options.arch is None:
+        options.arch = current_arch()
+
+
+def name_of(options: ProgramOptions) -> str:
+    name = ("" if options.name is None else text("name", options.name)) or DEFAULT_NAME
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"name has {len(name)} characters, beyond the limit of {MAX_NAME_LENGTH}")
+    if '"' in name and (options.debug or options.lineinfo):
+        # The compilers write it into the PTX between quotes, where the rest would be read as code.
+        raise ValueError(f"With debug or lineinfo, name cannot have a double quote: {name!r}")
+    return name
+
+
+def _checked_flags(options: ProgramOptions, spellers: dict[str, Speller]) -> list[bytes]:
+    fill_in(options)
+    flags = spell(options, spellers)
+    name_of(options)
+    if options.use_libdevice is not None:
+        truth("use_libdevice", options.use_libdevice)
+    return flags
+
+
+def refuse_extra_sources(options: ProgramOptions, backend: str) -> None:
+    if options.extra_sources is not None and items(options.extra_sources):
+        raise ValueError(f"extra_sources is not supported by the {backend} backend: it is for NVVM")
+
+
 def _stated_beyond(options: ProgramOptions, understood: Container[str]) -> list[str]:
     """The fields outside `understood` that ask for something."""
     return [
@@ -147,7 +187,7 @@ def _unoptimized(options: ProgramOptions) -> bool:
 
 
 def for_nvrtc(options: ProgramOptions) -> list[bytes]:
-    flags = spell(options, _NVRTC)
+    flags = _checked_flags(options, _NVRTC)
     if _unoptimized(options) and not options.debug:
         # NVRTC has no --dopt=off: short of a debug build, only the assembler can be told.
         flags.append(b"--ptxas-options=-O0")
@@ -155,6 +195,7 @@ def for_nvrtc(options: ProgramOptions) -> list[bytes]:
 
 
 def for_nvvm(options: ProgramOptions, target_type: str | None) -> list[bytes]:
+    _checked_flags(options, _NVRTC)  # Also the values that give NVVM no flag.
     if refused := _stated_beyond(options, {*_NVVM, *_NVVM_WITHOUT_FLAGS}):
         raise CUDAError(f"These options are not supported by NVVM backend: {', '.join(refused)}")
     return spell(options, _NVVM) + [b"-gen-lto"] * (target_type == "ltoir")
@@ -164,6 +205,7 @@ def for_linker(options: ProgramOptions) -> LinkerOptions:
     """The options for assembling PTX source."""
     from cuda.core._compiler.linker_options import LinkerOptions
 
+    fill_in(options)
     return LinkerOptions(
         **{field: getattr(options, field) for field in _LINKER},
         time=True if options.time else None,
@@ -173,4 +215,7 @@ def for_linker(options: ProgramOptions) -> LinkerOptions:
 
 def too_late_for_ptx(options: ProgramOptions) -> list[str]:
     """The stated fields that act on C++, and so cannot change source that is PTX already."""
-    return _stated_beyond(options, {*_LINKER, "time", "device_code_optimize"})
+    # The linker takes time=True and logs its times, but writes no file.
+    timed: dict[str, Speller] = {"time": switch("-time")} if isinstance(options.time, bool) else {}
+    _checked_flags(options, _NVRTC | timed)
+    return _stated_beyond(options, {*_LINKER, *timed, "device_code_optimize"})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cuda.core._compiler import option_kinds, program_flags
+from cuda.core._compiler import program_flags
 from cuda.core._utils.light_dataclass import dataclass
 
 TYPE_CHECKING = False
@@ -85,11 +85,7 @@ class ProgramOptions:
     numba_debug: bool | None = None
 
     def __post_init__(self) -> None:
-        option_kinds.settle_iterators(self)
-        if self.name is None:
-            self.name = program_flags.DEFAULT_NAME
-        if self.arch is None:
-            self.arch = option_kinds.current_arch()
+        program_flags.fill_in(self)
         if self.extra_sources is not None:
             from cuda.core._compiler.nvvm_compiler import extra_modules
 
@@ -104,7 +100,9 @@ class ProgramOptions:
         if str(backend).lower() == "nvrtc":
             return program_flags.for_nvrtc(self)
         if str(backend).lower() == "nvvm":
-            return program_flags.for_nvvm(self, target_type)
+            if (target := str(target_type).lower()) not in ("none", "ptx", "ltoir"):
+                raise ValueError(f"Unsupported target_type={target_type!r}: use 'ptx' or 'ltoir'")
+            return program_flags.for_nvvm(self, target)
         raise ValueError(f"Unknown backend {str(backend)!r}: use 'nvrtc' or 'nvvm'")
 
     def __repr__(self) -> str:

@@ -22,13 +22,13 @@ class PtxCompiler:
     pch_status = None
 
     def __init__(self, code: object, options: ProgramOptions) -> None:
-        if options.extra_sources:
-            raise ValueError("extra_sources is not supported by the PTX backend: it is for NVVM")
+        program_flags.refuse_extra_sources(options, "PTX")
         self.source = clean_source(code, "code")
         self.backend = str(Linker.which_backend())
         self.log = ""
         self._options = options
         self._linker: Linker | None = None
+        self._compiled = False
         # Not an error, because programs pass the options that made the PTX on to this step.
         if too_late := program_flags.too_late_for_ptx(options):
             message = f"These options cannot change source that is PTX: {', '.join(too_late)}"
@@ -48,6 +48,10 @@ class PtxCompiler:
         return 0
 
     def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
+        if self._compiled:  # The options may have changed, and a link cannot be tried twice.
+            self.close()
+            self._linker = None
+        self._compiled = True
         code = self._opened().link(target)
         self.log = self._opened().get_info_log()
         return code

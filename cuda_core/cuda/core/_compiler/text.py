@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-BOM = b"\xef\xbb\xbf"
-_WIDE_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+from cuda.core._compiler import encodings
 
 
 def _encode(value: object, what: str) -> bytes:
@@ -23,7 +22,7 @@ def c_string(value: object, what: str) -> bytes:
     """`value` as bytes without trailing NULs. An inner NUL would cut it short, so is refused."""
     data = _encode(value, what)
     text = data.rstrip(b"\0")
-    if text.startswith(_WIDE_BOMS):
+    if text.startswith(encodings.WIDE_BOMS):
         raise ValueError(f"{what} is UTF-16 or UTF-32 text, which has NULs: save it as UTF-8")
     if (position := text.find(0)) >= 0:
         raise ValueError(
@@ -39,9 +38,12 @@ def c_path(value: object, what: str) -> bytes:
 
 def clean_source(value: object, what: str) -> bytes:
     """Source text with no byte order mark and with LF line ends."""
-    text = c_string(value, what).removeprefix(BOM)
+    text = c_string(value, what).removeprefix(encodings.BOM).rstrip(encodings.DOS_END_OF_FILE)
     # To the compilers a lone CR ends no line, so a // comment would swallow the rest of the file.
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = encodings.with_lf_line_ends(text)
+    if fault := encodings.why_a_line_is_lost(text):
+        raise ValueError(f"{what} {fault}")
+    return text
 
 
 def decode(name: bytes) -> str:

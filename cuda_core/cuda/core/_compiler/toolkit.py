@@ -29,6 +29,12 @@ def nvrtc_version() -> tuple[int, int]:
     return major, minor
 
 
+def nvrtc_architectures() -> list[int]:
+    from cuda.bindings import nvrtc
+
+    return list(checked_call(nvrtc.nvrtcGetSupportedArchs))
+
+
 def library_identity(library: str) -> str:
     """Tells apart patch releases, which the libraries' version calls do not report."""
     if library not in _identities:
@@ -82,12 +88,16 @@ def _find_header_folders() -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def has_header(folders: list[str], header: str) -> bool:
+    return any(os.path.isfile(f"{folder}/{header}") for folder in folders)
+
+
+def holds_toolkit_headers(folder: str) -> bool:
+    return any(has_header([folder], header) for header in _HEADER_PACKAGES.values())
+
+
 def missing_header_packages(folders: list[str]) -> list[str]:
-    return [
-        package
-        for package, header in _HEADER_PACKAGES.items()
-        if not any(os.path.exists(f"{folder}/{header}") for folder in folders)
-    ]
+    return [name for name, header in _HEADER_PACKAGES.items() if not has_header(folders, header)]
 
 
 def header_folders() -> list[str]:

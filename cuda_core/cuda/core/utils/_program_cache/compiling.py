@@ -5,9 +5,9 @@ from __future__ import annotations
 import warnings
 from hashlib import sha256
 
+from cuda.core._compiler.includes import UnknownInputs
 from cuda.core._compiler.object_code import DescribedCode, ObjectCode
 from cuda.core._compiler.text import c_string, decode
-from cuda.core.utils._program_cache.headers import UnknownInputs
 from cuda.core.utils._program_cache.in_memory import InMemoryProgramCache
 from cuda.core.utils._program_cache.keys import key_for
 from cuda.core.utils._program_cache.on_disk import FileStreamProgramCache
@@ -37,6 +37,8 @@ def _fetch(
         return None
     try:
         code = join_value(*split_value(found)) if type(found) is not DescribedCode else found
+        if not code:
+            return None
         if not _needs_description(target, expressions):
             return ObjectCode._create(code, target, name)
         if not isinstance(code, DescribedCode):

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import marshal
 import os
 from hashlib import sha256
 
-from cuda.core._compiler import program, program_flags, toolkit
-from cuda.core._compiler.option_kinds import from_argument, items
+from cuda.core._compiler import includes, program, program_flags, toolkit
 from cuda.core._compiler.program_options import ProgramOptions
-from cuda.core._compiler.text import c_path, c_string
-from cuda.core.utils._program_cache import headers
+from cuda.core._compiler.text import c_string
+from cuda.core._options import as_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,8 +24,7 @@ _READS_PRECOMPILED_HEADERS = ("use_pch", "pch_dir")
 
 _REMEMBERED_KEYS = 256
 _REMEMBERED_SOURCE_BYTES = 1 << 16
-_IMMUTABLE = (type(None), bool, int, str)
-_remembered: dict[tuple[object, ...], tuple[tuple[object, ...], bytes]] = {}
+_remembered: dict[tuple[object, ...], bytes] = {}
 
 
 def _nvrtc_inputs(source: bytes, options: ProgramOptions, strict: bool) -> Iterator[object]:
@@ -36,24 +35,20 @@ def _nvrtc_inputs(source: bytes, options: ProgramOptions, strict: bool) -> Itera
         raise ValueError(f"{writing[0]} writes a file, which a cache hit would not: drop either")
     for field in _READS_PRECOMPILED_HEADERS:
         if strict and getattr(options, field) is not None:
-            raise headers.UnknownInputs(f"{field} reads precompiled headers")
+            raise includes.UnknownInputs(f"{field} reads precompiled headers")
     name = nvrtc_compiler.file_name(options)
     yield toolkit.nvrtc_version(), toolkit.library_identity("nvrtc"), name, flags
 
-    def paths(field: str) -> list[bytes]:
-        value = getattr(options, field)
-        return [] if value is None else [c_path(path, field) for path in items(value)]
-
-    # A macro from the options may hold an include, as in -DFOUND=__has_include(<a.h>).
-    macros = [flag for flag in flags if flag.startswith(b"--define-macro=")]
-    yield headers.digest(
-        b"\n".join([*macros, source]),
-        os.path.dirname(name) or b".",
-        paths("pre_include"),
-        paths("include_path"),
+    search = includes.Search(
+        nvrtc_compiler.paths(options, "include_path"),
         [os.fsencode(folder) for folder in nvrtc_compiler.default_header_folders(options)],
         strict=strict,
     )
+    # A macro from the options may hold an include, as in -DFOUND=__has_include(<a.h>).
+    macros = [flag for flag in flags if flag.startswith(b"--define-macro=")]
+    for _ in nvrtc_compiler.headers(search, b"\n".join([*macros, source]), options):
+        pass
+    yield search.digest.digest()
 
 
 def _nvvm_inputs(options: ProgramOptions, target: str) -> Iterator[object]:
@@ -61,7 +56,7 @@ def _nvvm_inputs(options: ProgramOptions, target: str) -> Iterator[object]:
     from cuda.core._compiler.nvvm_compiler import extra_modules
 
     yield tuple(nvvm.version()), tuple(nvvm.ir_version()), toolkit.library_identity("nvvm")
-    yield str(options.name), program_flags.for_nvvm(options, target)
+    yield program_flags.for_nvvm(options, target), program_flags.name_of(options)
     yield [(name, sha256(module).digest()) for name, module in extra_modules(options)]
     yield sha256(toolkit.read_libdevice()).digest() if options.use_libdevice else None
 
@@ -98,31 +93,33 @@ def _digest_of_inputs(
     return sha256(ascii(parts).encode()).digest()
 
 
+def _snapshot(options: ProgramOptions) -> bytes | None:
+    """The options' values with their exact types, quickly; None unless all are of builtin types."""
+    try:
+        return marshal.dumps(tuple(vars(options).values()), 2)
+    except ValueError:
+        return None
+
+
 def key_for(
     compiler: Compiler, options: ProgramOptions, target: str, expressions: list[str | bytes]
 ) -> bytes:
     """The key for `Program.compile`, remembered where no file can change it."""
-    values = tuple(vars(options).values())
     request = (compiler.source, compiler.backend, target, *expressions)
-    remembered = _remembered.get(request)
-    if remembered is not None and remembered[0] == values:
-        return remembered[1]
+    if (key := _remembered.get((_snapshot(options), request))) is not None:
+        return key
     key = _digest_of_inputs(compiler, options, target, expressions, None)
-    if len(compiler.source) <= _REMEMBERED_SOURCE_BYTES and _is_self_contained(compiler, options):
+    if (
+        compiler.backend == "NVRTC"
+        and len(compiler.source) <= _REMEMBERED_SOURCE_BYTES
+        and options.pre_include is None
+        and (snapshot := _snapshot(options)) is not None
+        and not includes.may_include(compiler.source + snapshot)
+    ):
         if len(_remembered) >= _REMEMBERED_KEYS:
             _remembered.clear()
-        _remembered[request] = values, key
+        _remembered[snapshot, request] = key
     return key
-
-
-def _is_self_contained(compiler: Compiler, options: ProgramOptions) -> bool:
-    """Whether no file is read, and no option's value can be changed in place."""
-    return (
-        compiler.backend == "NVRTC"
-        and options.pre_include is None
-        and all(type(value) in _IMMUTABLE for value in vars(options).values())
-        and not headers.may_include(compiler.source + ascii(options.define_macro).encode())
-    )
 
 
 def make_program_cache_key(
@@ -144,12 +141,12 @@ def make_program_cache_key(
         raise TypeError(f"extra_digest must be bytes, not {type(extra_digest).__name__}")
     if str(code_type).lower() not in ("c++", "ptx", "nvvm"):
         raise ValueError(f"Unsupported code_type={code_type!r}: use 'c++', 'ptx' or 'nvvm'")
-    options = from_argument(ProgramOptions, options)
+    options = as_options(ProgramOptions, {} if options is None else options)
     compiler = program.compiler_for(code, code_type, options)
     target = program.checked_target(compiler, target_type)
     expressions = program.checked_expressions(compiler, name_expressions)
     extra = None if extra_digest is None else bytes(extra_digest)
     try:
         return _digest_of_inputs(compiler, options, target, expressions, extra)
-    except headers.UnknownInputs as error:
+    except includes.UnknownInputs as error:
         raise ValueError(f"No key can be made without an extra_digest: {error}") from None

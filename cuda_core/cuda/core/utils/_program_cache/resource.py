@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 
 from cuda.core._compiler.object_code import DescribedCode, ObjectCode
 from cuda.core._compiler.text import c_string, decode
+from cuda.core._utils.integers import as_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,13 +30,9 @@ def key_bytes(key: object) -> bytes:
 
 
 def checked_size_limit(max_size_bytes: Any) -> int | None:
-    if max_size_bytes is None:
-        return None
-    if not hasattr(max_size_bytes, "__index__"):
-        raise TypeError(f"max_size_bytes must be an integer or None, not {max_size_bytes!r}")
-    if (limit := int(max_size_bytes)) <= 0:
-        raise ValueError(f"max_size_bytes must be positive or None, not {limit}")
-    return limit
+    if isinstance(max_size_bytes, bool):
+        raise TypeError(f"max_size_bytes must be an integer or None, not {max_size_bytes}")
+    return None if max_size_bytes is None else as_integer(max_size_bytes, "max_size_bytes", 1)
 
 
 def split_value(value: object) -> tuple[bytes, bytes]:
@@ -111,8 +108,14 @@ class ProgramCacheResource(ABC):
 
     def update(self, items: Mapping[Key, Value] | Iterable[tuple[Key, Value]], /) -> None:
         """Store each pair of a mapping or of an iterable."""
-        pairs: Any = items
-        for key, value in pairs.items() if hasattr(pairs, "items") else pairs:
+        given: Any = items.items() if hasattr(items, "items") else items
+        try:
+            pairs = [(key, value) for key, value in given]
+        except (TypeError, ValueError) as error:
+            raise TypeError(
+                f"items must be a mapping, or pairs of key and value: {error}"
+            ) from error
+        for key, value in pairs:
             self[key] = value
 
     def close(self) -> None:  # noqa: B027
