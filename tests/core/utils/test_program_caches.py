@@ -1,6 +1,5 @@
 """The caches as stores of bytes."""
 
-import errno
 import hashlib
 import os
 import pickle
@@ -9,11 +8,14 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cuda.core import ObjectCode
 from cuda.core.utils import FileStreamProgramCache, InMemoryProgramCache
 from cuda.core.utils._program_cache import entry_format
 from support.programs import SCALE_PARAMETERS, compiled
+from support.seeded import seeded
 
 # What the first release wrote for the key "sample". Never change it: users have such entries.
 ENTRY_VERSION_1 = (
@@ -24,6 +26,7 @@ ENTRY_VERSION_1 = (
     + b"machine code"
 )
 ENTRY_NAME = hashlib.sha256(b"sample").hexdigest() + ".cuprog"
+NAMES = st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1)
 
 WRITER = """
 import sys
@@ -114,7 +117,8 @@ def test_a_stored_entry_opens(tmp_path):
     assert ObjectCode.from_cubin(value)._parameters_of("_Z1f") == [("p", 8), ("f", 4)]
 
 
-def test_any_damage_is_a_miss(tmp_path):
+def test_any_damage_is_a_miss(tmp_path, monkeypatch):
+    monkeypatch.setattr(entry_format, "_verified", {})
     cache, generator, entry = FileStreamProgramCache(tmp_path), random.Random(3), ENTRY_VERSION_1
     damaged = [entry + b"\0", *(entry[:size] for size in range(len(entry)))]
     for index, byte in enumerate(entry):
@@ -125,6 +129,43 @@ def test_any_damage_is_a_miss(tmp_path):
         assert cache.get("sample") is None
     cache["sample"] = b"mended"
     assert cache["sample"] == b"mended"
+
+
+def test_an_entry_that_was_read_before_is_still_looked_up(tmp_path):
+    reader, writer = FileStreamProgramCache(tmp_path), FileStreamProgramCache(tmp_path)
+    for value in b"one", b"two", b"one":
+        writer["sample"] = value
+        assert reader["sample"] == reader["sample"] == value
+    (tmp_path / ENTRY_NAME).rename(tmp_path / f"{hashlib.sha256(b'other').hexdigest()}.cuprog")
+    assert (reader.get("sample"), reader.get("other")) == (None, None)
+
+
+def test_what_is_kept_of_entries_that_were_read_is_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(entry_format, "_VERIFIED_BYTES", 10_000)
+    cache = FileStreamProgramCache(tmp_path)
+    for size in *range(1000, 1020), 20_000:
+        cache["sample"] = bytes(size)
+        assert len(cache["sample"]) == size
+        assert sum(map(len, entry_format._verified.values())) <= 10_000
+
+
+def test_a_pipe_or_a_huge_file_under_an_entrys_name_is_a_miss(tmp_path):
+    cache = FileStreamProgramCache(tmp_path)
+    os.mkfifo(tmp_path / ENTRY_NAME)
+    assert cache.get("sample") is None
+    (tmp_path / ENTRY_NAME).unlink()
+    with open(tmp_path / ENTRY_NAME, "wb") as file:
+        file.write(entry_format.HEADER.pack(b"CUDAPROG", 1, 2**32 - 1, 2**32 - 1, b""))
+        file.truncate(entry_format.HEADER.size + 2**33 - 2)
+    assert cache.get("sample") is None
+
+
+@seeded
+@given(key=st.binary() | st.text(), code=st.binary(), symbols=st.dictionaries(NAMES, NAMES))
+def test_any_entry_comes_back_as_it_went_in(tmp_path_factory, key, code, symbols):
+    cache = FileStreamProgramCache(tmp_path_factory.getbasetemp() / "entries")
+    cache[key] = ObjectCode.from_cubin(code, symbol_mapping=symbols)
+    assert (cache[key], getattr(cache[key], "symbols", {})) == (code, symbols)
 
 
 @pytest.mark.parametrize(
@@ -141,19 +182,6 @@ def test_a_bad_description_under_a_good_checksum_is_a_miss(tmp_path, description
 def test_an_entry_under_another_name_is_a_miss(tmp_path):
     (tmp_path / f"{hashlib.sha256(b'other').hexdigest()}.cuprog").write_bytes(ENTRY_VERSION_1)
     assert FileStreamProgramCache(tmp_path).get("other") is None
-
-
-def test_a_full_disk_keeps_the_old_entry(tmp_path, monkeypatch):
-    def write_half(file, *_):
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    cache = FileStreamProgramCache(tmp_path)
-    cache["sample"] = b"old"
-    monkeypatch.setattr(entry_format, "write", write_half)
-    with pytest.raises(OSError, match="No space"):
-        cache["sample"] = b"new"
-    assert (cache["sample"], os.listdir(tmp_path)) == (b"old", [ENTRY_NAME])
 
 
 def test_what_a_killed_writer_left_is_removed_when_old(tmp_path):

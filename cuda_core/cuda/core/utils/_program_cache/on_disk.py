@@ -35,10 +35,10 @@ def _remove(path: str) -> bool:
     return True
 
 
-def _mark_used(path: str) -> None:
+def _mark_used(file: str | int) -> None:
     try:
         now = time.time_ns()  # The file system's own clock is too coarse to order uses.
-        os.utime(path, ns=(now, now))
+        os.utime(file, ns=(now, now))
     except OSError:  # A cache that is read-only, or another user's, still serves.
         pass
 
@@ -57,6 +57,8 @@ class FileStreamProgramCache(ProgramCacheResource):
         self, path: str | os.PathLike[str] | None = None, *, max_size_bytes: int | None = None
     ) -> None:
         self._limit = checked_size_limit(max_size_bytes)
+        if path is not None and not isinstance(path, (str, bytes, os.PathLike)):
+            raise TypeError(f"path must be a path or None, not {type(path).__name__}")
         folder = user_cache_folder("program-cache") if path is None else os.fsdecode(path)
         self._folder = os.path.abspath(folder)
         self._swept = False
@@ -66,7 +68,7 @@ class FileStreamProgramCache(ProgramCacheResource):
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
 
     def _path(self, key: bytes) -> str:
-        return os.path.join(self._folder, f"{sha256(key).hexdigest()}.cuprog")
+        return f"{self._folder}/{sha256(key).hexdigest()}.cuprog"
 
     def _paths(self, pattern: re.Pattern[str]) -> list[str]:
         try:
@@ -86,13 +88,15 @@ class FileStreamProgramCache(ProgramCacheResource):
 
     def __getitem__(self, key: Key) -> bytes:
         name = key_bytes(key)
-        path = self._path(name)
         try:
-            with open(path, "rb") as file:
-                value = entry_format.read(file, name)
+            descriptor = os.open(self._path(name), os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                value = entry_format.read(descriptor, name)
+                _mark_used(descriptor)
+            finally:
+                os.close(descriptor)
         except (OSError, ValueError):
             raise KeyError(key) from None
-        _mark_used(path)
         return value
 
     def __setitem__(self, key: Key, value: Value) -> None:
