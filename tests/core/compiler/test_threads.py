@@ -1,0 +1,152 @@
+"""Sixteen threads that compile, link, load and close at once."""
+
+import functools
+import gc
+import itertools
+import operator
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cuda.bindings import nvjitlink
+from cuda.core import Linker, Program, ProgramOptions
+from cuda.core.utils import FileStreamProgramCache, InMemoryProgramCache
+from support.fake_driver import on_fake_driver
+from support.programs import CALLEE, CALLER, FILL, IR_CALLEE, SCALE, compiled, program
+
+pytestmark = pytest.mark.threads
+THREADS = 16
+STEPS = ("create", "add_data", "complete", "destroy")
+
+
+def together(work):
+    barrier = threading.Barrier(THREADS)
+
+    def start(index):
+        barrier.wait()
+        return work(index)
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(start, range(THREADS)))
+
+
+@on_fake_driver
+def test_first_use_of_every_compiler(fake):
+    """In a new process, so that the threads race to import and to load the libraries too."""
+    options = ProgramOptions(arch="sm_80", relocatable_device_code=True)
+
+    def work(index):
+        if index % 4 == 3:
+            text = IR_CALLEE.replace("square", f"k{index}_")
+            return f"k{index}_".encode() in program(text, "nvvm").compile("ptx").code
+        ptx = Program(SCALE.replace("scale", f"k{index}"), "c++", options).compile("ptx")
+        cubin = Linker(ptx, options={"arch": "sm_80"}).link("cubin")
+        return list(cubin._known_parameter_lists()) == [f"k{index}"]
+
+    assert all(together(work))
+
+
+def test_one_program_gives_each_thread_its_own_names():
+    source = program("template <int N> __global__ void k() {}")
+    codes = together(lambda index: source.compile("ptx", [f"k<{index}>"]))
+    for index, code in enumerate(codes):
+        assert list(code._known_parameter_lists()) == [f"_Z1kILi{index}EEvv"]
+
+
+def parts():
+    return [compiled(source, "ptx", relocatable_device_code=True) for source in (CALLER, CALLEE)]
+
+
+@pytest.mark.parametrize(
+    ("make", "use"),
+    [
+        (program, lambda source: source.compile("ptx")),
+        (lambda: program(IR_CALLEE, "nvvm"), lambda source: source.compile("ptx")),
+        (lambda: program(compiled(target="ptx").code, "ptx"), lambda p: p.compile("cubin")),
+        (lambda: Linker(*parts(), options={"arch": "sm_80"}), lambda link: link.link("cubin")),
+    ],
+    ids=["c++", "nvvm", "ptx", "linker"],
+)
+def test_a_use_that_races_close_gives_the_code_or_says_closed(make, use):
+    expected = use(make()).code
+
+    def work(shared, index):
+        try:
+            return shared.close() if index % 4 == 3 else use(shared).code
+        except RuntimeError as error:
+            assert "has been closed" in str(error)
+
+    for _ in range(3):
+        shared = make()
+        assert set(together(lambda index, shared=shared: work(shared, index))) <= {expected, None}
+        assert (shared.is_closed, int(shared.handle)) == (True, 0)
+
+
+def in_a_new_thread(function, *arguments):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def test_each_step_of_a_link_may_run_on_any_thread(monkeypatch):
+    """nvJitLink crashes in a later link once a handle has been used on two threads."""
+    threads_of_handles, real = {}, {name: getattr(nvjitlink, name) for name in STEPS}
+
+    def watched(name, *arguments):
+        result = real[name](*arguments)
+        if name == "create":
+            threads_of_handles[result] = threading.get_native_id()
+        else:
+            assert threads_of_handles[arguments[0]] == threading.get_native_id()
+        if name == "destroy":
+            del threads_of_handles[arguments[0]]
+        return result
+
+    def make():
+        return Linker(*parts(), options={"arch": "sm_80"})
+
+    def link_and_drop():
+        return make().link("cubin").code
+
+    gc.collect()
+    expected = link_and_drop()
+    for name in STEPS:
+        monkeypatch.setattr(nvjitlink, name, functools.partial(watched, name))
+    for first, second, third in itertools.product([operator.call, in_a_new_thread], repeat=3):
+        link = first(make)
+        assert second(link.link, "cubin").code == expected
+        third(link.close)
+    assert link_and_drop() == expected
+    assert not threads_of_handles
+
+
+def test_a_handle_that_was_read_ties_the_link_to_its_thread():
+    link = in_a_new_thread(lambda: Linker(*parts(), options={"arch": "sm_80"}))
+    extra = compiled(target="ptx").code
+    nvjitlink.add_data(link.handle, nvjitlink.InputType.PTX, extra, len(extra), "extra")
+    with pytest.raises(RuntimeError, match="Only the thread that read"):
+        in_a_new_thread(link.link, "cubin")
+    assert b"scale" in link.link("cubin").code
+
+
+@pytest.mark.parametrize("on_disk", [False, True])
+def test_a_cache_too_small_for_all_never_mixes_them_up(on_disk, tmp_path):
+    limit = {"max_size_bytes": 3 * len(compiled().code)}
+    cache = FileStreamProgramCache(tmp_path, **limit) if on_disk else InMemoryProgramCache(**limit)
+
+    def work(index):
+        name = f"fill<{('int', 'float', 'long', 'double')[index % 4]}>"
+        code = program(FILL).compile("cubin", [name], cache=cache)
+        for turn in range(50):
+            cache[f"{turn % 5}"] = bytes([turn % 5]) * 1000
+            assert cache.get(f"{index % 5}") in (None, bytes([index % 5]) * 1000)
+        return code._parameters_of(code.symbol_mapping[name].decode())[1]
+
+    assert together(work) == [("i", 4), ("f", 4), ("i", 8), ("f", 8)] * 4
+
+
+@on_fake_driver
+def test_code_is_loaded_once(fake):
+    code = program().compile("cubin")
+    assert together(lambda _: code.get_kernel("scale").num_arguments) == [3] * THREADS
+    assert fake.calls("cuLibraryLoadData") == 1
