@@ -19,7 +19,6 @@ from cuda.core._array_reader cimport (
     read_interface,
     read_layout,
 )
-from cuda.core._calls cimport class_defines
 from cuda.core._dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_MINOR,
@@ -126,8 +125,6 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef int read_tensor(self, object obj, object stream_ptr) except -1:
         cdef intptr_t consumer = NO_STREAM
-        if not class_defines(obj, "__dlpack__"):
-            offered(obj, "__dlpack__")
         if stream_ptr is not None or obj.__dlpack_device__()[0] != kDLCPU:
             consumer = stream_handle(stream_ptr, "stream_ptr")
         self.keeper = read_dlpack(obj, consumer, &self.info)
@@ -154,7 +151,11 @@ cdef class StridedMemoryView(DescribedArray):
     def from_dlpack(cls, obj, stream_ptr=None):
         """View a DLPack array, ready for use on the stream `stream_ptr`; -1 orders nothing."""
         cdef StridedMemoryView view = new_view(cls)
-        view.read_tensor(obj, stream_ptr)
+        try:
+            view.read_tensor(obj, stream_ptr)
+        except AttributeError:
+            offered(obj, "__dlpack__")
+            raise
         return view
 
     @classmethod
@@ -189,13 +190,14 @@ cdef class StridedMemoryView(DescribedArray):
         if itemsize is not None:
             if not hasattr(itemsize, "__index__"):
                 raise TypeError(f"itemsize must be an integer, not {type(itemsize).__name__}")
-            itemsize = PyNumber_Index(itemsize)
+            if (itemsize := PyNumber_Index(itemsize)) >= 1 << 62:
+                raise OverflowError(f"itemsize is too large: {itemsize}")
         if dtype is not None:
             view.dtype_key = dtype = as_dtype(dtype)
             if itemsize is not None and itemsize != dtype.itemsize:
                 raise ValueError(f"itemsize ({itemsize}) does not match the dtype {dtype}")
             itemsize = dtype.itemsize
-        if itemsize is None or not 0 < itemsize < 1 << 62:
+        if itemsize is None or itemsize <= 0:
             raise ValueError("pass a dtype or a positive itemsize")
         view.info.itemsize = itemsize
         read_layout(shape, strides, 1, &view.info)

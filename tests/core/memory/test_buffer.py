@@ -1,6 +1,7 @@
 """Buffers and their lifetimes, on the fake driver."""
 
 import gc
+import sys
 import threading
 import weakref
 
@@ -166,7 +167,10 @@ def test_a_thread_without_a_context_can_drop_buffers(fake):
         device.allocate(8, stream=LEGACY_DEFAULT_STREAM),
         LegacyPinnedMemoryResource().allocate(8, stream=stream),
     ]
-    thread = threading.Thread(target=buffers.clear)
+    # Free-threaded Python may hand a dropped object back to the thread that made it.
+    has_gil = getattr(sys, "_is_gil_enabled", lambda: True)()
+    release = buffers.clear if has_gil else lambda: [buffer.close() for buffer in buffers]
+    thread = threading.Thread(target=release)
     thread.start()
     thread.join()
     assert fake.log().count("free on stream 1") == 2
