@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import cuda.core
-from support.core_samples import OWNERS, Samples, closer, public_classes
+from support.core_samples import MAJOR, OWNERS, Samples, closer, public_classes
 from support.fake_nvml import controls, on_fake_nvml
 
 FULL = 100_000
@@ -131,7 +131,9 @@ def test_each_owning_class_has_a_case(fake):
 
     closable = {entry.value for entry in public_classes() if closer(entry.value)}
     nodes = {cls for cls in closable if issubclass(cls, cuda.core.graph.GraphNode)}
-    assert closable - covered - nodes == {cuda.core.GraphMemoryResource}  # whose close() is empty
+    closable -= {cuda.core.GraphMemoryResource}  # whose close() is empty
+    closable -= {cuda.core.ManagedMemoryResource} if MAJOR < 13 else set()
+    assert closable - covered - nodes == set()
 
     source = Path(__file__).parents[2] / "cuda_core/cuda/core"
     text = "".join(path.read_text() for path in source.rglob("*.py*") if path.suffix != ".pyc")
