@@ -46,7 +46,10 @@ class _Structs(marshal.Struct):
         return cls.from_buffer(data.reshape(-1).view(numpy.ndarray).view(numpy.uint8).data)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._data[key] = value._data if isinstance(value, _Structs) else value
+        if isinstance(key, str) and self._dtype()[key].kind in "iu":
+            setattr(self, key, value)  # NumPy would round a fraction
+        else:
+            self._data[key] = value._data if isinstance(value, _Structs) else value
 
     def __delitem__(self, key: Any) -> None:
         raise TypeError(f"{type(self).__name__} has a fixed length")

@@ -121,6 +121,7 @@ cdef void* to_text_output(value, size_t size, Scope scope, const char* where) ex
     if size == 0 or (size == 1 and type(value) is bytes and len(<bytes>value) <= 1):
         return scope.allocate(1)
     cdef void* output = to_writable(value, size, scope, where)
+    check_host_address(<char*>output, where)
     if not output:  # NVVM would write there
         raise ValueError(f"{text_of(where)} is a null address, but {size} bytes are needed")
     return output

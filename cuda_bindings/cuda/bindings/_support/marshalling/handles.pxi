@@ -36,6 +36,7 @@ cdef class Handle:
         cdef const char* where = self.spec.name
         cdef size_t address = to_unsigned(_ptr, 8, "_ptr")
         if address:
+            check_host_address(<char*>address, "the argument '_ptr'")
             self.storage = <char*>address
         elif isinstance(init_value, Handle):  # an explicit conversion may cross families
             write_integer(self.storage, self.spec.size, to_integer(init_value, self.spec, where))

@@ -60,6 +60,7 @@ cdef void* to_image(value, Py_ssize_t size, Scope scope, const char* where) exce
     cdef Span span
     borrow(value, &span, 0 if size == -1 else <size_t>size, scope, where)
     if span.size == SIZE_MAX or value is None:
+        check_host_address(span.data, where)
         return span.data
     if size != -1:
         span.size = size
@@ -113,6 +114,7 @@ cdef void* to_source(value, size_t size, Scope scope, const char* where) except?
     borrow(value, &span, size, scope, where)
     if not span.data:
         return NULL
+    check_host_address(span.data, where)
     span.size = size
     if is_bitcode(&span):
         check_extents(&span, where)

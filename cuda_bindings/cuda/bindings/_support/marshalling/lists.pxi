@@ -61,10 +61,13 @@ cdef Block pack(tuple items, Codec item, const char* where):
 cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope, const char* where) except? NULL:
     cdef Py_ssize_t i
     cdef Block block
+    cdef char* address
     check_count(count, where)
     if options & MAY_BE_ADDRESS and PyLong_Check(value):
         if value:
-            return <void*>to_unsigned(value, 8, where)
+            address = <char*>to_unsigned(value, 8, where)
+            check_host_address(address, where)
+            return address
         value = None
     # A lone object is passed in place, as the library may write to it. One made with _ptr may head a C array.
     if isinstance(value, Struct) and (count <= 1 or root_of(<Struct>value).allocation == NULL):

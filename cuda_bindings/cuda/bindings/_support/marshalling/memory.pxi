@@ -111,6 +111,14 @@ cdef bint copy_if_readable(char* target, const char* source, size_t size) noexce
     return done == size
 
 
+cdef inline int check_host_address(char* address, const char* where) except -1:
+    """Catches a size or a value in the place of an address, as in dim3(256). Real addresses are seldom so low."""
+    cdef char first
+    if 0 < <uintptr_t>address < 1 << 24 and not copy_if_readable(&first, address, 1):
+        raise ValueError(f"{text_of(where)} is taken as an address, and there is no memory at {<uintptr_t>address}")
+    return 0
+
+
 @cython.final
 @cython.no_gc
 @cython.freelist(8)

@@ -55,6 +55,7 @@ def records_at_address(cls, address, count, bint read_only, owner):
     check_count(length, "the array")
     if not data:
         raise ValueError("ptr must not be null (0)")
+    check_host_address(data, "ptr")
     return view_of(codec_of_class(cls), data, length, root_keeping(owner, read_only))
 
 
@@ -230,6 +231,7 @@ cdef void* to_records(
     if isinstance(value, Struct):
         to_struct(value, spec, False, scope, where)
     borrow(value, &span, count * spec.size, scope, where)
+    check_host_address(span.data, where)
     if written:
         check_writable(value, &span, where)
     return span.data

@@ -23,6 +23,7 @@ cdef class Struct(Block):
     def __init__(self, _ptr=0):
         cdef size_t address = to_unsigned(_ptr, 8, "_ptr")
         if address:
+            check_host_address(<char*>address, "the argument '_ptr'")
             self.data = <char*>address
             self.owner, self.views = Block.__new__(Block), None
 
