@@ -1,6 +1,8 @@
 """An extension built outside the project cimports the bindings and calls them without the GIL."""
 
+import importlib
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import cuda.bindings
+from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.fake_driver import fake_driver_environment
 from support.recorder import include_dirs
 
@@ -101,3 +104,15 @@ def test_a_client(run_client):
 def test_capsule_signatures(module, name, signature):
     capsule = __import__(f"cuda.bindings.{module}", fromlist=["_"]).__pyx_capi__[name]
     assert f'"{signature}"' in repr(capsule)
+
+
+def test_every_function_of_the_api_report_is_exported():
+    """The report is committed, so a function cannot leave the compiled interface unseen."""
+    report = Path(__file__).parents[2] / f"cuda_bindings/api/cuda-{CUDA_MAJOR}.md"
+    heading, *sections = report.read_text().split("\n## ")
+    if f"CUDA {CUDA_MAJOR}.{CUDA_MINOR}\n" not in heading:
+        pytest.skip("the report is for another toolkit")
+    assert len(sections) == 8
+    for section in sections:
+        module = importlib.import_module(f"cuda.bindings.cy{section.partition(':')[0]}")
+        assert set(re.findall(r"^(\w+)\(", section, re.MULTILINE)) == set(module.__pyx_capi__)

@@ -82,6 +82,22 @@ def test_short_buffers_never_reach_c(module, fake):
 
 
 @on_each_fake()
+def test_a_huge_count_or_size_never_reaches_c(module, fake):
+    tried = 0
+    for sample in samples(module, fake):
+        lengths = {word for argument in sample.call.arguments for word in argument.details}
+        for argument in sample.call.arguments:
+            if argument.role == "value" and argument.name in lengths:
+                for number in 2**31 - 1, 2**32 - 1, 2**63, 2**64 - 1:
+                    fake.last = None
+                    with pytest.raises((ValueError, OverflowError), match=sample.call.python_name):
+                        sample.function(**sample.inputs | {argument.python_name: number})
+                    assert fake.last is None
+                tried += 1
+    assert tried >= 2
+
+
+@on_each_fake()
 def test_a_dead_handle_never_reaches_c(module, fake):
     library, tried = fake.model, 0
     for kind, functions in library.annotations.tracked.items():

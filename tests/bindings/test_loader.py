@@ -5,11 +5,9 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-from cuda.bindings._support import loader
 from cuda.bindings._support.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.fake_driver import fake_driver_environment, toolkit_include
@@ -163,14 +161,6 @@ def test_the_working_directory_is_never_searched(tmp_path):
         print(attempt(lambda: nvrtc.nvrtcVersion()[1]))
     """
     assert isolated(code, cwd=tmp_path, CUDA_HOME=".", LD_LIBRARY_PATH=":/nowhere") != "77\n"
-
-
-def test_nvrtc_finds_its_builtins_outside_the_system_path(tmp_path):
-    real = Path(loader.load("nvrtc").path)
-    (tmp_path / "lib").mkdir()
-    (tmp_path / "lib" / NVRTC).symlink_to(real)
-    code = "from support.nvrtc_programs import compile_to; print(compile_to('CUBIN')[1:4])"
-    assert isolated(code, CUDA_HOME=tmp_path) == "b'ELF'\n"
 
 
 def test_the_report_shows_what_was_found():

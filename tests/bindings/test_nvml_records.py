@@ -144,3 +144,11 @@ def test_a_list_field_owns_its_items():
     details.proc_array[1].pid = 7
     details.num_proc_array_entries = 99
     assert copy.copy(details).proc_array.pid.tolist() == [0, 7]
+
+
+def test_a_column_set_by_name_is_checked_like_a_field():
+    processes = nvml.ProcessInfo(2)
+    processes["pid"] = [3, 4]
+    with pytest.raises(TypeError, match="pid must be a whole number"):
+        processes["pid"] = 3.7
+    assert processes.pid.tolist() == [3, 4]

@@ -9,7 +9,7 @@ import random
 
 import pytest
 
-from cuda.bindings import nvfatbin, nvjitlink, nvrtc, nvvm
+from cuda.bindings import nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
 from cuda.bindings._support.errors import FunctionNotFoundError
 from cuda.bindings._support.status_errors import StatusError
 from support.child import in_a_child
@@ -40,7 +40,7 @@ def sweep(module, create, valid):
     failures = 0
     for name in module.__all__:
         function = getattr(module, name)
-        if not inspect.isbuiltin(function) or name in ("sizeof", "nvrtcSetPCHHeapSize"):
+        if not inspect.isbuiltin(function) or name == "sizeof":
             continue
         parameters = inspect.signature(function).parameters
         for parameter in parameters:
@@ -170,3 +170,21 @@ def test_the_driver_gets_the_callers_own_ptx(module, fake):
     for given, skipped in (ptx, 0), (ptx + b"\0   ", 0), (codecs.BOM_UTF8 + ptx, 3):
         module.cuLibraryLoadData(given, [], [], 0, [], [], 0)
         assert fake.last.number("code") == ctypes.cast(given, ctypes.c_void_p).value + skipped
+
+
+@in_a_child
+def test_a_small_number_is_no_address():
+    program, module = new_program(), nvvm.create_program()
+    nvrtc.nvrtcCompileProgram(program, 0, [])
+    for slip in [
+        lambda: runtime.dim3(256).x,
+        lambda: int(nvrtc.nvrtcProgram(0, 8)),
+        lambda: nvml.Memory_v2.from_ptr(8),
+        lambda: nvml.device_set_clock_offsets(0, 100),
+        lambda: nvrtc.nvrtcGetPTX(program, nvrtc.nvrtcGetPTXSize(program)[1]),
+        lambda: nvjitlink.create(1, 1),
+        lambda: nvjitlink.add_data(new_linker(), 1, 4000, 4000, "input"),
+        lambda: nvvm.add_module_to_program(module, 400, 400, "input"),
+    ]:
+        with pytest.raises(ValueError, match="is taken as an address, and there is no memory at"):
+            slip()

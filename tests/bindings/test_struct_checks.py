@@ -7,6 +7,7 @@ import pytest
 
 from support.raising_fakes import Sample, on_each_fake
 from support.recorder import recorded, write_number
+from support.samples import samples
 
 HOST, DEVICE = 1, 2
 
@@ -113,6 +114,40 @@ def test_a_union_is_checked_as_its_key_says(module, fake):
         with pytest.raises(ValueError, match=f"has 0 items, but {count.partition('__')[2]} is 3"):
             set_parameters(1, filled(parameters(), type=key, **{count: 3}))
         assert set_parameters(1, filled(parameters(), type=0, **{count: 3})) == (0,)
+
+
+def counted_lists(entries, entry):
+    """For each list that a struct holds at any depth: the fields that make it claim three items."""
+    for item in entry.items:
+        inner = entries[item.type]
+        if inner.kind == "LIST" and item.sibling >= 0 and "IS_WRITTEN" not in inner.flags:
+            yield {entry.items[item.sibling].name: 3}
+        elif inner.kind == "STRUCT":
+            for fields in counted_lists(entries, inner):
+                assert item.sibling >= 0 or not item.overlaps, f"{item.name} needs `when`"
+                key = {entry.items[item.sibling].name: item.key} if item.sibling >= 0 else {}
+                yield key | {f"{item.name}__{name}": value for name, value in fields.items()}
+
+
+@recorded("driver", "runtime")
+def test_every_function_checks_every_count_in_its_structs(module, fake):
+    types, tried = fake.model.types, 0
+    node_types = getattr(module, "CUgraphNodeType", None) or module.cudaGraphNodeType
+    for sample in samples(module, fake):
+        for argument in sample.call.arguments:
+            if argument.role not in ("in", "list"):
+                continue
+            entry = types[argument.type.inner]
+            for fields in counted_lists(types.entries, entry) if entry.kind == "STRUCT" else ():
+                fields = {name: node_types.__members__.get(v, v) for name, v in fields.items()}
+                struct = filled(getattr(module, entry.name)(), **fields)
+                given = struct if argument.role == "in" else [struct] * 3
+                with pytest.raises(ValueError, match=r"has 0 items, but \w+ is 3"):
+                    getattr(module, sample.call.name)(
+                        **sample.inputs | {argument.python_name: given}
+                    )
+                tried += 1
+    assert tried > 15
 
 
 @recorded("driver")

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import sysconfig
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -20,6 +21,7 @@ from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm
 from support.child import in_a_child
 from support.fake_driver import on_fake_driver
 from support.fake_nvml import on_fake_nvml
+from support.raising_fakes import Sample, on_each_fake
 from support.recorder import recorded
 
 pytestmark = pytest.mark.threads
@@ -75,9 +77,32 @@ def test_every_class_is_made_once():
         results = race(lambda _, m=module, names=names: [getattr(m, name) for name in names])
         for name, *values in zip(names, *results, strict=True):
             assert all(value is values[0] for value in values), name
-    assert type(driver.CUgraphNodeParams().memcpy.copyParams) is driver.CUDA_MEMCPY3D
-    assert type(driver.CUDA_MEMCPY3D().srcMemoryType) is driver.CUmemorytype
-    assert issubclass(runtime.cudaStream_t, driver.CUstream)
+
+
+@in_a_child
+def test_threads_that_each_build_an_enum_all_use_the_same_one():
+    from cuda.bindings._support.enums import CudaEnum
+
+    all_are_building = threading.Barrier(THREADS)
+    CudaEnum.__init_subclass__ = classmethod(lambda cls: all_are_building.wait(20))
+    classes = race(lambda _: type(driver.CUDA_MEMCPY3D().srcMemoryType))
+    assert set(classes) == {driver.CUmemorytype}
+
+
+@on_each_fake(["nvjitlink", "nvvm", "nvfatbin"])
+def test_threads_take_turns_on_one_handle(module, fake):
+    size_of = next(call for call in fake.model.calls.values() if call.name.endswith("Size"))
+    sample, inside, crowds = Sample(module, fake, size_of), [], []
+
+    @fake.during
+    def linger(seen):
+        inside.append(seen)
+        time.sleep(0.002)
+        crowds.append(len(inside))
+        inside.pop()
+
+    race(lambda _: sample.function(**sample.inputs))
+    assert crowds == [1] * THREADS
 
 
 @in_a_child

@@ -5,6 +5,7 @@ import enum
 import gc
 import pickle
 import subprocess
+import sys
 import weakref
 
 import numpy as np
@@ -222,3 +223,12 @@ def test_setting_a_field_leaves_its_neighbours(number):
     assert ctypes.string_at(properties.getPtr(), len(before)) == expected
     with pytest.raises(AttributeError, match="identity"):
         properties.location.identity = number
+
+
+def test_importing_builds_no_class():
+    code = """
+from cuda.bindings import driver, nvml, nvrtc, runtime
+from cuda.bindings._support import marshal
+print(marshal.Struct.__subclasses__(), marshal.StreamHandle.__subclasses__(), "CUresult" in vars(driver))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] [] False\n"
