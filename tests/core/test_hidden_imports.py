@@ -34,8 +34,8 @@ def test_import_statements_in_python_files_lead_to_every_module():
             waiting.append(name.rpartition(".")[0])
             if name in paths and paths[name].suffix == ".py":
                 waiting += imports_in(paths[name])
-    # Only other packages import the last.
-    assert sorted(paths.keys() - reached) == ["cuda.core._module"]
+    only_for_others = {"_module", "experimental", "experimental.utils"}
+    assert paths.keys() - reached == {f"cuda.core.{name}" for name in only_for_others}
 
     extensions = "".join(path.read_text() for path in SOURCE.rglob("*.pyx"))
     wanted = set(re.findall(r"^\s*(?:from (\S+) import|import (\S+)$)", extensions, re.M))

@@ -40,7 +40,8 @@ class Racers:
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
 def test_every_module_leaves_the_gil_off():
     result = run_script("""
-        import importlib, pkgutil, sys
+        import importlib, pkgutil, sys, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
         import cuda.core
         for module in pkgutil.walk_packages(cuda.core.__path__, "cuda.core."):
             importlib.import_module(module.name)

@@ -1,0 +1,11 @@
+"""Deprecated: import from `cuda.core.utils`."""
+
+import cuda.core.utils
+
+__all__: list[str] = []
+
+
+def __getattr__(name: str) -> object:
+    if name not in cuda.core.utils.__all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(cuda.core.utils, name)
