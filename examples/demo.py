@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import io
 import re
 import statistics
 import sys
@@ -116,6 +117,8 @@ def main() -> int:
     parser.add_argument("file", nargs="?", type=Path, metavar="FILE.cu", help="CUDA C++ source")
     parser.add_argument("--arch", help=f"default: the GPU's, or {ARCH_WITHOUT_GPU} without one")
     arguments = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be in its encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
     print(f"cuda.bindings {cuda.bindings.__version__}, cuda.core {cuda.core.__version__}")
     try:

@@ -22,12 +22,12 @@ def test_without_a_gpu_it_compiles_and_says_why_it_stops():
 
 def test_lists_the_kernels_of_a_file_saved_on_windows(tmp_path):
     (tmp_path / "beside.cuh").write_text("__global__ void scale(float* x, int n) {}")
-    file = tmp_path / "my kernels.cu"
+    file = tmp_path / "my caf\udce9.cu"
     file.write_bytes(
         b'\xef\xbb\xbf// caf\xe9\r\n#include "beside.cuh"\r\n'
         b'__device__ void helper() {}\r\nextern "C" __global__ void plain() {}\r\n'
     )
-    result = demo(file)
+    result = demo(file, PYTHONIOENCODING="utf-8:strict")
     assert result.returncode == 0, result.stderr
     assert result.stdout.endswith("Kernels:\n  scale(float*, int)  [_Z5scalePfi]\n  plain\n")
 

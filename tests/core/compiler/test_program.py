@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from cuda.bindings import nvrtc
+from cuda.bindings._support import loader
 from cuda.core import NVRTCError, Program
 from cuda.core._compiler import toolkit
 from support.programs import FILL, IR_CALLEE, SCALE, SCALE_PARAMETERS, compiled, ir_calling, program
@@ -168,6 +169,60 @@ def test_close(code_type, backend):
     assert (int(source.handle), source.is_closed) == (0, True)
     with pytest.raises(RuntimeError, match="closed"):
         source.compile("cubin" if code_type == "ptx" else "ptx")
+
+
+def test_a_compile_leaves_the_locale_as_it_was(tmp_path):
+    """Only some releases of NVRTC reset it, so this wraps the real one in one that does."""
+    wrapper = b"""
+    #define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <locale.h>
+    int nvrtcCompileProgram(void* program, int count, void* flags) {
+        int (*real)(void*, int, void*) = dlsym(RTLD_NEXT, "nvrtcCompileProgram");
+        setlocale(LC_ALL, "C");
+        return real(program, count, flags);
+    }
+    """
+    real, library = Path(loader.load("nvrtc").path), tmp_path / "nvrtc.so"
+    linking = ["-Wl,--no-as-needed", real, "-ldl", f"-Wl,-rpath,{real.parent}", "-o", library]
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-", "-xnone", *linking], input=wrapper, check=True
+    )
+    script = f"""
+import locale
+from cuda.core import Program
+locale.setlocale(locale.LC_ALL, "C.UTF-8")
+ptx = Program({SCALE!r}, "c++", {{"arch": "sm_80"}}).compile("ptx")
+print(b"scale" in ptx.code, locale.setlocale(locale.LC_ALL))
+"""
+    environment = os.environ | {"CUDA_PYTHON_NVRTC_LIBRARY": str(library)}
+    output = subprocess.check_output([sys.executable, "-c", script], env=environment)
+    assert output == b"True C.UTF-8\n"
+
+
+def test_a_fork_and_an_exit_with_live_objects_are_quiet():
+    script = f"""
+import os, sys, threading
+from cuda.core import Linker, Program
+source = Program({SCALE!r}, "c++", {{"arch": "sm_80", "lineinfo": True}})
+ptx = source.compile("ptx")
+links, made = [Linker(ptx, options={{"arch": "sm_80"}})], threading.Event()
+
+def hold_a_link():
+    links.append(Linker(ptx, options={{"arch": "sm_80"}}))
+    made.set()
+    threading.Event().wait()
+
+threading.Thread(target=hold_a_link, daemon=True).start()
+made.wait()
+if not os.fork():
+    source.close()
+    sys.exit(len({{link.link("cubin").code for link in links}}) - 1)
+print(os.wait()[1], os.path.exists(ptx.name))
+"""
+    command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", script]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "0 True\n", "")
 
 
 def test_mistaken_arguments():

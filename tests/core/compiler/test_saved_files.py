@@ -37,6 +37,10 @@ def test_source_compiles_the_same_however_it_was_saved(saved):
     assert program(saved).compile("ptx").code == compiled(target="ptx").code
 
 
+def test_a_bom_makes_no_difference_behind_the_debuggers_line_directive():
+    assert b".entry scale" in program("\ufeff" + SCALE, lineinfo=True).compile("ptx").code
+
+
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("code_type", ["c++", "ptx", "nvvm"])
 def test_wide_source_is_refused(encoding, code_type):

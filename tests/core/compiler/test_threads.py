@@ -5,11 +5,12 @@ import gc
 import itertools
 import operator
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cuda.bindings import nvjitlink
+from cuda.bindings import driver, nvjitlink
 from cuda.core import Linker, Program, ProgramOptions
 from cuda.core.utils import FileStreamProgramCache, InMemoryProgramCache
 from support.fake_driver import on_fake_driver
@@ -29,6 +30,11 @@ def together(work):
 
     with ThreadPoolExecutor(THREADS) as pool:
         return list(pool.map(start, range(THREADS)))
+
+
+def slowed(function):
+    """Gives the other threads time to get in the way."""
+    return functools.wraps(function)(lambda *arguments: time.sleep(0.005) or function(*arguments))
 
 
 @on_fake_driver
@@ -68,7 +74,8 @@ def parts():
     ],
     ids=["c++", "nvvm", "ptx", "linker"],
 )
-def test_a_use_that_races_close_gives_the_code_or_says_closed(make, use):
+def test_a_use_that_races_close_gives_the_code_or_says_closed(make, use, monkeypatch):
+    monkeypatch.setattr(nvjitlink, "complete", slowed(nvjitlink.complete))
     expected = use(make()).code
 
     def work(shared, index):
@@ -147,6 +154,7 @@ def test_a_cache_too_small_for_all_never_mixes_them_up(on_disk, tmp_path):
 
 @on_fake_driver
 def test_code_is_loaded_once(fake):
+    driver.cuLibraryLoadData = slowed(driver.cuLibraryLoadData)
     code = program().compile("cubin")
     assert together(lambda _: code.get_kernel("scale").num_arguments) == [3] * THREADS
     assert fake.calls("cuLibraryLoadData") == 1

@@ -170,6 +170,14 @@ def test_an_edited_header_is_compiled_again(folder, compiles, source, options, h
     assert len(compiles) == 2
 
 
+def test_a_header_is_read_once_however_it_is_named(folder, monkeypatch):
+    scanned, real = [], includes.Scan
+    monkeypatch.setattr(includes, "Scan", lambda text: scanned.append(text) or real(text))
+    (folder / "h.h").write_text("// header")
+    key("".join(f'#include "{"./" * count}h.h"\n' for count in range(5)))
+    assert scanned.count(b"// header") == 1
+
+
 def test_a_remembered_header_is_read_again_when_it_changes(folder, monkeypatch):
     monkeypatch.setattr(includes, "_SETTLED_AFTER_NS", -(10**9))
     (folder / "h.h").write_text("1")

@@ -90,26 +90,27 @@ class Scan:
         return tuple(names)
 
 
-_scans: dict[tuple[int, ...], Scan] = {}
+State = tuple[int, ...]
+_scans: dict[State, Scan] = {}
 
 
-def _scan_file(path: bytes, status: os.stat_result) -> Scan:
+def _scan_file(path: bytes, status: os.stat_result, young: dict[State, Scan]) -> Scan:
+    """A file that has not settled is remembered only in `young`, which lasts for one search."""
     if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_HEADER_BYTES:
         raise UnknownInputs(
             f"{os.fsdecode(path)} is not a plain file of at most {MAX_HEADER_BYTES} bytes"
         )
     state = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    if (scan := _scans.get(state)) is None:
+    if (scan := _scans.get(state) or young.get(state)) is None:
         settled = time.time_ns() - status.st_ctime_ns > _SETTLED_AFTER_NS
         try:
             with open(path, "rb") as file:
                 scan = Scan(file.read())
         except OSError as error:
             raise UnknownInputs(f"a header cannot be read: {error}") from None
-        if settled:
-            if len(_scans) >= MAX_HEADERS:
-                _scans.clear()
-            _scans[state] = scan
+        if len(_scans) >= MAX_HEADERS:
+            _scans.clear()
+        (_scans if settled else young)[state] = scan
     return scan
 
 
@@ -128,6 +129,7 @@ class Search:
         self._followed: set[tuple[int, int, bytes]] = set()
         self._real_folders = {folder: folder for folder in toolkit}
         self._pending: list[tuple[bytes, Scan]] = []
+        self._young: dict[State, Scan] = {}
         self.digest = sha256()
 
     def headers(
@@ -158,7 +160,7 @@ class Search:
                     continue
                 if stat.S_ISDIR(status.st_mode):
                     continue
-                scan = _scan_file(path, status)
+                scan = _scan_file(path, status, self._young)
                 self.digest.update(b"%d %d %s %s" % (place, len(name), name, scan.digest))
                 if self._queue(path, status, scan):
                     yield path, scan
