@@ -78,15 +78,20 @@ def test_a_use_that_races_close_gives_the_code_or_says_closed(make, use, monkeyp
     monkeypatch.setattr(nvjitlink, "complete", slowed(nvjitlink.complete))
     expected = use(make()).code
 
-    def work(shared, index):
+    def work(shared, used, index):
+        if index % 4 == 3:  # These close it once the first use is over, amid the others.
+            return used.wait() and shared.close()
         try:
-            return shared.close() if index % 4 == 3 else use(shared).code
+            return use(shared).code
         except RuntimeError as error:
             assert "has been closed" in str(error)
+        finally:
+            used.set()
 
     for _ in range(3):
         shared = make()
-        assert set(together(lambda index, shared=shared: work(shared, index))) <= {expected, None}
+        results = together(functools.partial(work, shared, threading.Event()))
+        assert set(results) == {expected, None}
         assert (shared.is_closed, int(shared.handle)) == (True, 0)
 
 
