@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from build_support.toolkit import installed_toolkits
+
 HERE = Path(__file__).resolve().parent
 
 
@@ -68,20 +70,14 @@ def require_package(name: str, side: Side, folder: Path | None) -> None:
 
 
 def build_baseline(folder: Path) -> Path:
-    roots = [
-        sys.prefix,
-        os.environ.get("CUDA_PATH"),
-        os.environ.get("CUDA_HOME"),
-        "/usr/local/cuda",
-    ]
-    places = [p for r in roots if r for p in (*Path(r).glob("targets/*"), Path(r))]
-    toolkit = next((p for p in places if (p / "include/cuda_runtime_api.h").exists()), None)
-    if toolkit is None:
+    toolkit = next((found for found in installed_toolkits() if found.static_runtime), None)
+    if toolkit is None or toolkit.static_runtime is None:
         raise SystemExit("the C baseline needs a CUDA toolkit: set CUDA_PATH")
+    libraries = toolkit.static_runtime.parent
     program = folder / "baseline"
     command = [*os.environ.get("CC", "gcc").split(), "-O2", "-D_GNU_SOURCE", "-o", str(program)]
-    command += [str(HERE / "baseline.c"), f"-I{toolkit}/include"]
-    command += [f"-L{toolkit}/{lib}" for lib in ("lib", "lib64", "lib/stubs", "lib64/stubs")]
+    command += [str(HERE / "baseline.c"), *(f"-I{folder}" for folder in toolkit.include_dirs)]
+    command += [f"-L{libraries}", f"-L{libraries}/stubs"]
     command += ["-lcuda", "-lcudart_static", "-lpthread", "-ldl", "-lrt", "-lm", "-lstdc++"]
     subprocess.run(command, check=True)
     return program

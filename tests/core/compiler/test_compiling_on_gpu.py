@@ -5,7 +5,6 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import (
     CUDAError,
-    Device,
     ObjectCode,
     ProgramOptions,
 )
@@ -14,14 +13,7 @@ from cuda.core.utils import FileStreamProgramCache
 from support.programs import FILL, SCALE
 from support.programs_on_gpu import STORE_PTX, cxx, result_of
 
-pytestmark = pytest.mark.gpu
-
-
-@pytest.fixture(autouse=True)
-def device():
-    device = Device()
-    device.set_current()
-    return device
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("device")]
 
 
 def test_the_default_arch_is_the_devices(device):

@@ -6,7 +6,6 @@ import pytest
 from cuda.bindings import driver, nvjitlink
 from cuda.core import (
     CUDAError,
-    Device,
     Linker,
     LinkerOptions,
     ObjectCode,
@@ -16,14 +15,7 @@ from cuda.core import (
 from support.programs import CALLEE, CALLER, IR_CALLEE, ir_calling
 from support.programs_on_gpu import STORE_PTX, cxx, result_of
 
-pytestmark = pytest.mark.gpu
-
-
-@pytest.fixture(autouse=True)
-def device():
-    device = Device()
-    device.set_current()
-    return device
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("device")]
 
 
 def test_ptx_program():

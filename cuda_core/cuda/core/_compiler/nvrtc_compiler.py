@@ -7,35 +7,21 @@ import sys
 import warnings
 
 from cuda.bindings import nvrtc
-from cuda.core._compiler import program_flags, toolkit
+from cuda.core._compiler import nvrtc_files, program_flags, toolkit
 from cuda.core._compiler.object_code import ObjectCode
-from cuda.core._compiler.option_kinds import items
-from cuda.core._compiler.text import c_path, c_string, clean_source, decode, decode_log
+from cuda.core._compiler.text import c_string, clean_source, decode_log
 from cuda.core._exceptions import NVRTCError
 from cuda.core._utils.cuda_utils import checked_call, handle_return
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from cuda.core._compiler.debug_source import DebugSource
-    from cuda.core._compiler.includes import Scan, Search
     from cuda.core._compiler.program_options import ProgramOptions
 
 _PCH_STATUSES = {
     "NVRTC_SUCCESS": "created",
     "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": "not_attempted",
 }
-
-
-def file_name(options: ProgramOptions) -> bytes:
-    name = c_string(program_flags.name_of(options), "name")
-    # NVRTC puts the name on its front end's command line, where a dash starts an option.
-    return b"./" + name if name.startswith(b"-") else name
-
-
-def default_header_folders(options: ProgramOptions) -> list[str]:
-    return [] if options.use_bundled_headers else toolkit.header_folders()
 
 
 def _refuse_empty_output(options: ProgramOptions, target: str) -> None:
@@ -49,48 +35,6 @@ def _refuse_empty_output(options: ProgramOptions, target: str) -> None:
     if target == "cubin" and str(options.arch).startswith("compute_"):
         real = str(options.arch).replace("compute_", "sm_")
         raise ValueError(f"arch={options.arch!r} gives only PTX: a cubin needs arch={real!r}")
-
-
-def _check_trace_file(options: ProgramOptions) -> None:
-    """NVRTC aborts the process if it cannot write the trace."""
-    path = c_path(options.fdevice_time_trace, "fdevice_time_trace") + b".json"
-    is_new = not os.path.lexists(path)
-    try:
-        open(path, "ab").close()
-    except OSError as error:
-        raise ValueError(f"fdevice_time_trace cannot be written: {error}") from None
-    if is_new:  # The assembler adds to a trace that is there, and an empty file is not one.
-        os.unlink(path)
-
-
-def paths(options: ProgramOptions, field: str) -> list[bytes]:
-    value = getattr(options, field)
-    return [] if value is None else [c_path(path, field) for path in items(value)]
-
-
-def headers(search: Search, source: bytes, options: ProgramOptions) -> Iterator[tuple[bytes, Scan]]:
-    folder = os.path.dirname(file_name(options)) or b"."
-    return search.headers(source, folder, paths(options, "pre_include"))
-
-
-def _badly_saved_headers(source: bytes, options: ProgramOptions, failed: bool) -> list[str]:
-    """NVRTC reads headers itself, so they cannot be cleaned as the source is."""
-    if b"include" not in source and options.pre_include is None:
-        return []
-    folders = paths(options, "include_path")
-    folders = [f for f in folders if not toolkit.holds_toolkit_headers(os.fsdecode(f))]
-    if b'"' not in source and not folders and options.pre_include is None:
-        return []
-    from cuda.core._compiler.includes import Search, UnknownInputs
-
-    faults = []
-    try:
-        for path, scan in headers(Search(folders, (), strict=False), source, options):
-            if fault := (failed and scan.unreadable) or (not scan.unreadable and scan.misread):
-                faults.append(f"The header {decode(path)!r} {fault}.")
-    except UnknownInputs:
-        pass
-    return faults
 
 
 class NvrtcCompiler:
@@ -121,7 +65,7 @@ class NvrtcCompiler:
         return nvrtc.nvrtcProgram()
 
     def _source_and_name(self) -> tuple[bytes, bytes]:
-        options, name = self._options, file_name(self._options)
+        options, name = self._options, nvrtc_files.file_name(self._options)
         if (options.debug or options.lineinfo) and options.name == program_flags.DEFAULT_NAME:
             from cuda.core._compiler.debug_source import DebugSource
 
@@ -132,11 +76,12 @@ class NvrtcCompiler:
     def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
         options = self._options
         flags = program_flags.for_nvrtc(options)
-        flags += [b"--include-path=" + os.fsencode(f) for f in default_header_folders(options)]
+        folders = nvrtc_files.default_header_folders(options)
+        flags += [b"--include-path=" + os.fsencode(folder) for folder in folders]
         program_flags.refuse_extra_sources(options, "NVRTC")
         _refuse_empty_output(options, target)
         if options.fdevice_time_trace is not None:
-            _check_trace_file(options)
+            nvrtc_files.check_trace_file(options)
         status = self._run(flags, expressions)
         if (options.pch or options.create_pch) and self._grow_pch_heap():
             status = self._run(flags, expressions)
@@ -145,12 +90,12 @@ class NvrtcCompiler:
         except NVRTCError as error:
             from cuda.core._compiler import nvrtc_advice
 
-            causes = _badly_saved_headers(self.source, options, failed=True)
+            causes = nvrtc_files.badly_saved_headers(self.source, options, failed=True)
             advice = "\n".join(causes) or nvrtc_advice.for_failure(str(error), options.arch)
             error.args = (f"{error}\n{advice}".rstrip(),)
             raise
         # Not an error, because an #if may have kept the compiler from reading it.
-        for cause in _badly_saved_headers(self.source, options, failed=False):
+        for cause in nvrtc_files.badly_saved_headers(self.source, options, failed=False):
             warnings.warn(cause, RuntimeWarning, stacklevel=3)
         self.log = decode_log(self._output("ProgramLog"))
         if options.pch or options.create_pch:

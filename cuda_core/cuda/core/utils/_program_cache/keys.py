@@ -6,7 +6,7 @@ import marshal
 import os
 from hashlib import sha256
 
-from cuda.core._compiler import includes, program, program_flags, toolkit
+from cuda.core._compiler import includes, nvrtc_files, program, program_flags, toolkit
 from cuda.core._compiler.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string
 from cuda.core._options import as_options
@@ -28,25 +28,23 @@ _remembered: dict[tuple[object, ...], bytes] = {}
 
 
 def _nvrtc_inputs(source: bytes, options: ProgramOptions, strict: bool) -> Iterator[object]:
-    from cuda.core._compiler import nvrtc_compiler
-
     flags = program_flags.for_nvrtc(options)
     if writing := [field for field in _WRITES_FILES if getattr(options, field) is not None]:
         raise ValueError(f"{writing[0]} writes a file, which a cache hit would not: drop either")
     for field in _READS_PRECOMPILED_HEADERS:
         if strict and getattr(options, field) is not None:
             raise includes.UnknownInputs(f"{field} reads precompiled headers")
-    name = nvrtc_compiler.file_name(options)
+    name = nvrtc_files.file_name(options)
     yield toolkit.nvrtc_version(), toolkit.library_identity("nvrtc"), name, flags
 
     search = includes.Search(
-        nvrtc_compiler.paths(options, "include_path"),
-        [os.fsencode(folder) for folder in nvrtc_compiler.default_header_folders(options)],
+        nvrtc_files.paths(options, "include_path"),
+        [os.fsencode(folder) for folder in nvrtc_files.default_header_folders(options)],
         strict=strict,
     )
     # A macro from the options may hold an include, as in -DFOUND=__has_include(<a.h>).
     macros = [flag for flag in flags if flag.startswith(b"--define-macro=")]
-    for _ in nvrtc_compiler.headers(search, b"\n".join([*macros, source]), options):
+    for _ in nvrtc_files.headers(search, b"\n".join([*macros, source]), options):
         pass
     yield search.digest.digest()
 
