@@ -54,6 +54,14 @@ def held(fake, samples):
     }
 
 
+def measure(fake, samples):
+    return held(fake, samples), sys.getallocatedblocks(), heap_bytes()
+
+
+def is_flat(before, after):
+    return after[0] == before[0] and after[1] < before[1] + 200 and after[2] < before[2] + 12_000
+
+
 def cycle(make, times, close):
     for _ in range(times):
         made = make()
@@ -83,13 +91,36 @@ def test_cycles_leave_nothing_behind(fake, names):
             ways.append(False)
         for close in ways:
             cycle(make, 100, close)
-            before = held(fake, samples), sys.getallocatedblocks(), heap_bytes()
+            before = measure(fake, samples)
             cycle(make, times, close)
-            after = held(fake, samples), sys.getallocatedblocks(), heap_bytes()
-            if after[0] != before[0] or after[1] > before[1] + 200 or after[2] > before[2] + 12_000:
+            after = measure(fake, samples)
+            if not is_flat(before, after):
                 leaks.append(f"{name}, {'closed' if close else 'dropped'}: {before} -> {after}")
     assert not leaks, "\n".join(leaks)
     assert fake.bad_handles() == 0
+
+
+@pytest.mark.heap
+@on_fake_nvml
+def test_work_and_refusals_leave_nothing_behind(fake):
+    gc.freeze()
+    for source in (
+        "launch(stream, config, kernel, buffer)",
+        "launch(stream, config, kernel, foreign)",
+        "host_launch(stream, lambda: None)",
+        "executable.launch(stream)",
+        "running_kernel.update(config=config, kernel=kernel, args=[other_buffer])",
+        "executable.update(definition)",
+        "array.copy_from(host, stream=stream)",
+        "raises(TypeError, launch, stream, config, kernel, 1.5)",
+        "raises(MemoryError, device.allocate, 1 << 40, stream=stream)",
+    ):
+        samples = Samples(raises=pytest.raises)
+        work = samples.prepare(source)
+        cycle(work, 100, False)
+        before = measure(fake, samples)
+        cycle(work, FULL if IS_FULL else 1000, False)
+        assert is_flat(before, measure(fake, samples)), source
 
 
 @on_fake_nvml

@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cuda.core import Buffer, launch
@@ -16,6 +16,13 @@ from support.kernels import declared, ready
 QUICK = settings(max_examples=150, derandomize=True, database=None, deadline=None)
 BITS = {"u8": 8, "u16": 16, "u32": 32, "u64": 64}
 FLOATS = {"f32": "f", "f64": "d"}
+
+EDGES = [
+    (kind, edge + step)
+    for kind, bits in BITS.items()
+    for edge in (-(2 ** (bits - 1)), 2**bits)
+    for step in (-1, 0)
+]
 
 near_limits = st.builds(
     lambda sign, bits, step: sign * 2**bits + step,
@@ -53,6 +60,7 @@ def test_each_number_arrives_exactly_or_is_refused(fake):
     outcomes = set()
 
     @QUICK
+    @example(EDGES)
     @given(st.lists(st.tuples(st.sampled_from([*BITS, *FLOATS]), numbers), min_size=1, max_size=8))
     def check(arguments):
         fitting = []

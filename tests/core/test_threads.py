@@ -6,6 +6,7 @@ import struct
 import sys
 import sysconfig
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -178,7 +179,7 @@ USES = {
         "device.create_surface_object(resource=ResourceDescriptor.from_opaque_array(x))",
     ],
     "mipmap": ["x.get_level(0)"],
-    "kernel_node": ["x.update(config=config)", "x.grid", "x.join()"],
+    "kernel_node": ["x.update(config=config)", "x.grid", "x.join().destroy()"],
     "executable": ["x.launch(stream)", "x.upload(stream)", "x.update(definition)"],
 }
 
@@ -202,9 +203,11 @@ def test_close_against_close_and_against_use(fake):
 
             def task(number, uses=uses, close=close, round_=round_):
                 if not uses or (number + round_) % 4 == 0:
+                    time.sleep(round_ * 2e-5)
                     return close()
                 try:
-                    uses[(number + round_) % len(uses)]()
+                    for _ in range(3):
+                        uses[(number + round_) % len(uses)]()
                 except (RuntimeError, ValueError) as error:
                     assert re.search("has been (closed|destroyed)", str(error))
 
@@ -220,6 +223,37 @@ def test_close_against_close_and_against_use(fake):
         Device().sync()
     assert unraisable == []
     assert fake.live() == before
+
+
+@on_fake_driver
+def test_no_hold_is_lost_when_many_are_taken_at_once(fake):
+    stream, _ = ready()
+    buffer = Device().allocate(8, stream=stream)
+
+    def hold_often(_):
+        for _ in range(10_000):
+            buffer._hold(), stream._share()
+
+    Racers(fake).run(hold_often)
+    assert fake.live("pool memory") == fake.live("stream") == 1
+    buffer.close(), stream.close()
+    assert fake.live("pool memory") == fake.live("stream") == fake.bad_handles() == 0
+
+
+def test_a_module_that_another_thread_is_still_importing_is_not_relied_on():
+    result = run_script("""
+        import sys, types
+        from cuda.core import Device, host_launch, launch
+        from cuda.core.texture import OpaqueArrayOptions
+        from support.kernels import declared, ready
+        (stream, config), kernel = ready(), declared("u32")
+        for name in "ctypes", "_ctypes", "numpy":
+            sys.modules[name] = types.ModuleType(name)
+        host_launch(stream, int)
+        launch(stream, config, kernel, type("Count", (), {"__index__": lambda self: 1})())
+        OpaqueArrayOptions((4,), "int8", 1)
+    """)
+    assert (result.returncode, result.stderr) == (0, "")
 
 
 @on_fake_nvml

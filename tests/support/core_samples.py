@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import ctypes
 import functools
 import inspect
@@ -49,7 +50,7 @@ OWNERS = {
     "definition": "GraphDefinition()",
     "kernel_node": "definition.launch(config, kernel, buffer)",
     "executable": "kernel_node.graph.instantiate()",
-    "kernel": "declared('u64')",
+    "kernel": "planned(declared('u64'))",
     "view": "StridedMemoryView.from_buffer(buffer, (4, 4), dtype=np.int32)",
     "host_view": "StridedMemoryView.from_dlpack(host)",
     "capsule": "buffer.__dlpack__(max_version=(1, 0))",
@@ -144,6 +145,13 @@ class Foreign:
         self.__cuda_array_interface__ = {"shape": (4,), "typestr": "<i4", "data": data}
 
 
+def planned(kernel):
+    """Reading the parameters allocates the plan by which arguments are packed."""
+    with contextlib.suppress(NotImplementedError):  # from a driver before CUDA 12.4
+        _ = kernel.num_arguments
+    return kernel
+
+
 def with_mapping(resource, stream):
     resource.map(stream=stream)
     return resource
@@ -180,7 +188,7 @@ def _constants():
         for name in module.__all__
     }
     helpers = [nothing, also, anything, Foreign, with_mapping, current, managed_address, retired]
-    helpers += [declared, SynchronousDeviceMemoryResource]
+    helpers += [declared, planned, SynchronousDeviceMemoryResource]
     modules = {"np": np, "os": os, "ctypes": ctypes, "system": system}
     return vars(builtins) | names | modules | {helper.__name__: helper for helper in helpers}
 
