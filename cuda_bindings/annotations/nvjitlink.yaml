@@ -15,7 +15,12 @@ python_names: {nvJitLinkGetLinkedLTOIR.cubin: ltoir}
 
 restores_locale: [nvJitLinkComplete]
 tracked:
-  nvJitLinkHandle: {create: nvJitLinkCreate, destroy: nvJitLinkDestroy, log: nvJitLinkGetErrorLog}
+  nvJitLinkHandle:
+    create: nvJitLinkCreate
+    destroy: nvJitLinkDestroy
+    log: nvJitLinkGetErrorLog
+    own_thread: nvJitLinkAdd* nvJitLinkComplete
+    when_forked: NVJITLINK_ERROR_THREADPOOL
 
 functions:
   nvJitLinkCreate: {handle: out, options: list numOptions or_address}

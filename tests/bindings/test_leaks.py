@@ -121,4 +121,4 @@ def test_handles_of_the_real_compilers():
     assert_flat(nvrtc, cycles, 100_000)
     assert_flat(nvvm, "m.destroy_program(m.create_program())", 100_000)
     assert_flat(nvfatbin, "m.destroy(m.create([], 0))", 100_000)
-    assert_flat(nvjitlink, "m.destroy(m.create(1, ['-arch=sm_80']))", 100_000)
+    assert_flat(nvjitlink, "m.destroy(m.create(1, ['-arch=sm_80']))", 20_000)

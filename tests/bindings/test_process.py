@@ -7,6 +7,7 @@ import pkgutil
 import signal
 import subprocess
 import threading
+import time
 import weakref
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import numpy as np
 import pytest
 
 import cuda.bindings
-from cuda.bindings import driver, nvrtc
+from cuda.bindings import driver, nvjitlink, nvrtc
 from cuda.bindings.checked import CudaError
 from cuda.bindings.checked import driver as checked_driver
 from support.child import in_a_child
@@ -141,6 +142,41 @@ def test_a_checked_error_says_whether_the_context_can_be_used(fake):
         fake.fail_next("cuCtxSynchronize", status)
         with pytest.raises(CudaError, match=f"The context {verdict}"):
             checked_driver.cuCtxSynchronize()
+
+
+@in_a_child
+def test_the_threads_of_linkers_are_limited_and_reused_and_end_before_a_fork():
+    def threads():
+        return len(os.listdir("/proc/self/task"))
+
+    nvjitlink.version()
+    before = threads()
+    linkers = [nvjitlink.create(1, ["-arch=sm_80"]) for _ in range(200)]
+    assert threads() == before + 128
+    for linker in reversed(linkers):
+        nvjitlink.complete(linker)
+        nvjitlink.destroy(linker)
+    with pytest.raises(nvjitlink.nvJitLinkError):
+        nvjitlink.create(0, [])
+    nvjitlink.destroy(nvjitlink.create(1, ["-arch=sm_80"]))
+    assert threads() == before + 128
+    assert in_a_fork(lambda: True) == 0
+    time.sleep(0.1)  # a joined thread stays listed for a moment
+    assert threads() == before
+
+
+@in_a_child
+def test_a_forked_child_may_drop_an_inherited_linker_and_make_its_own():
+    inherited = nvjitlink.create(1, ["-arch=sm_80"])
+
+    def in_the_child():
+        with pytest.raises(nvjitlink.nvJitLinkError, match="ERROR_THREADPOOL"):
+            nvjitlink.complete(inherited)
+        nvjitlink.destroy(inherited)
+        return nvjitlink.complete(nvjitlink.create(1, ["-arch=sm_80"])) is None
+
+    assert in_a_fork(in_the_child) == 0
+    nvjitlink.complete(inherited)
 
 
 @needs_flow_callbacks

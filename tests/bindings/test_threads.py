@@ -3,7 +3,9 @@
 import ctypes
 import gc
 import importlib
+import itertools
 import locale
+import operator
 import os
 import pkgutil
 import subprocess
@@ -19,6 +21,7 @@ import pytest
 
 from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
 from support.child import in_a_child
+from support.compilers import fetch, image
 from support.fake_driver import on_fake_driver
 from support.fake_nvml import on_fake_nvml
 from support.raising_fakes import Sample, on_each_fake
@@ -134,6 +137,26 @@ def test_a_compiler_handle_is_destroyed_once_and_never_under_a_user():
             return destroyed
 
         assert sum(race(use_and_destroy)) == len(handles)
+
+
+@in_a_child
+def test_a_linker_may_move_between_threads():
+    def link(kind, run):
+        options, data = ["-arch=sm_80", *["-lto"] * (kind == "LTOIR")], image(kind)
+        linker = run[0](nvjitlink.create, len(options), options)
+        run[1](nvjitlink.add_data, linker, nvjitlink.InputType[kind], data, len(data), "input")
+        run[1](nvjitlink.complete, linker)
+        cubin = fetch(linker, nvjitlink.get_linked_cubin_size, nvjitlink.get_linked_cubin)
+        run[2](nvjitlink.destroy, linker)
+        return cubin
+
+    def elsewhere(*call):
+        return pool.submit(*call).result()
+
+    with ThreadPoolExecutor(1) as pool:
+        for kind in "PTX", "CUBIN", "LTOIR":
+            placements = itertools.product([operator.call, elsewhere], repeat=3)
+            assert len({link(kind, run) for run in placements}) == 1
 
 
 @recorded("driver")

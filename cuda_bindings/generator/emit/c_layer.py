@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..annotations import matches
 from ..classify import Argument
 from ..library import Call, Library
+from ..model import GeneratorError
 from .declarations import signature
 from .spelling import HEADING, declare, safe
 
@@ -66,6 +67,8 @@ def _body(library: Library, call: Call, position: int) -> list[str]:
     if matches(library.annotations.restores_locale, call.name):
         before += ["symbols.save_locale()"]
         after += ["symbols.restore_locale()"]
+    if elsewhere := _on_own_thread(library, call):
+        return [*lines, *before, *elsewhere, *after, "return _result"]
     if handle := library.tracked_by(call, "destroy"):
         before += _track(library, handle, "destroyed")
     if handle := library.tracked_by(call, "create"):
@@ -77,6 +80,33 @@ def _body(library: Library, call: Call, position: int) -> list[str]:
     if not has_result:
         return [*lines, *before, invoke, *after]
     return [*lines, *before, f"_result = {invoke}", *after, "return _result"]
+
+
+def _on_own_thread(library: Library, call: Call) -> list[str]:
+    """The call, if its handle has a thread of its own. That also records the handle."""
+    for handle, functions in library.annotations.tracked.items():
+        actions = [
+            a
+            for a in ("create", "own_thread", "destroy")
+            if matches(functions.get(a, ""), call.name)
+        ]
+        if "own_thread" not in functions or not actions:
+            continue
+        parameters = call.function.parameters
+        if len(parameters) > 5 or any(
+            p.type.resolved.kind in ("float", "record") for p in parameters
+        ):
+            raise GeneratorError(
+                f"{call.name}: `own_thread` passes up to five integers or pointers"
+            )
+        words = [f"<size_t>{safe(p.name)}" for p in parameters] + ["0"] * (5 - len(parameters))
+        family = library.types[library.types.named(handle)].value
+        shared = f"{family}, symbols.ThreadCall(_address, {', '.join(words)})"
+        invocation = f"{actions[0]}_on_own_thread({shared})"
+        if actions[0] == "own_thread":
+            invocation = f"call_on_own_thread({shared}, {functions['when_forked']})"
+        return [f"_result = <{library.annotations.status}>symbols.{invocation}"]
+    return []
 
 
 def _when_missing(library: Library, call: Call) -> list[str]:

@@ -26,6 +26,7 @@ cdef struct LiveHandle:
     unsigned int family
     bint is_locked
     pthread_t user
+    void* worker
     LiveHandle* next
 
 cdef LiveHandle* buckets[BUCKETS]

@@ -37,3 +37,11 @@ cdef void handle_created(unsigned int family, void* handle) noexcept nogil
 cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil
 cdef LockOutcome lock_handle(unsigned int family, void* handle) noexcept nogil
 cdef void unlock_handle(unsigned int family, void* handle) noexcept nogil
+
+cdef struct ThreadCall:
+    void* function
+    size_t first, second, third, fourth, fifth
+
+cdef int create_on_own_thread(unsigned int family, ThreadCall call) noexcept nogil
+cdef int call_on_own_thread(unsigned int family, ThreadCall call, int when_forked) noexcept nogil
+cdef int destroy_on_own_thread(unsigned int family, ThreadCall call) noexcept nogil

@@ -6,10 +6,13 @@ from libc.stdint cimport uint64_t, uintptr_t
 from libc.stdlib cimport atoi, free, getenv
 from libc.string cimport strcmp, strdup
 from posix.dlfcn cimport RTLD_LOCAL, RTLD_NOW, dlclose, dlerror, dlopen, dlsym
+from posix.types cimport pid_t
+from posix.unistd cimport getpid
 
 import os
 
 include "live_handles.pxi"
+include "own_threads.pxi"
 
 cdef extern from "<link.h>" nogil:
     struct link_map:
@@ -148,6 +151,7 @@ cdef void restore_locale() noexcept nogil:
 
 cdef void before_fork() noexcept nogil:
     pthread_mutex_lock(&live_mutex)
+    stop_idle_workers()
 
 
 cdef void after_fork_in_parent() noexcept nogil:
@@ -155,10 +159,10 @@ cdef void after_fork_in_parent() noexcept nogil:
 
 
 cdef void after_fork_in_child() noexcept nogil:
-    global locale_savers
+    global locale_savers, worker_count
     reset_live_lock()
     forget_handles_of_other_threads()
-    locale_savers = 0
+    locale_savers = worker_count = 0
 
 
 pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)

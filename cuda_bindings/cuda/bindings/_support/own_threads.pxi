@@ -1,0 +1,158 @@
+# nvJitLink keeps a linker's memory in pools of the thread that created it. Work or a destroy on another thread
+# corrupts them, and a later link crashes. So each linker gets a thread that makes those calls for all others.
+
+cdef extern from "<pthread.h>" nogil:
+    ctypedef struct pthread_attr_t:
+        pass
+    int pthread_attr_init(pthread_attr_t*)
+    int pthread_attr_setstacksize(pthread_attr_t*, size_t)
+    int pthread_attr_destroy(pthread_attr_t*)
+    int pthread_create(pthread_t*, pthread_attr_t*, void* (*)(void*) noexcept nogil, void*)
+    int pthread_join(pthread_t, void**)
+
+cdef extern from "<semaphore.h>" nogil:
+    ctypedef struct sem_t:
+        pass
+    int sem_init(sem_t*, int, unsigned int)
+    int sem_post(sem_t*)
+    int sem_wait(sem_t*)
+
+ctypedef int (*Function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) noexcept nogil
+
+cdef enum:
+    MOST_WORKERS = 128  # a program that never destroys its linkers must not use up the system's threads
+    WORKER_STACK = 64 << 20
+
+cdef struct Worker:
+    pthread_t thread
+    pid_t process
+    sem_t asked
+    sem_t answered
+    ThreadCall* call
+    int status
+    Worker* next_idle
+
+cdef int worker_count = 0
+cdef Worker* idle_workers = NULL  # kept for the next linker, as the library leaks a little with each new thread
+
+
+cdef inline int make_call(ThreadCall* call) noexcept nogil:
+    return (<Function>call.function)(call.first, call.second, call.third, call.fourth, call.fifth)
+
+
+cdef void* serve(void* argument) noexcept nogil:
+    cdef Worker* worker = <Worker*>argument
+    while True:
+        while sem_wait(&worker.asked):  # interrupted by a signal
+            pass
+        if not worker.call:
+            return NULL
+        worker.status = make_call(worker.call)
+        sem_post(&worker.answered)
+
+
+cdef int ask(Worker* worker, ThreadCall* call) noexcept nogil:
+    if not worker:
+        return make_call(call)
+    worker.call = call
+    sem_post(&worker.asked)
+    while sem_wait(&worker.answered):
+        pass
+    return worker.status
+
+
+cdef Worker* start_worker() noexcept nogil:
+    global worker_count
+    cdef Worker* worker = <Worker*>calloc(1, sizeof(Worker))
+    cdef pthread_attr_t attributes
+    if not worker:
+        return NULL
+    worker.process = getpid()
+    sem_init(&worker.asked, 0, 0)
+    sem_init(&worker.answered, 0, 0)
+    pthread_attr_init(&attributes)
+    pthread_attr_setstacksize(&attributes, WORKER_STACK)
+    cdef int failure = pthread_create(&worker.thread, &attributes, serve, worker)
+    pthread_attr_destroy(&attributes)
+    if failure:
+        free(worker)
+        return NULL
+    worker_count += 1
+    return worker
+
+
+cdef Worker* take_worker() noexcept nogil:
+    """NULL if there can be none, and callers then make the calls themselves."""
+    global idle_workers
+    pthread_mutex_lock(&live_mutex)
+    cdef Worker* worker = idle_workers
+    if worker:
+        idle_workers = worker.next_idle
+    elif worker_count < MOST_WORKERS:
+        worker = start_worker()
+    pthread_mutex_unlock(&live_mutex)
+    return worker
+
+
+cdef void return_worker(Worker* worker) noexcept nogil:
+    global idle_workers
+    if worker:
+        pthread_mutex_lock(&live_mutex)
+        worker.next_idle = idle_workers
+        idle_workers = worker
+        pthread_mutex_unlock(&live_mutex)
+
+
+cdef void stop_idle_workers() noexcept nogil:
+    """Before a fork, with the lock held: Python warns if a process that forks has other threads."""
+    global idle_workers, worker_count
+    cdef Worker* worker
+    while idle_workers:
+        worker, idle_workers = idle_workers, idle_workers.next_idle
+        worker.call = NULL
+        sem_post(&worker.asked)
+        pthread_join(worker.thread, NULL)
+        free(worker)
+        worker_count -= 1
+
+
+cdef Worker* worker_of(unsigned int family, void* handle, Worker* new_worker) noexcept nogil:
+    pthread_mutex_lock(&live_mutex)
+    cdef LiveHandle* entry = find_live(family, handle)[0]
+    if entry and new_worker:
+        entry.worker = new_worker
+    cdef Worker* worker = <Worker*>entry.worker if entry else NULL
+    pthread_mutex_unlock(&live_mutex)
+    return worker
+
+
+cdef int create_on_own_thread(unsigned int family, ThreadCall call) noexcept nogil:
+    """The first argument is where the handle goes."""
+    cdef void** slot = <void**>call.first
+    if not slot:
+        return make_call(&call)
+    cdef Worker* worker = take_worker()
+    slot[0] = NULL
+    cdef int status = ask(worker, &call)
+    handle_created(family, slot[0])
+    if not worker_of(family, slot[0], worker):
+        return_worker(worker)
+    return status
+
+
+cdef int call_on_own_thread(unsigned int family, ThreadCall call, int when_forked) noexcept nogil:
+    """The first argument is the handle. A forked child lacks its thread."""
+    cdef Worker* worker = worker_of(family, <void*>call.first, NULL)
+    return when_forked if worker and worker.process != getpid() else ask(worker, &call)
+
+
+cdef int destroy_on_own_thread(unsigned int family, ThreadCall call) noexcept nogil:
+    """The first argument points to the handle."""
+    cdef void* handle = (<void**>call.first)[0] if call.first else NULL
+    cdef Worker* worker = worker_of(family, handle, NULL)
+    handle_destroyed(family, handle)
+    if worker and worker.process != getpid():
+        return 0
+    cdef int status = ask(worker, &call)
+    return_worker(worker)
+    return status
