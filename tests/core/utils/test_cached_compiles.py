@@ -129,10 +129,10 @@ def test_every_input_changes_the_key(monkeypatch):
         key(IR_CALLEE, "nvvm", extra_sources=[("a", "; 1")]),
         key(IR_CALLEE, "nvvm", extra_sources=[("a", "; 2")]),
     ]
-    monkeypatch.setattr(toolkit, "library_identity", lambda library: "a patch release")
-    keys.append(key())
-    monkeypatch.setattr(toolkit, "nvrtc_version", lambda: (99, 0))
-    keys.append(key())
+    for name, other in ("library_identity", "a patch release"), ("nvrtc_version", (99, 0)):
+        monkeypatch.setattr(toolkit, name, lambda *_, other=other: other)
+        monkeypatch.setattr("cuda.core.utils._program_cache.keys._remembered", {})
+        keys.append(key())
     assert len(set(keys)) == len(keys)
 
 

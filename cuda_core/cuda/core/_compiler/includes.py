@@ -39,14 +39,15 @@ class UnknownInputs(ValueError):
 
 
 def _spliced(text: bytes) -> bytes:
-    if b"??/" in text or b"??=" in text:  # Whether trigraphs count depends on the standard.
+    # Whether trigraphs count depends on the standard. One byte is found far faster than two.
+    if b"?" in text and b"??" in text:
         text += b"\n" + text.replace(b"??/", b"\\").replace(b"??=", b"#")
-    return _LINE_SPLICE.sub(b"", text)
+    return _LINE_SPLICE.sub(b"", text) if b"\\" in text else text
 
 
 def may_include(text: bytes) -> bool:
     text = _spliced(text)
-    return b"include" in text or b"INCLUDE" in text
+    return b"include" in text or (b"U" in text and b"INCLUDE" in text)
 
 
 def _asks_for_a_file(text: bytes, match: re.Match[bytes]) -> bool:

@@ -22,31 +22,52 @@ _KEY_VERSION = 1
 _WRITES_FILES = ("time", "fdevice_time_trace", "create_pch")
 _READS_PRECOMPILED_HEADERS = ("use_pch", "pch_dir")
 
-_REMEMBERED_KEYS = 256
-_REMEMBERED_SOURCE_BYTES = 1 << 16
-_remembered: dict[tuple[object, ...], bytes] = {}
+_REMEMBERED_OPTIONS = 256
+_remembered: dict[bytes | None, tuple[str, bytes, bool]] = {}
 
 
-def _nvrtc_inputs(source: bytes, options: ProgramOptions, strict: bool) -> Iterator[object]:
+def _snapshot(options: ProgramOptions) -> bytes | None:
+    """The options' values with their exact types, quickly; None unless all are of builtin types."""
+    try:
+        return marshal.dumps(tuple(vars(options).values()), 2)
+    except ValueError:
+        return None
+
+
+def _nvrtc_settings(options: ProgramOptions) -> tuple[str, bytes, bool]:
+    """A digest of the compiler and its options; their macros; whether they may name a header."""
+    if (settings := _remembered.get(_snapshot(options))) is not None:
+        return settings
     flags = program_flags.for_nvrtc(options)
     if writing := [field for field in _WRITES_FILES if getattr(options, field) is not None]:
         raise ValueError(f"{writing[0]} writes a file, which a cache hit would not: drop either")
+    compiler = toolkit.nvrtc_version(), toolkit.library_identity("nvrtc")
+    digest = sha256(b"%a" % [compiler, nvrtc_files.file_name(options), flags]).hexdigest()
+    # A macro may hold an include, as in -DFOUND=__has_include(<a.h>).
+    macros = b"".join(flag + b"\n" for flag in flags if flag.startswith(b"--define-macro="))
+    settings = digest, macros, options.pre_include is not None or includes.may_include(macros)
+    if (snapshot := _snapshot(options)) is not None:  # Taken again: defaults have been filled in.
+        if len(_remembered) >= _REMEMBERED_OPTIONS:
+            _remembered.clear()
+        _remembered[snapshot] = settings
+    return settings
+
+
+def _nvrtc_inputs(source: bytes, options: ProgramOptions, strict: bool) -> Iterator[object]:
+    digest, macros, name_headers = _nvrtc_settings(options)
+    yield digest
     for field in _READS_PRECOMPILED_HEADERS:
         if strict and getattr(options, field) is not None:
             raise includes.UnknownInputs(f"{field} reads precompiled headers")
-    name = nvrtc_files.file_name(options)
-    yield toolkit.nvrtc_version(), toolkit.library_identity("nvrtc"), name, flags
-
-    search = includes.Search(
-        nvrtc_files.paths(options, "include_path"),
-        [os.fsencode(folder) for folder in nvrtc_files.default_header_folders(options)],
-        strict=strict,
-    )
-    # A macro from the options may hold an include, as in -DFOUND=__has_include(<a.h>).
-    macros = [flag for flag in flags if flag.startswith(b"--define-macro=")]
-    for _ in nvrtc_files.headers(search, b"\n".join([*macros, source]), options):
-        pass
-    yield search.digest.digest()
+    if name_headers or includes.may_include(source):
+        search = includes.Search(
+            nvrtc_files.paths(options, "include_path"),
+            [os.fsencode(folder) for folder in nvrtc_files.default_header_folders(options)],
+            strict=strict,
+        )
+        for _ in nvrtc_files.headers(search, macros + source, options):
+            pass
+        yield search.digest.digest()
 
 
 def _nvvm_inputs(options: ProgramOptions, target: str) -> Iterator[object]:
@@ -71,12 +92,12 @@ def _linker_inputs(backend: str, options: ProgramOptions) -> Iterator[object]:
         yield tuple(nvjitlink.version()), toolkit.library_identity("nvjitlink")
 
 
-def _digest_of_inputs(
+def key_for(
     compiler: Compiler,
     options: ProgramOptions,
     target: str,
     expressions: Iterable[str | bytes],
-    extra_digest: bytes | None,
+    extra_digest: bytes | None = None,
 ) -> bytes:
     if compiler.backend == "NVRTC":
         inputs = _nvrtc_inputs(compiler.source, options, strict=extra_digest is None)
@@ -85,39 +106,10 @@ def _digest_of_inputs(
     else:
         inputs = _linker_inputs(compiler.backend, options)
     names = sorted({c_string(expression, "a name") for expression in expressions})
-    source = sha256(compiler.source).digest()
-    # The repr of nested numbers, strings and bytes is unambiguous, and the same in every process.
-    parts = (_KEY_VERSION, compiler.backend, target, source, names, extra_digest, *inputs)
-    return sha256(ascii(parts).encode()).digest()
-
-
-def _snapshot(options: ProgramOptions) -> bytes | None:
-    """The options' values with their exact types, quickly; None unless all are of builtin types."""
-    try:
-        return marshal.dumps(tuple(vars(options).values()), 2)
-    except ValueError:
-        return None
-
-
-def key_for(
-    compiler: Compiler, options: ProgramOptions, target: str, expressions: list[str | bytes]
-) -> bytes:
-    """The key for `Program.compile`, remembered where no file can change it."""
-    request = (compiler.source, compiler.backend, target, *expressions)
-    if (key := _remembered.get((_snapshot(options), request))) is not None:
-        return key
-    key = _digest_of_inputs(compiler, options, target, expressions, None)
-    if (
-        compiler.backend == "NVRTC"
-        and len(compiler.source) <= _REMEMBERED_SOURCE_BYTES
-        and options.pre_include is None
-        and (snapshot := _snapshot(options)) is not None
-        and not includes.may_include(compiler.source + snapshot)
-    ):
-        if len(_remembered) >= _REMEMBERED_KEYS:
-            _remembered.clear()
-        _remembered[snapshot, request] = key
-    return key
+    parts = (_KEY_VERSION, compiler.backend, target, names, extra_digest, *inputs)
+    # The repr of nested numbers, strings and bytes is unambiguous, has no NUL, and is the same in
+    # every process.
+    return sha256(b"%a\0%s" % (parts, compiler.source)).digest()
 
 
 def make_program_cache_key(
@@ -145,6 +137,6 @@ def make_program_cache_key(
     expressions = program.checked_expressions(compiler, name_expressions)
     extra = None if extra_digest is None else bytes(extra_digest)
     try:
-        return _digest_of_inputs(compiler, options, target, expressions, extra)
+        return key_for(compiler, options, target, expressions, extra)
     except includes.UnknownInputs as error:
         raise ValueError(f"No key can be made without an extra_digest: {error}") from None
