@@ -53,8 +53,9 @@ def test_programs(code_type, text, finish):
 
 
 def test_linkers():
+    """Fewer cycles, as nvJitLink takes 0.2 ms for each. A leak of three bytes still shows."""
     library = ObjectCode.from_library(b"!<arch>\n")
-    assert_flat(lambda: Linker(library, options=LINKER_OPTIONS).close(), CYCLES)
+    assert_flat(lambda: Linker(library, options=LINKER_OPTIONS).close(), 20_000)
 
 
 def test_links_that_are_dropped_or_fail():

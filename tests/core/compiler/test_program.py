@@ -217,7 +217,8 @@ threading.Thread(target=hold_a_link, daemon=True).start()
 made.wait()
 if not os.fork():
     source.close()
-    sys.exit(len({{link.link("cubin").code for link in links}}) - 1)
+    links[0].close()
+    sys.exit(b"scale" not in Linker(ptx, options={{"arch": "sm_80"}}).link("cubin").code)
 print(os.wait()[1], os.path.exists(ptx.name))
 """
     command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", script]

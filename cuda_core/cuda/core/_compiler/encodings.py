@@ -8,7 +8,7 @@ DOS_END_OF_FILE = b"\x1a"
 
 
 def with_lf_line_ends(text: bytes) -> bytes:
-    if b"\r" not in text:
+    if text.find(b"\r") < 0:
         return text
     # A file that was converted twice ends its lines with CR CR LF.
     return b"\n".join([line.rstrip(b"\r") for line in text.split(b"\n")]).replace(b"\r", b"\n")

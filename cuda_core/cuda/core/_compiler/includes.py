@@ -32,6 +32,7 @@ _PROBES = (b"__has_", b"HAS_")
 _DEFINES_A_PROBE = re.compile(rb"define\s++\w*?(?:__has_|HAS_)(?:include|INCLUDE|\Z)")
 _LINE_SPLICE = re.compile(rb"\\[ \t\r]*+\n")
 _CONTEXT_BYTES = 200
+_QUESTION_MARK, _BACKSLASH = b"?\\"  # As numbers, which `in` finds much faster than bytes.
 
 
 class UnknownInputs(ValueError):
@@ -39,15 +40,14 @@ class UnknownInputs(ValueError):
 
 
 def _spliced(text: bytes) -> bytes:
-    # Whether trigraphs count depends on the standard. One byte is found far faster than two.
-    if b"?" in text and b"??" in text:
+    if _QUESTION_MARK in text and b"??" in text:  # Whether trigraphs count depends on the standard.
         text += b"\n" + text.replace(b"??/", b"\\").replace(b"??=", b"#")
-    return _LINE_SPLICE.sub(b"", text) if b"\\" in text else text
+    return _LINE_SPLICE.sub(b"", text) if _BACKSLASH in text else text
 
 
 def may_include(text: bytes) -> bool:
     text = _spliced(text)
-    return b"include" in text or (b"U" in text and b"INCLUDE" in text)
+    return text.find(b"include") >= 0 or text.find(b"INCLUDE") >= 0
 
 
 def _asks_for_a_file(text: bytes, match: re.Match[bytes]) -> bool:
