@@ -207,7 +207,8 @@ def test_close_against_close_and_against_use(fake):
                     return close()
                 try:
                     for _ in range(3):
-                        uses[(number + round_) % len(uses)]()
+                        # A mixture in even rounds, and one use alone in odd ones.
+                        uses[(round_ // 2 if round_ % 2 else number + round_) % len(uses)]()
                 except (RuntimeError, ValueError) as error:
                     assert re.search("has been (closed|destroyed)", str(error))
 

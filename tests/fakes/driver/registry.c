@@ -15,7 +15,9 @@ static int shuffles_threads;
 CONTROL void fake_shuffle_threads(void) { shuffles_threads = 1; }
 
 int lock_driver(void) {
-    if (shuffles_threads) sched_yield();
+    static _Atomic unsigned int turns;
+    if (shuffles_threads && ++turns % 13 == 0) usleep(300);
+    else if (shuffles_threads) sched_yield();
     return pthread_mutex_lock(&lock);
 }
 
