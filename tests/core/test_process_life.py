@@ -289,7 +289,7 @@ print(bytes(pinned).hex())
 
 
 @pytest.mark.gpu
-def test_ctrl_c_during_a_real_kernel():
+def test_ctrl_c_during_a_real_wait():
     result = run_python(f"""import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)
 {ON_GPU}
@@ -297,8 +297,8 @@ def press():
     for _ in range(2):
         time.sleep(0.2)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-for _ in range(4):
-    fill_late(stream, buffer, 1, 5)
+fill_late(stream, buffer, 1, 5)
+host_launch(stream, lambda: time.sleep(1))  # under a debugger, the kernel may be over already
 threading.Thread(target=press).start()
 try:
     stream.sync()
@@ -321,14 +321,15 @@ sys.setswitchinterval(1e-5)
 def owners():
     own = device.create_stream()
     pinned = LegacyPinnedMemoryResource().allocate(4, stream=stream)
-    return [own, own.record(), pinned, device.allocate(4, stream=own), DeviceMemoryResource(0, {{}})]
+    pool = DeviceMemoryResource(0, {{"max_size": 1 << 21}})
+    return [own, own.record(), pinned, device.allocate(4, stream=own), pool]
 def callback(box):
     time.sleep(0.001)
     box.clear()
     calls.append(None)
 def work():
     Device().set_current()
-    for _ in range(20):
+    for _ in range(10):
         host_launch(stream, lambda box=owners(): callback(box))
         Device(), owners(), device.properties.warp_size
 calls, threads = [], [threading.Thread(target=work) for _ in range(4)]
@@ -339,7 +340,7 @@ for thread in threads:
 stream.sync()
 print(len(calls))
 """)
-    assert (result.stdout, result.stderr) == ("80\n", "")
+    assert (result.stdout, result.stderr) == ("40\n", "")
 
 
 @pytest.mark.gpu

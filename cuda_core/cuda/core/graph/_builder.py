@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._driver_calls import call
-from cuda.core._errors import is_forked_child
 from cuda.core._host_launch import host_launch
 from cuda.core._owned_handle import OwnedHandle
 from cuda.core._stream import Stream
@@ -119,7 +118,7 @@ class GraphBuilder:
     def close(self) -> None:
         """End any capture and release the stream and the graph. Graphs made from it still work."""
         capture = self._capture
-        if capture is not None and not self._is_fork and not is_forked_child():
+        if capture is not None and not self._is_fork:
             capture.abandon()
         stream, self._stream = self._stream, None
         self._capture = self._guard = self._body = self._outer = self._outer_guard = None
