@@ -10,7 +10,7 @@ tracked:
 functions:
   nvrtcCreateProgram: {prog: out, name: string optional, headers includeNames: list numHeaders}
   nvrtcDestroyProgram: {prog: in}
-  nvrtcCompileProgram: {options: list numOptions}
+  nvrtcCompileProgram: {options: "list numOptions check:nvrtc_options"}
   nvrtcSetFlowCallback: {payload: address kept}
   nvrtcGetSupportedArchs: {supportedArchs: out_list nvrtcGetNumSupportedArchs}
   nvrtcGetPTX: {ptx: fills nvrtcGetPTXSize}

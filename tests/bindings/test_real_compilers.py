@@ -188,3 +188,16 @@ def test_a_small_number_is_no_address():
     ]:
         with pytest.raises(ValueError, match="is taken as an address, and there is no memory at"):
             slip()
+
+
+@in_a_child
+def test_options_on_which_nvrtc_would_abort(tmp_path):
+    (tmp_path / "folder.json").mkdir()
+    blank = ["--ptxas-options=", "-Xptxas= ", " --dopt=", "-dopt=\t", "--Ofast-compile=", "-Ofc="]
+    traces = [f"--fdevice-time-trace={tmp_path / name}" for name in ("absent/trace", "folder")]
+    for option in blank + traces:
+        with pytest.raises(ValueError, match=r"item 1 of .*(has no value|cannot be written)"):
+            nvrtc.nvrtcCompileProgram(new_program(), 2, iter(["-arch=sm_80", option]))
+    options = ["-arch=sm_80", "-Xptxas=-O1", "-DEMPTY=", f"--fdevice-time-trace={tmp_path}/trace"]
+    assert nvrtc.nvrtcCompileProgram(new_program(), 4, options) == (0,)
+    assert (tmp_path / "trace.json").stat().st_size > 0

@@ -29,6 +29,7 @@ def _imported_by_extensions() -> None:
         extents,
         loader,
         marshal,
+        nvrtc_options,
         records,
         status_errors,
     )

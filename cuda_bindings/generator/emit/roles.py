@@ -177,7 +177,8 @@ class Roles:
         return self._pointer(f"to_kernel_params({self.name}, _scope, {self.where})", "KernelParams")
 
     def list(self) -> Passage:
-        """`list LENGTH`. Options: `optional`, `or_address`, and `updated` if the library writes to the items."""
+        """`list LENGTH`. Options: `optional`, `or_address`, `updated` if the library writes to the items,
+        and `check:MODULE`, whose function `check` sees them first."""
         flags = {"optional": "MAY_BE_ABSENT", "or_address": "MAY_BE_ADDRESS"}
         options = " | ".join(flag for word, flag in flags.items() if word in self.details) or "0"
         item, length = self._codec(self._target), self._length()
@@ -187,6 +188,11 @@ class Roles:
         passage = self._pointer(
             f"to_list({self.name}, {item}, {length}, {options}, _scope, {self.where})", takes
         )
+        for module in (word[6:] for word in self.details if word.startswith("check:")):
+            passage.prepare += [
+                f"from cuda.bindings._support.{module} import check",
+                f"check(from_list({item}, {self.local}, {length}), {self.where})",
+            ]
         if "updated" in self.details:
             passage.afterwards = [f"copy_back({self.name}, {item}, {self.local}, {length})"]
         return passage
