@@ -127,7 +127,7 @@ def test_nonsense_for_any_argument_is_refused_by_name(word, call):
         ({"ptxas_options": ["-v", " "]}, "ptxas_options cannot be blank"),
         ({"ptxas_options": "x" * 100_000}, "ptxas_options can have at most 4096"),
         ({"ofast_compile": ""}, "ofast_compile cannot be blank"),
-        ({"fdevice_time_trace": "/absent/trace"}, "fdevice_time_trace cannot be written"),
+        ({"fdevice_time_trace": "/absent/trace"}, "fdevice-time-trace.* cannot be written"),
     ],
 )
 def test_options_on_which_nvrtc_aborts_the_process(options, message):

@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import subprocess
@@ -6,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cuda.bindings import nvrtc
+from cuda.bindings import nvjitlink, nvrtc
 from cuda.bindings._support import loader
 from cuda.core import NVRTCError, Program
 from cuda.core._compiler import toolkit
@@ -248,6 +249,21 @@ def test_ptx_source():
     assert "registers" in logs.getvalue()
     with pytest.warns(RuntimeWarning, match="use_fast_math"):
         program(text, "ptx", use_fast_math=True)
+
+
+def test_a_program_of_ptx_keeps_no_linker_that_nobody_asked_for(monkeypatch):
+    gc.collect()
+    destroyed, real = [], nvjitlink.destroy
+    monkeypatch.setattr(
+        nvjitlink, "destroy", lambda handle: destroyed.append(handle) or real(handle)
+    )
+    source = program(compiled(target="ptx").code, "ptx")
+    handle = source.handle
+    source.compile("cubin")
+    assert (source.handle, handle in destroyed) == (handle, False)
+    destroyed.clear()
+    source.compile("cubin")
+    assert destroyed[0] == handle and len(destroyed) == 2
 
 
 def test_nvvm_source_with_a_second_module():

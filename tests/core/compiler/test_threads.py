@@ -1,7 +1,6 @@
 """Sixteen threads that compile, link, load and close at once."""
 
 import functools
-import gc
 import itertools
 import operator
 import threading
@@ -18,7 +17,6 @@ from support.programs import CALLEE, CALLER, FILL, IR_CALLEE, SCALE, compiled, p
 
 pytestmark = pytest.mark.threads
 THREADS = 16
-STEPS = ("create", "add_data", "complete", "destroy")
 
 
 def together(work):
@@ -100,45 +98,18 @@ def in_a_new_thread(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def test_each_step_of_a_link_may_run_on_any_thread(monkeypatch):
-    """nvJitLink crashes in a later link once a handle has been used on two threads."""
-    threads_of_handles, real = {}, {name: getattr(nvjitlink, name) for name in STEPS}
-
-    def watched(name, *arguments):
-        result = real[name](*arguments)
-        if name == "create":
-            threads_of_handles[result] = threading.get_native_id()
-        else:
-            assert threads_of_handles[arguments[0]] == threading.get_native_id()
-        if name == "destroy":
-            del threads_of_handles[arguments[0]]
-        return result
+def test_each_step_of_a_link_may_run_on_any_thread():
+    """nvJitLink itself crashes in a later link once a handle has been used on two threads."""
 
     def make():
         return Linker(*parts(), options={"arch": "sm_80"})
 
-    def link_and_drop():
-        return make().link("cubin").code
-
-    gc.collect()
-    expected = link_and_drop()
-    for name in STEPS:
-        monkeypatch.setattr(nvjitlink, name, functools.partial(watched, name))
+    expected = make().link("cubin").code
     for first, second, third in itertools.product([operator.call, in_a_new_thread], repeat=3):
         link = first(make)
         assert second(link.link, "cubin").code == expected
         third(link.close)
-    assert link_and_drop() == expected
-    assert not threads_of_handles
-
-
-def test_a_handle_that_was_read_ties_the_link_to_its_thread():
-    link = in_a_new_thread(lambda: Linker(*parts(), options={"arch": "sm_80"}))
-    extra = compiled(target="ptx").code
-    nvjitlink.add_data(link.handle, nvjitlink.InputType.PTX, extra, len(extra), "extra")
-    with pytest.raises(RuntimeError, match="Only the thread that read"):
-        in_a_new_thread(link.link, "cubin")
-    assert b"scale" in link.link("cubin").code
+        assert make().link("cubin").code == expected
 
 
 @pytest.mark.parametrize("on_disk", [False, True])

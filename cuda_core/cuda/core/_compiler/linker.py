@@ -128,9 +128,8 @@ class Linker:
 
     @property
     def handle(self) -> int | driver.CUlinkState:
-        """The backend's handle, null once closed. nvJitLink's serves only the thread that reads it."""
-        with self._lock:
-            return self._link.handle
+        """The backend's handle, null once closed."""
+        return self._link.handle
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A Linker cannot be pickled or copied, but the ObjectCode it makes can")

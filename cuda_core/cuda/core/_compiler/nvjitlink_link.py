@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
+
 from cuda.bindings import nvjitlink
 from cuda.core._compiler import cubin
-from cuda.core._compiler.nvjitlink_handle import NvJitLinkHandle
 from cuda.core._compiler.option_kinds import text
 from cuda.core._compiler.text import decode, decode_log
 
@@ -26,39 +27,17 @@ class NvJitLinkLink:
     backend = "nvJitLink"
 
     def __init__(self, options: LinkerOptions) -> None:
+        self.handle = 0
         self.error_log = self.info_log = ""
         self._flags = [decode(flag) for flag in options.as_bytes()]
-        self._inputs: list[tuple[nvjitlink.InputType, bytes, int, str]] = []
-        self._outputs: dict[str, bytes] = {}
-        self._handed_out = False
+        self._completed = False
         self._failure: str | None = None
-        self._open()
-
-    def _open(self) -> None:
         try:
-            self._handle = NvJitLinkHandle(self._flags)
+            self.handle = nvjitlink.create(len(self._flags), self._flags)
         except nvjitlink.nvJitLinkError as error:
             found = "{}.{}".format(*nvjitlink.version())
             error.args = (f"{error}: nvJitLink {found} refuses {' '.join(self._flags)}",)
             raise
-        self._completed = False
-
-    def _move_to_this_thread(self) -> None:
-        """A handle cannot move, so the link starts again here."""
-        if self._handle.is_usable_here():
-            return
-        if self._handed_out:  # What the user did with it would be lost.
-            raise RuntimeError("Only the thread that read a Linker's handle can link with it")
-        self._open()
-        for arguments in self._inputs:
-            self._call(nvjitlink.add_data, *arguments)
-
-    @property
-    def handle(self) -> int:
-        if self._handle.value and not self._handed_out:
-            self._move_to_this_thread()
-            self._handed_out = True
-        return self._handle.value
 
     def add(self, code: ObjectCode) -> None:
         image, kind = code._image(), getattr(nvjitlink.InputType, code.code_type.upper())
@@ -68,20 +47,16 @@ class NvJitLinkLink:
                 f"{code._description()} is linked already, so it cannot be an input: "
                 "compile it with relocatable_device_code=True"
             )
-        self._inputs.append((kind, image, len(image), text("name", code.name)))
-        self._call(nvjitlink.add_data, *self._inputs[-1])
+        self._call(nvjitlink.add_data, kind, image, len(image), text("name", code.name))
 
-    def finish(self, target: str) -> bytes:
+    def finish(self, target: str) -> bytearray:
         self._refuse_absent_output(target)
         if self._failure is not None:
             raise RuntimeError(f"This link has failed already: {self._failure}")
-        if target not in self._outputs:
-            self._move_to_this_thread()
-            if not self._completed:
-                self._call(nvjitlink.complete)
-                self._completed = True
-            self._outputs[target] = bytes(self._read(f"linked_{target}"))
-        return self._outputs[target]
+        if not self._completed:
+            self._call(nvjitlink.complete)
+            self._completed = True
+        return self._read(f"linked_{target}")
 
     def _refuse_absent_output(self, target: str) -> None:
         lto, ptx = "-lto" in self._flags, "-ptx" in self._flags
@@ -97,9 +72,9 @@ class NvJitLinkLink:
             raise RuntimeError("Linking to 'ltoir' needs nvJitLink and bindings of 13.3 or newer")
 
     def _read(self, output: str) -> bytearray:
-        buffer = bytearray(getattr(nvjitlink, f"get_{output}_size")(self._handle.value))
+        buffer = bytearray(getattr(nvjitlink, f"get_{output}_size")(self.handle))
         if buffer:
-            getattr(nvjitlink, f"get_{output}")(self._handle.value, buffer)
+            getattr(nvjitlink, f"get_{output}")(self.handle, buffer)
         return buffer
 
     def _read_logs(self) -> None:
@@ -108,7 +83,7 @@ class NvJitLinkLink:
 
     def _call(self, function: Callable[..., object], *arguments: object) -> None:
         try:
-            function(self._handle.value, *arguments)
+            function(self.handle, *arguments)
         except nvjitlink.nvJitLinkError as error:
             self._read_logs()
             failure = f"{error}\nnvJitLink error log: {self.error_log}"
@@ -119,6 +94,10 @@ class NvJitLinkLink:
         self._read_logs()
 
     def close(self) -> None:
-        self._inputs.clear()
-        self._outputs.clear()
-        self._handle.close()
+        handle, self.handle = self.handle, 0
+        if handle:
+            nvjitlink.destroy(handle)
+
+    def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
+        if not is_finalizing():
+            self.close()

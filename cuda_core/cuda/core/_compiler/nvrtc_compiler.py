@@ -80,8 +80,6 @@ class NvrtcCompiler:
         flags += [b"--include-path=" + os.fsencode(folder) for folder in folders]
         program_flags.refuse_extra_sources(options, "NVRTC")
         _refuse_empty_output(options, target)
-        if options.fdevice_time_trace is not None:
-            nvrtc_files.check_trace_file(options)
         status = self._run(flags, expressions)
         if (options.pch or options.create_pch) and self._grow_pch_heap():
             status = self._run(flags, expressions)

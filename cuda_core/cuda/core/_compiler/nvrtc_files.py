@@ -1,4 +1,4 @@
-"""The files that NVRTC reads and writes by itself."""
+"""The files that NVRTC reads by itself."""
 
 from __future__ import annotations
 
@@ -54,15 +54,3 @@ def badly_saved_headers(source: bytes, options: ProgramOptions, *, failed: bool)
     except UnknownInputs:
         pass
     return faults
-
-
-def check_trace_file(options: ProgramOptions) -> None:
-    """NVRTC aborts the process if it cannot write the trace."""
-    path = c_path(options.fdevice_time_trace, "fdevice_time_trace") + b".json"
-    is_new = not os.path.lexists(path)
-    try:
-        open(path, "ab").close()
-    except OSError as error:
-        raise ValueError(f"fdevice_time_trace cannot be written: {error}") from None
-    if is_new:  # The assembler adds to a trace that is there, and an empty file is not one.
-        os.unlink(path)

@@ -34,14 +34,13 @@ class PtxCompiler:
             message = f"These options cannot change source that is PTX: {', '.join(too_late)}"
             warnings.warn(message, RuntimeWarning, stacklevel=4)
 
-    def _opened(self) -> Linker:
-        if self._linker is None:
-            ptx = ObjectCode.from_ptx(self.source, name=self._options.name or "")
-            self._linker = Linker(ptx, options=program_flags.for_linker(self._options))
-        return self._linker
+    def _new_linker(self) -> Linker:
+        ptx = ObjectCode.from_ptx(self.source, name=self._options.name or "")
+        return Linker(ptx, options=program_flags.for_linker(self._options))
 
     def handle(self) -> int | driver.CUlinkState:
-        return self._opened().handle
+        self._linker = self._linker or self._new_linker()
+        return self._linker.handle
 
     @staticmethod
     def null_handle() -> int:
@@ -52,8 +51,14 @@ class PtxCompiler:
             self.close()
             self._linker = None
         self._compiled = True
-        code = self._opened().link(target)
-        self.log = self._opened().get_info_log()
+        # A live linker holds a thread, so one is kept only if its handle was asked for.
+        linker = self._linker or self._new_linker()
+        try:
+            code = linker.link(target)
+            self.log = linker.get_info_log()
+        finally:
+            if linker is not self._linker:
+                linker.close()
         return code
 
     def close(self) -> None:
