@@ -62,6 +62,16 @@ jobs:
       - if: env.PLANNED == 'true' && fromJSON(needs.plan.outputs.plan).packages[0]
         run: ci/pixi run packages --cuda ${{ matrix.cuda }}
 
+  test-threads:
+    needs: plan
+    if: fromJSON(needs.plan.outputs.plan).majors[0]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/setup
+        with: {cache: free-threaded}
+      - run: ci/pixi run test-threads
+
   test-packages:
     needs: plan
     if: contains(fromJSON(needs.plan.outputs.plan).packages, 'cuda-bindings')

@@ -1,6 +1,7 @@
 """The states of a capture, on the fake driver."""
 
 import gc
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -141,6 +142,10 @@ def test_ending_from_the_wrong_thread_leaves_the_capture_going(fake):
     assert len(builder.end_building().graph_definition.nodes()) == 1
 
 
+@pytest.mark.skipif(
+    bool(sysconfig.get_config_var("Py_GIL_DISABLED")),
+    reason="the thread that made it would drop it",
+)
 @on_fake_driver
 def test_a_capture_that_cannot_be_ended_keeps_its_graph(fake):
     ready()
