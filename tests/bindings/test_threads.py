@@ -139,8 +139,12 @@ def test_a_compiler_handle_is_destroyed_once_and_never_under_a_user():
         assert sum(race(use_and_destroy)) == len(handles)
 
 
+@pytest.mark.parametrize("other_linkers", [0, 200])
 @in_a_child
-def test_a_linker_may_move_between_threads():
+def test_a_linker_may_move_between_threads(other_linkers):
+    for _ in range(other_linkers):
+        nvjitlink.create(1, ["-arch=sm_80"])
+
     def link(kind, run):
         options, data = ["-arch=sm_80", *["-lto"] * (kind == "LTOIR")], image(kind)
         linker = run[0](nvjitlink.create, len(options), options)
@@ -157,6 +161,25 @@ def test_a_linker_may_move_between_threads():
         for kind in "PTX", "CUBIN", "LTOIR":
             placements = itertools.product([operator.call, elsewhere], repeat=3)
             assert len({link(kind, run) for run in placements}) == 1
+    assert len({*race(lambda _: link("CUBIN", [operator.call] * 3))}) == 1
+
+
+@in_a_child
+def test_linkers_that_share_a_thread_take_turns():
+    linkers = [nvjitlink.create(1, ["-arch=sm_80"]) for _ in range(128 * 4)]
+    cubin = image("CUBIN")
+
+    def link(number):
+        results = set()
+        for linker in linkers[32 * number : 32 * (number + 1)]:
+            nvjitlink.add_data(linker, nvjitlink.InputType.CUBIN, cubin, len(cubin), "input")
+            nvjitlink.complete(linker)
+            results.add(fetch(linker, nvjitlink.get_linked_cubin_size, nvjitlink.get_linked_cubin))
+            nvjitlink.destroy(linker)
+        return results
+
+    (linked,) = set.union(*race(link))
+    assert b".text.scale" in linked
 
 
 @recorded("driver")

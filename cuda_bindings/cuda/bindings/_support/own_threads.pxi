@@ -20,20 +20,21 @@ cdef extern from "<semaphore.h>" nogil:
 ctypedef int (*Function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) noexcept nogil
 
 cdef enum:
-    MOST_WORKERS = 128  # a program that never destroys its linkers must not use up the system's threads
+    MOST_WORKERS = 128  # further linkers share them, so that a program cannot use up the system's threads
     WORKER_STACK = 64 << 20
 
 cdef struct Worker:
     pthread_t thread
     pid_t process
+    int linkers
+    pthread_mutex_t turn
     sem_t asked
     sem_t answered
     ThreadCall* call
     int status
-    Worker* next_idle
 
 cdef int worker_count = 0
-cdef Worker* idle_workers = NULL  # kept for the next linker, as the library leaks a little with each new thread
+cdef Worker* workers[MOST_WORKERS]  # idle ones too, as the library leaks a little with each new thread
 
 
 cdef inline int make_call(ThreadCall* call) noexcept nogil:
@@ -54,11 +55,14 @@ cdef void* serve(void* argument) noexcept nogil:
 cdef int ask(Worker* worker, ThreadCall* call) noexcept nogil:
     if not worker:
         return make_call(call)
+    pthread_mutex_lock(&worker.turn)
     worker.call = call
     sem_post(&worker.asked)
     while sem_wait(&worker.answered):
         pass
-    return worker.status
+    cdef int status = worker.status
+    pthread_mutex_unlock(&worker.turn)
+    return status
 
 
 cdef Worker* start_worker() noexcept nogil:
@@ -68,6 +72,7 @@ cdef Worker* start_worker() noexcept nogil:
     if not worker:
         return NULL
     worker.process = getpid()
+    pthread_mutex_init(&worker.turn, NULL)
     sem_init(&worker.asked, 0, 0)
     sem_init(&worker.answered, 0, 0)
     pthread_attr_init(&attributes)
@@ -77,43 +82,46 @@ cdef Worker* start_worker() noexcept nogil:
     if failure:
         free(worker)
         return NULL
+    workers[worker_count] = worker
     worker_count += 1
     return worker
 
 
 cdef Worker* take_worker() noexcept nogil:
-    """NULL if there can be none, and callers then make the calls themselves."""
-    global idle_workers
+    """An idle one, a new one, or the least busy. NULL if there can be none: callers then make the calls."""
+    cdef Worker* chosen = NULL
+    cdef int i
     pthread_mutex_lock(&live_mutex)
-    cdef Worker* worker = idle_workers
-    if worker:
-        idle_workers = worker.next_idle
-    elif worker_count < MOST_WORKERS:
-        worker = start_worker()
+    for i in range(worker_count):
+        if not chosen or workers[i].linkers < chosen.linkers:
+            chosen = workers[i]
+    if (not chosen or chosen.linkers) and worker_count < MOST_WORKERS and start_worker():
+        chosen = workers[worker_count - 1]
+    if chosen:
+        chosen.linkers += 1
     pthread_mutex_unlock(&live_mutex)
-    return worker
+    return chosen
 
 
 cdef void return_worker(Worker* worker) noexcept nogil:
-    global idle_workers
     if worker:
         pthread_mutex_lock(&live_mutex)
-        worker.next_idle = idle_workers
-        idle_workers = worker
+        worker.linkers -= 1
         pthread_mutex_unlock(&live_mutex)
 
 
 cdef void stop_idle_workers() noexcept nogil:
     """Before a fork, with the lock held: Python warns if a process that forks has other threads."""
-    global idle_workers, worker_count
-    cdef Worker* worker
-    while idle_workers:
-        worker, idle_workers = idle_workers, idle_workers.next_idle
-        worker.call = NULL
-        sem_post(&worker.asked)
-        pthread_join(worker.thread, NULL)
-        free(worker)
-        worker_count -= 1
+    global worker_count
+    cdef int i
+    for i in reversed(range(worker_count)):
+        if not workers[i].linkers:
+            workers[i].call = NULL
+            sem_post(&workers[i].asked)
+            pthread_join(workers[i].thread, NULL)
+            free(workers[i])
+            worker_count -= 1
+            workers[i] = workers[worker_count]
 
 
 cdef Worker* worker_of(unsigned int family, void* handle, Worker* new_worker) noexcept nogil:
