@@ -6,6 +6,7 @@ from collections import namedtuple
 
 from cuda.bindings import driver
 from cuda.core._device import Device
+from cuda.core._driver_calls import supports
 from cuda.core._launch_config import LaunchConfig
 from cuda.core._pickles import versioned
 from cuda.core._stream import to_stream
@@ -39,10 +40,6 @@ else:
     versioned(MaxPotentialBlockSizeOccupancyResult)
 
 
-def _driver_version() -> int:
-    return int(checked_call(driver.cuDriverGetVersion))
-
-
 def owner_of(handle: int, code: object) -> object:
     """Check the `mod` of `Kernel.from_handle`, and return it if the kernel can be from it."""
     if code is None:
@@ -52,7 +49,7 @@ def owner_of(handle: int, code: object) -> object:
 
     if not isinstance(code, ObjectCode):
         raise TypeError(f"mod must be an ObjectCode, got {type(code).__name__}")
-    can_ask = handle and hasattr(driver, "cuKernelGetLibrary") and _driver_version() >= 12050
+    can_ask = handle and supports(12050)
     if can_ask and int(checked_call(driver.cuKernelGetLibrary, handle)) != code._loaded().handle:
         import warnings
 
@@ -118,7 +115,7 @@ class KernelAttributes:
         attribute = getattr(
             driver.CUfunction_attribute, "CU_FUNC_ATTRIBUTE_DEVICE_NODE_UPDATE_SUPPORTED", None
         )
-        if attribute is None or _driver_version() < 13030:
+        if attribute is None or not supports(13030):
             raise NotImplementedError(
                 "device_node_update_supported needs a build and a driver for CUDA 13.3 or newer"
             )

@@ -11,6 +11,8 @@ from cuda.core.graph import GraphBuilder
 
 StreamLike: TypeAlias = Stream | GraphBuilder | IsStreamType
 
+def as_pattern(value: object) -> tuple[int, int]: ...
+
 class MemoryResource:
     _frees_late: ClassVar[bool]
     _read_only: bool

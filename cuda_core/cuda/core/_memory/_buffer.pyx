@@ -1,4 +1,4 @@
-"""Buffer, a range of memory, and MemoryResource, the interface of whatever allocates one."""
+"""Buffer, a range of memory, and the rules for when it is freed."""
 
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo, PyObject_CheckBuffer
@@ -38,6 +38,8 @@ from _warnings import warn
 
 from cuda.core._exceptions import CUDAWarning
 
+include "_resource.pxi"
+include "_transfers.pxi"
 
 cdef object is_finalizing = sys.is_finalizing
 cdef object view_of_bytes = None  # from _memoryview, which imports this module
@@ -77,63 +79,6 @@ cdef tuple describe_address(cydriver.CUdeviceptr address):
     if kind == 0:
         return False, True, False, -1
     return True, managed != 0 or kind == cydriver.CU_MEMORYTYPE_HOST, managed != 0, device
-
-
-cdef class MemoryResource:
-    """Base class of allocators. A subclass implements both methods and the properties."""
-
-    # Whether `close()` may put off freeing a buffer until the arrays that view it are gone.
-    _frees_late = False
-    _read_only = False
-
-    cdef object take(self, object size, object stream):
-        return self.allocate(size, stream=stream)
-
-    cdef int give_back(self, Buffer buffer, Stream stream) except -1:
-        release = self.deallocate if buffer.release is None else buffer.release
-        # A user's resource gets the very stream, at the risk that another thread closes it.
-        is_ours = str(getattr(release, "__module__", "")).startswith("cuda.core.")
-        if not is_ours and not gate_is_closed(&stream._gate):
-            release(buffer.address, buffer.nbytes, stream=stream)
-            return 0
-        reopened = reopen_stream(stream)
-        try:
-            release(buffer.address, buffer.nbytes, stream=reopened)
-        finally:
-            reopened.close()
-        return 0
-
-    def allocate(self, size, *, stream):
-        """Return a Buffer of `size` bytes, usable by work on `stream` from now on."""
-        raise unimplemented(self, "allocate")
-
-    def deallocate(self, ptr, size, *, stream):
-        """Free the `size` bytes at `ptr` once the work now on `stream` is done."""
-        raise unimplemented(self, "deallocate")
-
-    @property
-    def is_device_accessible(self):
-        """Whether kernels can use the memory."""
-        raise unimplemented(self, "is_device_accessible")
-
-    @property
-    def is_host_accessible(self):
-        """Whether the CPU can use the memory."""
-        raise unimplemented(self, "is_host_accessible")
-
-    @property
-    def is_managed(self):
-        """Whether the driver migrates the memory on demand."""
-        return False
-
-    @property
-    def device_id(self):
-        """The device that holds the memory, or -1."""
-        raise unimplemented(self, "device_id")
-
-
-cdef object unimplemented(MemoryResource resource, str name):
-    return TypeError(f"{type(resource).__name__} does not implement MemoryResource.{name}")
 
 
 @cython.final
@@ -181,63 +126,6 @@ cdef int choose_stream(Buffer entered, Stream stream) except -1:
     finally:
         entered.leave()
     return 0
-
-
-cdef int copy(object destination, object source, object stream, object options) except -1:
-    cdef cydriver.CUresult status
-    if not isinstance(destination, Buffer) or not isinstance(source, Buffer):
-        other = source if isinstance(destination, Buffer) else destination
-        raise TypeError(
-            f"can only copy between Buffers, not {type(other).__name__}: "
-            "for an array, use StridedMemoryView.copy_from"
-        )
-    cdef Buffer dst = <Buffer>destination, src = <Buffer>source
-    check_open(dst)
-    check_open(src)
-    cdef Stream queue = as_stream(stream)
-    if dst.nbytes != src.nbytes:
-        raise ValueError(f"buffer sizes mismatch: src has {src.nbytes} bytes, dst {dst.nbytes}")
-    if options is not None:
-        from cuda.core._memory._copy import copy_batch
-        copy_batch(queue, [src], [dst], options=[options])
-        return 0
-    if src.nbytes == 0:
-        return 0
-    cdef int held = 0
-    hold_stream(queue)
-    try:
-        held += src.enter()
-        held += dst.enter()
-        with nogil:
-            status = cydriver.cuMemcpyAsync(dst.address, src.address, src.nbytes, queue._pointer)
-        check(status, "cuMemcpyAsync")
-        note_use(src, queue)
-        note_use(dst, queue)
-    finally:
-        if held > 1:
-            dst.leave()
-        if held > 0:
-            src.leave()
-        release_stream(queue)
-    return 0
-
-
-cdef int read_pattern(object value, uint32_t* pattern) except -1:
-    """Return the width of a fill value in bytes."""
-    if type(value) is int or (not PyObject_CheckBuffer(value) and hasattr(value, "__index__")):
-        value = PyNumber_Index(value)
-        if not 0 <= value <= 255:
-            raise OverflowError(f"an int value must be from 0 to 255, not {value}; pass bytes")
-        pattern[0] = value
-        return 1
-    try:
-        data = memoryview(value).tobytes()
-    except TypeError:
-        raise TypeError(f"value must be an int or bytes-like, not {type(value).__name__}") from None
-    if len(data) not in (1, 2, 4):
-        raise ValueError(f"value must be 1, 2, or 4 bytes, not {len(data)}")
-    pattern[0] = int.from_bytes(data, sys.byteorder)
-    return len(data)
 
 
 cdef class Buffer:

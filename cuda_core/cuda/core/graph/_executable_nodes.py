@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.core._memory._buffer import as_pattern
 from cuda.core.graph._executable import EventHold
 from cuda.core.graph._kernel_attributes import attributes_of_config, attributes_of_node
 from cuda.core.graph._node import GraphNode
@@ -13,7 +14,6 @@ from cuda.core.graph._work import (
     MemsetWork,
     Operand,
     as_config,
-    as_pattern,
 )
 
 TYPE_CHECKING = False

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.core._memory._buffer import as_pattern
 from cuda.core.graph._node import GraphNode
-from cuda.core.graph._work import MemcpyWork, MemsetWork, Operand, as_pattern
+from cuda.core.graph._work import MemcpyWork, MemsetWork, Operand
 from cuda.core.typing import GraphMemoryType
 
 TYPE_CHECKING = False

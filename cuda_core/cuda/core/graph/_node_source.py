@@ -6,6 +6,7 @@ from cuda.bindings import driver
 from cuda.core._context import Context
 from cuda.core._device import Device
 from cuda.core._driver_calls import call, member, require
+from cuda.core._memory._buffer import as_pattern
 from cuda.core._memory._driver import access, location
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
@@ -21,7 +22,6 @@ from cuda.core.graph._work import (
     Operand,
     as_address,
     as_config,
-    as_pattern,
 )
 from cuda.core.typing import GraphConditionalType, GraphMemoryType
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-
 from cuda.bindings import driver
 from cuda.core._arguments import KernelArguments
 from cuda.core._host_launch import HostCallback
 from cuda.core._kernel import Kernel
 from cuda.core._launch_config import LaunchConfig
 from cuda.core._memory._buffer import Buffer
-from cuda.core._utils.integers import as_index, as_integer
+from cuda.core._utils.integers import as_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,22 +83,6 @@ class Operand:
     def require(self, size: int) -> None:
         if self.size is not None and size > self.size:
             raise ValueError(f"the node needs {size} bytes, but {self.name} has {self.size}")
-
-
-def as_pattern(value: Any) -> tuple[int, int]:
-    """A fill value and its width in bytes."""
-    if hasattr(value, "__index__") and not hasattr(value, "dtype"):
-        value = as_index(value, "value")
-        if not 0 <= value <= 255:
-            raise OverflowError(f"an int value must be from 0 to 255, not {value}; pass bytes")
-        return value, 1
-    try:
-        data = memoryview(value).tobytes()
-    except TypeError:
-        raise TypeError(f"value must be an int or bytes-like, not {type(value).__name__}") from None
-    if len(data) not in (1, 2, 4):
-        raise ValueError(f"value must be 1, 2, or 4 bytes, not {len(data)}")
-    return int.from_bytes(data, sys.byteorder), len(data)
 
 
 class MemsetWork:

@@ -1,0 +1,58 @@
+# MemoryResource, the interface of allocators. It and Buffer call each other in C, so they share a module.
+
+
+cdef class MemoryResource:
+    """Base class of allocators. A subclass implements both methods and the properties."""
+
+    # Whether `close()` may put off freeing a buffer until the arrays that view it are gone.
+    _frees_late = False
+    _read_only = False
+
+    cdef object take(self, object size, object stream):
+        return self.allocate(size, stream=stream)
+
+    cdef int give_back(self, Buffer buffer, Stream stream) except -1:
+        release = self.deallocate if buffer.release is None else buffer.release
+        # A user's resource gets the very stream, at the risk that another thread closes it.
+        is_ours = str(getattr(release, "__module__", "")).startswith("cuda.core.")
+        if not is_ours and not gate_is_closed(&stream._gate):
+            release(buffer.address, buffer.nbytes, stream=stream)
+            return 0
+        reopened = reopen_stream(stream)
+        try:
+            release(buffer.address, buffer.nbytes, stream=reopened)
+        finally:
+            reopened.close()
+        return 0
+
+    def allocate(self, size, *, stream):
+        """Return a Buffer of `size` bytes, usable by work on `stream` from now on."""
+        raise unimplemented(self, "allocate")
+
+    def deallocate(self, ptr, size, *, stream):
+        """Free the `size` bytes at `ptr` once the work now on `stream` is done."""
+        raise unimplemented(self, "deallocate")
+
+    @property
+    def is_device_accessible(self):
+        """Whether kernels can use the memory."""
+        raise unimplemented(self, "is_device_accessible")
+
+    @property
+    def is_host_accessible(self):
+        """Whether the CPU can use the memory."""
+        raise unimplemented(self, "is_host_accessible")
+
+    @property
+    def is_managed(self):
+        """Whether the driver migrates the memory on demand."""
+        return False
+
+    @property
+    def device_id(self):
+        """The device that holds the memory, or -1."""
+        raise unimplemented(self, "device_id")
+
+
+cdef object unimplemented(MemoryResource resource, str name):
+    return TypeError(f"{type(resource).__name__} does not implement MemoryResource.{name}")
