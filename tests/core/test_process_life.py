@@ -182,6 +182,28 @@ def test_a_second_ctrl_c_during_a_wait_says_how_to_get_out(presses):
     assert result.stderr.count("waiting for the GPU") == result.stderr.count("kill") == presses // 2
 
 
+EXIT_WHILE_CAPTURING = """
+from cuda.core import Device
+Device().set_current()
+builder = Device().create_graph_builder().begin_building()
+branch = builder.if_then(builder.create_condition(1)).begin_building()
+"""
+
+
+def test_exit_destroys_no_stream_that_is_capturing(monkeypatch):
+    """With a branch open, the driver would crash or hang."""
+    monkeypatch.setenv("FAKE_DRIVER_COUNT_AT_EXIT", "cuStreamDestroy")
+    for last_line, destroyed in ("", "0\n"), ("branch.close(); builder.close()", "2\n"):
+        result = run_script(EXIT_WHILE_CAPTURING + last_line)
+        assert (result.returncode, result.stdout, result.stderr) == (0, destroyed, "")
+
+
+@pytest.mark.gpu
+def test_exit_in_the_middle_of_a_branch_is_silent():
+    result = run_python(EXIT_WHILE_CAPTURING)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_ctrl_c_ends_the_wait_at_exit_for_a_stuck_host_function():
     result = run_script("""
         import atexit, os, signal, threading

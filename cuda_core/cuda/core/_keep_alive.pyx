@@ -176,7 +176,8 @@ cdef int destroy_handle(
 ) except -1:
     cdef cydriver.CUresult status
     cdef LateDestruction late
-    if inherited_by_fork():
+    # Exit drops objects in any order, and the driver does not survive that in the middle of a capture.
+    if inherited_by_fork() or (not explicit and Py_IsFinalizing()):
         return 0
     if in_host_function():
         late = LateDestruction.__new__(LateDestruction)

@@ -232,3 +232,9 @@ CONTROL long fake_live(const char *kind) {
 }
 
 CONTROL long fake_bad_handles(void) { LOCKED; return bad_handles; }
+
+/* For what happens after Python's last line: prints how often the function named here was called. */
+__attribute__((destructor)) static void report_calls_at_exit(void) {
+    const char *name = getenv("FAKE_DRIVER_COUNT_AT_EXIT");
+    if (name) printf("%ld\n", fake_calls(name));
+}
