@@ -26,22 +26,14 @@ from support.fake_driver import on_fake_driver
 from support.fake_nvml import on_fake_nvml
 from support.raising_fakes import Sample, on_each_fake
 from support.recorder import recorded
+from support.threads import THREADS, together
 
 pytestmark = pytest.mark.threads
-THREADS = 16
 
 
 def race(work):
-    """What `work(number)` gives in each thread."""
     sys.setswitchinterval(1e-6)
-    barrier = threading.Barrier(THREADS)
-
-    def run(number):
-        barrier.wait()
-        return work(number)
-
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(run, range(THREADS)))
+    return together(work)
 
 
 @pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="Python has a GIL")

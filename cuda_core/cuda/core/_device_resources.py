@@ -10,6 +10,7 @@ from cuda.core._device import Device
 from cuda.core._driver_calls import call, member, require, supports
 from cuda.core._green_handle import GreenHandle
 from cuda.core._options import as_options
+from cuda.core._pickles import ProcessBound
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
 from cuda.core._utils.light_dataclass import dataclass
@@ -18,7 +19,7 @@ from cuda.core.typing import WorkqueueSharingScopeType
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from typing import Any, NoReturn
+    from typing import Any
 
     from cuda.core._context import Context
 
@@ -60,14 +61,11 @@ class WorkqueueResourceOptions:
             as_integer(self.concurrency_limit, "concurrency_limit", 1, bits=32)
 
 
-class _Queried:
+class _Queried(ProcessBound):
     _device_id: int
 
     def __init__(self) -> None:
         raise RuntimeError(f"a {type(self).__name__} cannot be made directly: use Device.resources")
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")
 
 
 class SMResource(_Queried):

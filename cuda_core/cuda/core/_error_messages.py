@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.bindings._support.checking import HARDWARE_FAULTS, KERNEL_FAULTS
 from cuda.core._errors import is_in_host_function, was_forked
 from cuda.core._exceptions import CUDAError, CUDAOutOfMemoryError, NVRTCError
 
@@ -10,8 +11,6 @@ from cuda.core._exceptions import CUDAError, CUDAOutOfMemoryError, NVRTCError
 _OUT_OF_MEMORY = 2
 _NOT_INITIALIZED = 3
 _NOT_PERMITTED = 800
-_KERNEL_FAULTS = frozenset({226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721})
-_HARDWARE_FAULTS = frozenset({214, 220, 810, 911})
 
 _UNUSABLE = "The context can no longer be used: restart the process."
 _ADVICE = {
@@ -22,8 +21,8 @@ _ADVICE = {
     209: "Compile for this GPU's architecture, Device().arch.",
     222: "The PTX is newer than the driver: compile to cubin, or update the driver.",
     709: "The context was destroyed: call Device().set_current() and create the object again.",
-    **dict.fromkeys(_KERNEL_FAULTS, f"A kernel failed, perhaps an earlier one. {_UNUSABLE}"),
-    **dict.fromkeys(_HARDWARE_FAULTS, _UNUSABLE),
+    **dict.fromkeys(KERNEL_FAULTS, f"A kernel failed, perhaps an earlier one. {_UNUSABLE}"),
+    **dict.fromkeys(HARDWARE_FAULTS, _UNUSABLE),
 }
 
 FORK_ADVICE = (

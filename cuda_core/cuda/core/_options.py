@@ -56,3 +56,8 @@ def as_options(kind: type[Options], options: object) -> Options:
     if isinstance(options, dict):
         return kind(**options)
     raise TypeError(f"options must be {kind.__name__} or a dict, got {type(options).__name__}")
+
+
+def options_or_default(kind: type[Options], options: object) -> Options:
+    """As `as_options`, and None gives the defaults."""
+    return kind() if options is None else as_options(kind, options)

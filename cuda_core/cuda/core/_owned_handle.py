@@ -8,11 +8,12 @@ import weakref
 from cuda.core._errors import is_forked_child
 from cuda.core._exceptions import CUDAError, CUDAWarning
 from cuda.core._keep_alive import postpone
+from cuda.core._pickles import ProcessBound
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, NoReturn, Self
+    from typing import Any, Self
 
 _ALREADY_GONE = ("CUDA_ERROR_DEINITIALIZED", "CUDA_ERROR_CONTEXT_IS_DESTROYED")
 
@@ -58,7 +59,7 @@ class OwnedHandle:
         finalizer.atexit = False  # the end of the process frees the handle
 
 
-class HandleWrapper:
+class HandleWrapper(ProcessBound):
     """A closable object whose handle lives on until those that have a `_hold()` are done too."""
 
     _owned: OwnedHandle | None = None
@@ -98,6 +99,3 @@ class HandleWrapper:
 
     def __exit__(self, exc_type: object, exc_val: object, exc_tb: object) -> None:
         self.close()
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")

@@ -12,7 +12,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypeVar
+    from typing import Any, NoReturn, TypeVar
 
     Class = TypeVar("Class", bound=type)
 
@@ -47,6 +47,15 @@ _HOMES = {
     "open_event": "_event_descriptor",
     "rebuild_buffer": "_memory._ipc",
 }
+
+
+class ProcessBound:
+    """Base of what holds a handle, which means nothing in another process."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")
 
 
 def check_format(found: object, known: int, name: str) -> None:

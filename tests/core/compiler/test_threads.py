@@ -14,20 +14,9 @@ from cuda.core import Linker, Program, ProgramOptions
 from cuda.core.utils import FileStreamProgramCache, InMemoryProgramCache
 from support.fake_driver import on_fake_driver
 from support.programs import CALLEE, CALLER, FILL, IR_CALLEE, SCALE, compiled, program
+from support.threads import THREADS, together
 
 pytestmark = pytest.mark.threads
-THREADS = 16
-
-
-def together(work):
-    barrier = threading.Barrier(THREADS)
-
-    def start(index):
-        barrier.wait()
-        return work(index)
-
-    with ThreadPoolExecutor(THREADS) as pool:
-        return list(pool.map(start, range(THREADS)))
 
 
 def slowed(function):

@@ -13,7 +13,9 @@ from cuda.bindings._support import loader
 # The driver and the runtime give these statuses the same numbers.
 _OUT_OF_MEMORY = 2
 _NOT_INITIALIZED = 3
-_FATAL = frozenset({214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911})
+KERNEL_FAULTS = frozenset({226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721})
+HARDWARE_FAULTS = frozenset({214, 220, 810, 911})
+_FATAL = KERNEL_FAULTS | HARDWARE_FAULTS
 
 
 class CudaError(RuntimeError):

@@ -11,9 +11,8 @@ import struct
 _HEADER = struct.Struct("<8sB31xQ10xHHH")
 _SECTION = struct.Struct("<24xQQ24x")
 _SECTION_START = struct.Struct("<II")
-_RECORD = struct.Struct(
-    "<BBH"
-)  # its format, its attribute, then a value or the size of what follows
+# A record's format, its attribute, then a value or the size of what follows.
+_RECORD = struct.Struct("<BBH")
 
 _ELF_64 = b"\x7fELF\x02\x01"
 _CUDA_MACHINE = (190).to_bytes(2, "little")

@@ -9,7 +9,7 @@ from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFound
 from cuda.core._compiler import option_kinds
 from cuda.core._compiler.linker_options import LinkerOptions
 from cuda.core._compiler.object_code import ObjectCode
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 from cuda.core.typing import CompilerBackendType
 
 TYPE_CHECKING = False
@@ -80,7 +80,7 @@ class Linker:
         for code in object_codes:
             if not isinstance(code, ObjectCode):
                 raise TypeError(f"Each input must be an ObjectCode, not {type(code).__name__}")
-        settings = as_options(LinkerOptions, {} if options is None else options)
+        settings = options_or_default(LinkerOptions, options)
         self._name = "" if settings.name is None else option_kinds.text("name", settings.name)
         self._closed = False
         self._lock = RLock()

@@ -8,7 +8,7 @@ from _thread import RLock
 from cuda.core._compiler import option_kinds
 from cuda.core._compiler.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class Program:
         code_type: SourceCodeType | str,
         options: ProgramOptions | dict[str, Any] | None = None,
     ) -> None:
-        self._options = as_options(ProgramOptions, {} if options is None else options)
+        self._options = options_or_default(ProgramOptions, options)
         self._compiler = compiler_for(code, code_type, self._options)
         self._closed = False
         self._lock = RLock()

@@ -11,7 +11,7 @@ from cuda.core._driver_calls import call, device_attribute, member, require
 from cuda.core._memory._driver import location
 from cuda.core._memory._managed_buffer import ManagedBuffer
 from cuda.core._memory._pool import Pool
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 from cuda.core._utils.integers import as_index
 from cuda.core.typing import ManagedMemoryLocationType
 
@@ -64,7 +64,7 @@ class ManagedMemoryResource(Pool):
         self, options: ManagedMemoryResourceOptions | dict[str, Any] | None = None
     ) -> None:
         require(13000, "ManagedMemoryResource")
-        chosen = as_options(ManagedMemoryResourceOptions, {} if options is None else options)
+        chosen = options_or_default(ManagedMemoryResourceOptions, options)
         self._preference = _preference(chosen)
         kind, number = self._preference or ("invalid", None)
         place = location(kind, number or 0)

@@ -7,7 +7,7 @@ from cuda.core._device import Device
 from cuda.core._driver_calls import call, device_attribute, member, supports
 from cuda.core._memory._driver import access, location
 from cuda.core._memory._shareable_pool import ShareablePool
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 from cuda.core._utils.integers import as_index
 from cuda.core._utils.light_dataclass import dataclass
 
@@ -37,7 +37,7 @@ class PinnedMemoryResource(ShareablePool):
     _numa_id = -1
 
     def __init__(self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None) -> None:
-        chosen = as_options(PinnedMemoryResourceOptions, {} if options is None else options)
+        chosen = options_or_default(PinnedMemoryResourceOptions, options)
         if chosen.numa_id is not None:
             self._numa_id = as_index(chosen.numa_id, "numa_id")
             if self._numa_id < 0:

@@ -14,7 +14,7 @@ from cuda.core._memory._driver import is_capturing
 from cuda.core._memory._virtual_ipc import export_chunks
 from cuda.core._memory._virtual_mapping import Chunk, Mapping
 from cuda.core._memory._virtual_options import Placement, VirtualMemoryResourceOptions
-from cuda.core._options import as_options
+from cuda.core._options import as_options, options_or_default
 from cuda.core._stream import to_stream
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class VirtualMemoryResource(MemoryResource):
         number = self._device.device_id
         if not device_attribute("VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED", number):
             raise RuntimeError(f"device {number} does not support virtual memory management")
-        options = as_options(VirtualMemoryResourceOptions, {} if config is None else config)
+        options = options_or_default(VirtualMemoryResourceOptions, config)
         self._placement = Placement(options, number)
         self._read_only = self.config.self_access == "r"
 

@@ -6,6 +6,7 @@ from cuda.bindings import driver
 from cuda.core._driver_calls import call
 from cuda.core._host_launch import host_launch
 from cuda.core._owned_handle import OwnedHandle
+from cuda.core._pickles import ProcessBound
 from cuda.core._stream import Stream
 from cuda.core._utils.integers import as_integer
 from cuda.core.graph import _driver
@@ -18,7 +19,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
     from collections.abc import Callable
-    from typing import NoReturn
 
     from cuda.core.graph._executable import Graph
     from cuda.core.graph._options import GraphCompleteOptions, GraphDebugPrintOptions
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _Status = driver.CUstreamCaptureStatus
 
 
-class GraphBuilder:
+class GraphBuilder(ProcessBound):
     """Records the work queued on its stream as a graph, without running it.
 
     Get one from `Device.create_graph_builder` or `Stream.create_graph_builder`, and pass it
@@ -252,9 +252,6 @@ class GraphBuilder:
         if not self.is_building:
             raise RuntimeError("Graph builder is not building: call begin_building() first")
         host_launch(self, fn, user_data=user_data)
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a GraphBuilder belongs to one process and cannot be pickled")
 
 
 def finished_definition(source: object, name: str) -> GraphDefinition:

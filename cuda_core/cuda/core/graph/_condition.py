@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._driver_calls import call, require
+from cuda.core._pickles import ProcessBound
 from cuda.core._utils.integers import as_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
-
     from cuda.core._context import Context
     from cuda.core.graph._records import GraphRecord
 
 
-class GraphCondition:
+class GraphCondition(ProcessBound):
     """A variable of a graph. Pass it to a kernel that calls `cudaGraphSetConditional`."""
 
     _kernel_argument: int = 0
@@ -55,6 +54,3 @@ class GraphCondition:
 
     def __repr__(self) -> str:
         return f"<GraphCondition handle={self._kernel_argument:#x}>"
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a GraphCondition belongs to one process and cannot be pickled")

@@ -7,7 +7,7 @@ import os
 from cuda.bindings import driver
 from cuda.core._context import Context
 from cuda.core._driver_calls import call, member, require
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 from cuda.core._owned_handle import OwnedHandle
 from cuda.core._utils.integers import as_integer
 from cuda.core.graph import _driver
@@ -116,7 +116,7 @@ class GraphDefinition(NodeSource):
 
     def instantiate(self, options: GraphCompleteOptions | None = None) -> Graph:
         """Return an executable copy, which later changes to this definition do not affect."""
-        chosen = as_options(GraphCompleteOptions, {} if options is None else options)
+        chosen = options_or_default(GraphCompleteOptions, options)
         with self._record as handle:
             if self._record.has_capture():
                 raise RuntimeError("cannot instantiate during a capture: call end_building() first")

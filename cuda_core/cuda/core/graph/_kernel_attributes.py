@@ -57,9 +57,8 @@ def config_of_node(node: int) -> LaunchConfig:
     cluster = attributes["CLUSTER_DIMENSION"]
     blocks = shape.gridDimX, shape.gridDimY, shape.gridDimZ
     policy = _POLICIES[attributes["CLUSTER_SCHEDULING_POLICY_PREFERENCE"]]
-    if (
-        policy == "SPREAD" and cluster == NO_CLUSTER
-    ):  # A capture stores the default under this name.
+    # A capture stores the default under this name.
+    if policy == "SPREAD" and cluster == NO_CLUSTER:
         policy = None
     return LaunchConfig(
         grid=[count // (size or 1) for count, size in zip(blocks, cluster, strict=True)],

@@ -8,6 +8,7 @@ from cuda.core._device import Device
 from cuda.core._driver_calls import call, member, require
 from cuda.core._memory._buffer import as_pattern
 from cuda.core._memory._driver import access, location
+from cuda.core._pickles import ProcessBound
 from cuda.core._utils.choices import as_member
 from cuda.core._utils.integers import as_integer
 from cuda.core._utils.sequences import as_list
@@ -28,13 +29,13 @@ from cuda.core.typing import GraphConditionalType, GraphMemoryType
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import Any, NoReturn
+    from typing import Any
 
     from cuda.core import Buffer, Event, Kernel, LaunchConfig, graph
     from cuda.core.graph._records import Record
 
 
-class NodeSource:
+class NodeSource(ProcessBound):
     """On a node, each method adds a node that follows it. On a graph, it adds a root."""
 
     _record: Record
@@ -199,6 +200,3 @@ class NodeSource:
         """Add a node that runs the one of its `count` branches that the condition names, if any."""
         node: graph.SwitchNode = self._branch(condition, GraphConditionalType.SWITCH, count)
         return node
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 from cuda.core._utils.light_dataclass import dataclass
 
 TYPE_CHECKING = False
@@ -53,6 +53,6 @@ class GraphDebugPrintOptions:
 
 
 def debug_flags(options: object) -> int:
-    chosen = as_options(GraphDebugPrintOptions, {} if options is None else options)
+    chosen = options_or_default(GraphDebugPrintOptions, options)
     names = GraphDebugPrintOptions.__match_args__
     return sum(1 << bit for bit, name in enumerate(names) if getattr(chosen, name))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from cuda.bindings import nvml
-from cuda.core._pickles import versioned
-from cuda.core.system._nvml import Codes, ProcessBound, checked_index, function_from
+from cuda.core._pickles import ProcessBound, versioned
+from cuda.core.system._nvml import Codes, checked_index, function_from
 from cuda.core.system.typing import ClockId, ClocksEventReasons, ClockType
 
 PSTATE_COUNT = 16

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Codes, ProcessBound, wait_in_slices
+from cuda.core._pickles import ProcessBound
+from cuda.core.system._nvml import Codes, wait_in_slices
 from cuda.core.system.typing import EventType
 
 if TYPE_CHECKING:

@@ -1,7 +1,8 @@
 """The InfoROM, the board's small persistent memory."""
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Codes, ProcessBound
+from cuda.core._pickles import ProcessBound
+from cuda.core.system._nvml import Codes
 from cuda.core.system.typing import InforomObject
 
 _OBJECTS = Codes(InforomObject)

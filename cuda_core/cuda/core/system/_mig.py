@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from cuda.bindings import nvml
 from cuda.core._compiler.option_kinds import truth
-from cuda.core.system._nvml import ProcessBound
+from cuda.core._pickles import ProcessBound
 
 if TYPE_CHECKING:
     from cuda.core.system._device import Device

@@ -3,7 +3,7 @@
 import warnings
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import ProcessBound
+from cuda.core._pickles import ProcessBound
 
 # By NVML's code for each version; 0 stands for none.
 _VERSIONS = dict(enumerate([(1, 0), (2, 0), (2, 2), (3, 0), (3, 1), (4, 0), (5, 0)], start=1))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, TypeVar
 
 from cuda.bindings import nvml
 from cuda.core._utils.integers import as_index, as_integer
@@ -22,13 +22,6 @@ def start() -> None:
     if _started_in != os.getpid():
         nvml.init_v2()
         _started_in = os.getpid()
-
-
-class ProcessBound:
-    """Base of what holds a handle of NVML, which is an address in this process."""
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")
 
 
 def wait_in_slices(wait: Callable[[int], Result], timeout_ms: int) -> Result:

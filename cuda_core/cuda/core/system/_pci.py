@@ -1,7 +1,7 @@
 """A device's place on the PCI bus, and the state of its link."""
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import ProcessBound
+from cuda.core._pickles import ProcessBound
 
 _TRANSMITTED, _RECEIVED = 0, 1
 

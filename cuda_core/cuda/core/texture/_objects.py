@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 from cuda.core.texture._device_object import DeviceObject
 from cuda.core.texture._resource import ResourceDescriptor
 from cuda.core.texture._sampling import TextureObjectOptions, describe_sampling
@@ -51,7 +51,7 @@ class TextureObject(_KernelObject):
     @classmethod
     def _create(cls, device: Device, resource: object, options: object) -> TextureObject:
         covered = _as_resource(resource)
-        chosen = as_options(TextureObjectOptions, {} if options is None else options)
+        chosen = options_or_default(TextureObjectOptions, options)
         memory, hold = covered._describe(device.device_id)
         self = cls._make(device, (memory, describe_sampling(chosen), None), hold)
         self._resource, self._options = covered, chosen

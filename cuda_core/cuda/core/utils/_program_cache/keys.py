@@ -9,7 +9,7 @@ from hashlib import sha256
 from cuda.core._compiler import includes, nvrtc_files, program, program_flags, toolkit
 from cuda.core._compiler.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string
-from cuda.core._options import as_options
+from cuda.core._options import options_or_default
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ def make_program_cache_key(
         raise TypeError(f"extra_digest must be bytes, not {type(extra_digest).__name__}")
     if str(code_type).lower() not in ("c++", "ptx", "nvvm"):
         raise ValueError(f"Unsupported code_type={code_type!r}: use 'c++', 'ptx' or 'nvvm'")
-    options = as_options(ProgramOptions, {} if options is None else options)
+    options = options_or_default(ProgramOptions, options)
     compiler = program.compiler_for(code, code_type, options)
     target = program.checked_target(compiler, target_type)
     expressions = program.checked_expressions(compiler, name_expressions)
