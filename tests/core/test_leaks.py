@@ -174,3 +174,32 @@ def test_each_owning_class_has_a_case(fake):
     freeing = {name for name in freeing if "FreeNode" not in name}
     assert len(freeing) > 15
     assert [name for name in sorted(freeing) if not fake.calls(name)] == []
+
+
+def drop_during_a_global_capture(samples, name):
+    made = samples.new(name)
+    builder = samples["device"].create_graph_builder().begin_building("global")
+    del made
+    assert builder.is_building, name
+    builder.close()
+
+
+@on_fake_nvml
+def test_dropping_one_spoils_no_capture(fake):
+    for name in sorted(OWNERS.keys() - {"kernel_node"}):
+        samples = Samples()
+        samples.new(name)
+        before = held(fake, samples)
+        drop_during_a_global_capture(samples, name)
+        assert held(fake, samples) == before, name
+
+
+@pytest.mark.gpu
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "name",
+    ["stream", "timed_event", "buffer", "pinned", "synchronous", "virtual", "pool", "array"]
+    + ["mipmap", "texture", "surface", "definition", "executable", "kernel"],
+)
+def test_dropping_one_spoils_no_real_capture(name):
+    drop_during_a_global_capture(Samples(), name)

@@ -13,6 +13,17 @@ cdef struct Kept:
 ctypedef cydriver.CUresult (*Destroyer)(void* handle) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
 
 
+# While a capture is under way, any other mode refuses most releases, and the capture then fails.
+cdef inline cydriver.CUstreamCaptureMode relax_capture_mode() noexcept nogil:
+    cdef cydriver.CUstreamCaptureMode mode = cydriver.CU_STREAM_CAPTURE_MODE_RELAXED
+    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+    return mode
+
+
+cdef inline void restore_capture_mode(cydriver.CUstreamCaptureMode mode) noexcept nogil:
+    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+
+
 # Raises a failure if `explicit`, and otherwise warns. Does nothing in a forked child. In a host
 # function it leaves the call to another thread, and keeps `needs` alive until then.
 cdef int destroy_handle(

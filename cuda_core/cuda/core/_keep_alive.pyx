@@ -113,11 +113,9 @@ cdef int collect(Kept** finished) except -1 nogil:
     if queues == NULL:
         return 0
 
-    # In the default mode, a query would invalidate any capture that is under way.
-    cdef cydriver.CUstreamCaptureMode mode = cydriver.CU_STREAM_CAPTURE_MODE_RELAXED
+    cdef cydriver.CUstreamCaptureMode mode = relax_capture_mode()
     cdef Queue** link = &queues
     cdef Queue* queue
-    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
     while link[0] != NULL:
         queue = link[0]
         while queue.first != NULL:
@@ -129,7 +127,7 @@ cdef int collect(Kept** finished) except -1 nogil:
             free(queue)
         else:
             link = &queue.next
-    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+    restore_capture_mode(mode)
     return 0
 
 
@@ -147,15 +145,13 @@ cdef void release_finished() noexcept:
         swap_pointer(&collector, NULL)
     if finished == NULL:
         return
-    # This may run in the middle of a capture, which a payload's destructor must not invalidate.
-    cdef cydriver.CUstreamCaptureMode mode = cydriver.CU_STREAM_CAPTURE_MODE_RELAXED
-    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+    cdef cydriver.CUstreamCaptureMode mode = relax_capture_mode()
     while finished != NULL:
         kept = finished
         finished = kept.next
         Py_XDECREF(kept.payload)
         free(kept)
-    cydriver.cuThreadExchangeStreamCaptureMode(&mode)
+    restore_capture_mode(mode)
 
 
 @cython.final
@@ -184,8 +180,12 @@ cdef int destroy_handle(
         late.destroy, late.handle, late.call, late.needs = destroy, handle, call, needs
         release_soon(keep(late))
         return 0
-    with nogil:
-        status = destroy(handle)
+    cdef cydriver.CUstreamCaptureMode mode = relax_capture_mode()
+    try:
+        with nogil:
+            status = destroy(handle)
+    finally:
+        restore_capture_mode(mode)
     if explicit:
         return check(status, call)
     warn_on_failure(status, call)
@@ -205,12 +205,18 @@ cdef class LateCall:
         self.function(*self.arguments)
 
 
-def postpone(function, *arguments):
-    """For destructors: in a host function, leave the call to another thread and return True."""
-    if not in_host_function():
-        return False
-    release_soon(keep(LateCall(function, arguments)))
-    return True
+def call_destructor(function, *arguments):
+    """Call a function that releases handles, by the rules of `destroy_handle`."""
+    if inherited_by_fork():
+        return
+    if in_host_function():
+        release_soon(keep(LateCall(function, arguments)))
+        return
+    cdef cydriver.CUstreamCaptureMode mode = relax_capture_mode()
+    try:
+        function(*arguments)
+    finally:
+        restore_capture_mode(mode)
 
 
 cdef bint is_capturing(cydriver.CUstream stream) except -1:

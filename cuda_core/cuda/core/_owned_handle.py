@@ -5,9 +5,8 @@ from __future__ import annotations
 import warnings
 import weakref
 
-from cuda.core._errors import is_forked_child
 from cuda.core._exceptions import CUDAError, CUDAWarning
-from cuda.core._keep_alive import postpone
+from cuda.core._keep_alive import call_destructor
 from cuda.core._pickles import ProcessBound
 
 TYPE_CHECKING = False
@@ -32,11 +31,11 @@ class _Disposal:
 
     def __call__(self, value: int) -> None:
         self.is_done = True
-        if postpone(self, value):
-            return
+        call_destructor(self._destroy, value)
+
+    def _destroy(self, value: int) -> None:
         try:
-            if not is_forked_child():
-                self.destroy(value)
+            self.destroy(value)
         except CUDAError as error:
             if (failures := self.failures) is not None:
                 failures.append(error)

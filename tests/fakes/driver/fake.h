@@ -79,6 +79,8 @@ CUcontext current_context(void);
 CUresult require_device(CUdevice device);
 /* Accepts the three default handles too, for which it needs a current context. */
 CUresult find_stream(CUstream handle, Stream **stream);
+/* Fails, and invalidates the capture, during a global one, unless the thread has left the global mode. */
+CUresult refuse_unsafe_call(void);
 /* Completes everything that `fake.pause()` held back. */
 void finish_work(void);
 /* Starts each synchronisation, before the lock: blocks for as long as `fake.hang()` is in force. */

@@ -70,6 +70,22 @@ CUresult refuse_capture(CUstream stream) {
     return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
+static __thread CUstreamCaptureMode thread_mode;
+
+DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode, 10010, (CUstreamCaptureMode *mode)) {
+    BEGIN;
+    CUstreamCaptureMode previous = thread_mode;
+    thread_mode = *mode;
+    *mode = previous;
+    return CUDA_SUCCESS;
+}
+
+CUresult refuse_unsafe_call(void) {
+    for (struct Member *m = members; thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL && m < members + MAX_MEMBERS; m++)
+        if (m->is_origin && m->mode == CU_STREAM_CAPTURE_MODE_GLOBAL) return refuse_capture(m->handle);
+    return CUDA_SUCCESS;
+}
+
 CUstreamCaptureStatus capture_status(CUstream stream) {
     struct Member *m = capturing(stream);
     return m && m->invalidated ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;

@@ -69,6 +69,11 @@ static int releases(const char *name) {
            strstr(name, "Pop") || strstr(name, "EndCapture");
 }
 
+static int frees_memory(const char *name) {
+    return strstr(name, "MemFree") || strstr(name, "MemUnmap") || strstr(name, "ArrayDestroy") || strstr(name, "Unload") ||
+           strstr(name, "ExecDestroy") || strstr(name, "PoolDestroy");
+}
+
 __thread int in_host_function;
 static int (*holds_gil)(void);
 static long all_calls, releasing_calls, calls_until_failure;
@@ -87,6 +92,7 @@ CUresult begin_call(const char *function, int needs_init) {
         if (holds_gil && holds_gil()) f->called_with_gil = 1;
         REQUIRE(!in_host_function, CUDA_ERROR_NOT_PERMITTED);
         if (needs_init && !strstr(f->name, "cuCtxP")) TRY(lasting_failure);
+        if (frees_memory(f->name)) TRY(refuse_unsafe_call());
         if (calls_until_failure && !releases(f->name) && !--calls_until_failure) return counted_failure;
     }
     return needs_init && initialized_in != process ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;

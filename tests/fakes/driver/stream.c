@@ -120,15 +120,6 @@ DRIVER_FUNCTION(cuStreamIsCapturing, 10000, (CUstream handle, CUstreamCaptureSta
     return CUDA_SUCCESS;
 }
 
-DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode, 10010, (CUstreamCaptureMode *mode)) {
-    static __thread CUstreamCaptureMode current;
-    BEGIN;
-    CUstreamCaptureMode previous = current;
-    current = *mode;
-    *mode = previous;
-    return CUDA_SUCCESS;
-}
-
 DRIVER_FUNCTION(cuStreamWaitEvent, 3020, (CUstream handle, CUevent event_handle, unsigned int flags)) {
     BEGIN;
     WITH_STREAM;

@@ -6,9 +6,9 @@ import sys
 
 from cuda.bindings import driver
 from cuda.core._compiler.text import decode, decode_log
-from cuda.core._errors import ensure_initialized, is_forked_child
+from cuda.core._errors import ensure_initialized
 from cuda.core._exceptions import CUDAError
-from cuda.core._keep_alive import postpone
+from cuda.core._keep_alive import call_destructor
 from cuda.core._utils.cuda_utils import checked_call, handle_return
 
 _LOG_BYTES = 1 << 16
@@ -102,6 +102,5 @@ class Library:
             raise
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
-        unloads = self._unloads and not is_finalizing() and not is_forked_child()
-        if unloads and not postpone(_unload, self.handle):
-            _unload(self.handle)
+        if self._unloads and not is_finalizing():
+            call_destructor(_unload, self.handle)

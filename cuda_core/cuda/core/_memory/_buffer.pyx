@@ -22,7 +22,13 @@ from cuda.core._gate cimport (
     gate_leave,
 )
 from cuda.core._keep_alive cimport is_capturing as is_being_captured
-from cuda.core._keep_alive cimport keep, keep_with_capture, release_soon
+from cuda.core._keep_alive cimport (
+    keep,
+    keep_with_capture,
+    relax_capture_mode,
+    release_soon,
+    restore_capture_mode,
+)
 from cuda.core._memory._ordering cimport LEGACY_STREAM, PER_THREAD_STREAM, is_capturing, order_streams
 from cuda.core._stream cimport (
     as_stream,
@@ -284,6 +290,10 @@ cdef class Buffer:
         return 0
 
     cdef void free_quietly(self) noexcept:
+        cdef bint has_driver = self.context != NULL and not inherited_by_fork()
+        cdef cydriver.CUstreamCaptureMode mode = cydriver.CU_STREAM_CAPTURE_MODE_RELAXED
+        if has_driver:
+            mode = relax_capture_mode()
         try:
             self.free()
         except KeyboardInterrupt:
@@ -291,6 +301,9 @@ cdef class Buffer:
         except Exception as error:
             if not is_finalizing():
                 warn(f"could not free the Buffer at {self.address:#x}: {error}", CUDAWarning)
+        finally:
+            if has_driver:
+                restore_capture_mode(mode)
 
     def close(self, stream=None):
         """Free the memory, after the work now on `stream` or else on the deallocation stream."""

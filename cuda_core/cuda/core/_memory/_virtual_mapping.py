@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
 from cuda.core._driver_calls import call
-from cuda.core._errors import is_forked_child
 from cuda.core._exceptions import CUDAError, CUDAWarning
+from cuda.core._keep_alive import call_destructor
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -25,8 +25,10 @@ class _Owner:
         self._undo: list[tuple[str, tuple[int, ...]]] = []
 
     def __del__(self) -> None:
-        if sys.is_finalizing() or is_forked_child():
-            return
+        if not sys.is_finalizing():
+            call_destructor(self._release)
+
+    def _release(self) -> None:
         for name, arguments in reversed(self._undo):
             try:
                 call(name, *arguments)
