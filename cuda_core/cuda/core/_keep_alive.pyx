@@ -240,6 +240,7 @@ cdef class CapturePayloads:
 
     cdef object capture
     cdef list items
+    cdef readonly object user_object
     cdef object __weakref__
 
     def __cinit__(self, capture):
@@ -249,19 +250,24 @@ cdef class CapturePayloads:
         payloads_of_captures.pop(self.capture, None)
 
 
+def payloads_of_capture(capture):
+    """What the capture with this id keeps, or None."""
+    reference = payloads_of_captures.get(capture)
+    return None if reference is None else reference()
+
+
 cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1:
     # Through Python, because this function's C signature differs between the majors.
     from cuda.bindings import driver
     from cuda.core._utils.cuda_utils import checked_call
 
     capture, graph = checked_call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[1:3]
-    reference = payloads_of_captures.get(int(capture))
-    payloads = None if reference is None else reference()
+    cdef CapturePayloads payloads = payloads_of_capture(int(capture))
     if payloads is None:
         payloads = CapturePayloads(int(capture))
-        attach_to_graph(int(graph), payloads)
+        payloads.user_object = attach_to_graph(int(graph), payloads)
         payloads_of_captures[int(capture)] = PyWeakref_NewRef(payloads, None)
-    (<CapturePayloads>payloads).items.append(payload)
+    payloads.items.append(payload)
     return 0
 
 

@@ -209,7 +209,8 @@ def test_a_captured_buffer_lives_as_long_as_the_graph(in_branch):
     assert is_released(reference, stream)
 
 
-def test_a_callback_outlives_a_graph_that_is_closed_while_it_runs():
+@pytest.mark.parametrize("exposed", [False, True])
+def test_a_callback_outlives_a_graph_that_is_closed_while_it_runs(exposed):
     stream, one = ready()
     out, _ = pinned(0)
     callback, reference, calls = watched_callback()
@@ -218,8 +219,10 @@ def test_a_callback_outlives_a_graph_that_is_closed_while_it_runs():
     builder.callback(callback)
     graph = builder.end_building().complete()
     del builder, callback
-    graph.launch(stream)
+    idle = Device().create_stream()
+    driver.cuGraphLaunch(graph.handle, stream.handle) if exposed else graph.launch(stream)
     graph.close()
+    assert not is_released(reference, idle, patience=0.05) or calls
     assert is_released(reference, stream)
     assert len(calls) == 1
 

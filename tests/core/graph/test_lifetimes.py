@@ -1,5 +1,6 @@
 """What graphs keep alive and when they let go, on the fake driver."""
 
+import ctypes
 import gc
 import sys
 import tracemalloc
@@ -8,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cuda.bindings import driver
-from cuda.core import Device, GraphMemoryResource, launch
-from cuda.core.graph import GraphDefinition
+from cuda.core import Device, GraphMemoryResource, host_launch, launch
+from cuda.core.graph import GraphCompleteOptions, GraphDefinition
 from support.fake_driver import on_fake_driver, run_script
 from support.graphs import watched_callback
 from support.kernels import declared, ready
@@ -45,6 +46,62 @@ def test_closed_objects_live_until_the_last_holder_goes(fake, holder):
     stream.sync()
     assert [fake.live(kind) for kind in (*kinds, "graph", "user object")] == [0] * 5
     assert fake.bad_handles() == 0
+
+
+@on_fake_driver
+def test_launches_carry_no_user_objects_where_they_can_be_waited_for(fake):
+    stream, one = ready()
+
+    def carried(source, **options):
+        executable = source.instantiate(GraphCompleteOptions(**options))
+        return fake.library.fake_user_objects_of(ctypes.c_size_t(int(executable.handle)))
+
+    builder = stream.create_graph_builder().begin_building()
+    branch = builder.if_then(builder.create_condition()).begin_building()
+    for target in (builder, branch):
+        launch(target, one, declared("u64"), 0)
+    branch.end_building()
+    assert carried(builder.end_building().graph_definition) == 0
+    plain = GraphDefinition().callback(list).graph
+    assert carried(plain) == 0
+    assert carried(plain, device_launch=True) == 2
+    assert carried(GraphDefinition().embed(plain).graph) == 2
+    assert carried(GraphDefinition().allocate(8).graph) > 0
+
+
+@pytest.mark.parametrize("ending", ["close", "update"])
+@pytest.mark.parametrize("exposed", [False, True])
+@on_fake_driver
+def test_a_running_launch_outlasts_its_executable(fake, exposed, ending):
+    stream, _ = ready()
+    callback, reference, _ = watched_callback()
+    executable = GraphDefinition().callback(callback).graph.instantiate()
+    del callback
+    fake.pause()
+    driver.cuGraphLaunch(executable.handle, stream.handle) if exposed else executable.launch(stream)
+    if ending == "close":
+        executable.close()
+    else:
+        executable.update(GraphDefinition().callback(list).graph)
+    host_launch(stream, list)  # which drops whatever is finished
+    assert reference() is not None
+    stream.sync()
+    assert reference() is None
+
+
+@pytest.mark.parametrize("function", ["cuStreamCreate", "cuGraphUpload", "cuLaunchHostFunc"])
+@on_fake_driver
+def test_nothing_is_released_if_the_launches_cannot_be_waited_for(fake, function):
+    stream, _ = ready()
+    callback, reference, _ = watched_callback()
+    executable = GraphDefinition().callback(callback).graph.instantiate()
+    del callback
+    executable.launch(stream)
+    fake.fail_next(function, driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY)
+    executable.close()
+    stream.sync()
+    assert reference() is not None
+    assert (fake.live("executable"), fake.live("stream")) == (0, 1)
 
 
 @on_fake_driver

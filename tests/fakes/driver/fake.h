@@ -66,6 +66,7 @@ typedef struct {
     unsigned int flags;
     int priority;
     CUgraph capture; /* the graph being captured, or NULL */
+    int has_upload;
 } Stream;
 
 typedef struct {

@@ -31,6 +31,14 @@ DRIVER_FUNCTION(cuUserObjectCreate, 11030,
     return CUDA_SUCCESS;
 }
 
+DRIVER_FUNCTION(cuUserObjectRetain, 11030, (CUuserObject handle, unsigned int count)) {
+    BEGIN;
+    UserObject *object = find_object("user object", handle);
+    REQUIRE(object, CUDA_ERROR_INVALID_VALUE);
+    object->references += count;
+    return CUDA_SUCCESS;
+}
+
 DRIVER_FUNCTION(cuUserObjectRelease, 11030, (CUuserObject handle, unsigned int count)) {
     BEGIN;
     while (count--) TRY(release_object(handle));

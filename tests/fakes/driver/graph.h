@@ -59,5 +59,7 @@ CUstreamCaptureStatus capture_status(CUstream stream);
 int is_paused(void);
 /* Lets go of what launches kept while the device was paused. */
 void finish_graph_launches(void);
+/* True if the function has to wait for such launches, and has been left for then. */
+int delay_host_call(Stream *stream, CUhostFn function, void *data);
 
 #endif

@@ -12,8 +12,35 @@ typedef struct { CUgraph clone; } Executable;
 static CUgraph running[1024];
 static size_t running_count;
 
+/* Host functions behind an upload, and so behind those launches. */
+static CUDA_HOST_NODE_PARAMS delayed[64];
+static size_t delayed_count;
+
 void finish_graph_launches(void) {
     while (running_count) destroy_graph(running[--running_count]);
+    for (; delayed_count; delayed_count--) delayed[delayed_count - 1].fn(delayed[delayed_count - 1].userData);
+}
+
+int delay_host_call(Stream *stream, CUhostFn function, void *data) {
+    if (!stream->has_upload || !running_count || delayed_count == 64) return 0;
+    delayed[delayed_count++] = (CUDA_HOST_NODE_PARAMS){function, data};
+    return 1;
+}
+
+/* How many user objects each launch of an executable has to hold. */
+static size_t objects_in(CUgraph handle) {
+    Graph *graph = find_object("graph", handle);
+    size_t count = graph->object_count;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        Node *node = find_object("node", graph->nodes[i]);
+        for (int b = 0; b < MAX_BODIES && node->bodies[b]; b++) count += objects_in(node->bodies[b]);
+    }
+    return count;
+}
+
+CONTROL size_t fake_user_objects_of(size_t handle) {
+    LOCKED;
+    return objects_in(((Executable *)find_object("executable", (void *)handle))->clone);
 }
 
 DRIVER_FUNCTION(cuGraphInstantiateWithParams, 12000, (CUgraphExec *handle, CUgraph graph, CUDA_GRAPH_INSTANTIATE_PARAMS *parameters)) {
@@ -54,6 +81,9 @@ DRIVER_FUNCTION(cuGraphExecUpdate, 12000, (CUgraphExec handle, CUgraph source_ha
 DRIVER_FUNCTION(cuGraphUpload, 11010, (CUgraphExec handle, CUstream queue)) {
     BEGIN;
     WITH_EXECUTABLE;
+    Stream *stream;
+    TRY(find_stream(queue, &stream));
+    stream->has_upload = 1;
     log_line("upload on stream %zu", (size_t)queue);
     return CUDA_SUCCESS;
 }

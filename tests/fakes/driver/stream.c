@@ -202,20 +202,22 @@ static void *run_host_call(void *call) {
     return NULL;
 }
 
-static CUresult begin_host_call(CUstream handle, CUhostFn function, void *data, Node **node) {
+static CUresult begin_host_call(CUstream handle, CUhostFn function, void *data, int *is_queued) {
+    Node *node;
     LOCKED;
     TRY(begin_call("cuLaunchHostFunc", 1));
     WITH_STREAM;
-    TRY(capture_node(handle, CU_GRAPH_NODE_TYPE_HOST, node));
-    if (*node) (*node)->host = (CUDA_HOST_NODE_PARAMS){function, data};
+    TRY(capture_node(handle, CU_GRAPH_NODE_TYPE_HOST, &node));
+    if (node) node->host = (CUDA_HOST_NODE_PARAMS){function, data};
+    *is_queued = node || delay_host_call(stream, function, data);
     return CUDA_SUCCESS;
 }
 
 /* Waits for another thread to run the function, so a caller that keeps the GIL deadlocks. */
 DRIVER_FUNCTION(cuLaunchHostFunc, 10000, (CUstream handle, CUhostFn function, void *data)) {
-    Node *node;
-    TRY(begin_host_call(handle, function, data, &node));
-    if (node) return CUDA_SUCCESS;
+    int is_queued;
+    TRY(begin_host_call(handle, function, data, &is_queued));
+    if (is_queued) return CUDA_SUCCESS;
     REQUIRE(function, CUDA_ERROR_INVALID_VALUE);
     HostCall call = {function, data};
     pthread_t thread;

@@ -7,9 +7,8 @@ import weakref
 from cuda.bindings import driver
 from cuda.core._driver_calls import call, member
 from cuda.core._exceptions import CUDAError
-from cuda.core._keep_alive import attach_to_graph
+from cuda.core._keep_alive import payloads_of_capture
 from cuda.core.graph._definition import GraphDefinition
-from cuda.core.graph._driver import capture_state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,20 +40,23 @@ class Capture:
         context = stream.context
         if body is None:
             call("cuStreamBeginCapture", self._stream, native_mode)
-            try:
-                self.definition = GraphDefinition._adopt(capture_state(self._stream)[0])
-            except BaseException:
-                call("cuGraphDestroy", call("cuStreamEndCapture", self._stream))
-                raise
         else:
             with body._record as graph:
                 call("cuStreamBeginCaptureToGraph", self._stream, graph, None, None, 0, native_mode)
-            self.definition = body
-        self.definition._record.is_captured = True
+        try:
+            self._id, captured = call("cuStreamGetCaptureInfo", self._stream)[1:3]
+            self.definition = GraphDefinition._adopt(int(captured)) if body is None else body
+        except BaseException:
+            captured = call("cuStreamEndCapture", self._stream)
+            if body is None:
+                call("cuGraphDestroy", captured)
+            raise
+        record = self.definition._record
+        record.is_captured = True
         if outer is not None:
             outer._inner.add(self)
         if context.is_green:
-            attach_to_graph(self.definition._record.handle, context)
+            record.attach(context)
         self.include(stream)
 
     def include(self, stream: Stream) -> None:
@@ -93,6 +95,8 @@ class Capture:
                     self._finish()
                     self._fail()
                 raise
+            if (payloads := payloads_of_capture(int(self._id))) is not None:
+                record.payloads[payloads.user_object] = payloads
             self._finish()
 
     def _leave_capturing(self) -> None:

@@ -120,7 +120,7 @@ class GraphDefinition(NodeSource):
         with self._record as handle:
             if self._record.has_capture():
                 raise RuntimeError("cannot instantiate during a capture: call end_building() first")
-            return Graph._instantiate(handle, chosen)
+            return Graph._instantiate(handle, self._record.ties(), chosen)
 
     def debug_dot_print(
         self, path: str | bytes | os.PathLike[str], options: GraphDebugPrintOptions | None = None

@@ -14,7 +14,9 @@ class EventHold:
 
 class Graph:
     @staticmethod
-    def _instantiate(source: int, options: graph.GraphCompleteOptions) -> Graph: ...
+    def _instantiate(
+        source: int, ties: dict[tuple[int, int], object], options: graph.GraphCompleteOptions
+    ) -> Graph: ...
     def _call(self, function: Callable[..., Any], *arguments: object) -> Any: ...
     def _replace(
         self, node: int, work: object, function: Callable[..., Any], arguments: tuple[object, ...]

@@ -2,10 +2,12 @@
 
 cimport cython
 from libc.stdint cimport uintptr_t
+from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._context cimport leave_context, wrap_context
 from cuda.core._errors cimport check
 from cuda.core._event cimport Event
 from cuda.core._gate cimport (
@@ -16,7 +18,14 @@ from cuda.core._gate cimport (
     gate_is_closed,
     gate_leave,
 )
-from cuda.core._keep_alive cimport Destroyer, destroy_handle, keep_until, release_finished
+from cuda.core._keep_alive cimport (
+    Kept,
+    destroy_handle,
+    keep,
+    keep_until,
+    release_finished,
+    release_soon,
+)
 from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
 
 from _thread import RLock
@@ -24,6 +33,8 @@ from _thread import RLock
 from cuda.core._exceptions import CUDAError
 from cuda.core._keep_alive import attach_to_graph
 from cuda.core._utils.cuda_utils import checked_call
+
+include "_direct_hold.pxi"
 
 # By CUgraphInstantiateResult and CUgraphExecUpdateResult.
 cdef dict WHY_NOT_INSTANTIATED = {
@@ -72,10 +83,11 @@ cdef class Graph:
     """A graph that can be launched. Get one from `complete()` or `instantiate()`."""
 
     cdef cydriver.CUgraphExec _pointer
+    cdef Executable _executable
     cdef size_t _gate
     cdef object _lock  # between updates; launches do without it until a node has been replaced
     # The driver ties objects to an executable only through its source, so what updates of single
-    # nodes use goes into this dict, which is tied to it beforehand.
+    # nodes use goes into this dict, which is tied to it beforehand, or held directly.
     cdef dict _replacements
     cdef bint _has_replacements
     cdef Event _last_launch
@@ -95,11 +107,11 @@ cdef class Graph:
         self.destroy(False)
 
     @staticmethod
-    def _instantiate(uintptr_t source, options):
+    def _instantiate(uintptr_t source, dict ties, options):
+        """`ties` has the payload of each (graph, user object) of `source` and its branches."""
         cdef Graph self = Graph.__new__(Graph)
         cdef cydriver.CUDA_GRAPH_INSTANTIATE_PARAMS parameters
-        cdef cydriver.CUgraphExec made = NULL
-        cdef cydriver.CUresult status
+        cdef cydriver.CUcontext context = NULL
         cdef Stream stream = None
         memset(&parameters, 0, sizeof(parameters))
         if options.auto_free_on_launch:
@@ -113,28 +125,53 @@ cdef class Graph:
             stream = as_stream(options.upload_stream)._share()
             parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
             parameters.hUploadStream = stream._pointer
-        self._lock, self._replacements = RLock(), {}
-        tie = attach_to_graph(source, self._replacements)
+        self._lock, self._replacements, self._executable = RLock(), {}, Executable()
+        cdef DirectHold* hold = &self._executable.hold
+        cydriver.cuCtxGetCurrent(&context)
+        if context == NULL or options.device_launch or not can_hold_directly(<cydriver.CUgraph>source):
+            tie = attach_to_graph(source, self._replacements)
+            try:
+                self.instantiate(source, &parameters)
+            finally:
+                untie(source, tie)
+            return self
+
+        payloads = wrap_context(context, -1), self._replacements, list(ties.values())
+        taken = [(graph, user_object) for graph, user_object in ties if take_off(graph, user_object)]
         try:
-            with nogil:
-                status = cydriver.cuGraphInstantiateWithParams(
-                    &made, <cydriver.CUgraph>source, &parameters
-                )
-            if status != cydriver.CUDA_SUCCESS:
-                reason = WHY_NOT_INSTANTIATED.get(<int>parameters.result_out)
-                explain(status, "cuGraphInstantiateWithParams", "instantiation", reason)
-            self._pointer, self._gate = made, GATE_OPEN
+            self.instantiate(source, &parameters)
         finally:
-            untie(source, tie)
+            for graph, user_object in taken:
+                put_back(graph, user_object)
+        hold.context, hold.kept = context, keep(payloads)
         return self
 
+    cdef int instantiate(
+        self, uintptr_t source, cydriver.CUDA_GRAPH_INSTANTIATE_PARAMS* parameters
+    ) except -1:
+        cdef cydriver.CUgraphExec made = NULL
+        cdef cydriver.CUresult status
+        with nogil:
+            status = cydriver.cuGraphInstantiateWithParams(
+                &made, <cydriver.CUgraph>source, parameters
+            )
+        if status != cydriver.CUDA_SUCCESS:
+            reason = WHY_NOT_INSTANTIATED.get(<int>parameters.result_out)
+            explain(status, "cuGraphInstantiateWithParams", "instantiation", reason)
+        self._pointer = self._executable.hold.executable = made
+        self._executable.hold.was_used = parameters.hUploadStream != NULL
+        self._gate = GATE_OPEN
+        return 0
+
     cdef int destroy(self, bint explicit) except -1:
-        cdef Destroyer destroy = <Destroyer>cydriver.cuGraphExecDestroy
-        cdef void* handle = self._pointer
+        cdef Executable executable = self._executable
+        if self._pointer == NULL:
+            return 0
         self._pointer = NULL
         try:
-            if handle != NULL:
-                destroy_handle(destroy, handle, "cuGraphExecDestroy", explicit, None)
+            destroy_handle(
+                let_go_and_destroy, &executable.hold, "cuGraphExecDestroy", explicit, executable
+            )
         finally:
             self._replacements = self._last_launch = None
         return 0
@@ -172,6 +209,7 @@ cdef class Graph:
 
     cdef inline int submit(self, Stream stream) except -1:
         cdef cydriver.CUresult status
+        self._executable.hold.was_used = True
         with nogil:
             status = cydriver.cuGraphLaunch(self._pointer, stream._pointer)
         return check(status, "cuGraphLaunch")
@@ -187,6 +225,7 @@ cdef class Graph:
         cdef Stream target = as_stream(stream)._share()
         self.hold()
         try:
+            self._executable.hold.was_used = True
             with nogil:
                 check(cydriver.cuGraphUpload(self._pointer, target._pointer), "cuGraphUpload")
         finally:
@@ -219,6 +258,9 @@ cdef class Graph:
                 reason = WHY_NOT_UPDATED.get(<int>outcome.result)
                 explain(status, "cuGraphExecUpdate", "update", reason)
             self._replacements, self._has_replacements = replacements, False
+            # From here on the driver does the holding: `let_go` is too slow for every update.
+            with nogil:
+                let_go(&self._executable.hold)
         finally:
             untie(source, tie)
         return 0
@@ -273,6 +315,8 @@ cdef class Graph:
         from cuda.bindings.driver import CUgraphExec
 
         self._launched_elsewhere = True
+        if self._executable is not None:
+            self._executable.hold.was_used = True
         return CUgraphExec(0 if self.is_closed else <uintptr_t>self._pointer)
 
     @property

@@ -9,6 +9,7 @@ from _thread import RLock
 
 from cuda.core._driver_calls import call
 from cuda.core._keep_alive import attach_to_graph
+from cuda.core.graph._driver import nodes_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +68,23 @@ class GraphRecord(Record):
         self.identity = object()  # unlike the handle, never reused
         self.lineage: tuple[object, ...] = (self.identity, *(parent.lineage if parent else ()))
         self.nodes: dict[int, NodeRecord] = {}
+        self.payloads: dict[int, object] = {}  # by user object
         self.is_captured = False
+
+    def attach(self, payload: object) -> int:
+        user_object = attach_to_graph(self.handle, payload)
+        self.payloads[user_object] = payload
+        return user_object
+
+    def ties(self) -> dict[tuple[int, int], object]:
+        """The payload of each (graph, user object), in this graph and those inside it."""
+        ties = {(self.handle, user_object): kept for user_object, kept in self.payloads.items()}
+        if nesting := {handle for handle, node in self.nodes.items() if node.subgraphs}:
+            # The driver is asked, because a node may have been destroyed through its handle.
+            for handle in nesting.intersection(nodes_of(self.handle)):
+                for graph in self.nodes[handle].subgraphs:
+                    ties |= graph.ties()
+        return ties
 
     def has_capture(self) -> bool:
         """Whether a stream is capturing into this graph or one inside it."""
@@ -80,7 +97,7 @@ class GraphRecord(Record):
 
     def add(self, work: object, create: Callable[[], int]) -> NodeRecord:
         """Record the node that `create` makes, and keep its `work` alive."""
-        user_object = 0 if work is None else attach_to_graph(self.handle, work)
+        user_object = 0 if work is None else self.attach(work)
         try:
             handle = int(create())
         except BaseException:
@@ -94,7 +111,7 @@ class GraphRecord(Record):
 
     def replace(self, node: NodeRecord, work: object, change: Callable[[], object]) -> None:
         """Call `change`, after which `node` uses `work`."""
-        user_object = attach_to_graph(self.handle, work)
+        user_object = self.attach(work)
         try:
             change()
             node.work = work
@@ -111,11 +128,12 @@ class GraphRecord(Record):
 
     def release(self, user_object: int) -> None:
         if user_object:
+            del self.payloads[user_object]
             call("cuGraphReleaseUserObject", self.handle, user_object, 1)
 
     def invalidate(self) -> None:
         with self.lock:
-            self.is_valid = False
+            self.is_valid, self.payloads = False, {}
             while self.nodes:
                 self.nodes.popitem()[1].invalidate()
 
