@@ -17,6 +17,7 @@ versions:
 # NVIDIA's Python module for CUDA 12.9 differs from cuda.h, which has 48. cydriver follows the header.
 python_constants: {RESOURCE_ABI_EXTERNAL_BYTES: 42}
 
+eager_classes: true
 keeps_gil:
   - cuCtxGetCurrent cuCtxGetDevice cuDriverGetVersion cuDeviceGet cuDeviceGetCount cuDeviceGetAttribute
 

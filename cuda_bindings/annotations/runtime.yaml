@@ -25,6 +25,7 @@ skip:
 # Compiled clients check for this spelling, though CUDA 12's header has no const there.
 declared_const: {cudaMemcpyBatchAsync: dsts}
 
+eager_classes: true
 keeps_gil: [cudaGetDevice cudaGetLastError cudaPeekAtLastError]
 
 extends:

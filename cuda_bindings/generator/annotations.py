@@ -27,6 +27,7 @@ class Annotations:
     convention: str = "tuples"
     static: bool = False  # linked into the _cudart module, not loaded
     per_thread_streams: bool = False
+    eager_classes: bool = False  # built at import, so that the module needs no __getattr__
     included_headers: list[str] = field(
         default_factory=list
     )  # included by `headers`, and public too

@@ -67,7 +67,7 @@ def test_the_first_call_of_each_library(fake):
 
 @in_a_child
 def test_every_class_is_made_once():
-    for module in driver, runtime, nvrtc, nvjitlink, nvml, cufile:
+    for module in nvrtc, nvjitlink, nvml, cufile:
         names = [name for name in dir(module) if name not in vars(module)]
         results = race(lambda _, m=module, names=names: [getattr(m, name) for name in names])
         for name, *values in zip(names, *results, strict=True):
@@ -76,12 +76,17 @@ def test_every_class_is_made_once():
 
 @in_a_child
 def test_threads_that_each_build_an_enum_all_use_the_same_one():
-    from cuda.bindings._support.enums import CudaEnum
+    from cuda.bindings._support.enums import CudaEnumType
+
+    def mro(cls):
+        all_are_building.wait(20)
+        return type.mro(cls)
 
     all_are_building = threading.Barrier(THREADS)
-    CudaEnum.__init_subclass__ = classmethod(lambda cls: all_are_building.wait(20))
-    classes = race(lambda _: type(driver.CUDA_MEMCPY3D().srcMemoryType))
-    assert set(classes) == {driver.CUmemorytype}
+    CudaEnumType.mro = mro
+    classes = race(lambda _: type(nvrtc.nvrtcGetErrorString(0)[0]))
+    del CudaEnumType.mro
+    assert set(classes) == {nvrtc.nvrtcResult}
 
 
 @on_each_fake(["nvjitlink", "nvvm", "nvfatbin"])

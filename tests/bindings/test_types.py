@@ -1,5 +1,6 @@
 """Structs, handles and enums. None of this needs a driver."""
 
+import copy
 import ctypes
 import enum
 import gc
@@ -225,10 +226,50 @@ def test_setting_a_field_leaves_its_neighbours(number):
         properties.location.identity = number
 
 
-def test_importing_builds_no_class():
+@MODULES
+def test_the_modules_of_inner_loops_are_plain_ones(module):
+    assert type(module) is type(sys) and "__getattr__" not in vars(module)
+    assert set(module.__all__) == {name for name in dir(module) if not name.startswith("_")}
+
+
+def test_importing_the_other_modules_builds_no_class():
     code = """
-from cuda.bindings import driver, nvml, nvrtc, runtime
+from cuda.bindings import cufile, nvml, nvrtc
 from cuda.bindings._support import marshal
-print(marshal.Struct.__subclasses__(), marshal.StreamHandle.__subclasses__(), "CUresult" in vars(driver))
+print(marshal.Struct.__subclasses__(), marshal.Handle.__subclasses__()[1:], "nvrtcResult" in vars(nvrtc))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] [] False\n"
+
+
+def test_enums_behave_as_the_standard_librarys_do():
+    def behaviour(cls):
+        member = cls["CUDA_ERROR_NOT_READY"]
+        with pytest.raises(AttributeError, match="reassign"):
+            cls.CUDA_SUCCESS = 1
+        with pytest.raises(AttributeError, match="NO_SUCH_MEMBER"):
+            cls.NO_SUCH_MEMBER  # noqa: B018
+        with pytest.raises(TypeError, match="extend"):
+            type(cls)("More", (cls,), type(cls).__prepare__("More", (cls,)))
+        texts = repr(cls), repr(member), str(member), f"{member}", f"{member:>5}", cls.__qualname__
+        numbers = hash(member), member + 1, member | 1, -member, bool(cls(0)), len(cls)
+        found = member in cls, member is cls.CUDA_ERROR_NOT_READY, copy.deepcopy(member) is member
+        return texts, numbers, found, member.name, member.value, {*dir(cls), *dir(member), "_codec"}
+
+    pairs = [(key, int(member)) for key, member in driver.CUresult.__members__.items()]
+    assert behaviour(driver.CUresult) == behaviour(driver.CUresult.__base__("CUresult", pairs))
+
+
+@pytest.mark.parametrize("base", [driver.CUDA_MEMCPY3D, driver.CUstream])
+def test_subclasses_and_their_instances_are_freed(base):
+    references = sys.getrefcount(base)
+
+    class Mine(base):
+        pass
+
+    instances = [cls() for cls in (base, Mine) for _ in range(100)]
+    instances[-1].cycle = instances
+    watched = weakref.ref(Mine)
+    del Mine, instances
+    for _ in range(2):
+        gc.collect()
+    assert watched() is None and sys.getrefcount(base) == references

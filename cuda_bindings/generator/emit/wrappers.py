@@ -16,6 +16,13 @@ _SIZEOF = '''def sizeof(objType):
     """The size in bytes of the C type behind a struct, handle or enum class."""
     return TYPES.size_of(objType)
 '''
+_EAGER_CLASSES = "TYPES.publish(NAMESPACE)\n"
+_LAZY_CLASSES = """def __getattr__(name):
+    return TYPES.attribute(name, NAMESPACE)
+
+def __dir__():
+    return TYPES.names(NAMESPACE)
+"""
 
 
 @dataclass
@@ -94,13 +101,8 @@ cdef extern from "cuda/bindings/_{name}_types.h":
 cdef TypeTable TYPES = new_table("cuda.bindings.{name}", SPECS, {len(library.types.entries)}, {status})
 cdef dict NAMESPACE = globals()
 
-def __getattr__(name):
-    return TYPES.attribute(name, NAMESPACE)
-
-def __dir__():
-    return TYPES.names(NAMESPACE)
-
-{definitions}'''
+{definitions}
+{_EAGER_CLASSES if annotations.eager_classes else _LAZY_CLASSES}'''
 
 
 def _function(wrapper: Wrapper) -> str:

@@ -4,7 +4,7 @@ from enum import EnumType, IntEnum
 
 
 class CudaEnumType(EnumType):
-    """The converters give it a call slot that finds members without running Python code."""
+    """The converters give it slots that find members without running Python code."""
 
 
 class CudaEnum(IntEnum, metaclass=CudaEnumType):
@@ -22,3 +22,7 @@ class CudaEnum(IntEnum, metaclass=CudaEnumType):
     def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
         cls = type(self)
         return (cls if self._name_ in cls.__members__ else cls._unlisted), (self._value_,)
+
+
+class Empty(CudaEnum):
+    """Each generated enum starts as a copy of this one."""

@@ -4,10 +4,10 @@ cimport cython
 from cpython.buffer cimport (
     PyBUF_ANY_CONTIGUOUS, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer,
 )
-from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromFormat, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.long cimport PyLong_Check
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from cpython.object cimport Py_TYPE, PyObject
+from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport (
     SIZE_MAX, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t,
@@ -18,6 +18,7 @@ from cuda.bindings._support.symbols cimport HANDLE_DEAD, HANDLE_REENTERED, lock_
 
 include "marshalling/numbers.pxi"
 include "marshalling/memory.pxi"
+include "marshalling/classes.pxi"
 include "marshalling/table.pxi"
 include "marshalling/enums.pxi"
 include "marshalling/handles.pxi"

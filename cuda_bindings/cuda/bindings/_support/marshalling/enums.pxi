@@ -2,9 +2,17 @@
 
 cdef extern from *:
     """
-    #define set_call_slot(cls, function) (((PyTypeObject *)(cls))->tp_call = (ternaryfunc)(function))
+    static void set_slots(PyObject *metaclass, void *call, void *getattro) {
+        ((PyTypeObject *)metaclass)->tp_call = (ternaryfunc)call;
+        ((PyTypeObject *)metaclass)->tp_getattro = (getattrofunc)getattro;
+    }
+    #define class_getattr(cls, name) PyType_Type.tp_getattro(cls, name)
+    #define new_integer(cls, args) PyLong_Type.tp_new((PyTypeObject *)(cls), args, NULL)
     """
-    void set_call_slot(cls, void* function)
+    void set_slots(metaclass, void* call, void* getattro)
+    object class_getattr(cls, name)
+    object new_integer(cls, tuple args)
+    int set_attributes "PyObject_GenericSetDict"(instance, dict attributes, void* unused) except -1
 
 cdef enum:
     DENSE_MEMBERS = 1024
@@ -36,36 +44,67 @@ cdef load_value(const ItemSpec* member, const TypeSpec* spec):
     return <object>member.value if spec.flags & IS_SIGNED else <object><unsigned long long>member.value
 
 
-cdef dict add_members(cls, list pairs):
-    """Fills an empty enum as the standard library would, in a tenth of the time. Gives the members by value."""
-    cdef dict by_name = cls._member_map_, by_value = cls._value2member_map_
-    cdef list names = cls._member_names_
-    set_in_class, new_member = type.__setattr__, int.__new__
-    for name, value in pairs:
-        member = by_value.get(value)
-        if member is None:
-            member = by_value[value] = new_member(cls, value)
-            member.__dict__.update(_value_=value, _name_=name, __objclass__=cls, _sort_order_=len(names))
-            names.append(name)
-        by_name[name] = member
-        set_in_class(cls, name, member)
-    if hasattr(cls, "_hashable_values_"):  # since Python 3.13
-        cls._hashable_values_.extend(by_value)
-    return by_value
+cdef enum_attribute(cls, name):
+    """`CUresult.CUDA_SUCCESS` without asking the metaclass first, which has nothing of a member's name."""
+    cdef PyObject* found = class_attribute(<void*>cls, name) if type(name) is str else NULL
+    if found != NULL and type(<object>found) is cls:
+        return <object>found
+    return class_getattr(cls, name)
+
+
+cdef object enum_base = None
+cdef dict empty_enum = None  # the dictionary of one that the standard library made
+
+
+cdef int load_enum_base() except -1:
+    global enum_base, empty_enum
+    from cuda.bindings._support.enums import CudaEnum, CudaEnumType, Empty
+
+    set_slots(CudaEnumType, <void*>call_enum, <void*>enum_attribute)
+    with cython.critical_section(CudaEnum):
+        if empty_enum is None:
+            enum_base, empty_enum = CudaEnum, dict(vars(Empty))
+    return 0
 
 
 cdef int build_enum(EnumCodec codec) except -1:
-    from cuda.bindings._support.enums import CudaEnum, CudaEnumType
-
-    set_call_slot(CudaEnumType, <void*>call_enum)
+    """Makes what the standard library would, in a fiftieth of the time."""
+    if empty_enum is None:
+        load_enum_base()
     cdef const TypeSpec* spec = codec.spec
+    cdef dict namespace = {
+        key: value.copy() if type(value) in (list, dict, set) else value for key, value in empty_enum.items()
+    }
+    namespace["__module__"], namespace["_codec"] = codec.table.module, codec
+    codec.cls = make_class(name_of(spec.name), enum_base, namespace, NULL)
+    add_members(codec, namespace)
+    PyType_Modified(<PyTypeObject*>codec.cls)
+    return 0
+
+
+cdef int add_members(EnumCodec codec, dict namespace) except -1:
+    cdef const TypeSpec* spec = codec.spec
+    cdef dict by_name = namespace["_member_map_"], by_value = namespace["_value2member_map_"]
+    cdef list names = namespace["_member_names_"], dense = []
+    cdef long long number
     cdef int i
-    pairs = [(text_of(spec.items[i].name), load_value(&spec.items[i], spec)) for i in range(spec.count)]
-    cls = codec.cls = CudaEnum(text_of(spec.name), [], module=codec.table.module)
-    cls._codec = codec
-    codec.members = add_members(cls, pairs)
-    limit = max([value + 1 for value in codec.members if value < DENSE_MEMBERS], default=0)
-    codec.dense = [codec.members.get(value) for value in range(limit)]
+    for i in range(spec.count):
+        name, value, number = name_of(spec.items[i].name), load_value(&spec.items[i], spec), spec.items[i].value
+        member = by_value.get(value)
+        if member is None:
+            member = by_value[value] = new_integer(codec.cls, (value,))
+            set_attributes(
+                member, {"_value_": value, "_name_": name, "__objclass__": codec.cls, "_sort_order_": len(names)}, NULL
+            )
+            names.append(name)
+            if 0 <= number < DENSE_MEMBERS:
+                while len(dense) <= number:
+                    dense.append(None)
+                dense[number] = member
+        by_name[name] = namespace[name] = member
+    if "_hashable_values_" in namespace:  # since Python 3.13
+        namespace["_hashable_values_"].extend(by_value)
+    codec.members, codec.dense = by_value, dense
     return 0
 
 

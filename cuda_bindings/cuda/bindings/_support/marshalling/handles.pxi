@@ -2,12 +2,6 @@
 
 cdef extern from *:
     """
-    /* A class statement would give every handle a dictionary and a place in the garbage collector. */
-    static PyObject *make_plain_subclass(const char *name, PyObject *base, void *dealloc) {
-        PyType_Slot slots[] = {{Py_tp_dealloc, dealloc}, {0, NULL}};
-        PyType_Spec spec = {name, 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
-        return PyType_FromSpecWithBases(&spec, base);
-    }
     #define allocate_instance(cls) PyObject_New(PyObject, (PyTypeObject *)(cls))
     static void free_instance(PyObject *instance) {
         PyTypeObject *cls = Py_TYPE(instance);
@@ -15,7 +9,6 @@ cdef extern from *:
         Py_DECREF(cls);
     }
     """
-    object make_plain_subclass(const char* name, base, void* dealloc)
     object allocate_instance(cls)  # not zeroed
     void free_instance(PyObject* instance)
 
@@ -88,8 +81,6 @@ cdef inline size_t value_of(Handle handle) noexcept:
 
 @cython.final
 cdef class HandleCodec(Codec):
-    cdef bytes qualified_name
-
     cdef load(self, char* source, Block owner):
         if self.spec.flags & IS_PLAIN:
             return load_plain_handle(source, self.spec)
@@ -115,9 +106,8 @@ cdef int build_handle(HandleCodec codec) except -1:
         base = getattr(driver, text_of(codec.spec.base))
     else:
         base = StreamHandle if codec.spec.flags & IS_STREAM else Handle
-    codec.qualified_name = f"{codec.table.module}.{text_of(codec.spec.name)}".encode()
-    codec.cls = make_plain_subclass(codec.qualified_name, base, <void*>free_handle)
-    codec.cls._codec = codec
+    namespace = {"__module__": codec.table.module, "_codec": codec}
+    codec.cls = make_class(name_of(codec.spec.name), base, namespace, <void*>free_handle)
     return 0
 
 

@@ -7,7 +7,6 @@ cdef extern from *:
     """
     object new_bare(cls, base, tuple args)
     PyObject** first_view "PySequence_Fast_ITEMS"(PyObject* views)
-    PyObject* class_attribute "_PyType_Lookup"(void* cls, name)
     int PyObject_GenericSetAttr(instance, name, value) except -1
 
 
@@ -54,6 +53,12 @@ cdef class Struct(Block):
             else:
                 lines.append(f"{field.name} : {text}")
         return "\n".join(lines)
+
+
+cdef void free_struct(PyObject* instance) noexcept:
+    cdef PyObject* cls = <PyObject*>Py_TYPE(<object>instance)
+    (<PyTypeObject*>Struct).tp_dealloc(instance)
+    Py_XDECREF(cls)
 
 
 cdef int allocate_struct(Struct result, StructCodec codec) except -1:
@@ -193,8 +198,8 @@ cdef int build_struct(StructCodec codec) except -1:
     cdef int i
     for i in range(spec.count):
         field = Field.__new__(Field)
-        field.item, field.parent, field.name = &spec.items[i], codec, text_of(spec.items[i].name)
-        field.where = f"{text_of(spec.name)}.{field.name}".encode()
+        field.item, field.parent, field.name = &spec.items[i], codec, name_of(spec.items[i].name)
+        field.where = PyBytes_FromFormat("%s.%s", spec.name, field.item.name)
         field.spec, field.position = &codec.table.specs[field.item.type], i
         field.holds_any_small_number = field.spec.kind == KIND_INTEGER and field.spec.size >= 4
         codec.has_views |= is_viewed(field.spec)
@@ -219,7 +224,7 @@ cdef int build_struct(StructCodec codec) except -1:
     if spec.flags & IS_PLAIN:
         codec.cls = build_record_class(codec, namespace)
     else:
-        codec.cls = type(text_of(spec.name), (Struct,), namespace)
+        codec.cls = make_class(name_of(spec.name), Struct, namespace, <void*>free_struct)
     return 0
 
 

@@ -1,4 +1,4 @@
-# A library's types. Each class is built the first time that something needs it.
+# A library's types. A class is built the first time that something needs it, unless `publish` comes first.
 
 
 @cython.final
@@ -28,6 +28,14 @@ cdef class TypeTable:
             result = self.codecs.setdefault("success", result)
             store_pointer(<void**>&self.success, <void*>result)
         return result
+
+    def publish(self, dict namespace):
+        """Give a module all of its names. Python optimises lookups only in modules that have no __getattr__."""
+        cdef int i
+        for i in range(self.count):
+            if self.specs[i].flags & IS_PUBLIC:
+                namespace.setdefault(name_of(self.specs[i].name), public_value(self, i))
+        namespace["__all__"] = [name for name in namespace if not (<str>name).startswith("_")]
 
     def attribute(self, str name, dict namespace):
         """The body of a module's __getattr__."""
