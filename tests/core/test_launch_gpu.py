@@ -189,6 +189,24 @@ def test_the_launch_waits_for_the_arrays_stream(code, stream, make):
     assert (unordered.tolist(), ordered.tolist()) == ([0] * 8, [42] * 8)
 
 
+@pytest.mark.parametrize("makers", [(from_torch, from_cupy), (from_cupy, from_torch)])
+def test_each_library_in_a_launch_is_asked_for_its_own_stream(code, stream, makers):
+    (target, target_address, _, on_one), (source, address, handle, on_other) = (m() for m in makers)
+    scale, fill_late, result = (
+        code.get_kernel("scale"),
+        code.get_kernel("fill_late"),
+        pinned(8, "f4"),
+    )
+    launch(stream, ROW, scale, result, address, 1)
+    Device().sync()
+    with on_one, on_other:
+        launch(Stream.from_handle(handle), ROW, fill_late, address, 21)
+        launch(stream, ROW, scale, target, source, 2)
+    launch(stream, ROW, scale, result, target_address, 1)
+    stream.sync()
+    assert result.tolist() == [42] * 8
+
+
 def test_a_jax_array_is_read_once_it_is_ready(code, stream, monkeypatch):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax = pytest.importorskip("jax")

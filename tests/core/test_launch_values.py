@@ -77,9 +77,23 @@ def test_values_are_converted_to_the_declared_type(fake):
     stream, config = ready()
     for kind, expected, values in ACCEPTED:
         kernel = declared("u8", kind, "u8")
-        for value in values:
+        for value in [value for value in values for _ in range(2)]:  # a type met before is quicker
             launch(stream, config, kernel, 1, value, 2)
             assert fake.last_launch().arguments == [b"\1", expected, b"\2"], (kind, value)
+
+
+@on_fake_driver
+def test_a_value_is_checked_though_one_of_its_type_has_passed(fake):
+    stream, config = ready()
+    for kind, fitting, unfitting in [
+        ("u32", np.int64(1), np.int64(2**40)),
+        ("f32", np.float64(1), np.float64(1e39)),
+        ("u64 .ptr .align 1", np.int64(1), np.int64(-1)),
+    ]:
+        kernel = declared(kind)
+        launch(stream, config, kernel, fitting)
+        with pytest.raises(OverflowError):
+            launch(stream, config, kernel, unfitting)
 
 
 @on_fake_driver

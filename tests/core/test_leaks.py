@@ -198,8 +198,10 @@ def test_dropping_one_spoils_no_capture(fake):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "name",
-    ["stream", "timed_event", "buffer", "pinned", "synchronous", "virtual", "pool", "array"]
-    + ["mipmap", "texture", "surface", "definition", "executable", "kernel"],
+    [
+        *("stream", "timed_event", "buffer", "pinned", "synchronous", "virtual", "pool", "array"),
+        *("mipmap", "texture", "surface", "definition", "executable", "kernel"),
+    ],
 )
 def test_dropping_one_spoils_no_real_capture(name):
     drop_during_a_global_capture(Samples(), name)

@@ -1,4 +1,5 @@
-from libc.stdint cimport uintptr_t
+from cpython.object cimport PyObject
+from libc.stdint cimport uint64_t, uintptr_t
 
 from cuda.core._kernel cimport Parameter
 
@@ -20,3 +21,15 @@ cdef Outcome store_bytes(Parameter* parameter, char* slot, object value) except 
 cdef Outcome store_scalar(
     Parameter* parameter, char* slot, object value, int description
 ) except FAILED
+
+
+cdef inline const char* inline_value(PyObject* scalar) noexcept:
+    return <const char*>scalar + sizeof(PyObject)
+
+
+cdef inline uint64_t read_unsigned(const char* data, unsigned int size) noexcept:
+    if size == 4:
+        return (<const unsigned int*>data)[0]
+    if size == 8:
+        return (<const uint64_t*>data)[0]
+    return (<const unsigned short*>data)[0] if size == 2 else (<const unsigned char*>data)[0]

@@ -2,7 +2,7 @@
 
 from cpython.buffer cimport PyBUF_FULL_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.object cimport PyObject
+from cpython.object cimport Py_TPFLAGS_HEAPTYPE, Py_TYPE, PyObject
 from libc.math cimport isinf
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t, uintptr_t
 from libc.string cimport memcpy
@@ -16,7 +16,8 @@ from cuda.core._argument_types cimport (
     SIZE_SHIFT,
     VALUE_IS_INLINE,
 )
-from cuda.core._kernel cimport KIND_FLOAT, KIND_STRUCT, KIND_UNKNOWN, Parameter
+from cuda.core._gate cimport swap_pointer
+from cuda.core._kernel cimport KIND_FLOAT, KIND_INTEGER, KIND_STRUCT, KIND_UNKNOWN, Parameter
 
 
 cdef extern from "Python.h":
@@ -116,12 +117,9 @@ cdef inline double read_real(const char* data, unsigned int size) except? -1:
     return (<const float*>data)[0] if size == 4 else (<const double*>data)[0]
 
 
-cdef inline uint64_t read_unsigned(const char* data, unsigned int size) noexcept:
-    if size == 4:
-        return (<const unsigned int*>data)[0]
-    if size == 8:
-        return (<const uint64_t*>data)[0]
-    return (<const unsigned short*>data)[0] if size == 2 else (<const unsigned char*>data)[0]
+cdef inline void remember_verbatim(Parameter* parameter, object value, int description) noexcept:
+    if description & VALUE_IS_INLINE and not Py_TYPE(value).tp_flags & Py_TPFLAGS_HEAPTYPE:
+        swap_pointer(&parameter.verbatim_type, Py_TYPE(value))
 
 
 cdef Outcome store_scalar(
@@ -130,7 +128,7 @@ cdef Outcome store_scalar(
     cdef int category = description & CATEGORY_MASK
     cdef unsigned int size = description >> SIZE_SHIFT, half = size // 2
     cdef double copy
-    cdef const char* data = <const char*><PyObject*>value + sizeof(PyObject)
+    cdef const char* data = inline_value(<PyObject*>value)
     cdef uint64_t bits
     if not description & VALUE_IS_INLINE:
         if not copy_out(&copy, size, value):
@@ -148,11 +146,15 @@ cdef Outcome store_scalar(
         or (size == 2 and not description & VALUE_IS_INLINE)  # ctypes has no half but its bits
     ):
         (<uint64_t*>slot)[0] = bits
+        remember_verbatim(parameter, value, description)
         return STORED
     if parameter.kind == KIND_STRUCT:
         return WRONG_SIZE
     if category == REAL:
         return store_real(parameter, slot, read_real(data, size))
+    # An integer of the parameter's size always fits, unless a pointer has to refuse negative ones.
+    if size == parameter.size and parameter.kind == KIND_INTEGER:
+        remember_verbatim(parameter, value, description)
     if category == SIGNED:
         return store_int64(parameter, slot, <int64_t>(bits << (64 - 8 * size)) >> (64 - 8 * size))
     if bits > <uint64_t>INT64_MAX:

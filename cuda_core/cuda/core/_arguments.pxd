@@ -1,6 +1,7 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport intptr_t, uint64_t
 
+from cuda.core._array_reader cimport CurrentStream
 from cuda.core._kernel cimport Kernel
 from cuda.core._stream cimport Stream
 
@@ -18,6 +19,7 @@ cdef struct PackedArguments:
     int device_id  # of the launch; -1 until needed
     int capturing  # -1 until needed
     intptr_t waited_for  # the last stream that the launch was ordered after
+    CurrentStream current
     int held_count
     PyObject* held[INLINE_ARGUMENTS]  # Buffers that close() must not free before the launch is queued
     void* inline_pointers[INLINE_ARGUMENTS + 1]

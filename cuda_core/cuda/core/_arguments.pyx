@@ -21,6 +21,8 @@ from cuda.core._argument_values cimport (
     STORED,
     WRONG_TYPE,
     Outcome,
+    inline_value,
+    read_unsigned,
     store_address,
     store_bytes,
     store_complex,
@@ -37,7 +39,7 @@ from cuda.core._context cimport (
     primary_context,
 )
 from cuda.core._errors cimport check
-from cuda.core._gate cimport gate_join, gate_leave
+from cuda.core._gate cimport gate_join, gate_leave, load_pointer
 from cuda.core._keep_alive cimport is_capturing
 from cuda.core._kernel cimport (
     KIND_STRUCT,
@@ -72,6 +74,7 @@ cdef int pack_arguments(
     packed.held_count = 0
     packed.device_id = packed.capturing = -1
     packed.waited_for = NO_STREAM
+    packed.current.library = NULL
     cdef PackingPlan* plan = kernel.get_plan()
     if plan.count == count:
         return pack_by_plan(packed, plan, kernel, stream, values)
@@ -123,6 +126,12 @@ cdef int pack_by_plan(
         elif type(<object>values[index]) is float:
             if store_real(parameter, slot, PyFloat_AS_DOUBLE(<object>values[index])) == STORED:
                 continue
+        elif <void*>values[index].ob_type == load_pointer(&parameter.verbatim_type):
+            (<uint64_t*>slot)[0] = read_unsigned(inline_value(values[index]), parameter.size)
+            continue
+        elif type(<object>values[index]) is Buffer:
+            if store_familiar_buffer(packed, stream, parameter, slot, <Buffer>values[index]):
+                continue
         try:
             outcome = store(packed, stream, parameter, slot, <object>values[index])
         except Unusable as reason:
@@ -135,8 +144,6 @@ cdef int pack_by_plan(
 cdef Outcome store(
     PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, object value
 ) except FAILED:
-    if type(value) is Buffer:
-        return store_buffer(packed, stream, parameter, slot, <Buffer>value)
     cdef int description = describe_type(type(value))
     cdef int category = description & types.CATEGORY_MASK
     if types.SIGNED <= category <= types.ADDRESS:
@@ -199,7 +206,19 @@ cdef inline bint hold(PackedArguments* packed, Stream stream, Buffer buffer) exc
     return True
 
 
-cdef inline Outcome store_buffer(
+cdef inline bint store_familiar_buffer(
+    PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, Buffer buffer
+) except -1:
+    """The usual case: device memory that was last used on this stream. False means not done."""
+    if not parameter.takes_address or buffer.closed or buffer.reach <= 0:
+        return False
+    if buffer.latest != <void*>stream or stream._builds_graph or not hold(packed, stream, buffer):
+        return False
+    (<uint64_t*>slot)[0] = buffer.address
+    return True
+
+
+cdef Outcome store_buffer(
     PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, Buffer buffer
 ) except FAILED:
     if not parameter.takes_address:
@@ -231,7 +250,7 @@ cdef Outcome store_other(
     ):
         consumer = handle_of(stream)
     try:
-        owner = read_dense_array(value, consumer, &array)
+        owner = read_dense_array(value, consumer, &packed.current, &array)
     except (BufferError, OverflowError, ValueError) as error:
         raise Unusable(f"{type(value).__name__} that cannot be read: {error}") from error
 

@@ -16,6 +16,12 @@ cdef struct DenseArray:
     intptr_t stream    # the producer's stream, to be waited for (legacy is 1), or NO_STREAM
     void* buffer       # the Buffer that the array is a view of, borrowed, or NULL
 
+# What a library last gave as its current stream, so that one launch asks it once.
+cdef struct CurrentStream:
+    void* library      # NULL if none has been asked
+    int device_id
+    intptr_t stream
+
 cdef struct ArrayInfo:
     uintptr_t address
     DLDevice device    # device_id is -1 where the producer does not say
@@ -40,7 +46,9 @@ cdef class ManagedTensor:
 
 # `consumer` is the handle of the stream that will use the array. Each reader returns the object
 # that keeps the memory alive; read_dense_array returns None for an object that is no array.
-cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out)
+cdef object read_dense_array(
+    object array, intptr_t consumer, CurrentStream* current, DenseArray* out
+)
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
 cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
 cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out)

@@ -177,17 +177,20 @@ cdef DLPackExchangeAPI* exchange_table(object array) noexcept:
 
 
 cdef int finish_exchange(
-    DLPackExchangeAPI* table, object array, bint wants_stream, ArrayInfo* out
+    DLPackExchangeAPI* table, object array, CurrentStream* current, ArrayInfo* out
 ) except -1:
+    """`current` is NULL if the array's stream is not wanted."""
     cdef void* stream = NULL
     # PyTorch's table drops the lazy conjugation that its __dlpack__ refuses.
     if out.dtype.code == kDLComplex and type_has(array, "is_conj") and array.is_conj():
         raise BufferError(
             "the tensor is a lazy conjugate, which its memory does not show; call resolve_conj()"
         )
-    if wants_stream and out.device.device_type in (kDLCUDA, kDLCUDAManaged):
-        table.current_work_stream(out.device.device_type, out.device.device_id, &stream)
-        out.stream = explicit_stream(<intptr_t>stream)
+    if current != NULL and out.device.device_type in (kDLCUDA, kDLCUDAManaged):
+        if current.library != table or current.device_id != out.device.device_id:
+            table.current_work_stream(out.device.device_type, out.device.device_id, &stream)
+            current[0] = CurrentStream(table, out.device.device_id, explicit_stream(<intptr_t>stream))
+        out.stream = current.stream
     return 0
 
 
@@ -207,6 +210,7 @@ cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
     cdef DLPackExchangeAPI* table = exchange_table(array)
     cdef DLManagedTensorVersioned* tensor = NULL
     cdef DLTensor borrowed
+    cdef CurrentStream current = CurrentStream(NULL, 0, 0)
     if table != NULL and not isinstance(array, DescribedArray):
         # Borrowing is cheaper but drops the read-only flag, which PyTorch never sets.
         if table.dltensor_from_py_object_no_sync != NULL and type_has(array, "__torch_function__"):
@@ -216,7 +220,7 @@ cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
         else:
             table.managed_tensor_from_py_object_no_sync(<void*>array, &tensor)
             owner = adopt_tensor(tensor, out)
-        finish_exchange(table, array, consumer != NO_STREAM, out)
+        finish_exchange(table, array, NULL if consumer == NO_STREAM else &current, out)
         return owner
     stream = stream_argument(array, consumer)
     try:
@@ -343,7 +347,7 @@ cdef object read_any(object array, intptr_t consumer, ArrayInfo* out):
     return None
 
 
-cdef bint read_cupy(object array, DenseArray* out) except -1:
+cdef bint read_cupy(object array, CurrentStream* current, DenseArray* out) except -1:
     """CuPy has no exchange table, and its attributes are cheaper than either protocol."""
     global cupy_array_type, cupy_current_stream
     if type(array) is not cupy_array_type:
@@ -362,7 +366,10 @@ cdef bint read_cupy(object array, DenseArray* out) except -1:
     out.on_host = False
     out.dense = True
     out.device_id = device_id
-    out.stream = explicit_stream(cupy_current_stream(device_id).ptr)
+    if current.library != <void*>cupy_array_type or current.device_id != out.device_id:
+        stream = explicit_stream(cupy_current_stream(device_id).ptr)
+        current[0] = CurrentStream(<void*>cupy_array_type, out.device_id, stream)
+    out.stream = current.stream
     return True
 
 
@@ -376,7 +383,9 @@ cdef inline void summarize(const ArrayInfo* info, DenseArray* out) noexcept:
         out.address = 0
 
 
-cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out):
+cdef object read_dense_array(
+    object array, intptr_t consumer, CurrentStream* current, DenseArray* out
+):
     cdef DLPackExchangeAPI* table = exchange_table(array)
     cdef DLTensor tensor
     cdef ArrayInfo info
@@ -390,9 +399,9 @@ cdef object read_dense_array(object array, intptr_t consumer, DenseArray* out):
     if table != NULL and table.dltensor_from_py_object_no_sync != NULL:
         table.dltensor_from_py_object_no_sync(<void*>array, &tensor)
         read_tensor(&tensor, &info)
-        finish_exchange(table, array, True, &info)
+        finish_exchange(table, array, current, &info)
         owner = array
-    elif read_cupy(array, out):
+    elif read_cupy(array, current, out):
         return array
     else:
         owner = read_any(array, consumer, &info)

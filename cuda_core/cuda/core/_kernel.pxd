@@ -19,6 +19,7 @@ cdef struct Parameter:
     int64_t lowest  # integers in this range are stored as they are; it may be empty
     int64_t highest
     bint takes_address
+    void* verbatim_type  # the last static type met whose every value is stored as its bytes, or NULL
 
 
 cdef struct PackingPlan:

@@ -216,6 +216,7 @@ cdef PackingPlan* new_plan(list parameters) except NULL:
         parameter.slot = plan.storage
         plan.storage += (parameter.size + 7) // 8 * 8
         parameter.takes_address = parameter.size == 8 and parameter.kind != KIND_FLOAT
+        parameter.verbatim_type = NULL
         set_integer_range(parameter)
     return plan
 

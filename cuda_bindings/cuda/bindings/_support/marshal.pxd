@@ -42,8 +42,24 @@ cdef extern from "cuda/bindings/_support/tables.h" nogil:
 cdef extern from "cuda/bindings/_support/symbols.h" nogil:
     void* load_pointer(void** slot)
 
+cdef extern from *:
+    """
+    #if PY_VERSION_HEX >= 0x030C0000
+    #define is_small(value) PyUnstable_Long_IsCompact((PyLongObject *)(value))
+    #define small_value(value) PyUnstable_Long_CompactValue((PyLongObject *)(value))
+    #else
+    #define is_small(value) 0
+    #define small_value(value) 0
+    #endif
+    #define is_small_natural(value) (PyLong_Check(value) && is_small(value) && small_value(value) >= 0)
+    """
+    bint is_small(value)  # of an int: it fits 30 bits and a sign
+    long long small_value(value)
+    bint is_small_natural(value)  # of anything
+
 cdef enum:
     ARENA_WORDS = 48
+    UNUSUAL = 0x7EDCBA99  # as a result it may mean an exception, which then has to be asked for
 
 cdef bint has_callbacks  # from then on, no call keeps the GIL
 
@@ -126,12 +142,21 @@ cdef inline object success_of(TypeTable table):
 
 cdef tuple success_with(TypeTable table, value)
 
-cdef long long to_signed(value, size_t size, const char* where) except? -1
-cdef unsigned long long to_unsigned(value, size_t size, const char* where) except? 1
+cdef long long to_any_signed(value, size_t size, const char* where) except? -1
+cdef unsigned long long to_any_unsigned(value, size_t size, const char* where) except? UNUSUAL
+
+cdef inline long long to_signed(value, size_t size, const char* where) except? -1:
+    return small_value(value) if size >= 4 and is_small_natural(value) else to_any_signed(value, size, where)
+
+cdef inline unsigned long long to_unsigned(value, size_t size, const char* where) except? UNUSUAL:
+    if size >= 4 and is_small_natural(value):
+        return small_value(value)
+    return to_any_unsigned(value, size, where)
+
 cdef double to_float(value, size_t size, const char* where) except? -1
 cdef long long to_enum(value, const TypeSpec* spec, const char* where) except? -1
-cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1
-cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? 1
+cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL
+cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? UNUSUAL
 cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, const char* where) except? NULL
 
 cdef void* to_address(value, Scope scope, const char* where) except? NULL

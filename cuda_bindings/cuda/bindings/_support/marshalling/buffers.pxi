@@ -96,6 +96,8 @@ cdef int check_writable(value, Span* span, const char* where) except -1:
 
 
 cdef void* to_address(value, Scope scope, const char* where) except? NULL:
+    if is_small_natural(value):  # as in the 0 that stands for NULL
+        return <void*>small_value(value)
     return to_readable(value, 0, scope, where)
 
 

@@ -124,11 +124,16 @@ cdef load_plain_handle(const char* source, const TypeSpec* spec):
     return handle
 
 
-cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? 1:
-    return to_callback(value, spec, where) if spec.kind == KIND_CALLBACK else handle_value(value, spec, where)
+cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
+    if spec.kind == KIND_CALLBACK:
+        return to_callback(value, spec, where)
+    # The usual case first: a generated class, known by its destructor, that is the one expected.
+    if <void*>Py_TYPE(value).tp_dealloc == <void*>free_handle and (<Handle>value).spec == spec:
+        return value_of(<Handle>value)
+    return handle_value(value, spec, where)
 
 
-cdef inline size_t handle_value(value, const TypeSpec* spec, const char* where) except? 1:
+cdef size_t handle_value(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
     cdef const TypeSpec* given
     if isinstance(value, Handle):
         given = (<Handle>value).spec
@@ -152,7 +157,7 @@ def expect_callbacks():
     has_callbacks = True
 
 
-cdef size_t to_callback(value, const TypeSpec* spec, const char* where) except? 1:
+cdef size_t to_callback(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
     global has_callbacks
     cdef size_t address = ctypes_function(value, where) if callable(value) else handle_value(value, spec, where)
     if address:
@@ -160,7 +165,7 @@ cdef size_t to_callback(value, const TypeSpec* spec, const char* where) except? 
     return address
 
 
-cdef size_t ctypes_function(value, const char* where) except? 1:
+cdef size_t ctypes_function(value, const char* where) except? UNUSUAL:
     import ctypes
 
     from cuda.bindings._support.callbacks import lasting_address
@@ -183,7 +188,7 @@ cdef int lock_live_handle(void* handle, const TypeSpec* spec, const char* where)
     return 0
 
 
-cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? 1:
+cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? UNUSUAL:
     cdef void* handle = <void*>to_handle(value, spec, where)
     if handle:  # the libraries refuse NULL themselves
         lock_live_handle(handle, spec, where)

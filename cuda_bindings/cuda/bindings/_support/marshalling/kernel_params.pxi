@@ -1,6 +1,6 @@
 # The kernelParams argument: an address, a buffer of pointers, or a pair (values, ctypes types).
 
-from cpython.float cimport PyFloat_CheckExact
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.tuple cimport PyTuple_GET_ITEM
 
 cdef enum:
@@ -89,7 +89,9 @@ cdef inline void* argument(PyObject* value, PyObject* ctype, char* slot, Scope s
     elif code == ord("i") and PyLong_Check(<object>value):
         write_integer(slot, 8, to_signed(<object>value, 4, where))
     elif code == ord("f") and PyFloat_CheckExact(<object>value):
-        (<float*>slot)[0] = <float>to_float(<object>value, 4, where)
+        (<float*>slot)[0] = <float>PyFloat_AS_DOUBLE(<object>value)
+        if isinf((<float*>slot)[0]):
+            to_float(<object>value, 4, where)
     else:
         return typed_argument(<object>value, code, slot, scope, where)
     return slot

@@ -5,13 +5,6 @@ from libc.math cimport fabs, floor, isinf
 cdef extern from *:
     """
     #define NUMBER_SLOT(value, slot) (Py_TYPE(value)->tp_as_number && Py_TYPE(value)->tp_as_number->slot)
-    #if PY_VERSION_HEX >= 0x030C0000
-    #define is_small(value) PyUnstable_Long_IsCompact((PyLongObject *)(value))
-    #define small_value(value) PyUnstable_Long_CompactValue((PyLongObject *)(value))
-    #else
-    #define is_small(value) 0
-    #define small_value(value) 0
-    #endif
     #define read_long(value, overflow) \\
         (is_small(value) ? small_value(value) : PyLong_AsLongLongAndOverflow(value, overflow))
     #define has_index(value) NUMBER_SLOT(value, nb_index)
@@ -19,8 +12,6 @@ cdef extern from *:
     #define has_float(value) NUMBER_SLOT(value, nb_float)
     """
     long long read_long(value, int* overflow)  # cannot fail on an int
-    bint is_small(value)  # of an int: it fits 30 bits and a sign
-    long long small_value(value)
     bint has_index(value)
     bint has_int(value)
     bint has_float(value)
@@ -72,7 +63,7 @@ cdef out_of_range(value, size_t size, bint is_signed, const char* where):
     return OverflowError(f"{text_of(where)} must be from {low} to {high}, not {shown}")
 
 
-cdef long long to_signed(value, size_t size, const char* where) except? -1:
+cdef long long to_any_signed(value, size_t size, const char* where) except? -1:
     cdef int overflow = 0
     if not PyLong_Check(value):
         value = as_integer(value, "an integer", True, where)
@@ -82,7 +73,7 @@ cdef long long to_signed(value, size_t size, const char* where) except? -1:
     return number
 
 
-cdef unsigned long long to_unsigned(value, size_t size, const char* where) except? 1:
+cdef unsigned long long to_any_unsigned(value, size_t size, const char* where) except? UNUSUAL:
     cdef int overflow = 0
     if not PyLong_Check(value):
         value = as_integer(value, "an integer", True, where)
@@ -94,7 +85,7 @@ cdef unsigned long long to_unsigned(value, size_t size, const char* where) excep
     return number
 
 
-cdef inline unsigned long long to_integer(value, const TypeSpec* spec, const char* where) except? 1:
+cdef inline unsigned long long to_integer(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
     if spec.flags & IS_SIGNED:
         return <unsigned long long>to_signed(value, spec.size, where)
     return to_unsigned(value, spec.size, where)

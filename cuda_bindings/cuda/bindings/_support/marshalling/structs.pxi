@@ -135,7 +135,7 @@ cdef class Field:
 
     cdef inline bint set_quickly(self, Struct holder, value) noexcept:
         """The usual assignment, of a small natural number to a field of 4 bytes or more. False means not done."""
-        if not (self.holds_any_small_number and PyLong_Check(value) and is_small(value) and small_value(value) >= 0):
+        if not (self.holds_any_small_number and is_small_natural(value)):
             return False
         if holder.codec is not self.parent or (holder.owner is not None and holder.owner.read_only):
             return False
