@@ -259,6 +259,16 @@ def test_enums_behave_as_the_standard_librarys_do():
     assert behaviour(driver.CUresult) == behaviour(driver.CUresult.__base__("CUresult", pairs))
 
 
+def test_attributes_of_an_enum_are_never_stale(monkeypatch):
+    enums = [value for value in vars(driver).values() if isinstance(value, enum.EnumType)]
+    for cls in enums * 2:
+        for name, member in cls.__members__.items():
+            assert getattr(cls, sys.intern(name)) is member
+    for member in list(driver.CUresult)[:2]:
+        monkeypatch.setattr(driver.CUresult, "favourite", member, raising=False)
+        assert driver.CUresult.favourite is member
+
+
 @pytest.mark.parametrize("base", [driver.CUDA_MEMCPY3D, driver.CUstream])
 def test_subclasses_and_their_instances_are_freed(base):
     references = sys.getrefcount(base)

@@ -27,6 +27,5 @@ cdef extern from *:
     }
     """
     object make_class(str name, base, dict namespace, void* dealloc)
-    str name_of "PyUnicode_InternFromString"(const char* text)
     void PyType_Modified(PyTypeObject* cls)
     PyObject* class_attribute "_PyType_Lookup"(void* cls, name)

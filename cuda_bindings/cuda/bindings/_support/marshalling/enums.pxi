@@ -2,15 +2,41 @@
 
 cdef extern from *:
     """
-    static void set_slots(PyObject *metaclass, void *call, void *getattro) {
-        ((PyTypeObject *)metaclass)->tp_call = (ternaryfunc)call;
-        ((PyTypeObject *)metaclass)->tp_getattro = (getattrofunc)getattro;
+    /* Python does not specialise `CUresult.CUDA_SUCCESS`, so the members last asked for are remembered.
+     * Unlike other attributes they cannot be reassigned. The table owns its references, and needs the GIL. */
+    typedef struct { PyObject *name, *member; } RecentMember;
+    static RecentMember recent_members[1024];
+
+    static __attribute__((noinline)) PyObject *find_attribute(PyObject *cls, PyObject *name, RecentMember *recent) {
+        PyObject *found = PyType_Type.tp_getattro(cls, name);
+    #ifndef Py_GIL_DISABLED
+        int is_literal = PyUnicode_Check(name) && PyUnicode_CHECK_INTERNED(name);
+        if (found && Py_IS_TYPE(found, (PyTypeObject *)cls) && is_literal) {
+            PyObject *members = PyDict_GetItemString(((PyTypeObject *)cls)->tp_dict, "_member_map_");
+            if (members && PyDict_GetItem(members, name) == found) {
+                RecentMember previous = *recent;
+                *recent = (RecentMember){Py_NewRef(name), Py_NewRef(found)};
+                Py_XDECREF(previous.name);
+                Py_XDECREF(previous.member);
+            }
+        }
+    #endif
+        return found;
     }
-    #define class_getattr(cls, name) PyType_Type.tp_getattro(cls, name)
+
+    static PyObject *enum_attribute(PyObject *cls, PyObject *name) {
+        RecentMember *recent = &recent_members[((uintptr_t)name ^ (uintptr_t)cls) / 16 % 1024];
+        if (recent->name == name && Py_IS_TYPE(recent->member, (PyTypeObject *)cls)) return Py_NewRef(recent->member);
+        return find_attribute(cls, name, recent);
+    }
+
+    static void set_slots(PyObject *metaclass, void *call) {
+        ((PyTypeObject *)metaclass)->tp_call = (ternaryfunc)call;
+        ((PyTypeObject *)metaclass)->tp_getattro = enum_attribute;
+    }
     #define new_integer(cls, args) PyLong_Type.tp_new((PyTypeObject *)(cls), args, NULL)
     """
-    void set_slots(metaclass, void* call, void* getattro)
-    object class_getattr(cls, name)
+    void set_slots(metaclass, void* call)
     object new_integer(cls, tuple args)
     int set_attributes "PyObject_GenericSetDict"(instance, dict attributes, void* unused) except -1
 
@@ -44,14 +70,6 @@ cdef load_value(const ItemSpec* member, const TypeSpec* spec):
     return <object>member.value if spec.flags & IS_SIGNED else <object><unsigned long long>member.value
 
 
-cdef enum_attribute(cls, name):
-    """`CUresult.CUDA_SUCCESS` without asking the metaclass first, which has nothing of a member's name."""
-    cdef PyObject* found = class_attribute(<void*>cls, name) if type(name) is str else NULL
-    if found != NULL and type(<object>found) is cls:
-        return <object>found
-    return class_getattr(cls, name)
-
-
 cdef object enum_base = None
 cdef dict empty_enum = None  # the dictionary of one that the standard library made
 
@@ -60,7 +78,7 @@ cdef int load_enum_base() except -1:
     global enum_base, empty_enum
     from cuda.bindings._support.enums import CudaEnum, CudaEnumType, Empty
 
-    set_slots(CudaEnumType, <void*>call_enum, <void*>enum_attribute)
+    set_slots(CudaEnumType, <void*>call_enum)
     with cython.critical_section(CudaEnum):
         if empty_enum is None:
             enum_base, empty_enum = CudaEnum, dict(vars(Empty))
@@ -73,10 +91,10 @@ cdef int build_enum(EnumCodec codec) except -1:
         load_enum_base()
     cdef const TypeSpec* spec = codec.spec
     cdef dict namespace = {
-        key: value.copy() if type(value) in (list, dict, set) else value for key, value in empty_enum.items()
+        key: value.copy() if isinstance(value, (list, dict, set)) else value for key, value in empty_enum.items()
     }
     namespace["__module__"], namespace["_codec"] = codec.table.module, codec
-    codec.cls = make_class(name_of(spec.name), enum_base, namespace, NULL)
+    codec.cls = make_class(text_of(spec.name), enum_base, namespace, NULL)
     add_members(codec, namespace)
     PyType_Modified(<PyTypeObject*>codec.cls)
     return 0
@@ -89,7 +107,7 @@ cdef int add_members(EnumCodec codec, dict namespace) except -1:
     cdef long long number
     cdef int i
     for i in range(spec.count):
-        name, value, number = name_of(spec.items[i].name), load_value(&spec.items[i], spec), spec.items[i].value
+        name, value, number = text_of(spec.items[i].name), load_value(&spec.items[i], spec), spec.items[i].value
         member = by_value.get(value)
         if member is None:
             member = by_value[value] = new_integer(codec.cls, (value,))

@@ -107,7 +107,7 @@ cdef int build_handle(HandleCodec codec) except -1:
     else:
         base = StreamHandle if codec.spec.flags & IS_STREAM else Handle
     namespace = {"__module__": codec.table.module, "_codec": codec}
-    codec.cls = make_class(name_of(codec.spec.name), base, namespace, <void*>free_handle)
+    codec.cls = make_class(text_of(codec.spec.name), base, namespace, <void*>free_handle)
     return 0
 
 

@@ -198,7 +198,7 @@ cdef int build_struct(StructCodec codec) except -1:
     cdef int i
     for i in range(spec.count):
         field = Field.__new__(Field)
-        field.item, field.parent, field.name = &spec.items[i], codec, name_of(spec.items[i].name)
+        field.item, field.parent, field.name = &spec.items[i], codec, text_of(spec.items[i].name)
         field.where = PyBytes_FromFormat("%s.%s", spec.name, field.item.name)
         field.spec, field.position = &codec.table.specs[field.item.type], i
         field.holds_any_small_number = field.spec.kind == KIND_INTEGER and field.spec.size >= 4
@@ -224,7 +224,7 @@ cdef int build_struct(StructCodec codec) except -1:
     if spec.flags & IS_PLAIN:
         codec.cls = build_record_class(codec, namespace)
     else:
-        codec.cls = make_class(name_of(spec.name), Struct, namespace, <void*>free_struct)
+        codec.cls = make_class(text_of(spec.name), Struct, namespace, <void*>free_struct)
     return 0
 
 

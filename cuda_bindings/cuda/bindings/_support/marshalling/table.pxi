@@ -34,7 +34,7 @@ cdef class TypeTable:
         cdef int i
         for i in range(self.count):
             if self.specs[i].flags & IS_PUBLIC:
-                namespace.setdefault(name_of(self.specs[i].name), public_value(self, i))
+                namespace.setdefault(text_of(self.specs[i].name), public_value(self, i))
         namespace["__all__"] = [name for name in namespace if not (<str>name).startswith("_")]
 
     def attribute(self, str name, dict namespace):
