@@ -350,17 +350,18 @@ cdef uintptr_t device_address(Stream stream, uintptr_t address) except? 0:
     """Where the launch's device sees this memory, or 0 if the driver has not mapped it there."""
     cdef Context context = current_context() if stream is None else stream.get_context()
     cdef cydriver.CUdeviceptr mapped = 0
+    cdef cydriver.CUpointer_attribute attribute = cydriver.CU_POINTER_ATTRIBUTE_DEVICE_POINTER
+    cdef void* result = &mapped
     cdef cydriver.CUresult status
     cdef int pushed
     with nogil:
         pushed = enter_context(context._pointer)
-        status = cydriver.cuPointerGetAttribute(
-            &mapped, cydriver.CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address
-        )
+        # The singular form fails for pageable memory, which debuggers report.
+        status = cydriver.cuPointerGetAttributes(1, &attribute, &result, address)
         leave_context(pushed)
     if status == cydriver.CUDA_ERROR_INVALID_VALUE:
         return 0
-    check(status, "cuPointerGetAttribute")
+    check(status, "cuPointerGetAttributes")
     return mapped
 
 

@@ -2,24 +2,15 @@
 
 cimport cython
 from cpython.number cimport PyNumber_Index
-from cpython.weakref cimport PyWeakref_NewRef
 from libc.stdint cimport uintptr_t
 
 from cuda.bindings cimport cydriver
 
 from cuda.core._errors cimport check, warn_on_failure
+from cuda.core._keep_alive cimport recall, remember_weakly
 
 # Handle -> weak reference to its owner, so that a green context met again is known for one.
 cdef dict green_owners = {}
-
-
-cdef int remember_green(handle, green) except -1:
-    def forget(reference):
-        if green_owners.get(handle) is reference:
-            green_owners.pop(handle, None)
-
-    green_owners[handle] = PyWeakref_NewRef(green, forget)
-    return 0
 
 
 @cython.no_gc
@@ -35,7 +26,7 @@ cdef class Context:
     @staticmethod
     def _wrap(uintptr_t handle, int device_id, green=None):
         if green is not None:
-            remember_green(handle, green)
+            remember_weakly(green_owners, handle, green)
         return wrap_context(<cydriver.CUcontext>handle, device_id)
 
     @staticmethod
@@ -161,15 +152,12 @@ cdef Context wrap_context(cydriver.CUcontext handle, int device_id):
     context._closed = False
     context._device_id = device
     if green_owners:
-        reference = green_owners.get(<uintptr_t>handle)
-        if reference is not None:
-            context._green = reference()
+        context._green = recall(green_owners, <uintptr_t>handle)
     return context
 
 
 cdef Context hold_if_green(cydriver.CUcontext handle):
-    reference = green_owners.get(<uintptr_t>handle) if green_owners else None
-    green = None if reference is None else reference()
+    green = recall(green_owners, <uintptr_t>handle) if green_owners else None
     return None if green is None else wrap_context(handle, green.device_id)
 
 

@@ -38,6 +38,10 @@ cdef void release_soon(void* kept) noexcept nogil
 # `payload` must keep `event` alive.
 cdef int keep_until(object payload, cydriver.CUevent event, cydriver.CUstream stream) except -1
 
+# A WeakValueDictionary without the import of `weakref`. `recall` gives None for what is gone.
+cdef int remember_weakly(dict table, object key, object value) except -1
+cdef object recall(dict table, object key)
+
 cdef bint is_capturing(cydriver.CUstream stream) except -1
 cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1
 

@@ -230,6 +230,20 @@ cdef bint is_capturing(cydriver.CUstream stream) except -1:
     return capture == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE
 
 
+cdef int remember_weakly(dict table, object key, object value) except -1:
+    def forget(reference):
+        if table.get(key) is reference:
+            table.pop(key, None)
+
+    table[key] = PyWeakref_NewRef(value, forget)
+    return 0
+
+
+cdef object recall(dict table, object key):
+    reference = table.get(key)
+    return None if reference is None else reference()
+
+
 cdef dict payloads_of_captures = {}
 
 
@@ -238,22 +252,17 @@ cdef dict payloads_of_captures = {}
 cdef class CapturePayloads:
     """Everything that one capture keeps, so that a long capture needs one user object."""
 
-    cdef object capture
     cdef list items
     cdef readonly object user_object
     cdef object __weakref__
 
-    def __cinit__(self, capture):
-        self.capture, self.items = capture, []
-
-    def __dealloc__(self):
-        payloads_of_captures.pop(self.capture, None)
+    def __cinit__(self):
+        self.items = []
 
 
 def payloads_of_capture(capture):
     """What the capture with this id keeps, or None."""
-    reference = payloads_of_captures.get(capture)
-    return None if reference is None else reference()
+    return recall(payloads_of_captures, capture)
 
 
 cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1:
@@ -264,9 +273,9 @@ cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1:
     capture, graph = checked_call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[1:3]
     cdef CapturePayloads payloads = payloads_of_capture(int(capture))
     if payloads is None:
-        payloads = CapturePayloads(int(capture))
+        payloads = CapturePayloads()
         payloads.user_object = attach_to_graph(int(graph), payloads)
-        payloads_of_captures[int(capture)] = PyWeakref_NewRef(payloads, None)
+        remember_weakly(payloads_of_captures, int(capture), payloads)
     payloads.items.append(payload)
     return 0
 

@@ -8,10 +8,14 @@ from cuda.bindings cimport cydriver
 
 from cuda.core._errors cimport check, initialize_driver
 from cuda.core._gate cimport load_pointer, replace_pointer
+from cuda.core._keep_alive cimport recall, remember_weakly
 
 cdef dict KINDS = {
     "?": KIND_UNKNOWN, "i": KIND_INTEGER, "f": KIND_FLOAT, "p": KIND_POINTER, "b": KIND_STRUCT
 }
+
+# Handle -> weak reference to its ObjectCode, which knows more of a kernel than the driver does.
+cdef dict owners = {}
 
 
 cdef class Kernel:
@@ -29,7 +33,14 @@ cdef class Kernel:
         kernel._pointer = <cydriver.CUkernel>handle
         kernel._owner = owner
         kernel._known_name = name
+        if owner is not None:
+            remember_weakly(owners, handle, owner)
         return kernel
+
+    @staticmethod
+    def _recognize(handle):
+        """Wrap a handle that the driver gave back, with its ObjectCode if that is one of ours."""
+        return Kernel._create(handle, recall(owners, handle), None)
 
     @staticmethod
     def from_handle(handle, mod=None):

@@ -37,6 +37,16 @@ def test_captured_work_is_ordered_as_it_was_queued(fake):
 
 
 @on_fake_driver
+def test_a_captured_kernel_node_knows_its_parameters_types(fake):
+    _, one = ready()
+    builder = building()
+    launch(builder, one, declared("u32"), 1)
+    (node,) = builder.end_building().graph_definition.nodes()
+    with pytest.raises(TypeError, match=r"argument 1 of 1 must be .*integer"):
+        node.update(args=[1.5])
+
+
+@on_fake_driver
 def test_calls_in_the_wrong_state_are_refused(fake):
     ready()
     builder = Device().create_graph_builder()

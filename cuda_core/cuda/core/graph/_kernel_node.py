@@ -81,7 +81,7 @@ class KernelNode(GraphNode, kind="KERNEL"):
             handle = int(self._ask("cuGraphKernelNodeGetParams").kern)
         if not handle:
             raise RuntimeError("the node launches a module's function, which has no Kernel")
-        return Kernel.from_handle(handle)
+        return Kernel._recognize(handle)
 
     def update(
         self,
