@@ -179,9 +179,11 @@ def test_each_owning_class_has_a_case(fake):
 def drop_during_a_global_capture(samples, name):
     made = samples.new(name)
     builder = samples["device"].create_graph_builder().begin_building("global")
-    del made
-    assert builder.is_building, name
-    builder.close()
+    try:
+        del made
+        assert builder.is_building, name
+    finally:
+        builder.close()
 
 
 @on_fake_nvml
@@ -200,7 +202,8 @@ def test_dropping_one_spoils_no_capture(fake):
     "name",
     [
         *("stream", "timed_event", "buffer", "pinned", "synchronous", "virtual", "pool", "array"),
-        *("mipmap", "texture", "surface", "definition", "executable", "kernel"),
+        *("mipmap", "texture", "surface", "definition", "executable"),
+        pytest.param("kernel", marks=pytest.mark.beyond_sanitizer),
     ],
 )
 def test_dropping_one_spoils_no_real_capture(name):
