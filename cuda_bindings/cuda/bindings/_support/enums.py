@@ -24,5 +24,5 @@ class CudaEnum(IntEnum, metaclass=CudaEnumType):
         return (cls if self._name_ in cls.__members__ else cls._unlisted), (self._value_,)
 
 
-class Empty(CudaEnum):
-    """Each generated enum starts as a copy of this one."""
+# Each generated enum starts as a copy of this one.
+Empty = CudaEnum("Empty", [])  # type: ignore[call-arg, arg-type, unused-ignore]

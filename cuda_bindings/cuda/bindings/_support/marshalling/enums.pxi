@@ -86,7 +86,7 @@ cdef int load_enum_base() except -1:
 
 
 cdef int build_enum(EnumCodec codec) except -1:
-    """Makes what the standard library would, in a fiftieth of the time."""
+    """Makes what the standard library would, in a fraction of the time."""
     if empty_enum is None:
         load_enum_base()
     cdef const TypeSpec* spec = codec.spec
