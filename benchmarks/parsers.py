@@ -12,8 +12,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cuda.bindings._support import extents
-from cuda.core._compiler import includes, mangling, ptx, text
-from cuda.core.utils._program_cache import entry_format
+from cuda.core._compiler import text
+from cuda.core._compiler.cache import entry_format, includes
+from cuda.core._formats import mangling, ptx
 
 # A quadratic parser's ratio is near 100.
 HIGHEST_RATIO = 25

@@ -12,7 +12,7 @@ CORE = Plan(["cuda-core", "cuda-python"], ["tests/core", "tests/docs", "tests/ex
     [
         ([], Plan([], [], [])),
         (["docs/install.md", "README.md", "mkdocs.yml"], Plan([], ["tests/docs"], [12, 13])),
-        (["cuda_core/cuda/core/_stream.pyx", "docs/core.md"], CORE),
+        (["cuda_core/cuda/core/_devices/stream.pyx", "docs/core.md"], CORE),
         (["tests/bindings/test_driver.py"], Plan([], ["tests/bindings"], [12, 13])),
         (["cuda_bindings/api/cuda-12.md"], Plan([], ["tests/generator"], [12])),
         (["cuda_bindings/annotations/driver.yaml"], EVERYTHING),

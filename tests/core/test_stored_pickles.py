@@ -10,10 +10,10 @@ import pytest
 
 from cuda import core
 from cuda.core import _pickles, graph, system, texture, utils
-from cuda.core._kernel_queries import ParamInfo
-from cuda.core._memory._ipc import PoolBufferDescriptor
-from cuda.core._memory._virtual_ipc import VirtualMemoryFabricBufferDescriptor
-from cuda.core._tensor_map import TensorMapSwizzle
+from cuda.core._arrays.tensor_map import TensorMapSwizzle
+from cuda.core._launch.queries import ParamInfo
+from cuda.core._memory.pools.ipc import PoolBufferDescriptor
+from cuda.core._memory.virtual.ipc import VirtualMemoryFabricBufferDescriptor
 from cuda.core.system._fields import FieldValue, FieldValues
 from cuda.core.system._records import MemoryInfo
 from support.fake_driver import on_fake_driver

@@ -180,7 +180,7 @@ def retired(buffer):
 
 @functools.cache
 def _constants():
-    from cuda.core._memory._synchronous_resources import SynchronousDeviceMemoryResource
+    from cuda.core._memory.synchronous_resources import SynchronousDeviceMemoryResource
 
     names = {
         name: getattr(module, name)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from cuda.bindings import driver
-from cuda.core._compiler.option_kinds import natural
-from cuda.core._errors import ensure_initialized
+from cuda.core._base.errors import ensure_initialized
+from cuda.core._compiler.options.option_kinds import natural
 from cuda.core._utils.cuda_utils import checked_call
 
 if TYPE_CHECKING:

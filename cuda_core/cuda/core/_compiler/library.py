@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import driver
+from cuda.core._base.errors import ensure_initialized
+from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.lifetime.keep_alive import call_destructor
 from cuda.core._compiler.text import decode, decode_log
-from cuda.core._errors import ensure_initialized
-from cuda.core._exceptions import CUDAError
-from cuda.core._keep_alive import call_destructor
 from cuda.core._utils.cuda_utils import checked_call, handle_return
 
 _LOG_BYTES = 1 << 16
@@ -32,13 +32,13 @@ def _unload(handle: int) -> None:
     try:
         checked_call(driver.cuLibraryUnload, handle)
     except CUDAError as error:
-        from cuda.core._owned_handle import warn_of_failed_release
+        from cuda.core._base.lifetime.owned_handle import warn_of_failed_release
 
         warn_of_failed_release(error)
 
 
 def explain_newer_ptx(ptx: bytes) -> str:
-    from cuda.core._compiler.ptx import isa_version
+    from cuda.core._formats.ptx import isa_version
 
     major, minor = divmod(checked_call(driver.cuDriverGetVersion) // 10, 100)
     declared = isa_version(ptx)

@@ -6,10 +6,10 @@ import warnings
 from _thread import RLock
 
 from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFoundError
-from cuda.core._compiler import option_kinds
-from cuda.core._compiler.linker_options import LinkerOptions
+from cuda.core._base.options import options_or_default
 from cuda.core._compiler.object_code import ObjectCode
-from cuda.core._options import options_or_default
+from cuda.core._compiler.options import option_kinds
+from cuda.core._compiler.options.linker_options import LinkerOptions
 from cuda.core.typing import CompilerBackendType
 
 TYPE_CHECKING = False
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from cuda.bindings import driver
-    from cuda.core._compiler.driver_link import DriverLink
-    from cuda.core._compiler.nvjitlink_link import NvJitLinkLink
+    from cuda.core._compiler.backends.driver_link import DriverLink
+    from cuda.core._compiler.backends.nvjitlink_link import NvJitLinkLink
     from cuda.core.typing import ObjectCodeFormatType
 
 _OLDEST_NVJITLINK = (12, 3)
@@ -40,10 +40,10 @@ def _why_not_nvjitlink() -> str | None:
 
 def _open_link(options: LinkerOptions) -> NvJitLinkLink | DriverLink:
     if (reason := _why_not_nvjitlink()) is None:
-        from cuda.core._compiler.nvjitlink_link import NvJitLinkLink
+        from cuda.core._compiler.backends.nvjitlink_link import NvJitLinkLink
 
         return NvJitLinkLink(options)
-    from cuda.core._compiler.driver_link import DriverLink
+    from cuda.core._compiler.backends.driver_link import DriverLink
 
     warnings.warn(f"Using the driver's linker. {reason}", RuntimeWarning, stacklevel=3)
     return DriverLink(options)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from cuda.bindings import driver
     from cuda.core._compiler.library import Library
-    from cuda.core._kernel import Kernel
+    from cuda.core._launch.kernel import Kernel
 
     Code: TypeAlias = bytes | bytearray | memoryview | str | os.PathLike[str]
     # Names as a user writes them, to the symbols in the code; each is str or bytes.
@@ -189,7 +189,7 @@ class ObjectCode:
 
     def get_kernel(self, name: str | bytes) -> Kernel:
         """Return the kernel with this symbol, or with this name in `symbol_mapping`."""
-        from cuda.core._kernel import Kernel
+        from cuda.core._launch.kernel import Kernel
 
         given = c_string(name, "name")
         mapped = self._symbols.get(decode(given), self._symbols.get(given, given))
@@ -214,7 +214,7 @@ class ObjectCode:
     def _image(self) -> bytes:
         """The bytes, checked and made fit for CUDA's parsers."""
         from cuda.bindings._support import extents
-        from cuda.core._compiler import cubin
+        from cuda.core._formats import cubin
 
         content, what = self._read(), self._description()
         if not content:
@@ -245,7 +245,7 @@ class ObjectCode:
     def _known_parameter_lists(self) -> dict[str, str]:
         """What PTX told of the kernels' parameters, in the form that ptx.py describes."""
         if self._parameter_lists is None and self._code_type == "ptx":
-            from cuda.core._compiler import ptx
+            from cuda.core._formats import ptx
 
             self._parameter_lists = ptx.parameter_lists(self._image())
         return self._parameter_lists or {}
@@ -254,7 +254,7 @@ class ObjectCode:
         """Each parameter's kind and size. The kernel still checks these against the driver's."""
         parameters = self._known_parameter_lists().get(symbol)
         if parameters is None and symbol.startswith("_Z"):
-            from cuda.core._compiler import mangling
+            from cuda.core._formats import mangling
 
             parameters = mangling.parameter_list(symbol)
         if parameters is None:

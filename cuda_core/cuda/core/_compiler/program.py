@@ -5,10 +5,10 @@ from __future__ import annotations
 import io
 from _thread import RLock
 
-from cuda.core._compiler import option_kinds
-from cuda.core._compiler.program_options import ProgramOptions
+from cuda.core._base.options import options_or_default
+from cuda.core._compiler.options import option_kinds
+from cuda.core._compiler.options.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string
-from cuda.core._options import options_or_default
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
     from _typeshed import SupportsWrite
 
-    from cuda.core._compiler.nvrtc_compiler import NvrtcCompiler
-    from cuda.core._compiler.nvvm_compiler import NvvmCompiler
+    from cuda.core._compiler.backends.nvrtc_compiler import NvrtcCompiler
+    from cuda.core._compiler.backends.nvvm_compiler import NvvmCompiler
+    from cuda.core._compiler.backends.ptx_compiler import PtxCompiler
     from cuda.core._compiler.object_code import ObjectCode
-    from cuda.core._compiler.ptx_compiler import PtxCompiler
     from cuda.core.typing import (
         CompilerBackendType,
         ObjectCodeFormatType,
@@ -35,15 +35,15 @@ if TYPE_CHECKING:
 def compiler_for(code: object, code_type: object, options: ProgramOptions) -> Compiler:
     language = str(code_type).lower()
     if language == "c++":
-        from cuda.core._compiler.nvrtc_compiler import NvrtcCompiler
+        from cuda.core._compiler.backends.nvrtc_compiler import NvrtcCompiler
 
         return NvrtcCompiler(code, options)
     if language == "nvvm":
-        from cuda.core._compiler.nvvm_compiler import NvvmCompiler
+        from cuda.core._compiler.backends.nvvm_compiler import NvvmCompiler
 
         return NvvmCompiler(code, options)
     if language == "ptx":
-        from cuda.core._compiler.ptx_compiler import PtxCompiler
+        from cuda.core._compiler.backends.ptx_compiler import PtxCompiler
 
         return PtxCompiler(code, options)
     raise RuntimeError(f"Unsupported code_type={code_type!r}: use 'c++', 'ptx' or 'nvvm'")
@@ -114,7 +114,7 @@ class Program:
             if cache is None:
                 code = compiler.compile(target, expressions)
             else:
-                from cuda.core.utils._program_cache.compiling import compile_through
+                from cuda.core._compiler.cache.compiling import compile_through
 
                 code = compile_through(cache, compiler, self._options, target, expressions)
             log = compiler.log

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cuda.core._exceptions import CUDAError, CUDAOutOfMemoryError, CUDAWarning, NVRTCError
+from cuda.core._base.exceptions import CUDAError, CUDAOutOfMemoryError, CUDAWarning, NVRTCError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,13 +29,13 @@ def _unpack(result: tuple[Any, ...], call: str | None, program: object) -> Any:
             f"expected a driver, runtime or NVRTC status first in the result, got {status!r}"
         )
     if status:
-        from cuda.core import _error_messages
+        from cuda.core._base import error_messages
 
         if library == "nvrtcResult":
-            raise _error_messages.nvrtc_error(int(status), call, program)
+            raise error_messages.nvrtc_error(int(status), call, program)
         if library == "cudaError_t":
-            raise _error_messages.runtime_error(int(status), call)
-        raise _error_messages.driver_error(int(status), call)
+            raise error_messages.runtime_error(int(status), call)
+        raise error_messages.driver_error(int(status), call)
     if len(result) == 2:
         return result[1]
     return result[1:] or None

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import call
-from cuda.core._host_launch import host_launch
-from cuda.core._owned_handle import OwnedHandle
+from cuda.core._base.driver_calls import call
+from cuda.core._base.integers import as_integer
+from cuda.core._base.lifetime.owned_handle import OwnedHandle
+from cuda.core._devices.host_launch import host_launch
+from cuda.core._devices.stream import Stream
 from cuda.core._pickles import ProcessBound
-from cuda.core._stream import Stream
-from cuda.core._utils.integers import as_integer
 from cuda.core.graph import _driver
 from cuda.core.graph._capture import Capture
 from cuda.core.graph._condition import GraphCondition

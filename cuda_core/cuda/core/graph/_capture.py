@@ -5,14 +5,14 @@ from __future__ import annotations
 import weakref
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import call, member
-from cuda.core._exceptions import CUDAError
-from cuda.core._keep_alive import payloads_of_capture
+from cuda.core._base.driver_calls import call, member
+from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.lifetime.keep_alive import payloads_of_capture
 from cuda.core.graph._definition import GraphDefinition
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cuda.core._stream import Stream
+    from cuda.core._devices.stream import Stream
 
 _MODES = ("global", "thread_local", "relaxed")
 _Status = driver.CUstreamCaptureStatus

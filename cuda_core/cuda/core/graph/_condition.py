@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import call, require
+from cuda.core._base.driver_calls import call, require
+from cuda.core._base.integers import as_integer
 from cuda.core._pickles import ProcessBound
-from cuda.core._utils.integers import as_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cuda.core._context import Context
+    from cuda.core._devices.context import Context
     from cuda.core.graph._records import GraphRecord
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from cuda.bindings import driver
-from cuda.core._context import Context
-from cuda.core._driver_calls import call, member, require
-from cuda.core._options import options_or_default
-from cuda.core._owned_handle import OwnedHandle
-from cuda.core._utils.integers import as_integer
+from cuda.core._base.driver_calls import call, member, require
+from cuda.core._base.integers import as_integer
+from cuda.core._base.lifetime.owned_handle import OwnedHandle
+from cuda.core._base.options import options_or_default
+from cuda.core._devices.context import Context
 from cuda.core.graph import _driver
 from cuda.core.graph._condition import GraphCondition
 from cuda.core.graph._driver import Position

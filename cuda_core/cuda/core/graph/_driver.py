@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import call, require
+from cuda.core._base.driver_calls import call, require
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

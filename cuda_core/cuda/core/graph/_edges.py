@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import MutableSet
 
-from cuda.core._utils.sequences import as_list
+from cuda.core._base.sequences import as_list
 from cuda.core.graph._driver import add_edge, neighbours_of, remove_edge
 
 TYPE_CHECKING = False

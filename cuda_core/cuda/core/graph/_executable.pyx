@@ -7,10 +7,8 @@ from libc.string cimport memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._context cimport leave_context, wrap_context
-from cuda.core._errors cimport check
-from cuda.core._event cimport Event
-from cuda.core._gate cimport (
+from cuda.core._base.errors cimport check
+from cuda.core._base.lifetime.gate cimport (
     GATE_CLOSED,
     GATE_OPEN,
     gate_close,
@@ -18,7 +16,7 @@ from cuda.core._gate cimport (
     gate_is_closed,
     gate_leave,
 )
-from cuda.core._keep_alive cimport (
+from cuda.core._base.lifetime.keep_alive cimport (
     Kept,
     destroy_handle,
     keep,
@@ -26,12 +24,14 @@ from cuda.core._keep_alive cimport (
     release_finished,
     release_soon,
 )
-from cuda.core._stream cimport Stream, as_stream, hold_stream, release_stream
+from cuda.core._devices.context cimport leave_context, wrap_context
+from cuda.core._devices.event cimport Event
+from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_stream
 
 from _thread import RLock
 
-from cuda.core._exceptions import CUDAError
-from cuda.core._keep_alive import attach_to_graph
+from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.lifetime.keep_alive import attach_to_graph
 from cuda.core._utils.cuda_utils import checked_call
 
 include "_direct_hold.pxi"

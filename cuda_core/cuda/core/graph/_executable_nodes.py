@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._memory._buffer import as_pattern
+from cuda.core._memory.buffer import as_pattern
 from cuda.core.graph._executable import EventHold
 from cuda.core.graph._kernel_attributes import attributes_of_config, attributes_of_node
 from cuda.core.graph._node import GraphNode

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import call
-from cuda.core._launch_config import LaunchConfig
+from cuda.core._base.driver_calls import call
+from cuda.core._launch.config import LaunchConfig
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

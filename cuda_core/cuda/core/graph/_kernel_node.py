@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from cuda.core._context import Context
-from cuda.core._driver_calls import call
-from cuda.core._kernel import Kernel
+from cuda.core._base.driver_calls import call
+from cuda.core._devices.context import Context
+from cuda.core._launch.kernel import Kernel
 from cuda.core.graph._kernel_attributes import (
     NO_CLUSTER,
     attributes_of_config,
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from cuda.core._launch_config import LaunchConfig
+    from cuda.core._launch.config import LaunchConfig
 
 
 def _reconfigure(node: int, parameters: object, attributes: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._memory._buffer import as_pattern
+from cuda.core._memory.buffer import as_pattern
 from cuda.core.graph._node import GraphNode
 from cuda.core.graph._work import MemcpyWork, MemsetWork, Operand
 from cuda.core.typing import GraphMemoryType

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from cuda.core._context import Context
-from cuda.core._driver_calls import call, supports
+from cuda.core._base.driver_calls import call, supports
+from cuda.core._devices.context import Context
 from cuda.core.graph._condition import GraphCondition
 from cuda.core.graph._driver import node_parameters
 from cuda.core.graph._node import GraphNode

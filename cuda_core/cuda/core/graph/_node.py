@@ -5,8 +5,8 @@ from __future__ import annotations
 import weakref
 
 from cuda.bindings import driver
-from cuda.core._context import Context
-from cuda.core._driver_calls import call
+from cuda.core._base.driver_calls import call
+from cuda.core._devices.context import Context
 from cuda.core.graph._driver import Position, require_identifiers
 from cuda.core.graph._edges import Neighbours
 from cuda.core.graph._node_source import NodeSource

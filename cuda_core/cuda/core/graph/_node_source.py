@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._context import Context
-from cuda.core._device import Device
-from cuda.core._driver_calls import call, member, require
-from cuda.core._memory._buffer import as_pattern
-from cuda.core._memory._driver import access, location
+from cuda.core._base.choices import as_member
+from cuda.core._base.driver_calls import call, member, require
+from cuda.core._base.integers import as_integer
+from cuda.core._base.sequences import as_list
+from cuda.core._devices.context import Context
+from cuda.core._devices.device import Device
+from cuda.core._memory.buffer import as_pattern
+from cuda.core._memory.locations import access, location
 from cuda.core._pickles import ProcessBound
-from cuda.core._utils.choices import as_member
-from cuda.core._utils.integers import as_integer
-from cuda.core._utils.sequences import as_list
 from cuda.core.graph._driver import Position
 from cuda.core.graph._executable import EventHold
 from cuda.core.graph._kernel_attributes import DEFAULTS, attributes_of_config, change_attributes

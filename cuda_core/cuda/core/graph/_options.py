@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from cuda.core._options import options_or_default
-from cuda.core._utils.light_dataclass import dataclass
+from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.options import options_or_default
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cuda.core._stream import Stream
+    from cuda.core._devices.stream import Stream
 
 
 @dataclass

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from _thread import RLock
 
-from cuda.core._driver_calls import call
-from cuda.core._keep_alive import attach_to_graph
+from cuda.core._base.driver_calls import call
+from cuda.core._base.lifetime.keep_alive import attach_to_graph
 from cuda.core.graph._driver import nodes_of
 
 TYPE_CHECKING = False

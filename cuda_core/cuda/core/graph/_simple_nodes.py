@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from cuda.core._event import Event
-from cuda.core._host_launch import python_callable_at
+from cuda.core._devices.event import Event
+from cuda.core._devices.host_launch import python_callable_at
 from cuda.core.graph._executable import EventHold
 from cuda.core.graph._node import GraphNode
 from cuda.core.graph._work import HostWork

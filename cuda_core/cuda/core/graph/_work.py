@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._arguments import KernelArguments
-from cuda.core._host_launch import HostCallback
-from cuda.core._kernel import Kernel
-from cuda.core._launch_config import LaunchConfig
-from cuda.core._memory._buffer import Buffer
-from cuda.core._utils.integers import as_integer
+from cuda.core._base.integers import as_integer
+from cuda.core._devices.host_launch import HostCallback
+from cuda.core._launch.arguments import KernelArguments
+from cuda.core._launch.config import LaunchConfig
+from cuda.core._launch.kernel import Kernel
+from cuda.core._memory.buffer import Buffer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
-    from cuda.core._context import Context
+    from cuda.core._devices.context import Context
 
 
 def as_config(config: object) -> LaunchConfig:

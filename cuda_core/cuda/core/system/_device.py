@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from cuda.bindings import nvml
-from cuda.core._compiler.option_kinds import truth
+from cuda.core._compiler.options.option_kinds import truth
 from cuda.core._compiler.text import c_string, decode
 from cuda.core.system import _clocks, _cooling, _events, _fields, _records
 from cuda.core.system._driver import get_num_devices

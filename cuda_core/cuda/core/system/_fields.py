@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from cuda.bindings import nvml
+from cuda.core._base.sequences import as_list
 from cuda.core._pickles import versioned
-from cuda.core._utils.sequences import as_list
 from cuda.core.system._field_ids import FieldId, number_for_driver
 
 FieldIds: TypeAlias = Iterable[int | tuple[int, int]]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cuda.bindings import nvml
-from cuda.core._compiler.option_kinds import truth
+from cuda.core._compiler.options.option_kinds import truth
 from cuda.core._pickles import ProcessBound
 
 if TYPE_CHECKING:

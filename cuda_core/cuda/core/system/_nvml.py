@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
 from cuda.bindings import nvml
-from cuda.core._utils.integers import as_index, as_integer
+from cuda.core._base.integers import as_index, as_integer
 
 Member = TypeVar("Member", bound=StrEnum)
 Result = TypeVar("Result")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import call
-from cuda.core._host_launch import address_of
-from cuda.core._memory._buffer import Buffer
-from cuda.core._options import as_options
-from cuda.core._stream import to_stream
-from cuda.core._utils.light_dataclass import dataclass
+from cuda.core._base.driver_calls import call
+from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.options import as_options
+from cuda.core._devices.host_launch import address_of
+from cuda.core._devices.stream import to_stream
+from cuda.core._memory.buffer import Buffer
 from cuda.core.texture._device_object import ArrayObject
 from cuda.core.texture._elements import Layout, as_channels, as_format, as_shape, element_bytes
 
@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeVar
 
-    from cuda.core._device import Device
+    from cuda.core._devices.device import Device
     from cuda.core.typing import IsStreamType
 
     Target = TypeVar("Target")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from cuda.core._context import Context
-from cuda.core._device import Device
-from cuda.core._driver_calls import call
-from cuda.core._owned_handle import HandleWrapper, OwnedHandle
+from cuda.core._base.driver_calls import call
+from cuda.core._base.lifetime.owned_handle import HandleWrapper, OwnedHandle
+from cuda.core._devices.context import Context
+from cuda.core._devices.device import Device
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

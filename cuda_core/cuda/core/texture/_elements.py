@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import member
-from cuda.core._utils.choices import as_member
-from cuda.core._utils.integers import as_integer
+from cuda.core._base.choices import as_member
+from cuda.core._base.driver_calls import member
+from cuda.core._base.integers import as_integer
 from cuda.core.typing import ArrayFormatType
 
 TYPE_CHECKING = False

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from cuda.core._driver_calls import call
-from cuda.core._options import as_options
-from cuda.core._owned_handle import OwnedHandle
-from cuda.core._utils.integers import as_integer
-from cuda.core._utils.light_dataclass import dataclass
+from cuda.core._base.driver_calls import call
+from cuda.core._base.integers import as_integer
+from cuda.core._base.lifetime.owned_handle import OwnedHandle
+from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.options import as_options
 from cuda.core.texture._array import OpaqueArray
 from cuda.core.texture._device_object import ArrayObject
 from cuda.core.texture._elements import Layout, as_channels, as_format, as_shape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cuda.core._device import Device
+    from cuda.core._devices.device import Device
 
 
 @dataclass

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from cuda.core._options import options_or_default
+from cuda.core._base.options import options_or_default
 from cuda.core.texture._device_object import DeviceObject
 from cuda.core.texture._resource import ResourceDescriptor
 from cuda.core.texture._sampling import TextureObjectOptions, describe_sampling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cuda.core._device import Device
+    from cuda.core._devices.device import Device
 
 
 def _as_resource(resource: object) -> ResourceDescriptor:

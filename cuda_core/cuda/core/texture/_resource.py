@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import device_attribute, member
-from cuda.core._memory._buffer import Buffer
-from cuda.core._utils.integers import as_integer
+from cuda.core._base.driver_calls import device_attribute, member
+from cuda.core._base.integers import as_integer
+from cuda.core._memory.buffer import Buffer
 from cuda.core.texture._array import OpaqueArray
 from cuda.core.texture._elements import as_channels, as_format, element_bytes, native_format
 from cuda.core.texture._mipmapped_array import MipmappedArray

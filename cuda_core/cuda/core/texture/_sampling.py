@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._driver_calls import member
-from cuda.core._utils.choices import as_member
-from cuda.core._utils.integers import as_integer
-from cuda.core._utils.light_dataclass import dataclass
-from cuda.core._utils.sequences import as_list
+from cuda.core._base.choices import as_member
+from cuda.core._base.driver_calls import member
+from cuda.core._base.integers import as_integer
+from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.sequences import as_list
 from cuda.core.typing import AddressModeType, FilterModeType, ReadModeType
 
 TYPE_CHECKING = False

@@ -4,19 +4,19 @@ import sys as _sys
 
 # Public name -> the module that defines it, imported on first use. __init__.pyi repeats this.
 _HOMES = {
-    "CopyOptions": "_memory._copy",
-    "FileStreamProgramCache": "utils._program_cache.on_disk",
-    "InMemoryProgramCache": "utils._program_cache.in_memory",
-    "MemcpyOverlapMode": "_memory._copy",
-    "MemcpySrcAccessOrder": "_memory._copy",
-    "ProgramCacheResource": "utils._program_cache.resource",
-    "StridedMemoryView": "_memoryview",
-    "args_viewable_as_strided_memory": "_viewable_args",
-    "copy_batch": "_memory._copy",
-    "discard_batch": "_memory._managed_batch",
-    "discard_prefetch_batch": "_memory._managed_batch",
-    "make_program_cache_key": "utils._program_cache.keys",
-    "prefetch_batch": "_memory._managed_batch",
+    "CopyOptions": "_memory.copies",
+    "FileStreamProgramCache": "_compiler.cache.on_disk",
+    "InMemoryProgramCache": "_compiler.cache.in_memory",
+    "MemcpyOverlapMode": "_memory.copies",
+    "MemcpySrcAccessOrder": "_memory.copies",
+    "ProgramCacheResource": "_compiler.cache.resource",
+    "StridedMemoryView": "_arrays.view",
+    "args_viewable_as_strided_memory": "_arrays.viewable_args",
+    "copy_batch": "_memory.copies",
+    "discard_batch": "_memory.managed.batch",
+    "discard_prefetch_batch": "_memory.managed.batch",
+    "make_program_cache_key": "_compiler.cache.keys",
+    "prefetch_batch": "_memory.managed.batch",
 }
 
 __all__ = list(_HOMES)

@@ -1,8 +1,0 @@
-from collections.abc import Iterable
-
-from cuda.core._kernel import Kernel
-
-class KernelArguments:
-    def __init__(self, kernel: Kernel, values: Iterable[object]) -> None: ...
-    @property
-    def address(self) -> int: ...

@@ -1,0 +1,1 @@
+"""Reads, views and exports arrays."""

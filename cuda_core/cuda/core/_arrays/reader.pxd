@@ -1,0 +1,57 @@
+from libc.stdint cimport int64_t, intptr_t, uintptr_t
+
+from cuda.core._arrays.dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned
+
+
+cdef enum:
+    # As a stream: the consumer asks for no ordering, or the producer names no stream to wait for.
+    NO_STREAM = -1
+    MAX_DIMENSIONS = 64
+
+cdef struct DenseArray:
+    uintptr_t address  # of the first element
+    bint on_host       # described as CPU memory, which devices reach only if pinned or managed
+    bint dense         # the elements fill one block from `address` on, in some order of the axes
+    int device_id      # -1 where the producer does not say
+    intptr_t stream    # the producer's stream, to be waited for (legacy is 1), or NO_STREAM
+    void* buffer       # the Buffer that the array is a view of, borrowed, or NULL
+
+# What a library last gave as its current stream, so that one launch asks it once.
+cdef struct CurrentStream:
+    void* library      # NULL if none has been asked
+    int device_id
+    intptr_t stream
+
+cdef struct ArrayInfo:
+    uintptr_t address
+    DLDevice device    # device_id is -1 where the producer does not say
+    intptr_t stream    # as in DenseArray
+    bint readonly
+    DLDataType dtype   # lanes is 0 for the array interfaces, which give a type string instead
+    int64_t itemsize
+    int ndim
+    bint has_strides   # false means C order
+    int64_t shape[MAX_DIMENSIONS]
+    int64_t strides[MAX_DIMENSIONS]  # in items
+
+
+cdef class DescribedArray:
+    cdef ArrayInfo info
+    cdef void* source  # as DenseArray.buffer
+
+cdef class ManagedTensor:
+    cdef DLManagedTensor* legacy
+    cdef DLManagedTensorVersioned* versioned
+
+
+# `consumer` is the handle of the stream that will use the array. Each reader returns the object
+# that keeps the memory alive; read_dense_array returns None for an object that is no array.
+cdef object read_dense_array(
+    object array, intptr_t consumer, CurrentStream* current, DenseArray* out
+)
+cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
+cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
+cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out)
+
+cdef int read_layout(object shape, object strides, int64_t stride_unit, ArrayInfo* out) except -1
+cdef bint is_empty(const ArrayInfo* info) noexcept

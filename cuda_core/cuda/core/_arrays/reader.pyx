@@ -1,0 +1,411 @@
+"""Reads another library's array, through DLPack or an array interface, into a C struct."""
+
+cimport cython
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.memoryview cimport PyMemoryView_GET_BUFFER
+from cpython.number cimport PyNumber_Index as index
+from cpython.object cimport PyObject, PyTypeObject, Py_TYPE
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_SetName
+from libc.stdint cimport INT64_MAX
+
+from cuda.core._arrays.dlpack cimport (
+    DLPACK_MAJOR,
+    DLPACK_READ_ONLY,
+    DLPackExchangeAPI,
+    DLPackExchangeAPIHeader,
+    DLTensor,
+    kDLCPU,
+    kDLCUDA,
+    kDLCUDAHost,
+    kDLCUDAManaged,
+    kDLComplex,
+)
+
+import sys
+
+
+cdef extern from "Python.h":
+    PyObject* _PyType_Lookup(PyTypeObject* cls, object name)
+
+
+cdef object cupy_array_type = None
+cdef object cupy_current_stream = None
+
+
+cdef class DescribedArray:
+    """Base of StridedMemoryView: an array that has been read already."""
+
+
+@cython.final
+@cython.freelist(8)
+cdef class ManagedTensor:
+    """Hands a DLPack tensor back to its producer when dropped."""
+
+    def __dealloc__(self):
+        if self.versioned != NULL and self.versioned.deleter != NULL:
+            self.versioned.deleter(self.versioned)
+        elif self.legacy != NULL and self.legacy.deleter != NULL:
+            self.legacy.deleter(self.legacy)
+
+
+cdef inline bint type_has(object array, str name) noexcept:
+    return _PyType_Lookup(Py_TYPE(array), name) != NULL
+
+
+cdef inline intptr_t explicit_stream(intptr_t handle) noexcept:
+    return handle if handle != 0 else 1
+
+
+cdef bint is_empty(const ArrayInfo* info) noexcept:
+    cdef int axis
+    for axis in range(info.ndim):
+        if info.shape[axis] == 0:
+            return True
+    return False
+
+
+cdef bint is_dense(const ArrayInfo* info) noexcept:
+    cdef int axis, remaining = 0
+    cdef int64_t block = 1
+    if not info.has_strides or is_empty(info):
+        return True
+    for axis in range(info.ndim):
+        remaining += info.shape[axis] > 1
+    # Each step finds the axis that extends the block filled so far.
+    while remaining:
+        for axis in range(info.ndim - 1, -1, -1):
+            if info.shape[axis] > 1 and info.strides[axis] == block:
+                break
+        else:
+            return False
+        block *= info.shape[axis]
+        remaining -= 1
+    return True
+
+
+cdef int check_extents(const ArrayInfo* info) except -1:
+    """Refuse negative extents, and layouts whose sizes or offsets in bytes do not fit 64 bits."""
+    cdef double volume = info.itemsize, reach = 0, stride
+    cdef int axis
+    for axis in range(info.ndim):
+        if info.shape[axis] < 0:
+            raise ValueError(f"shape has the negative extent {info.shape[axis]} on axis {axis}")
+        volume *= max(info.shape[axis], 1)
+        if info.has_strides:
+            stride = info.strides[axis]
+            reach += abs(stride) * max(info.shape[axis] - 1, 0) * info.itemsize
+    if max(volume, reach) >= INT64_MAX / 2.0:
+        raise OverflowError("shape and strides describe more memory than can be addressed")
+    return 0
+
+
+cdef int check_address(const ArrayInfo* info) except -1:
+    if info.address == 0 and not is_empty(info):
+        raise BufferError("the array has elements but no memory: its data pointer is null")
+    return 0
+
+
+cdef int read_tensor(const DLTensor* tensor, ArrayInfo* out) except -1:
+    cdef int axis, kind = tensor.device.device_type
+    cdef int bits = tensor.dtype.bits * tensor.dtype.lanes
+    if kind not in (kDLCUDA, kDLCPU, kDLCUDAHost, kDLCUDAManaged):
+        raise BufferError(
+            f"the array is on DLPack device type {kind}, neither a CPU nor a CUDA device"
+        )
+    if not 0 <= tensor.ndim <= MAX_DIMENSIONS:
+        raise BufferError(
+            f"the array has {tensor.ndim} dimensions; at most {<int>MAX_DIMENSIONS} are supported"
+        )
+    if tensor.ndim and tensor.shape == NULL:
+        raise BufferError("the DLPack tensor has no shape")
+    if bits == 0 or bits % 8:
+        raise BufferError(
+            f"the array's items have {bits} bits, which is not a whole number of bytes"
+        )
+    out.address = <uintptr_t>tensor.data + tensor.byte_offset
+    out.device = tensor.device
+    out.stream = NO_STREAM
+    out.readonly = False
+    out.dtype = tensor.dtype
+    out.itemsize = bits // 8
+    out.ndim = tensor.ndim
+    out.has_strides = tensor.strides != NULL
+    for axis in range(tensor.ndim):
+        out.shape[axis] = tensor.shape[axis]
+        if out.has_strides:
+            out.strides[axis] = tensor.strides[axis]
+    check_extents(out)
+    return check_address(out)
+
+
+cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out):
+    """Take ownership of `tensor`, even on failure."""
+    cdef ManagedTensor owner = ManagedTensor.__new__(ManagedTensor)
+    owner.versioned = tensor
+    if tensor.version.major != DLPACK_MAJOR:
+        raise BufferError(f"the array uses DLPack {tensor.version.major}; only 1.x is supported")
+    read_tensor(&tensor.dl_tensor, out)
+    out.readonly = tensor.flags & DLPACK_READ_ONLY != 0
+    return owner
+
+
+cdef object adopt_capsule(object capsule, ArrayInfo* out):
+    cdef ManagedTensor owner
+    cdef void* tensor
+    if PyCapsule_IsValid(capsule, "dltensor_versioned"):
+        tensor = PyCapsule_GetPointer(capsule, "dltensor_versioned")
+        PyCapsule_SetName(capsule, "used_dltensor_versioned")
+        return adopt_tensor(<DLManagedTensorVersioned*>tensor, out)
+    if not PyCapsule_IsValid(capsule, "dltensor"):
+        raise BufferError(f"__dlpack__ returned {capsule!r}, which is not an unused DLPack capsule")
+    owner = ManagedTensor.__new__(ManagedTensor)
+    owner.legacy = <DLManagedTensor*>PyCapsule_GetPointer(capsule, "dltensor")
+    PyCapsule_SetName(capsule, "used_dltensor")
+    read_tensor(&owner.legacy.dl_tensor, out)
+    return owner
+
+
+cdef DLPackExchangeAPI* exchange_table(object array) noexcept:
+    cdef PyObject* capsule = _PyType_Lookup(Py_TYPE(array), "__dlpack_c_exchange_api__")
+    cdef DLPackExchangeAPIHeader* header
+    if capsule == NULL or not PyCapsule_IsValid(<object>capsule, "dlpack_exchange_api"):
+        return NULL
+    header = <DLPackExchangeAPIHeader*>PyCapsule_GetPointer(<object>capsule, "dlpack_exchange_api")
+    while header != NULL and header.version.major != DLPACK_MAJOR:
+        header = header.prev_api
+    return <DLPackExchangeAPI*>header
+
+
+cdef int finish_exchange(
+    DLPackExchangeAPI* table, object array, CurrentStream* current, ArrayInfo* out
+) except -1:
+    """`current` is NULL if the array's stream is not wanted."""
+    cdef void* stream = NULL
+    # PyTorch's table drops the lazy conjugation that its __dlpack__ refuses.
+    if out.dtype.code == kDLComplex and type_has(array, "is_conj") and array.is_conj():
+        raise BufferError(
+            "the tensor is a lazy conjugate, which its memory does not show; call resolve_conj()"
+        )
+    if current != NULL and out.device.device_type in (kDLCUDA, kDLCUDAManaged):
+        if current.library != table or current.device_id != out.device.device_id:
+            table.current_work_stream(out.device.device_type, out.device.device_id, &stream)
+            current[0] = CurrentStream(table, out.device.device_id, explicit_stream(<intptr_t>stream))
+        out.stream = current.stream
+    return 0
+
+
+cdef object stream_argument(object array, intptr_t consumer):
+    """The `stream` for `__dlpack__`: host arrays take none, even over pinned or managed memory."""
+    if type_has(array, "__array_interface__") and not type_has(array, "__cuda_array_interface__"):
+        return None
+    if array.__dlpack_device__()[0] not in (<int>kDLCUDA, <int>kDLCUDAManaged):
+        return None
+    # JAX takes -1 for a stream's handle.
+    if consumer == NO_STREAM and type(array).__module__.startswith("jax"):
+        return None
+    return explicit_stream(consumer)
+
+
+cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
+    cdef DLPackExchangeAPI* table = exchange_table(array)
+    cdef DLManagedTensorVersioned* tensor = NULL
+    cdef DLTensor borrowed
+    cdef CurrentStream current = CurrentStream(NULL, 0, 0)
+    if table != NULL and not isinstance(array, DescribedArray):
+        # Borrowing is cheaper but drops the read-only flag, which PyTorch never sets.
+        if table.dltensor_from_py_object_no_sync != NULL and type_has(array, "__torch_function__"):
+            table.dltensor_from_py_object_no_sync(<void*>array, &borrowed)
+            read_tensor(&borrowed, out)
+            owner = array
+        else:
+            table.managed_tensor_from_py_object_no_sync(<void*>array, &tensor)
+            owner = adopt_tensor(tensor, out)
+        finish_exchange(table, array, NULL if consumer == NO_STREAM else &current, out)
+        return owner
+    stream = stream_argument(array, consumer)
+    try:
+        capsule = array.__dlpack__(stream=stream, max_version=(1, 3))
+    except TypeError:  # a producer from before DLPack 1.0
+        capsule = array.__dlpack__(stream=stream)
+    return adopt_capsule(capsule, out)
+
+
+cdef int64_t item_size(object typestr) except -1:
+    if isinstance(typestr, str) and len(typestr) > 2:
+        digits = (<str>typestr)[2:].partition("[")[0]
+        if digits.isdecimal() and int(digits):
+            return int(digits) * (4 if (<str>typestr)[1] == "U" else 1)
+    raise BufferError(
+        f"the array interface's typestr {typestr!r} does not describe items of plain data"
+    )
+
+
+cdef inline tuple as_tuple(object values, str name):
+    if type(values) is tuple:
+        return <tuple>values
+    if type(values) is list:
+        return tuple(values)
+    from cuda.core._base.sequences import as_list
+    return tuple(as_list(values, name, "integers"))
+
+
+cdef inline int64_t as_int64(object value, str name) except? -1:
+    cdef int overflow = 0
+    if type(value) is not int and not type_has(value, "__index__"):
+        raise TypeError(f"{name} must hold integers, got {type(value).__name__}")
+    cdef int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow)
+    if overflow:
+        raise OverflowError(f"{name} holds {value}, which does not fit 64 bits")
+    return number
+
+
+cdef int read_layout(object shape, object strides, int64_t stride_unit, ArrayInfo* out) except -1:
+    """Fill in the shape and strides, given `out.itemsize` and the stride units in one item."""
+    cdef tuple extents = as_tuple(shape, "shape"), steps
+    cdef int64_t step
+    cdef int axis
+    if len(extents) > MAX_DIMENSIONS:
+        raise ValueError(
+            f"shape has {len(extents)} dimensions; at most {<int>MAX_DIMENSIONS} are supported"
+        )
+    out.ndim = len(extents)
+    for axis in range(out.ndim):
+        out.shape[axis] = as_int64(extents[axis], "shape")
+    out.has_strides = strides is not None
+    if out.has_strides:
+        steps = as_tuple(strides, "strides")
+        if len(steps) != len(extents):
+            raise ValueError(f"strides {steps} and shape {extents} differ in length")
+        for axis in range(out.ndim):
+            step = as_int64(steps[axis], "strides")
+            if step % stride_unit and out.shape[axis] > 1:
+                raise ValueError(
+                    f"strides {steps} are not divisible by the item size, {stride_unit} bytes"
+                )
+            out.strides[axis] = step // stride_unit
+    return check_extents(out)
+
+
+cdef object read_host_data(object array, dict interface, ArrayInfo* out):
+    """NumPy's interface may give its data as a buffer and an offset."""
+    data = interface.get("data")
+    memory = memoryview(array if data is None else data).cast("B")
+    cdef int64_t offset = index(interface.get("offset", 0)), low = 0, high = 0, step = 1, reach
+    cdef int axis
+    for axis in range(out.ndim - 1, -1, -1):
+        reach = out.strides[axis] if out.has_strides else step
+        reach *= (out.shape[axis] - 1) * out.itemsize
+        low, high, step = low + min(reach, 0), high + max(reach, 0), step * out.shape[axis]
+    out.address, out.readonly = 0, memory.readonly
+    if step:
+        if offset < -low or offset > len(memory) - high - out.itemsize:
+            raise BufferError(
+                f"the array interface describes elements outside its {len(memory)} bytes of data"
+            )
+        out.address = <uintptr_t>PyMemoryView_GET_BUFFER(memory).buf + offset
+    return memory
+
+
+cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out):
+    if interface is None or "shape" not in interface or "typestr" not in interface:
+        raise BufferError("the array interface lacks a shape or a typestr")
+    if interface.get("mask") is not None:
+        raise BufferError("masked arrays are not supported")
+    out.itemsize = item_size(interface["typestr"])
+    read_layout(interface["shape"], interface.get("strides"), out.itemsize, out)
+    out.dtype.lanes = 0
+    out.device.device_type = kDLCUDA if on_device else kDLCPU
+    out.device.device_id = -1
+    out.stream = NO_STREAM
+    data = interface.get("data")
+    if not isinstance(data, (tuple, list)):
+        if on_device:
+            raise BufferError(f"the CUDA array interface's data must be a pair, not {data!r}")
+        return array, read_host_data(array, interface, out)
+    address, out.readonly = data
+    out.address = 0 if address is None else index(address)
+    check_address(out)
+    if on_device and (stream := interface.get("stream")) is not None:
+        out.stream = explicit_stream(<intptr_t><uintptr_t>index(stream))
+    # The dictionary of a NumPy scalar owns the memory that it describes.
+    return array, interface
+
+
+cdef object read_any(object array, intptr_t consumer, ArrayInfo* out):
+    refusal = None
+    if hasattr(array, "__dlpack__"):
+        try:
+            return read_dlpack(array, consumer, out)
+        except BufferError as error:  # DLPack has no records, dates or strings
+            refusal = error
+    if (interface := getattr(array, "__cuda_array_interface__", None)) is not None:
+        return read_interface(array, interface, True, out)
+    if (interface := getattr(array, "__array_interface__", None)) is not None:
+        return read_interface(array, interface, False, out)
+    if refusal is not None:
+        raise refusal
+    return None
+
+
+cdef bint read_cupy(object array, CurrentStream* current, DenseArray* out) except -1:
+    """CuPy has no exchange table, and its attributes are cheaper than either protocol."""
+    global cupy_array_type, cupy_current_stream
+    if type(array) is not cupy_array_type:
+        if not type_has(array, "_c_contiguous"):
+            return False
+        cupy = sys.modules.get("cupy")
+        if type(array) is not getattr(cupy, "ndarray", None):
+            return False
+        cupy_current_stream = cupy.cuda.get_current_stream
+        cupy_array_type = type(array)
+    if not array._c_contiguous:
+        return False
+    data = array.data
+    device_id = data.device_id
+    out.address = data.ptr
+    out.on_host = False
+    out.dense = True
+    out.device_id = device_id
+    if current.library != <void*>cupy_array_type or current.device_id != out.device_id:
+        stream = explicit_stream(cupy_current_stream(device_id).ptr)
+        current[0] = CurrentStream(<void*>cupy_array_type, out.device_id, stream)
+    out.stream = current.stream
+    return True
+
+
+cdef inline void summarize(const ArrayInfo* info, DenseArray* out) noexcept:
+    out.address = info.address
+    out.on_host = info.device.device_type == kDLCPU
+    out.dense = is_dense(info)
+    out.device_id = info.device.device_id if info.device.device_type == kDLCUDA else -1
+    out.stream = info.stream
+    if out.on_host and is_empty(info):
+        out.address = 0
+
+
+cdef object read_dense_array(
+    object array, intptr_t consumer, CurrentStream* current, DenseArray* out
+):
+    cdef DLPackExchangeAPI* table = exchange_table(array)
+    cdef DLTensor tensor
+    cdef ArrayInfo info
+    out.buffer = NULL
+    if table != NULL and isinstance(array, DescribedArray):
+        if (<DescribedArray>array).info.itemsize == 0:
+            raise ValueError("it views nothing")
+        out.buffer = (<DescribedArray>array).source
+        summarize(&(<DescribedArray>array).info, out)
+        return array
+    if table != NULL and table.dltensor_from_py_object_no_sync != NULL:
+        table.dltensor_from_py_object_no_sync(<void*>array, &tensor)
+        read_tensor(&tensor, &info)
+        finish_exchange(table, array, current, &info)
+        owner = array
+    elif read_cupy(array, current, out):
+        return array
+    else:
+        owner = read_any(array, consumer, &info)
+        if owner is None:
+            return None
+    summarize(&info, out)
+    return owner

@@ -1,0 +1,579 @@
+"""StridedMemoryView: where another library's array lies in memory, and its layout."""
+
+cimport cython
+from cpython.number cimport PyNumber_Index
+from cpython.object cimport PyObject
+from cpython.pycapsule cimport PyCapsule_New
+from cpython.ref cimport Py_INCREF
+from libc.stdint cimport int32_t, int64_t, intptr_t, uintptr_t
+
+from cuda.bindings cimport cydriver
+
+from cuda.core._arrays.dlpack cimport (
+    DLPACK_MAJOR,
+    DLPACK_MINOR,
+    DLDataType,
+    DLDevice,
+    DLManagedTensorVersioned,
+    DLPackExchangeAPI,
+    DLPackSetError,
+    DLTensor,
+    kDLCPU,
+    kDLCUDA,
+    kDLCUDAHost,
+    kDLCUDAManaged,
+    kDLInt,
+)
+from cuda.core._arrays.dlpack_export cimport export_capsule, export_tensor
+from cuda.core._arrays.reader cimport (
+    NO_STREAM,
+    ArrayInfo,
+    DescribedArray,
+    adopt_tensor,
+    is_empty,
+    read_dlpack,
+    read_interface,
+    read_layout,
+)
+from cuda.core._devices.ordering cimport order_streams
+from cuda.core._devices.stream cimport as_stream
+from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
+
+from _warnings import warn
+
+
+cdef dict numpy_dtypes = {}  # by DLPack's code, bits and lanes, or by type string
+cdef object dtype_type = None
+cdef object layout_type = None
+cdef DLPackExchangeAPI exchange_table
+
+
+cdef intptr_t stream_handle(object stream, str name) except? -2:
+    if stream is None:
+        raise BufferError(f"{name}=None is ambiguous: pass the consuming stream's handle, or -1")
+    if type(stream) is not int:
+        if hasattr(stream, "getPtr"):
+            stream = int(stream)
+        elif not hasattr(stream, "__index__"):
+            return <intptr_t>as_stream(stream)._pointer
+    return NO_STREAM if stream == NO_STREAM else <intptr_t>as_size(stream, name)
+
+
+cdef object numpy_dtype(object key):
+    dtype = numpy_dtypes.get(key)
+    if dtype is None:
+        from cuda.core._arrays.dlpack_dtypes import np, to_numpy
+        dtype = numpy_dtypes[key] = np.dtype(key) if type(key) is str else to_numpy(*key)
+    return dtype
+
+
+cdef object as_dtype(object dtype):
+    global dtype_type
+    if dtype_type is None:
+        import numpy
+        dtype_type = numpy.dtype
+    if not isinstance(dtype, dtype_type):
+        dtype = dtype_type(dtype)
+    if dtype.hasobject:
+        raise TypeError(f"dtype {dtype} holds Python objects, which raw memory cannot")
+    return dtype
+
+
+cdef tuple to_tuple(const int64_t* values, int count):
+    return tuple([values[axis] for axis in range(count)])
+
+
+cdef inline StridedMemoryView new_view(object cls):
+    if cls is StridedMemoryView:
+        return StridedMemoryView.__new__(StridedMemoryView)
+    return StridedMemoryView.__new__(cls)
+
+
+cdef class StridedMemoryView(DescribedArray):
+    """The address, shape, strides and type of an array, whose memory it keeps alive."""
+
+    cdef readonly object exporting_obj
+    """The array or Buffer that is viewed."""
+    cdef:
+        object keeper
+        Buffer buffer       # the exporter, if that is a Buffer
+        object dtype_key    # a NumPy dtype, a type string, or None for the DLPack type in `info`
+        object layout
+        tuple bounds        # a reinterpreted view's origin, and the first and last byte it may use
+        bint located        # the device in `info` is certain
+        object __weakref__
+
+    def __init__(self, obj=None, stream_ptr=None):
+        warn(
+            "calling StridedMemoryView is deprecated; use StridedMemoryView.from_any_interface",
+            DeprecationWarning,
+            1,
+        )
+        if self.keeper is not None:
+            raise RuntimeError("a StridedMemoryView cannot be initialised twice")
+        if obj is not None:
+            self.read_any(obj, stream_ptr)
+
+    cdef int wait_for_producer(self, intptr_t consumer) except -1:
+        cdef intptr_t producer = self.info.stream
+        self.info.stream = NO_STREAM
+        if producer == NO_STREAM or consumer == NO_STREAM or producer == max(consumer, 1):
+            return 0
+        return order_streams(
+            <cydriver.CUstream>consumer, <cydriver.CUstream>producer, self.locate().device_id
+        )
+
+    cdef int read_tensor(self, object obj, object stream_ptr) except -1:
+        cdef intptr_t consumer = NO_STREAM
+        if stream_ptr is not None or obj.__dlpack_device__()[0] != kDLCPU:
+            consumer = stream_handle(stream_ptr, "stream_ptr")
+        self.keeper = read_dlpack(obj, consumer, &self.info)
+        self.exporting_obj, self.located = obj, True
+        return self.wait_for_producer(consumer)
+
+    cdef int read_dictionary(self, object obj, interface, bint on_device, stream_ptr) except -1:
+        cdef intptr_t consumer = stream_handle(stream_ptr, "stream_ptr") if on_device else NO_STREAM
+        if type(interface) is not dict:
+            interface = dict(interface)
+        self.keeper = read_interface(obj, interface, on_device, &self.info)
+        self.exporting_obj, self.located = obj, not on_device
+        self.dtype_key = str(interface["typestr"])
+        return self.wait_for_producer(consumer)
+
+    cdef int read_any(self, object obj, object stream_ptr) except -1:
+        if hasattr(obj, "__dlpack__"):
+            return self.read_tensor(obj, stream_ptr)
+        if (interface := getattr(obj, "__cuda_array_interface__", None)) is not None:
+            return self.read_dictionary(obj, interface, True, stream_ptr)
+        raise unsupported(obj)
+
+    @classmethod
+    def from_dlpack(cls, obj, stream_ptr=None):
+        """View a DLPack array, ready for use on the stream `stream_ptr`; -1 orders nothing."""
+        cdef StridedMemoryView view = new_view(cls)
+        try:
+            view.read_tensor(obj, stream_ptr)
+        except AttributeError:
+            offered(obj, "__dlpack__")
+            raise
+        return view
+
+    @classmethod
+    def from_cuda_array_interface(cls, obj, stream_ptr=None):
+        """View an object with `__cuda_array_interface__`; `stream_ptr` is as in `from_dlpack`."""
+        cdef StridedMemoryView view = new_view(cls)
+        view.read_dictionary(obj, offered(obj, "__cuda_array_interface__"), True, stream_ptr)
+        return view
+
+    @classmethod
+    def from_array_interface(cls, obj):
+        """View a host array with NumPy's `__array_interface__`."""
+        cdef StridedMemoryView view = new_view(cls)
+        view.read_dictionary(obj, offered(obj, "__array_interface__"), False, None)
+        return view
+
+    @classmethod
+    def from_any_interface(cls, obj, stream_ptr=None):
+        """View `obj` through DLPack if it offers that, else through the CUDA array interface."""
+        cdef StridedMemoryView view = new_view(cls)
+        view.read_any(obj, stream_ptr)
+        return view
+
+    @classmethod
+    def from_buffer(
+        cls, buffer, shape, strides=None, *, itemsize=None, dtype=None, is_readonly=False
+    ):
+        """View a Buffer as an array. `strides` count items, and None means C order."""
+        cdef StridedMemoryView view = new_view(cls)
+        if not isinstance(buffer, Buffer):
+            raise TypeError(f"buffer must be a Buffer, not {type(buffer).__name__}")
+        if itemsize is not None:
+            if not hasattr(itemsize, "__index__"):
+                raise TypeError(f"itemsize must be an integer, not {type(itemsize).__name__}")
+            if (itemsize := PyNumber_Index(itemsize)) >= 1 << 62:
+                raise OverflowError(f"itemsize is too large: {itemsize}")
+        if dtype is not None:
+            view.dtype_key = dtype = as_dtype(dtype)
+            if itemsize is not None and itemsize != dtype.itemsize:
+                raise ValueError(f"itemsize ({itemsize}) does not match the dtype {dtype}")
+            itemsize = dtype.itemsize
+        if itemsize is None or itemsize <= 0:
+            raise ValueError("pass a dtype or a positive itemsize")
+        view.info.itemsize = itemsize
+        read_layout(shape, strides, 1, &view.info)
+        view.cover(buffer)
+        view.info.readonly |= bool(is_readonly)
+        view.check_bounds()
+        return view
+
+    cdef int cover(self, Buffer buffer) except -1:
+        resource = buffer.get_resource()
+        self.keeper = buffer.export_hold()
+        self.exporting_obj = self.buffer = buffer
+        self.source = <void*>buffer
+        self.info.address, self.info.stream = buffer.address, NO_STREAM
+        self.bounds = buffer.address, buffer.address, buffer.address + buffer.nbytes
+        if resource is None:
+            # Like any raw address, this one is not inspected until someone asks.
+            self.info.device = DLDevice(kDLCUDA, -1)
+            if buffer.nbytes == 0 and buffer.address != 0:  # of unknown size
+                self.bounds = buffer.address, 0, <uintptr_t>-1
+        else:
+            self.info.device.device_type, self.info.device.device_id = buffer.locate()
+            if self.info.device.device_type in (kDLCUDAHost, kDLCUDAManaged):
+                self.info.device.device_id = buffer.device_id
+            self.info.readonly = resource._read_only
+            self.located = True
+        return 0
+
+    cdef tuple extent(self):
+        """The addresses of the first byte in use and of the one after the last."""
+        cdef int64_t low = 0, high = 0, step = 1, reach
+        cdef const ArrayInfo* info = &self.info
+        cdef int axis
+        address = int(info.address)
+        if is_empty(info):
+            return address, address
+        for axis in range(info.ndim - 1, -1, -1):
+            reach = (info.strides[axis] if info.has_strides else step) * (info.shape[axis] - 1)
+            low, high, step = low + min(reach, 0), high + max(reach, 0), step * info.shape[axis]
+        return <object>address + low * info.itemsize, <object>address + (high + 1) * info.itemsize
+
+    cdef int check_bounds(self) except -1:
+        if is_empty(&self.info):
+            return 0
+        first, end = self.extent()
+        _, start, limit = self.bounds
+        if first < start:
+            raise ValueError(f"the layout reaches {start - first} bytes before its memory")
+        if end > limit:
+            raise ValueError(
+                f"Buffer size is too small for the layout: it needs {end - start} bytes, "
+                f"but has {limit - start}"
+            )
+        return 0
+
+    def view(self, layout=None, dtype=None):
+        """View the same memory with another layout or dtype, within the original's bounds."""
+        if layout is None and dtype is None:
+            return self
+        cdef StridedMemoryView view = new_view(type(self))
+        current = self._layout
+        layout = current if layout is None else layout
+        if not isinstance(layout, layout_type):
+            raise TypeError(f"layout must be a strided layout, not {type(layout).__name__}")
+        view.info = self.info
+        view.dtype_key = self.dtype_key
+        if dtype is not None:
+            view.dtype_key, view.info.dtype.lanes = as_dtype(dtype), 0
+        if dtype is not None or self.dtype_key is not None or self.info.dtype.lanes:
+            itemsize = self.info.itemsize if dtype is None else view.dtype_key.itemsize
+            if itemsize != layout.itemsize:
+                raise ValueError(
+                    f"the dtype's itemsize ({itemsize}) does not match "
+                    f"the layout's itemsize ({layout.itemsize})"
+                )
+        view.info.itemsize = layout.itemsize
+        read_layout(layout.shape, layout.strides, 1, &view.info)
+        view.bounds = self.bounds or (self.info.address, *self.extent())
+        view.info.address = view.bounds[0] + layout.slice_offset_in_bytes
+        view.check_bounds()
+        view.keeper, view.exporting_obj, view.buffer = self.keeper, self.exporting_obj, self.buffer
+        view.layout, view.located, view.source = layout, self.located, self.source
+        return view
+
+    cdef DLDevice locate(self) except *:
+        cdef cydriver.CUdevice current = 0
+        if not self.located:
+            on_device, on_host, managed, device_id = describe_address(self.info.address)
+            if self.info.address == 0:
+                cydriver.cuCtxGetDevice(&current)
+                self.info.device = DLDevice(kDLCUDA, current)
+            elif not on_device:
+                self.info.device = DLDevice(kDLCPU, 0)
+            elif on_host:
+                self.info.device = DLDevice(
+                    kDLCUDAManaged if managed else kDLCUDAHost, max(device_id, 0)
+                )
+            else:
+                self.info.device = DLDevice(kDLCUDA, device_id)
+            self.located = True
+        return self.info.device
+
+    @property
+    def ptr(self):
+        """The address of the element at index zero."""
+        return self.info.address
+
+    @property
+    def shape(self):
+        """The extent of each axis."""
+        return to_tuple(self.info.shape, self.info.ndim)
+
+    @property
+    def strides(self):
+        """The step of each axis, in items, or None for C order."""
+        if self.info.has_strides and self.info.ndim:
+            return to_tuple(self.info.strides, self.info.ndim)
+        return None
+
+    @property
+    def size(self):
+        """The number of elements."""
+        cdef int64_t count = 1
+        cdef int axis
+        for axis in range(self.info.ndim):
+            count *= self.info.shape[axis]
+        return count
+
+    @property
+    def dtype(self):
+        """The NumPy dtype, or None if the view was made with an item size alone."""
+        cdef DLDataType dtype = self.info.dtype
+        if self.dtype_key is None:
+            return numpy_dtype((dtype.code, dtype.bits, dtype.lanes)) if dtype.lanes else None
+        return numpy_dtype(self.dtype_key) if type(self.dtype_key) is str else self.dtype_key
+
+    @property
+    def device_id(self):
+        """The device that holds the memory, or -1."""
+        cdef DLDevice device = self.locate()
+        return -1 if device.device_type == kDLCPU else device.device_id
+
+    @property
+    def is_device_accessible(self):
+        """Whether kernels can use the memory."""
+        return self.locate().device_type != kDLCPU
+
+    @property
+    def readonly(self):
+        """Whether the exporter forbids writing."""
+        return self.info.readonly
+
+    @property
+    def _layout(self):
+        global layout_type
+        if self.layout is None:
+            if self.keeper is None:
+                raise ValueError("this StridedMemoryView views nothing, so it has no layout")
+            if layout_type is None:
+                from cuda.core._arrays.layout import _StridedLayout
+                layout_type = _StridedLayout
+            # Numba asks at each launch, and these values have been checked already.
+            layout = layout_type.__new__(layout_type)
+            layout._shape, layout._strides = self.shape, self.strides
+            layout._itemsize, layout._offset = self.info.itemsize, 0
+            with cython.critical_section(self):
+                if self.layout is None:
+                    self.layout = layout
+        return self.layout
+
+    def _dlpack_type(self):
+        """DLPack's code and bits, or None if there is no dtype."""
+        if self.info.dtype.lanes:
+            return self.info.dtype.code, self.info.dtype.bits * self.info.dtype.lanes
+        if self.dtype_key is None:
+            return None
+        from cuda.core._arrays.dlpack_dtypes import from_numpy
+        return from_numpy(self.dtype)
+
+    def as_tensor_map(
+        self,
+        box_dim=None,
+        *,
+        options=None,
+        element_strides=None,
+        data_type=None,
+        interleave=None,
+        swizzle=None,
+        l2_promotion=None,
+        oob_fill=None,
+    ):
+        """Return a tiled TensorMapDescriptor, from `options` or from the single settings."""
+        from cuda.core._arrays.tensor_map import TensorMapDescriptor
+        return TensorMapDescriptor._from_tiled(
+            self,
+            box_dim,
+            options=options,
+            element_strides=element_strides,
+            data_type=data_type,
+            interleave=interleave,
+            swizzle=swizzle,
+            l2_promotion=l2_promotion,
+            oob_fill=oob_fill,
+        )
+
+    def copy_from(self, other, stream, allocator=None, blocking=None):
+        """Copy the elements of `other`, a view of the same shape and dtype, into this one."""
+        from cuda.core._arrays.strided_copy import copy_view
+        copy_view(self, other, stream, allocator, blocking)
+
+    def copy_to(self, other, stream=None, allocator=None, blocking=None):
+        """Copy this view's elements into `other`, a view of the same shape and dtype."""
+        from cuda.core._arrays.strided_copy import copy_view
+        copy_view(other, self, stream, allocator, blocking)
+
+    cdef int prepare_export(self) except -1:
+        if self.buffer is not None and self.buffer.is_freed():
+            raise RuntimeError("Buffer has been closed")
+        self.locate()
+        if not self.info.dtype.lanes:
+            pair = self._dlpack_type()
+            if pair is None:
+                raise BufferError("a view without a dtype cannot be exported through DLPack")
+            self.info.dtype = DLDataType(pair[0], pair[1], 1)
+        return 0
+
+    def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
+        """Export the view. For that of a Buffer, `stream` waits for the last stream to use it."""
+        cdef intptr_t consumer
+        if copy:
+            raise BufferError("exporting cannot copy: pass copy=None or copy=False")
+        if max_version is not None and not (type(max_version) is tuple and len(max_version) == 2):
+            raise BufferError(f"max_version must be (major, minor), not {max_version!r}")
+        self.prepare_export()
+        cdef DLDevice device = exported_device(self.info.device)
+        if dl_device is not None:
+            device = requested_device(device, dl_device)
+        # Consumers on the host pass None, which must not cost them a stream operation.
+        if self.buffer is not None and device.device_type != kDLCPU:
+            if stream is not None or device.device_type == kDLCUDA:
+                consumer = 1 if stream is None else stream_handle(stream, "stream")
+                if consumer != NO_STREAM:
+                    self.buffer.order_before(<cydriver.CUstream>consumer)
+        return export_capsule(
+            self, &self.info, device, max_version is not None and max_version[0] >= DLPACK_MAJOR
+        )
+
+    def __dlpack_device__(self):
+        """Return DLPack's device type and id."""
+        cdef DLDevice device = exported_device(self.locate())
+        return device.device_type, device.device_id
+
+    __dlpack_c_exchange_api__ = PyCapsule_New(&exchange_table, "dlpack_exchange_api", NULL)
+
+    def __repr__(self):
+        try:
+            dtype = self.dtype
+        except (TypeError, NotImplementedError):
+            dtype = self._dlpack_type()
+        exporter = type(self.exporting_obj)
+        return (
+            f"StridedMemoryView(ptr={self.ptr}, shape={self.shape}, strides={self.strides}, "
+            f"itemsize={self.info.itemsize}, dtype={dtype}, readonly={self.readonly}, "
+            f"exporting_obj={exporter.__module__}.{exporter.__name__})"
+        )
+
+
+cdef inline DLDevice exported_device(DLDevice device) noexcept:
+    return device if device.device_type == kDLCUDA else DLDevice(device.device_type, 0)
+
+
+cdef DLDevice requested_device(DLDevice home, object request) except *:
+    """Pinned and managed memory can pass for CPU or device memory, for consumers of only those."""
+    cdef DLDevice wanted
+    wanted.device_type, wanted.device_id = request
+    if wanted.device_type == home.device_type and wanted.device_id == home.device_id:
+        return wanted
+    if home.device_type in (kDLCUDAHost, kDLCUDAManaged):
+        if wanted.device_type in (kDLCPU, kDLCUDA):
+            return wanted
+    raise BufferError(
+        f"memory on DLPack device {(home.device_type, home.device_id)} "
+        f"cannot be exported to {tuple(request)} without a copy"
+    )
+
+
+class MissingProtocolError(BufferError, AttributeError):
+    """The object does not offer the protocol that was asked for."""
+
+
+cdef inline object offered(object obj, str protocol):
+    found = getattr(obj, protocol, None)
+    if found is None:
+        raise MissingProtocolError(f"obj must have {protocol}, which {type(obj).__name__} lacks")
+    return found
+
+
+cdef object unsupported(object obj):
+    return BufferError(f"{type(obj).__name__} offers neither DLPack nor the CUDA array interface")
+
+
+def view_of_bytes(Buffer buffer not None):
+    cdef StridedMemoryView view = StridedMemoryView.__new__(StridedMemoryView)
+    view.cover(buffer)
+    view.info.dtype = DLDataType(kDLInt, 8, 1)
+    view.info.itemsize = view.info.ndim = 1
+    view.info.shape[0] = buffer.nbytes
+    return view
+
+
+@cython.final
+cdef class _StridedMemoryViewProxy:
+    """An array argument that becomes a view once the consuming stream is known."""
+
+    cdef readonly object obj
+    cdef readonly bint has_dlpack
+
+    def __init__(self, obj):
+        self.obj = obj
+        self.has_dlpack = hasattr(obj, "__dlpack__")
+        if not self.has_dlpack and not hasattr(obj, "__cuda_array_interface__"):
+            raise unsupported(obj)
+
+    def view(self, stream_ptr=None):
+        """Return a StridedMemoryView, as `from_any_interface` does."""
+        return StridedMemoryView.from_any_interface(self.obj, stream_ptr)
+
+
+cdef int export_managed(void* source, DLManagedTensorVersioned** out) except -1:
+    cdef StridedMemoryView view = <StridedMemoryView?><object>source
+    view.prepare_export()
+    # The table promises consumers that pending work is on the stream that it names.
+    if view.buffer is not None and view.info.device.device_type == kDLCUDA:
+        view.buffer.order_before(NULL)
+    out[0] = export_tensor(view, &view.info)
+    out[0].dl_tensor.device = exported_device(view.info.device)
+    return 0
+
+
+cdef int import_managed(DLManagedTensorVersioned* tensor, void** out) except -1:
+    cdef StridedMemoryView view = StridedMemoryView.__new__(StridedMemoryView)
+    view.exporting_obj = view.keeper = adopt_tensor(tensor, &view.info)
+    view.located = True
+    Py_INCREF(view)
+    out[0] = <PyObject*>view
+    return 0
+
+
+cdef int name_default_stream(int32_t device_type, int32_t device_id, void** out) except -1:
+    out[0] = NULL
+    return 0
+
+
+cdef int allocate_managed(
+    DLTensor* prototype, DLManagedTensorVersioned** out, void* context, DLPackSetError set_error
+) noexcept with gil:
+    cdef StridedMemoryView view
+    try:
+        from cuda.core._arrays.strided_copy import allocate_view
+        view = allocate_view(
+            to_tuple(prototype.shape, prototype.ndim),
+            (prototype.dtype.bits * prototype.dtype.lanes + 7) // 8,
+            prototype.device.device_type,
+            prototype.device.device_id,
+        )
+        view.info.dtype = prototype.dtype
+        return export_managed(<void*>view, out)
+    except Exception as error:
+        kind, message = type(error).__name__.encode(), str(error).encode()
+        set_error(context, kind, message)
+        return -1
+
+
+exchange_table.header.version.major = DLPACK_MAJOR
+exchange_table.header.version.minor = DLPACK_MINOR
+exchange_table.managed_tensor_allocator = allocate_managed
+exchange_table.managed_tensor_from_py_object_no_sync = export_managed
+exchange_table.managed_tensor_to_py_object_no_sync = import_managed
+exchange_table.current_work_stream = name_default_stream

@@ -1,0 +1,1 @@
+"""Errors, the state of the process, driver calls and checks of arguments."""

@@ -1,0 +1,133 @@
+"""Raising driver errors from C, initialisation, and what forks, waits and host functions change."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.pythread cimport PyThread_get_thread_ident
+
+from cuda.bindings cimport cydriver
+
+from cuda.core._base.lifetime.gate cimport add_to_counter, read_counter
+from cuda.core._base.vectorcall cimport Py_IsFinalizing
+
+import sys
+
+
+cdef extern from "cuda/core/_base/interrupts.h":
+    void watch_interrupts(unsigned long main_thread_id)
+    void set_waiting(bint waiting)
+
+
+cdef extern from * nogil:
+    """static __thread int host_functions_here;"""
+    int host_functions_here
+
+
+cdef extern from "<pthread.h>":
+    ctypedef void (*ForkHandler)() noexcept nogil
+    int pthread_atfork(ForkHandler prepare, ForkHandler parent, ForkHandler child)
+
+
+cdef bint initialized = False
+cdef bint forked = False
+cdef bint inherited = False
+cdef long host_functions = 0  # in all threads; cheaper to read than the count of this one
+
+
+cdef void note_fork() noexcept nogil:
+    global forked, inherited
+    forked = True
+    inherited = initialized
+
+
+pthread_atfork(NULL, NULL, note_fork)
+
+
+cdef object make_error(cydriver.CUresult status, const char* call):
+    from cuda.core._base.error_messages import driver_error
+
+    return driver_error(<int>status, call.decode())
+
+
+cdef int raise_driver_error(cydriver.CUresult status, const char* call) except -1 nogil:
+    with gil:
+        raise make_error(status, call)
+
+
+cdef void warn(cydriver.CUresult status, const char* call) noexcept:
+    import warnings
+
+    from cuda.core._base.exceptions import CUDAWarning
+
+    warnings.warn(str(make_error(status, call)), CUDAWarning, stacklevel=1)
+
+
+cdef void warn_on_failure(cydriver.CUresult status, const char* call) noexcept nogil:
+    if status == cydriver.CUDA_SUCCESS or Py_IsFinalizing():
+        return
+    # In these two cases the resource has already gone with its context.
+    if status in (cydriver.CUDA_ERROR_DEINITIALIZED, cydriver.CUDA_ERROR_CONTEXT_IS_DESTROYED):
+        return
+    with gil:
+        warn(status, call)
+
+
+cdef int initialize_driver() except -1:
+    global initialized
+    if not initialized or inherited:
+        with nogil:
+            check(cydriver.cuInit(0), "cuInit")
+        initialized = True
+        watch_interrupts(main_thread_id())
+    return 0
+
+
+cdef unsigned long main_thread_id() except? 0:
+    main_thread = getattr(sys.modules.get("threading"), "main_thread", None)
+    return <unsigned long>PyThread_get_thread_ident() if main_thread is None else main_thread().ident
+
+
+cdef bint in_host_function() noexcept nogil:
+    return read_counter(&host_functions) != 0 and host_functions_here != 0
+
+
+cdef void count_host_function(int change) noexcept nogil:
+    global host_functions_here
+    add_to_counter(&host_functions, change)
+    host_functions_here += change
+
+
+cdef int begin_wait() except -1:
+    if in_host_function():
+        raise RuntimeError("a host function cannot wait for the GPU, which is waiting for it")
+    set_waiting(True)
+    return 0
+
+
+cdef int end_wait(cydriver.CUresult status, const char* call) except -1:
+    set_waiting(False)
+    # Here, because a destructor that ran first would swallow the KeyboardInterrupt.
+    PyErr_CheckSignals()
+    return check(status, call)
+
+
+cdef bint inherited_by_fork() noexcept nogil:
+    return inherited
+
+
+def ensure_initialized():
+    """Call cuInit, once per process."""
+    initialize_driver()
+
+
+def is_forked_child():
+    """True in a child forked after cuda.core had initialised the driver."""
+    return inherited
+
+
+def was_forked():
+    """True in any forked child, whoever initialised the driver."""
+    return forked
+
+
+def is_in_host_function():
+    """True on the driver's thread while it runs a function from `host_launch` or a graph."""
+    return in_host_function()

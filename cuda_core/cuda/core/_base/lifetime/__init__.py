@@ -1,0 +1,1 @@
+"""Who owns a handle, and when it is freed."""

@@ -1,0 +1,155 @@
+"""FileStreamProgramCache."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from hashlib import sha256
+
+from cuda.core._compiler.cache import entry_format
+from cuda.core._compiler.cache.resource import (
+    ProgramCacheResource,
+    checked_size_limit,
+    key_bytes,
+    split_value,
+)
+from cuda.core._compiler.toolkit import user_cache_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._compiler.cache.resource import Key, Value
+
+# Only files with these names are ever counted or deleted: the folder may hold others.
+_ENTRY = re.compile(r"[0-9a-f]{64}\.cuprog")
+_UNFINISHED = re.compile(r"[0-9a-f]{64}\.cuprog\.[0-9a-f]{16}\.tmp")
+_ABANDONED_AFTER_SECONDS = 3600
+
+
+def _remove(path: str) -> bool:
+    """Says whether the file was there: another process may have been first."""
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _mark_used(file: str | int) -> None:
+    try:
+        now = time.time_ns()  # The file system's own clock is too coarse to order uses.
+        os.utime(file, ns=(now, now))
+    except OSError:  # A cache that is read-only, or another user's, still serves.
+        pass
+
+
+class FileStreamProgramCache(ProgramCacheResource):
+    """A program cache in a folder, which any number of processes may share.
+
+    `path` defaults to cuda-python/program-cache in the user's cache folder. Beyond
+    `max_size_bytes`, the entries that were used longest ago are deleted. Entries are code that
+    will run, so let only people you trust write to the folder.
+    """
+
+    __module__ = "cuda.core.utils"
+
+    def __init__(
+        self, path: str | os.PathLike[str] | None = None, *, max_size_bytes: int | None = None
+    ) -> None:
+        self._limit = checked_size_limit(max_size_bytes)
+        if path is not None and not isinstance(path, (str, bytes, os.PathLike)):
+            raise TypeError(f"path must be a path or None, not {type(path).__name__}")
+        folder = user_cache_folder("program-cache") if path is None else os.fsdecode(path)
+        self._folder = os.path.abspath(folder)
+        self._swept = False
+        self._make_folder()
+
+    def _make_folder(self) -> None:
+        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+
+    def _path(self, key: bytes) -> str:
+        return f"{self._folder}/{sha256(key).hexdigest()}.cuprog"
+
+    def _paths(self, pattern: re.Pattern[str]) -> list[str]:
+        try:
+            names = os.listdir(self._folder)
+        except FileNotFoundError:
+            return []
+        return [os.path.join(self._folder, name) for name in filter(pattern.fullmatch, names)]
+
+    def _statuses(self, pattern: re.Pattern[str]) -> dict[str, os.stat_result]:
+        statuses = {}
+        for path in self._paths(pattern):
+            try:
+                statuses[path] = os.stat(path)
+            except FileNotFoundError:
+                pass
+        return statuses
+
+    def __getitem__(self, key: Key) -> bytes:
+        name = key_bytes(key)
+        try:
+            descriptor = os.open(self._path(name), os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                value = entry_format.read(descriptor, name)
+                _mark_used(descriptor)
+            finally:
+                os.close(descriptor)
+        except (OSError, ValueError):
+            raise KeyError(key) from None
+        return value
+
+    def __setitem__(self, key: Key, value: Value) -> None:
+        name = key_bytes(key)
+        code, description = split_value(value)
+        path = self._path(name)
+        if self._limit is not None and len(code) + len(description) > self._limit:
+            _remove(path)
+            return
+        self._make_folder()
+        if not self._swept:
+            self._remove_abandoned()
+        unfinished = f"{path}.{os.urandom(8).hex()}.tmp"
+        try:
+            # No fsync: an entry that a power cut tears fails its checksum.
+            with open(unfinished, "xb") as file:
+                entry_format.write(file, name, code, description)
+            _mark_used(unfinished)
+            os.replace(unfinished, path)
+        except BaseException:
+            _remove(unfinished)
+            raise
+        if self._limit is not None:
+            self._shrink_to(self._limit)
+
+    def _remove_abandoned(self) -> None:
+        """Deletes what killed writers left behind."""
+        self._swept = True
+        for path, status in self._statuses(_UNFINISHED).items():
+            if time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
+                _remove(path)
+
+    def _shrink_to(self, limit: int) -> None:
+        entries = sorted(
+            (status.st_mtime_ns, max(status.st_size - entry_format.HEADER.size, 0), path)
+            for path, status in self._statuses(_ENTRY).items()
+        )
+        excess = sum(size for _, size, _ in entries) - limit
+        for _, size, path in entries:
+            if excess <= 0:
+                break
+            _remove(path)
+            excess -= size
+
+    def __delitem__(self, key: Key) -> None:
+        if not _remove(self._path(key_bytes(key))):
+            raise KeyError(key)
+
+    def __len__(self) -> int:
+        return len(self._paths(_ENTRY))
+
+    def clear(self) -> None:
+        """Remove every entry. Other files in the folder are left alone."""
+        for path in self._paths(_ENTRY):
+            _remove(path)
+        self._remove_abandoned()

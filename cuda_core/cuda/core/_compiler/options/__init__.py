@@ -1,0 +1,1 @@
+"""The options of compilers and linkers, and their flags."""

@@ -1,0 +1,221 @@
+"""What each field of ProgramOptions means to NVRTC, to NVVM and to the linker."""
+
+from __future__ import annotations
+
+from cuda.core._base.exceptions import CUDAError
+from cuda.core._compiler import toolkit
+from cuda.core._compiler.options.option_kinds import (
+    assembler_option,
+    choice,
+    current_arch,
+    each,
+    items,
+    natural,
+    one,
+    settle_iterators,
+    spell,
+    switch,
+    text,
+    thread_count,
+    truth,
+    word_or_natural,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+    from typing import Any
+
+    from cuda.core._compiler.options.linker_options import LinkerOptions
+    from cuda.core._compiler.options.option_kinds import Speller
+    from cuda.core._compiler.options.program_options import ProgramOptions
+
+DEFAULT_NAME = "default_program"
+# A longer name is no path, and with line information a much longer one crashes nvJitLink.
+MAX_NAME_LENGTH = 4096
+
+
+def _macro(field: str, macro: object) -> str:
+    if not isinstance(macro, tuple):
+        return text(field, macro)
+    if len(macro) != 2:
+        raise ValueError(f"each macro of {field} is a name or a (name, value) pair, not {macro!r}")
+    name, value = macro
+    is_integer = hasattr(value, "__index__") and not getattr(value, "ndim", 0)
+    return f"{text(field, name)}={int(value) if is_integer else text(field, value)}"
+
+
+def _macros(field: str, value: Any) -> list[str]:
+    if hasattr(value, "items"):
+        value = value.items()
+    elif isinstance(value, tuple) and len(value) == 2 and tuple not in map(type, value):
+        value = [value]
+    return [f"--define-macro={_macro(field, macro)}" for macro in items(value)]
+
+
+def _bundled_headers(field: str, value: object) -> list[str]:
+    if not truth(field, value):
+        return []
+    if (version := toolkit.nvrtc_version()) < (13, 3):
+        raise RuntimeError(
+            f"{field} needs NVRTC 13.3 or newer, but found {version[0]}.{version[1]}. "
+            "Without it, the headers of the installed toolkit are used."
+        )
+    return [f"--use-bundled-headers={toolkit.user_cache_folder('nvrtc-bundled-headers')}"]
+
+
+_NVRTC: dict[str, Speller] = {
+    "arch": one("-arch="),
+    "relocatable_device_code": choice("--relocatable-device-code="),
+    "extensible_whole_program": switch("--extensible-whole-program"),
+    "debug": switch("--device-debug"),
+    "lineinfo": switch("--generate-line-info"),
+    "device_code_optimize": switch("--dopt=on"),
+    "ptxas_options": each("--ptxas-options=", assembler_option),
+    "max_register_count": one("--maxrregcount=", natural),
+    "ftz": choice("--ftz="),
+    "prec_sqrt": choice("--prec-sqrt="),
+    "prec_div": choice("--prec-div="),
+    "fma": choice("--fmad="),
+    "use_fast_math": switch("--use_fast_math"),
+    "extra_device_vectorization": switch("--extra-device-vectorization"),
+    "link_time_optimization": switch("--dlink-time-opt"),
+    "gen_opt_lto": switch("--gen-opt-lto"),
+    "define_macro": _macros,
+    "undefine_macro": each("--undefine-macro="),
+    "use_bundled_headers": _bundled_headers,
+    "include_path": each("--include-path=", text),
+    "pre_include": each("--pre-include="),
+    "no_source_include": switch("--no-source-include"),
+    "std": one("--std="),
+    "builtin_move_forward": choice("--builtin-move-forward="),
+    "builtin_initializer_list": choice("--builtin-initializer-list="),
+    "disable_warnings": switch("--disable-warnings"),
+    "restrict": switch("--restrict"),
+    "device_as_default_execution_space": switch("--device-as-default-execution-space"),
+    "device_int128": switch("--device-int128"),
+    "device_float128": switch("--device-float128"),
+    "optimization_info": one("--optimization-info="),
+    "no_display_error_number": switch("--no-display-error-number"),
+    "diag_error": each("--diag-error=", word_or_natural),
+    "diag_suppress": each("--diag-suppress=", word_or_natural),
+    "diag_warn": each("--diag-warn=", word_or_natural),
+    "brief_diagnostics": choice("--brief-diagnostics="),
+    "time": one("--time="),
+    "split_compile": one("--split-compile=", thread_count),
+    "fdevice_syntax_only": switch("--fdevice-syntax-only"),
+    "minimal": switch("--minimal"),
+    "no_cache": switch("--no-cache"),
+    "fdevice_time_trace": one("--fdevice-time-trace="),
+    "frandom_seed": one("--frandom-seed=", word_or_natural),
+    "ofast_compile": one("--Ofast-compile=", word_or_natural),
+    "pch": switch("--pch"),
+    "create_pch": one("--create-pch="),
+    "use_pch": one("--use-pch="),
+    "pch_dir": one("--pch-dir="),
+    "pch_verbose": choice("--pch-verbose="),
+    "pch_messages": choice("--pch-messages="),
+    "instantiate_templates_in_pch": choice("--instantiate-templates-in-pch="),
+    "numba_debug": switch("--numba-debug"),
+}
+
+_NVVM: dict[str, Speller] = {
+    "arch": lambda field, value: [f"-arch={text(field, value).replace('sm_', 'compute_', 1)}"],
+    "debug": switch("-g"),
+    "numba_debug": switch("-numba-debug"),
+    "device_code_optimize": choice("-opt=", "3", "0"),
+    "ftz": choice("-ftz=", "1", "0"),
+    "prec_sqrt": choice("-prec-sqrt=", "1", "0"),
+    "prec_div": choice("-prec-div=", "1", "0"),
+    "fma": choice("-fma=", "1", "0"),
+}
+_NVVM_WITHOUT_FLAGS = ("name", "link_time_optimization", "extra_sources", "use_libdevice")
+
+# The fields that LinkerOptions has too, with the same meaning.
+_LINKER = (
+    *("name", "arch", "max_register_count", "link_time_optimization", "debug", "lineinfo"),
+    *("ftz", "prec_div", "prec_sqrt", "fma", "ptxas_options", "split_compile", "no_cache"),
+)
+
+
+def fill_in(options: ProgramOptions) -> None:
+    """Called again at each use, since fields can be assigned at any time."""
+    settle_iterators(options)
+    if options.name is None:
+        options.name = DEFAULT_NAME
+    if options.arch is None:
+        options.arch = current_arch()
+
+
+def name_of(options: ProgramOptions) -> str:
+    name = ("" if options.name is None else text("name", options.name)) or DEFAULT_NAME
+    if len(name) > MAX_NAME_LENGTH:
+        raise ValueError(f"name has {len(name)} characters, beyond the limit of {MAX_NAME_LENGTH}")
+    if '"' in name and (options.debug or options.lineinfo):
+        # The compilers write it into the PTX between quotes, where the rest would be read as code.
+        raise ValueError(f"With debug or lineinfo, name cannot have a double quote: {name!r}")
+    return name
+
+
+def _checked_flags(options: ProgramOptions, spellers: dict[str, Speller]) -> list[bytes]:
+    fill_in(options)
+    flags = spell(options, spellers)
+    name_of(options)
+    if options.use_libdevice is not None:
+        truth("use_libdevice", options.use_libdevice)
+    return flags
+
+
+def refuse_extra_sources(options: ProgramOptions, backend: str) -> None:
+    if options.extra_sources is not None and items(options.extra_sources):
+        raise ValueError(f"extra_sources is not supported by the {backend} backend: it is for NVVM")
+
+
+def _stated_beyond(options: ProgramOptions, understood: Container[str]) -> list[str]:
+    """The fields outside `understood` that ask for something."""
+    return [
+        field
+        for field in options.__match_args__
+        if field not in understood
+        and (value := getattr(options, field)) is not None
+        and (_NVRTC[field](field, value) if field in _NVRTC else value)
+    ]
+
+
+def _unoptimized(options: ProgramOptions) -> bool:
+    return options.device_code_optimize is not None and not options.device_code_optimize
+
+
+def for_nvrtc(options: ProgramOptions) -> list[bytes]:
+    flags = _checked_flags(options, _NVRTC)
+    if _unoptimized(options) and not options.debug:
+        # NVRTC has no --dopt=off: short of a debug build, only the assembler can be told.
+        flags.append(b"--ptxas-options=-O0")
+    return flags
+
+
+def for_nvvm(options: ProgramOptions, target_type: str | None) -> list[bytes]:
+    _checked_flags(options, _NVRTC)  # Also the values that give NVVM no flag.
+    if refused := _stated_beyond(options, {*_NVVM, *_NVVM_WITHOUT_FLAGS}):
+        raise CUDAError(f"These options are not supported by NVVM backend: {', '.join(refused)}")
+    return spell(options, _NVVM) + [b"-gen-lto"] * (target_type == "ltoir")
+
+
+def for_linker(options: ProgramOptions) -> LinkerOptions:
+    """The options for assembling PTX source."""
+    from cuda.core._compiler.options.linker_options import LinkerOptions
+
+    fill_in(options)
+    return LinkerOptions(
+        **{field: getattr(options, field) for field in _LINKER},
+        time=True if options.time else None,
+        optimization_level=0 if _unoptimized(options) else None,
+    )
+
+
+def too_late_for_ptx(options: ProgramOptions) -> list[str]:
+    """The stated fields that act on C++, and so cannot change source that is PTX already."""
+    # The linker takes time=True and logs its times, but writes no file.
+    timed: dict[str, Speller] = {"time": switch("-time")} if isinstance(options.time, bool) else {}
+    _checked_flags(options, _NVRTC | timed)
+    return _stated_beyond(options, {*_LINKER, *timed, "device_code_optimize"})

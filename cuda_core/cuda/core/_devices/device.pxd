@@ -1,0 +1,16 @@
+from cuda.core._devices.context cimport Context
+
+
+cdef class Device:
+    cdef int _device_id
+    cdef Context _context  # None until set_current()
+    cdef object _memory_resource
+    cdef object _properties
+    cdef object __weakref__
+
+    # Raises CUDAError before set_current().
+    cdef Context bound_context(self)
+
+
+# The calling thread's Device for a Device, an ordinal, or None (the current one).
+cdef Device as_device(object device)

@@ -1,0 +1,389 @@
+"""Devices: the entry point for streams, events and memory."""
+
+cimport cython
+from cpython.number cimport PyNumber_Index
+from cpython.object cimport PyObject
+
+from cuda.bindings cimport cydriver
+
+from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver
+from cuda.core._base.lifetime.keep_alive cimport release_finished
+from cuda.core._base.vectorcall cimport bind_arguments, call_generically, set_constructor
+from cuda.core._devices.context cimport (
+    Context,
+    enter_context,
+    leave_context,
+    primary_context,
+    wrap_context,
+)
+from cuda.core._devices.event cimport event_flags, new_event
+from cuda.core._devices.stream cimport Stream, as_stream, default_stream, new_stream, share_stream
+from cuda.core._memory.buffer cimport MemoryResource, allocate_from
+
+
+cdef extern from "Python.h":
+    PyObject* PyThreadState_GetDict()
+
+
+cdef class Device:
+    """Device(device_id=None)\n--\n
+    A GPU, by ordinal; with none, the current one, or else the first.
+
+    Each thread has one Device object for each GPU. Call `set_current()` before creating
+    anything with it.
+    """
+
+    def __init__(self, device_id=None):
+        cdef int ordinal = as_device(device_id)._device_id
+        if ordinal != self._device_id and any([self is each for each in thread_devices()]):
+            raise RuntimeError("a Device cannot become another: call Device() for that one")
+        self._device_id = ordinal
+
+    @classmethod
+    def get_all_devices(cls):
+        """Return every visible device."""
+        return thread_devices()
+
+    cdef Context bound_context(self):
+        # Threads often share one Device, and each calls set_current() on it.
+        with cython.critical_section(self):
+            context = self._context
+        if context is None:
+            from cuda.core._base.exceptions import CUDAError
+
+            raise CUDAError(
+                f"Device {self._device_id} is not yet initialized in this thread: "
+                "call its set_current() first"
+            )
+        return primary_context(self._device_id) if context._closed else context
+
+    def _bound_context(self):
+        return self.bound_context()
+
+    def _primary_context(self):
+        return primary_context(self._device_id)
+
+    def set_current(self, Context ctx=None):
+        """Make the primary context, or `ctx`, current in this thread.
+
+        With `ctx`, return the Context that was current before, if there was one.
+        """
+        cdef cydriver.CUcontext handle = NULL
+        cdef Context previous = None, held
+        if ctx is None:
+            held = ctx = primary_context(self._device_id)
+        else:
+            held = ctx.hold()
+            if ctx._device_id != self._device_id:
+                raise RuntimeError(
+                    f"the context belongs to device {ctx._device_id}, not {self._device_id}"
+                )
+            check(cydriver.cuCtxGetCurrent(&handle), "cuCtxGetCurrent")
+            if handle != NULL:
+                previous = wrap_context(handle, -1)
+        with nogil:
+            check(cydriver.cuCtxSetCurrent(ctx._pointer), "cuCtxSetCurrent")
+        with cython.critical_section(self):
+            self._context, ctx = ctx, self._context
+        keep_while_current(held)
+        return previous
+
+    def sync(self):
+        """Wait until all work in the device's context has finished."""
+        cdef Context context = self.bound_context().hold()
+        cdef cydriver.CUresult status
+        cdef int pushed
+        begin_wait()
+        with nogil:
+            pushed = enter_context(context._pointer)
+            status = cydriver.cuCtxSynchronize()
+            leave_context(pushed)
+        end_wait(status, "cuCtxSynchronize")
+        release_finished()
+
+    def create_stream(self, obj=None, options=None):
+        """Create a Stream with `options`, or wrap `obj`, which has `__cuda_stream__`."""
+        cdef Context context = self.bound_context().hold()
+        cdef Stream stream
+        if obj is None:
+            return new_stream(context, options)
+        if options is not None:
+            raise ValueError("obj and options cannot be both specified")
+        stream = as_stream(obj)
+        return stream if stream._owner is obj else share_stream(stream)
+
+    def create_event(self, options=None):
+        """Create an Event without recording it."""
+        cdef Context context = self.bound_context().hold()
+        cdef int flags = event_flags(options)
+        if flags & cydriver.CU_EVENT_INTERPROCESS:
+            raise TypeError("IPC-enabled events must be bound to a stream: use Stream.record()")
+        return new_event(context, flags, None)
+
+    def allocate(self, size, *, stream):
+        """Allocate a Buffer of `size` bytes from `memory_resource`, in the order of `stream`."""
+        self.bound_context()
+        with cython.critical_section(self):
+            resource = self._memory_resource
+        if resource is None:
+            resource = self.memory_resource
+        return allocate_from(resource, size, stream)
+
+    def create_context(self, options=None):
+        """Create a green context from the resources in `options`, without making it current."""
+        from cuda.core._base.options import ContextOptions, as_options
+
+        if options is not None:
+            options = as_options(ContextOptions, options)
+        if options is None or options.resources is None:
+            raise ValueError("a green context needs ContextOptions with resources")
+
+        from cuda.core._devices.green.context import create_context
+
+        return create_context(self, options)
+
+    def create_graph_builder(self):
+        """Create a GraphBuilder with a stream of its own."""
+        from cuda.core.graph import GraphBuilder
+
+        return GraphBuilder._create(self.create_stream(), True)
+
+    def create_opaque_array(self, options):
+        """Allocate an OpaqueArray, for textures and surfaces."""
+        from cuda.core.texture import OpaqueArray
+
+        return OpaqueArray._create(self, options)
+
+    def create_mipmapped_array(self, options):
+        """Allocate a MipmappedArray."""
+        from cuda.core.texture import MipmappedArray
+
+        return MipmappedArray._create(self, options)
+
+    def create_texture_object(self, *, resource, options=None):
+        """Create a TextureObject that samples `resource`."""
+        from cuda.core.texture import TextureObject
+
+        return TextureObject._create(self, resource, options)
+
+    def create_surface_object(self, *, resource):
+        """Create a SurfaceObject that reads and writes `resource`."""
+        from cuda.core.texture import SurfaceObject
+
+        return SurfaceObject._create(self, resource)
+
+    def to_system_device(self):
+        """Return the `cuda.core.system.Device` for the same GPU."""
+        from cuda.core import system
+
+        return system.Device(uuid=self.uuid)
+
+    def can_access_peer(self, peer):
+        """Return whether this device can be given access to the memory of `peer`."""
+        cdef int peer_id = as_device(peer)._device_id
+        cdef int can = 1
+        if peer_id != self._device_id:
+            with nogil:
+                check(
+                    cydriver.cuDeviceCanAccessPeer(&can, self._device_id, peer_id),
+                    "cuDeviceCanAccessPeer",
+                )
+        return can != 0
+
+    def _attribute(self, int attribute):
+        """The value of a CUdevice_attribute, or None if the driver does not know it."""
+        cdef int value = 0
+        cdef cydriver.CUresult status
+        with nogil:
+            status = cydriver.cuDeviceGetAttribute(
+                &value, <cydriver.CUdevice_attribute>attribute, self._device_id
+            )
+        if status == cydriver.CUDA_ERROR_INVALID_VALUE:
+            return None
+        check(status, "cuDeviceGetAttribute")
+        return value
+
+    @property
+    def device_id(self):
+        """The device's ordinal."""
+        return self._device_id
+
+    @property
+    def name(self):
+        """The product name."""
+        cdef char[256] name
+        with nogil:
+            check(cydriver.cuDeviceGetName(name, sizeof(name), self._device_id), "cuDeviceGetName")
+        return name.decode(errors="replace")
+
+    @property
+    def pci_bus_id(self):
+        """The PCI address, as `domain:bus:device.function`."""
+        cdef char[32] address
+        with nogil:
+            check(
+                cydriver.cuDeviceGetPCIBusId(address, sizeof(address), self._device_id),
+                "cuDeviceGetPCIBusId",
+            )
+        return address.decode()
+
+    @property
+    def uuid(self):
+        """The UUID of the GPU or MIG instance, without a `GPU-` prefix."""
+        from cuda.core._devices.properties import uuid_of
+
+        return uuid_of(self._device_id)
+
+    @property
+    def properties(self):
+        """The device's attributes, such as `properties.multiprocessor_count`."""
+        with cython.critical_section(self):
+            properties = self._properties
+        if properties is None:
+            from cuda.core._devices.properties import DeviceProperties
+
+            made = DeviceProperties(self)
+            with cython.critical_section(self):
+                if self._properties is None:
+                    self._properties = made
+                properties = self._properties
+        return properties
+
+    @property
+    def compute_capability(self):
+        """The named tuple `(major, minor)`."""
+        return self.properties._compute_capability()
+
+    @property
+    def arch(self):
+        """The compute capability as it is written after `sm_`, such as "90"."""
+        major = self._attribute(cydriver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        minor = self._attribute(cydriver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        return f"{major}{minor}"
+
+    @property
+    def resources(self):
+        """The multiprocessors and work queues that green contexts are made from."""
+        from cuda.core._devices.green.resources import resources_of_device
+
+        return resources_of_device(self)
+
+    @property
+    def context(self):
+        """The Context that `set_current()` last made current."""
+        return self.bound_context()
+
+    @property
+    def default_stream(self):
+        """The legacy default stream, unless CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM is 1."""
+        return default_stream()
+
+    @property
+    def memory_resource(self):
+        """The MemoryResource that `allocate` uses: the device's current pool, unless replaced."""
+        with cython.critical_section(self):
+            resource = self._memory_resource
+        if resource is None:
+            from cuda.core._memory.pools.device_resource import default_resource
+
+            made = default_resource(self)
+            with cython.critical_section(self):
+                if self._memory_resource is None:
+                    self._memory_resource = made
+                resource = self._memory_resource
+        return resource
+
+    @memory_resource.setter
+    def memory_resource(self, resource):
+        if not isinstance(resource, MemoryResource):
+            raise TypeError(f"expected a MemoryResource, got {type(resource).__name__}")
+        with cython.critical_section(self):
+            # A swap, so that the old one's destructor runs after the field has changed.
+            self._memory_resource, resource = resource, self._memory_resource
+
+    def __int__(self):
+        return self._device_id
+
+    def __eq__(self, other):
+        if not isinstance(other, Device):
+            return NotImplemented
+        return self._device_id == (<Device>other)._device_id
+
+    def __hash__(self):
+        return self._device_id
+
+    def __repr__(self):
+        return f"<Device {self._device_id} ({self.name})>"
+
+    def __reduce__(self):
+        from cuda.core._pickles import as_call
+
+        return as_call(Device, self._device_id)
+
+
+cdef bint green_was_current = False
+
+
+cdef int keep_while_current(Context context) except -1:
+    """Closing a green context in one thread must not destroy it while it is another's."""
+    global green_was_current
+    if context._green is not None:
+        green_was_current = True
+    if green_was_current:
+        (<dict>PyThreadState_GetDict())[Context] = context
+    return 0
+
+
+cdef tuple thread_devices():
+    cdef dict storage = <dict>PyThreadState_GetDict()
+    cdef Device device
+    cdef int count = 0
+    initialize_driver()
+    devices = storage.get(Device)
+    if devices is None:
+        with nogil:
+            check(cydriver.cuDeviceGetCount(&count), "cuDeviceGetCount")
+        devices = storage[Device] = tuple([Device.__new__(Device) for _ in range(count)])
+        for ordinal, device in enumerate(devices):
+            device._device_id = ordinal
+    return <tuple>devices
+
+
+cdef Device as_device(object device):
+    cdef cydriver.CUdevice current = 0
+    cdef cydriver.CUcontext context = NULL
+    cdef cydriver.CUresult status
+    if device is None:
+        devices = thread_devices()
+        # Asked first, because debuggers report every call that fails.
+        check(cydriver.cuCtxGetCurrent(&context), "cuCtxGetCurrent")
+        if context != NULL:
+            status = cydriver.cuCtxGetDevice(&current)
+            if status not in (
+                cydriver.CUDA_ERROR_INVALID_CONTEXT, cydriver.CUDA_ERROR_CONTEXT_IS_DESTROYED
+            ):
+                check(status, "cuCtxGetDevice")
+        return <Device>devices[current]
+    if isinstance(device, Device):
+        return <Device>device
+    try:
+        ordinal = PyNumber_Index(device)
+    except TypeError:
+        raise TypeError(f"device_id must be an integer or a Device, got {device!r}") from None
+    devices = thread_devices()
+    if not 0 <= ordinal < len(devices):
+        raise ValueError(f"device_id must be within [0, {len(devices)}), got {ordinal}")
+    return <Device>devices[ordinal]
+
+
+cdef tuple PARAMETER_NAMES = ("device_id",)
+
+
+cdef object construct(object cls, PyObject** arguments, size_t count, PyObject* keywords):
+    cdef PyObject* device
+    if not bind_arguments(arguments, count, keywords, PARAMETER_NAMES, &device):
+        return as_device(int(call_generically(cls, arguments, count, keywords)))
+    return as_device(<object>device)
+
+
+set_constructor(Device, <void*>construct)

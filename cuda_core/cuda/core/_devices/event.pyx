@@ -1,0 +1,307 @@
+"""Events: points in a stream's work that can be waited for and timed."""
+
+cimport cython
+from libc.stdint cimport uintptr_t
+from libc.string cimport memcpy
+
+from cuda.bindings cimport cydriver
+
+from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver
+from cuda.core._base.lifetime.gate cimport (
+    GATE_CLOSED,
+    GATE_OPEN,
+    gate_close,
+    gate_enter,
+    gate_is_closed,
+    gate_leave,
+    replace_pointer,
+    swap_pointer,
+)
+from cuda.core._base.lifetime.keep_alive cimport Destroyer, destroy_handle, release_finished
+from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context
+
+
+cdef inline int destroy_event(void* handle, bint explicit, Context context) except -1:
+    cdef Destroyer destroy = <Destroyer>cydriver.cuEventDestroy
+    return destroy_handle(destroy, handle, "cuEventDestroy", explicit, context)
+
+
+@cython.final
+@cython.no_gc
+cdef class SpareEvent:
+    """A stream's one unused event, which saves `record()` from creating and destroying another."""
+
+    def __dealloc__(self):
+        if self._pointer != NULL:
+            destroy_event(self._pointer, False, self._context)
+
+
+@cython.no_gc
+cdef class Event:
+    """A point in a stream's work. Get one from `Stream.record` or `Device.create_event`.
+
+    `end - start` is the time in milliseconds between two events that have timing enabled.
+    """
+
+    def __cinit__(self):
+        self._gate = GATE_CLOSED
+
+    def __init__(self, *args, **kwargs):
+        raise RuntimeError("an Event cannot be made directly: use Stream.record()")
+
+    def __dealloc__(self):
+        if not self._owned:
+            return
+        if self._spare is None or not replace_pointer(&self._spare._pointer, NULL, self._pointer):
+            destroy_event(self._pointer, False, self._context)
+
+    @staticmethod
+    def _borrow(uintptr_t handle, owner=None):
+        cdef Event event = Event.__new__(Event)
+        event._pointer = <cydriver.CUevent>handle
+        event._flags = cydriver.CU_EVENT_DISABLE_TIMING
+        event._owner, event._gate = owner, GATE_OPEN
+        return event
+
+    cdef int hold(self) except -1:
+        if not gate_enter(&self._gate):
+            raise RuntimeError("Event has been closed")
+        return 0
+
+    cdef void release(self) noexcept:
+        if gate_leave(&self._gate):
+            self.destroy(False)
+
+    cdef int destroy(self, bint explicit) except -1:
+        try:
+            if self._owned:
+                self._owned = False
+                destroy_event(self._pointer, explicit, self._context)
+        finally:
+            self._context = self._spare = self._owner = None
+        return 0
+
+    def close(self):
+        """Destroy the event. Closing it again does nothing."""
+        if gate_close(&self._gate):
+            self.destroy(True)
+
+    def sync(self):
+        """Wait until the work before the event has finished."""
+        cdef cydriver.CUresult status
+        self.hold()
+        try:
+            begin_wait()
+            with nogil:
+                status = cydriver.cuEventSynchronize(self._pointer)
+            end_wait(status, "cuEventSynchronize")
+        finally:
+            self.release()
+        release_finished()
+
+    @property
+    def is_done(self):
+        """True if the work before the event has finished."""
+        cdef cydriver.CUresult status
+        self.hold()
+        try:
+            with nogil:
+                status = cydriver.cuEventQuery(self._pointer)
+        finally:
+            self.release()
+        if status == cydriver.CUDA_ERROR_NOT_READY:
+            return False
+        check(status, "cuEventQuery")
+        return True
+
+    def __sub__(self, other):
+        if not isinstance(other, Event):
+            return NotImplemented
+        self.hold()
+        try:
+            return elapsed_since(<Event>other, self)
+        finally:
+            self.release()
+
+    @property
+    def is_closed(self):
+        """True after `close()`."""
+        return gate_is_closed(&self._gate)
+
+    @property
+    def is_timing_enabled(self):
+        """True if the event can be subtracted from another."""
+        return not self._flags & cydriver.CU_EVENT_DISABLE_TIMING
+
+    @property
+    def is_blocking_sync(self):
+        """True if `sync()` sleeps instead of spinning."""
+        return (self._flags & cydriver.CU_EVENT_BLOCKING_SYNC) != 0
+
+    @property
+    def is_ipc_enabled(self):
+        """True if the event can be sent to another process."""
+        return (self._flags & cydriver.CU_EVENT_INTERPROCESS) != 0
+
+    @property
+    def handle(self):
+        """The `CUevent`, null once closed."""
+        from cuda.bindings.driver import CUevent
+
+        return CUevent(0 if self.is_closed else <uintptr_t>self._pointer)
+
+    @property
+    def context(self):
+        """The event's Context, or None if it was not created through cuda.core."""
+        self.hold()
+        context = self._context
+        self.release()
+        if context is not None:
+            context = context.copy()
+            context._closed = False  # the wrapper of a primary context is shared with its Device
+        return context
+
+    @property
+    def device(self):
+        """The event's Device, or None if it was not created through cuda.core."""
+        from cuda.core._devices.device import Device
+
+        context = self.context
+        return None if context is None else Device(context._device_id)
+
+    @property
+    def ipc_descriptor(self):
+        """What `from_ipc_descriptor` needs in another process. It can be pickled."""
+        from cuda.core._devices.event_descriptor import IPCEventDescriptor
+
+        cdef cydriver.CUipcEventHandle exported
+        if not self.is_ipc_enabled:
+            raise RuntimeError("Event is not IPC-enabled: record it with ipc_enabled=True")
+        self.hold()
+        try:
+            if self._descriptor is None:
+                with nogil:
+                    check(
+                        cydriver.cuIpcGetEventHandle(&exported, self._pointer),
+                        "cuIpcGetEventHandle",
+                    )
+                made = IPCEventDescriptor(
+                    (<char*>&exported)[:sizeof(exported)],
+                    self.is_blocking_sync,
+                    self._context._device_id,
+                )
+                with cython.critical_section(self):
+                    if self._descriptor is None:
+                        self._descriptor = made
+            return self._descriptor
+        finally:
+            self.release()
+
+    @classmethod
+    def from_ipc_descriptor(cls, ipc_descriptor):
+        """Open an event of another process, in the current context."""
+        from cuda.core._devices.event_descriptor import IPCEventDescriptor
+
+        cdef cydriver.CUipcEventHandle exported
+        cdef Event event = Event.__new__(Event)
+        if not isinstance(ipc_descriptor, IPCEventDescriptor):
+            raise TypeError(
+                f"expected an Event's ipc_descriptor, got {type(ipc_descriptor).__name__}"
+            )
+        cdef bytes data = ipc_descriptor._data
+        if len(data) != sizeof(exported):
+            raise ValueError(f"ipc_descriptor holds {len(data)} bytes, not {sizeof(exported)}")
+        memcpy(&exported, <char*>data, sizeof(exported))
+        initialize_driver()
+        event._context = current_context()
+        with nogil:
+            check(cydriver.cuIpcOpenEventHandle(&event._pointer, exported), "cuIpcOpenEventHandle")
+        event._owned, event._gate = True, GATE_OPEN
+        event._flags = cydriver.CU_EVENT_INTERPROCESS | cydriver.CU_EVENT_DISABLE_TIMING
+        if ipc_descriptor._blocking_sync:
+            event._flags |= cydriver.CU_EVENT_BLOCKING_SYNC
+        event._descriptor = ipc_descriptor
+        return event
+
+    def __reduce__(self):
+        from cuda.core._devices.event_descriptor import open_event
+        from cuda.core._pickles import as_call
+
+        if not self.is_ipc_enabled:
+            raise TypeError("only an Event with ipc_enabled=True can be pickled")
+        return as_call(open_event, self.ipc_descriptor)
+
+    def __eq__(self, other):
+        if not isinstance(other, Event):
+            return NotImplemented
+        if self.is_closed or other.is_closed:
+            return self is other
+        return self._pointer == (<Event>other)._pointer
+
+    def __hash__(self):
+        return hash(<uintptr_t>self._pointer)
+
+    def __repr__(self):
+        handle = 0 if self.is_closed else <uintptr_t>self._pointer
+        return f"<Event handle={handle:#x}>"
+
+
+cdef object elapsed_since(Event start, Event end):
+    cdef float milliseconds = 0
+    cdef cydriver.CUresult status
+    start.hold()
+    try:
+        with nogil:
+            status = cydriver.cuEventElapsedTime(&milliseconds, start._pointer, end._pointer)
+    finally:
+        start.release()
+    if status == cydriver.CUDA_ERROR_NOT_READY:
+        raise RuntimeError("One or both events have not completed: call sync() on them first")
+    if status == cydriver.CUDA_ERROR_INVALID_HANDLE:
+        if (start._flags | end._flags) & cydriver.CU_EVENT_DISABLE_TIMING:
+            raise RuntimeError(
+                "Both Events must be created with timing enabled: pass "
+                "EventOptions(timing_enabled=True)"
+            )
+        raise RuntimeError("Both Events must be recorded, in one context, before subtracting")
+    check(status, "cuEventElapsedTime")
+    return milliseconds
+
+
+cdef int event_flags(object options) except -1:
+    if options is None:
+        return cydriver.CU_EVENT_DISABLE_TIMING
+
+    from cuda.core._base.options import EventOptions, as_options
+
+    cdef int flags = 0
+    options = as_options(EventOptions, options)
+    if not options.timing_enabled:
+        flags |= cydriver.CU_EVENT_DISABLE_TIMING
+    if options.blocking_sync:
+        flags |= cydriver.CU_EVENT_BLOCKING_SYNC
+    if options.ipc_enabled:
+        if options.timing_enabled:
+            raise TypeError("an IPC-enabled event cannot have timing enabled")
+        flags |= cydriver.CU_EVENT_INTERPROCESS
+    return flags
+
+
+cdef Event new_event(Context context, unsigned int flags, SpareEvent spare):
+    """With `spare`, the event may have an earlier recording: the caller must record it at once."""
+    cdef Event event = Event.__new__(Event)
+    cdef cydriver.CUresult status
+    cdef int pushed
+    event._context = context if context._green is None else context.copy()
+    event._flags = flags
+    if spare is not None and flags == cydriver.CU_EVENT_DISABLE_TIMING:
+        event._spare = spare
+        event._pointer = <cydriver.CUevent>swap_pointer(&spare._pointer, NULL)
+    if event._pointer == NULL:
+        with nogil:
+            pushed = enter_context(context._pointer)
+            status = cydriver.cuEventCreate(&event._pointer, flags)
+            leave_context(pushed)
+        check(status, "cuEventCreate")
+    event._owned, event._gate = True, GATE_OPEN
+    return event

@@ -1,0 +1,1 @@
+"""Green contexts: parts of a device."""

@@ -1,0 +1,29 @@
+"""The owner of a CUgreenCtx."""
+
+from __future__ import annotations
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import call, supports
+from cuda.core._base.lifetime.owned_handle import OwnedHandle
+from cuda.core._devices.context import Context
+from cuda.core._devices.device import Device
+
+
+class GreenHandle(OwnedHandle):
+    """Creates a green context from `parts`, and destroys it when dropped."""
+
+    def __init__(self, device_id: int, parts: list[driver.CUdevResource], needs: object) -> None:
+        # Otherwise each green context would start and stop the primary one.
+        Device(device_id)._primary_context()
+        description = call("cuDevResourceGenerateDesc", parts, len(parts))
+        flags = driver.CUgreenCtxCreate_flags.CU_GREEN_CTX_DEFAULT_STREAM
+        handle = int(call("cuGreenCtxCreate", description, device_id, flags))
+        super().__init__(handle, lambda green: call("cuGreenCtxDestroy", green), needs)
+        self.device_id = device_id
+        self.context = int(call("cuCtxFromGreenCtx", handle))
+
+    def create_stream(self, flags: int, priority: int) -> int:
+        if supports(12050):
+            return int(call("cuGreenCtxStreamCreate", self.value, flags, priority))
+        with Context._wrap(self.context, self.device_id)._activate():
+            return int(call("cuStreamCreateWithPriority", flags, priority))

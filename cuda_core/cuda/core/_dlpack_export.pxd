@@ -1,6 +1,0 @@
-from cuda.core._array_reader cimport ArrayInfo
-from cuda.core._dlpack cimport DLDevice, DLManagedTensorVersioned
-
-
-cdef DLManagedTensorVersioned* export_tensor(object owner, const ArrayInfo* info) except NULL
-cdef object export_capsule(object owner, const ArrayInfo* info, DLDevice device, bint versioned)

@@ -1,0 +1,1 @@
+"""Reads cubins, PTX and mangled names. Nothing here needs a driver."""

@@ -1,8 +1,0 @@
-from cuda.core._kernel import Kernel
-from cuda.core._launch_config import LaunchConfig
-from cuda.core.graph import GraphBuilder
-from cuda.core.typing import IsStreamType
-
-def launch(
-    stream: GraphBuilder | IsStreamType, config: LaunchConfig, kernel: Kernel, *kernel_args: object
-) -> None: ...

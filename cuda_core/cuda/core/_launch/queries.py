@@ -1,0 +1,180 @@
+"""What the driver can tell about a kernel: its attributes and its occupancy."""
+
+from __future__ import annotations
+
+from collections import namedtuple
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import supports
+from cuda.core._devices.device import Device
+from cuda.core._devices.stream import to_stream
+from cuda.core._launch.config import LaunchConfig
+from cuda.core._pickles import versioned
+from cuda.core._utils.cuda_utils import checked_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NamedTuple
+
+    from cuda.core._devices.stream import Stream
+    from cuda.core._launch.kernel import Kernel
+
+    class ParamInfo(NamedTuple):
+        offset: int
+        size: int
+
+    class MaxPotentialBlockSizeOccupancyResult(NamedTuple):
+        min_grid_size: int
+        max_block_size: int
+
+else:
+    ParamInfo = namedtuple("ParamInfo", ["offset", "size"])
+    MaxPotentialBlockSizeOccupancyResult = namedtuple(
+        "MaxPotentialBlockSizeOccupancyResult", ["min_grid_size", "max_block_size"]
+    )
+    ParamInfo.__doc__ = "Where a parameter lies among the kernel's parameters, in bytes."
+    MaxPotentialBlockSizeOccupancyResult.__doc__ = (
+        "The block size with the best occupancy, and the fewest blocks that fill the device."
+    )
+    versioned(ParamInfo)
+    versioned(MaxPotentialBlockSizeOccupancyResult)
+
+
+def owner_of(handle: int, code: object) -> object:
+    """Check the `mod` of `Kernel.from_handle`, and return it if the kernel can be from it."""
+    if code is None:
+        return None
+
+    from cuda.core import ObjectCode
+
+    if not isinstance(code, ObjectCode):
+        raise TypeError(f"mod must be an ObjectCode, got {type(code).__name__}")
+    can_ask = handle and supports(12050)
+    if can_ask and int(checked_call(driver.cuKernelGetLibrary, handle)) != code._loaded().handle:
+        import warnings
+
+        warnings.warn("the kernel does not belong to mod, which is ignored", stacklevel=2)
+        return None
+    return code
+
+
+class _Attribute:
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+    def __set__(self, attributes: KernelAttributes, value: object) -> None:
+        raise AttributeError("kernel attributes are read-only: use driver.cuKernelSetAttribute")
+
+
+class _Number(_Attribute):
+    def __get__(self, attributes: KernelAttributes | None, owner: object = None) -> int:
+        return self if attributes is None else attributes._read(self.number)  # type: ignore[return-value]
+
+
+class _Flag(_Attribute):
+    def __get__(self, attributes: KernelAttributes | None, owner: object = None) -> bool:
+        return self if attributes is None else bool(attributes._read(self.number))  # type: ignore[return-value]
+
+
+class KernelAttributes:
+    """Each `CU_FUNC_ATTRIBUTE_*` under its name in lower case, read afresh every time."""
+
+    __slots__ = ("__weakref__", "_device", "_kernel")
+
+    def __init__(self, kernel: Kernel, device: Device | None) -> None:
+        self._kernel = kernel
+        self._device = device
+
+    def __getitem__(self, device: Device | int) -> KernelAttributes:
+        """The attributes on `device`, whichever is current."""
+        return KernelAttributes(self._kernel, Device(device))
+
+    def _read(self, number: int) -> int:
+        return self._kernel._attribute(number, Device(self._device).device_id)
+
+    max_threads_per_block = _Number(0)
+    shared_size_bytes = _Number(1)
+    const_size_bytes = _Number(2)
+    local_size_bytes = _Number(3)
+    num_regs = _Number(4)
+    ptx_version = _Number(5)
+    binary_version = _Number(6)
+    cache_mode_ca = _Flag(7)
+    max_dynamic_shared_size_bytes = _Number(8)
+    preferred_shared_memory_carveout = _Number(9)
+    cluster_size_must_be_set = _Flag(10)
+    required_cluster_width = _Number(11)
+    required_cluster_height = _Number(12)
+    required_cluster_depth = _Number(13)
+    non_portable_cluster_size_allowed = _Flag(14)
+    cluster_scheduling_policy_preference = _Number(15)
+
+    @property
+    def device_node_update_supported(self) -> bool:
+        """Whether a graph node of this kernel can be updated from the device."""
+        attribute = getattr(
+            driver.CUfunction_attribute, "CU_FUNC_ATTRIBUTE_DEVICE_NODE_UPDATE_SUPPORTED", None
+        )
+        if attribute is None or not supports(13030):
+            raise NotImplementedError(
+                "device_node_update_supported needs a build and a driver for CUDA 13.3 or newer"
+            )
+        return bool(self._read(int(attribute)))
+
+
+class KernelOccupancy:
+    """How many threads, blocks and clusters of a kernel the current device can run at once."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+
+    def max_active_blocks_per_multiprocessor(
+        self, block_size: int, dynamic_shared_memory_size: int
+    ) -> int:
+        """The number of such blocks that one multiprocessor holds."""
+        query = driver.cuOccupancyMaxActiveBlocksPerMultiprocessor
+        handle = int(self._kernel.handle)
+        return int(checked_call(query, handle, block_size, dynamic_shared_memory_size))
+
+    def max_potential_block_size(
+        self, dynamic_shared_memory_needed: int | driver.CUoccupancyB2DSize, block_size_limit: int
+    ) -> MaxPotentialBlockSizeOccupancyResult:
+        """The block size with the best occupancy, and the smallest grid that reaches it.
+
+        Shared memory is a number of bytes, or a C function from block size to bytes. A limit
+        of 0 means none.
+        """
+        needed = dynamic_shared_memory_needed
+        function: object = 0
+        if isinstance(needed, driver.CUoccupancyB2DSize):
+            function, needed = needed, 0
+        elif not hasattr(needed, "__index__"):
+            raise TypeError(
+                "dynamic_shared_memory_needed must be an int or a CUoccupancyB2DSize, "
+                f"got {type(needed).__name__}"
+            )
+        query = driver.cuOccupancyMaxPotentialBlockSize
+        result = checked_call(query, int(self._kernel.handle), function, needed, block_size_limit)
+        return MaxPotentialBlockSizeOccupancyResult(*result)
+
+    def available_dynamic_shared_memory_per_block(
+        self, num_blocks_per_multiprocessor: int, block_size: int
+    ) -> int:
+        """The bytes that each block may use if that many are to share a multiprocessor."""
+        query = driver.cuOccupancyAvailableDynamicSMemPerBlock
+        handle = int(self._kernel.handle)
+        return int(checked_call(query, handle, num_blocks_per_multiprocessor, block_size))
+
+    def max_potential_cluster_size(self, config: LaunchConfig, *, stream: Stream) -> int:
+        """The most blocks that a cluster can have with this configuration."""
+        return self._ask_about_clusters(config, stream, size=True)
+
+    def max_active_clusters(self, config: LaunchConfig, *, stream: Stream) -> int:
+        """The number of such clusters that the device holds."""
+        return self._ask_about_clusters(config, stream, size=False)
+
+    def _ask_about_clusters(self, config: LaunchConfig, stream: Stream, *, size: bool) -> int:
+        if not isinstance(config, LaunchConfig):
+            raise TypeError(f"config must be a LaunchConfig, got {type(config).__name__}")
+        stream = to_stream(stream)._share()
+        return config._cluster_occupancy(int(self._kernel.handle), int(stream.handle), size)

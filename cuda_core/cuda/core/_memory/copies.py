@@ -1,0 +1,133 @@
+"""Batched copies, and the hints that go with a copy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import call, member
+from cuda.core._devices.stream import to_stream
+from cuda.core._memory.batch import as_buffers, as_location, one_per_buffer
+from cuda.core._memory.locations import is_capturing, takes_batches
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from cuda.core._devices.device import Device
+    from cuda.core._devices.host import Host
+    from cuda.core._memory.buffer import Buffer, BufferHold, StreamLike
+
+
+class MemcpySrcAccessOrder(StrEnum):
+    """When a copy may read its source: in stream order, before the call returns, or at any time."""
+
+    __module__ = "cuda.core.utils"
+
+    STREAM = "stream"
+    DURING_API_CALL = "during_api_call"
+    ANY = "any"
+
+
+class MemcpyOverlapMode(StrEnum):
+    """Whether a copy should try to run alongside kernels."""
+
+    __module__ = "cuda.core.utils"
+
+    DEFAULT = "default"
+    PREFER_OVERLAP_WITH_COMPUTE = "prefer_overlap_with_compute"
+
+
+@dataclass(frozen=True)
+class CopyOptions:
+    """How one copy may run. The location hints concern managed and pageable memory only."""
+
+    src_access_order: MemcpySrcAccessOrder | str = "stream"
+    src_location_hint: Device | Host | None = None
+    dst_location_hint: Device | Host | None = None
+    overlap_mode: MemcpyOverlapMode | str = "default"
+
+    def __post_init__(self) -> None:
+        for name, kind in (
+            ("src_access_order", MemcpySrcAccessOrder),
+            ("overlap_mode", MemcpyOverlapMode),
+        ):
+            value = getattr(self, name)
+            if value not in list(kind):
+                raise ValueError(f"invalid {name} {value!r}: use one of {', '.join(kind)}")
+            object.__setattr__(self, name, kind(value))
+
+
+# Afterwards, because `dataclass` looks the module up, and it may not have been imported.
+CopyOptions.__module__ = "cuda.core.utils"
+
+
+def _hints(options: CopyOptions) -> dict[str, Any]:
+    if not isinstance(options, CopyOptions):
+        raise TypeError(f"options must be CopyOptions, not {type(options).__name__}")
+    fields = {"srcLocHint": "src_location_hint", "dstLocHint": "dst_location_hint"}
+    return {
+        field: as_location(place, name)
+        for field, name in fields.items()
+        if (place := getattr(options, name)) is not None
+    }
+
+
+def _attributes(options: CopyOptions) -> Any:
+    attributes = getattr(driver, "CUmemcpyAttributes")()  # noqa: B009 - absent before CUDA 12.8
+    attributes.srcAccessOrder = member(
+        "CUmemcpySrcAccessOrder", f"CU_MEMCPY_SRC_ACCESS_ORDER_{options.src_access_order.upper()}"
+    )
+    attributes.flags = int(
+        member("CUmemcpyFlags", f"CU_MEMCPY_FLAG_{options.overlap_mode.upper()}")
+    )
+    for field, place in _hints(options).items():
+        setattr(attributes, field, place)
+    return attributes
+
+
+def copy_batch(
+    stream: StreamLike,
+    srcs: Iterable[Buffer],
+    dsts: Iterable[Buffer],
+    *,
+    options: CopyOptions | Iterable[CopyOptions] | None = None,
+) -> None:
+    """Copy each source to its destination. The copies must not depend on each other."""
+    sources, targets = as_buffers(srcs, "srcs"), as_buffers(dsts, "dsts")
+    if len(sources) != len(targets):
+        raise ValueError(f"srcs has {len(sources)} buffers, but dsts has {len(targets)}")
+    chosen = one_per_buffer(CopyOptions() if options is None else options, len(sources), "options")
+    queue = to_stream(stream)._share()
+    holds = ([buffer._hold() for buffer in side] for side in (sources, targets))
+    held: list[tuple[BufferHold, BufferHold, CopyOptions]] = list(zip(*holds, chosen, strict=True))
+    for position, (src, dst, option) in enumerate(held):
+        _hints(option)
+        if src.size != dst.size:
+            raise ValueError(f"size mismatch at index {position}: src {src.size}, dst {dst.size}")
+    copies = [copy for copy in held if copy[0].size]
+    if copies and takes_batches(queue):
+        starts = [n for n, copy in enumerate(copies) if n == 0 or copy[2] != copies[n - 1][2]]
+        call(
+            "cuMemcpyBatchAsync",
+            [driver.CUdeviceptr(dst.handle) for _, dst, _ in copies],
+            [driver.CUdeviceptr(src.handle) for src, _, _ in copies],
+            [src.size for src, _, _ in copies],
+            len(copies),
+            [_attributes(copies[start][2]) for start in starts],
+            starts,
+            len(starts),
+            queue.handle,
+        )
+    else:
+        # Everything else is a hint, but this order promises that the source is free on return.
+        wait = any(option.src_access_order == "during_api_call" for option in chosen)
+        if wait and is_capturing(queue):
+            raise ValueError("a captured copy cannot read its source during the call")
+        for src, dst, _ in copies:
+            call("cuMemcpyAsync", dst.handle, src.handle, src.size, queue.handle)
+        if wait:
+            queue.sync()
+    for buffer in sources + targets:
+        buffer._note_use(stream)

@@ -1,0 +1,206 @@
+"""Sharing OpenGL buffers and images with CUDA."""
+
+from __future__ import annotations
+
+from _thread import RLock
+
+from cuda.core._base.driver_calls import call
+from cuda.core._base.errors import is_forked_child
+from cuda.core._base.integers import as_integer
+from cuda.core._base.lifetime.owned_handle import HandleWrapper, OwnedHandle
+from cuda.core._base.sequences import as_list
+from cuda.core._devices.context import Context
+from cuda.core._devices.stream import to_stream
+from cuda.core._memory.buffer import Buffer, MemoryResource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from cuda.core.typing import DevicePointerType, IsStreamType
+
+# The values of CUgraphicsRegisterFlags.
+_FLAGS = {
+    "none": 0,
+    "read_only": 1,
+    "write_discard": 2,
+    "surface_load_store": 4,
+    "texture_gather": 8,
+}
+
+# Keeps the collector from unregistering a resource before the Buffer in the same cycle unmaps it.
+_mapped: set[OwnedHandle] = set()
+
+
+def _as_flags(flags: str | Iterable[str] | None) -> int:
+    if flags is None:
+        return 0
+    names = [flags] if isinstance(flags, str) else as_list(flags, "flags", "strings")
+    for name in names:
+        if not isinstance(name, str) or name not in _FLAGS:
+            raise ValueError(f"Unknown register flag {name!r}: use {', '.join(_FLAGS)}")
+    if {"read_only", "write_discard"} <= set(names):
+        raise ValueError("the flags read_only and write_discard exclude each other")
+    return sum(_FLAGS[name] for name in set(names))
+
+
+class _Mapping(MemoryResource):
+    """The resource of a mapped Buffer: freeing the buffer hands the memory back to OpenGL."""
+
+    def __init__(self, registration: OwnedHandle, context: Context, stream: IsStreamType) -> None:
+        self._context, self._lock = context, RLock()
+        self._stream = to_stream(stream)._share()
+        with context._activate():
+            call("cuGraphicsMapResources", 1, [registration.value], self._stream.handle)
+        self.registration: OwnedHandle | None = registration
+        _mapped.add(registration)
+
+    def unmap(self, stream: IsStreamType | None) -> None:
+        with self._lock:
+            if self.registration is None:
+                return
+            queue = self._stream if stream is None else to_stream(stream)._share()
+            with self._context._activate():
+                call("cuGraphicsUnmapResources", 1, [self.registration.value], queue.handle)
+            _mapped.discard(self.registration)
+            self.registration = None
+            self._stream.close()
+
+    def deallocate(self, ptr: DevicePointerType, size: int, *, stream: IsStreamType) -> None:
+        self.unmap(stream)
+
+    @property
+    def is_device_accessible(self) -> bool:
+        return True
+
+    @property
+    def is_host_accessible(self) -> bool:
+        return False
+
+    @property
+    def device_id(self) -> int:
+        return self._context._device_id
+
+
+class GraphicsResource(HandleWrapper):
+    """An OpenGL buffer or image that is registered with the current CUDA context.
+
+    Its OpenGL context must be current in the thread that registers, maps or closes it.
+    """
+
+    _context: Context
+    _lock: RLock
+    _entry_stream: IsStreamType | None = None
+    _mapping: _Mapping | None = None
+    _buffer: Buffer | None = None
+
+    def __init__(self) -> None:
+        raise RuntimeError(
+            "a GraphicsResource cannot be made directly: use from_gl_buffer() or from_gl_image()"
+        )
+
+    @classmethod
+    def _register(cls, function: str, *arguments: int) -> GraphicsResource:
+        self = object.__new__(cls)
+        self._lock = RLock()
+        self._context = context = Context._current()
+
+        def unregister(handle: int) -> None:
+            with context._activate():
+                call("cuGraphicsUnregisterResource", handle)
+
+        self._owned = OwnedHandle(int(call(function, *arguments)), unregister)
+        return self
+
+    @classmethod
+    def from_gl_buffer(
+        cls,
+        gl_buffer: int,
+        *,
+        flags: str | Iterable[str] | None = None,
+        stream: IsStreamType | None = None,
+    ) -> GraphicsResource:
+        """Register a buffer object. With `stream`, a `with` block maps it and gives the Buffer.
+
+        `flags` are any of "read_only", "write_discard", "surface_load_store" and "texture_gather".
+        """
+        name = as_integer(gl_buffer, "gl_buffer", bits=32)
+        queue = None if stream is None else to_stream(stream)
+        self = cls._register("cuGraphicsGLRegisterBuffer", name, _as_flags(flags))
+        self._entry_stream = queue
+        return self
+
+    @classmethod
+    def from_gl_image(
+        cls, image: int, target: int, *, flags: str | Iterable[str] | None = None
+    ) -> GraphicsResource:
+        """Register a texture or a renderbuffer. `target` is its kind, such as GL_TEXTURE_2D."""
+        name, kind = as_integer(image, "image", bits=32), as_integer(target, "target", bits=32)
+        return cls._register("cuGraphicsGLRegisterImage", name, kind, _as_flags(flags))
+
+    def map(self, *, stream: IsStreamType) -> Buffer:
+        """Take a buffer from OpenGL for the work on `stream`. Closing the result hands it back."""
+        with self._lock:
+            registration = self._hold()
+            if self.is_mapped:
+                raise RuntimeError("GraphicsResource is already mapped")
+            mapping = _Mapping(registration, self._context, stream)
+            try:
+                with self._context._activate():
+                    address, size = call("cuGraphicsResourceGetMappedPointer", registration.value)
+                    buffer = Buffer.from_handle(address, size, mapping, stream=stream)
+            except BaseException:
+                mapping.unmap(None)
+                raise
+            self._mapping, self._buffer = mapping, buffer
+            return buffer
+
+    def unmap(self, *, stream: IsStreamType | None = None) -> None:
+        """Close the mapped Buffer, after the work now on `stream` or else on the mapping's."""
+        with self._lock:
+            self._hold()
+            if not self.is_mapped:
+                raise RuntimeError("GraphicsResource is not mapped")
+            self._unmap(stream)
+
+    def _unmap(self, stream: IsStreamType | None) -> None:
+        if self._mapping is not None and self._buffer is not None:
+            self._buffer.close(stream)
+            # OpenGL gets its memory back now, even if a graph still holds the buffer.
+            self._mapping.unmap(stream)
+            self._mapping = self._buffer = None
+
+    def close(self, stream: IsStreamType | None = None) -> None:
+        """Unmap the resource if it is mapped, as `unmap` does, and unregister it."""
+        with self._lock:
+            queue = None if stream is None or not self.is_mapped else to_stream(stream)
+            try:
+                if not is_forked_child():
+                    self._unmap(queue)
+            finally:
+                self._entry_stream = self._mapping = self._buffer = None
+                super().close()
+
+    def __enter__(self) -> Any:
+        return self if self._entry_stream is None else self.map(stream=self._entry_stream)
+
+    @property
+    def is_mapped(self) -> bool:
+        """True between `map` and the closing of its Buffer."""
+        mapping = self._mapping
+        return mapping is not None and mapping.registration is not None
+
+    @property
+    def handle(self) -> int:
+        """The `CUgraphicsResource` as an int; 0 once closed."""
+        return self._value
+
+    @property
+    def resource_handle(self) -> int:
+        """The same as `handle`."""
+        return self._value
+
+    def __repr__(self) -> str:
+        state = " closed" if self.is_closed else " mapped" if self.is_mapped else ""
+        return f"<GraphicsResource handle={self.handle:#x}{state}>"

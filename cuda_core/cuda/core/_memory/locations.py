@@ -1,0 +1,44 @@
+"""Memory locations, and the differences between CUDA versions that concern memory."""
+
+from __future__ import annotations
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import call, member, supports
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._devices.stream import Stream
+
+# CUDA 12 keeps the forms that take a device ordinal under the plain names.
+_BY_LOCATION = "_v2" if driver.CUDA_VERSION < 13000 else ""
+ADVISE = f"cuMemAdvise{_BY_LOCATION}"
+PREFETCH = f"cuMemPrefetchAsync{_BY_LOCATION}"
+
+LEGACY_STREAMS = (0, 1)
+
+
+def location(kind: str, number: int = 0) -> driver.CUmemLocation:
+    """`kind` is "device", "host", "host_numa", "host_numa_current" or "invalid" (no place)."""
+    place = driver.CUmemLocation()
+    place.type = member("CUmemLocationType", f"CU_MEM_LOCATION_TYPE_{kind.upper()}")
+    place.id = number
+    return place
+
+
+def access(place: driver.CUmemLocation, protection: str) -> driver.CUmemAccessDesc:
+    """`protection` is "READWRITE", "READ" or "NONE"."""
+    description = driver.CUmemAccessDesc()
+    description.location = place
+    description.flags = member("CUmemAccess_flags", f"CU_MEM_ACCESS_FLAGS_PROT_{protection}")
+    return description
+
+
+def is_capturing(stream: Stream) -> bool:
+    handle = int(stream.handle)
+    return handle not in LEGACY_STREAMS and bool(call("cuStreamIsCapturing", handle))
+
+
+def takes_batches(stream: Stream) -> bool:
+    """The batch functions came with CUDA 13, and refuse the legacy stream and stream capture."""
+    legacy = int(stream.handle) in LEGACY_STREAMS
+    return supports(13000) and not legacy and not is_capturing(stream)

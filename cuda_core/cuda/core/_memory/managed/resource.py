@@ -1,0 +1,108 @@
+"""Managed memory from a stream-ordered pool."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import call, device_attribute, member, require
+from cuda.core._base.integers import as_index
+from cuda.core._base.options import options_or_default
+from cuda.core._devices.device import Device
+from cuda.core._memory.locations import location
+from cuda.core._memory.managed.buffer import ManagedBuffer
+from cuda.core._memory.pools.pool import Pool
+from cuda.core.typing import ManagedMemoryLocationType
+
+if TYPE_CHECKING:
+    from cuda.core._memory.buffer import StreamLike
+
+Preference = tuple[ManagedMemoryLocationType, int | None]
+
+
+@dataclass
+class ManagedMemoryResourceOptions:
+    """Where the memory prefers to be. With no type, -1 is the host and 0 and up are devices."""
+
+    __module__ = "cuda.core"
+
+    preferred_location: int | None = None
+    preferred_location_type: ManagedMemoryLocationType | str | None = None
+
+
+def _preference(options: ManagedMemoryResourceOptions) -> Preference | None:
+    kinds = ManagedMemoryLocationType
+    kind, number = options.preferred_location_type, options.preferred_location
+    if isinstance(number, Device):
+        number = number.device_id
+    elif number is not None:
+        number = as_index(number, "preferred_location")
+    if kind is None:
+        if number is None:
+            return None
+        kind, number = (kinds.HOST, None) if number == -1 else (kinds.DEVICE, number)
+    if kind not in list(kinds):
+        raise ValueError(f"preferred_location_type must be one of {', '.join(kinds)}, not {kind!r}")
+    if kind == kinds.HOST:
+        if number is not None:
+            raise ValueError(f"preferred_location must be None for the host, not {number}")
+        return kinds.HOST, None
+    if kind == kinds.HOST_NUMA and number is None:
+        number = device_attribute("HOST_NUMA_ID", Device().device_id)
+        if number < 0:
+            raise RuntimeError("the current device has no NUMA node: set preferred_location")
+    if number is None or number < 0:
+        raise ValueError(f"preferred_location must be a {kind} number >= 0, not {number}")
+    return kinds(kind), number
+
+
+class ManagedMemoryResource(Pool):
+    """A pool of managed memory: the current one, or a new one if there are `options`. CUDA 13."""
+
+    def __init__(
+        self, options: ManagedMemoryResourceOptions | dict[str, Any] | None = None
+    ) -> None:
+        require(13000, "ManagedMemoryResource")
+        chosen = options_or_default(ManagedMemoryResourceOptions, options)
+        self._preference = _preference(chosen)
+        kind, number = self._preference or ("invalid", None)
+        place = location(kind, number or 0)
+        for device_id in range(call("cuDeviceGetCount")):
+            if not device_attribute("CONCURRENT_MANAGED_ACCESS", device_id):
+                raise RuntimeError(
+                    f"managed pools need concurrent managed access, which device {device_id} lacks"
+                )
+        managed = member("CUmemAllocationType", "CU_MEM_ALLOCATION_TYPE_MANAGED")
+        if options is None:
+            self._adopt(call("cuMemGetMemPool", place, managed), False, ManagedBuffer)
+            self._keep_freed_memory()
+        else:
+            properties = driver.CUmemPoolProps()
+            properties.allocType, properties.location = managed, place
+            self._adopt(call("cuMemPoolCreate", properties), True, ManagedBuffer)
+
+    if TYPE_CHECKING:
+
+        def allocate(self, size: int, *, stream: StreamLike) -> ManagedBuffer: ...
+
+    @property
+    def preferred_location(self) -> Preference | None:
+        """The kind and number of the place that the memory prefers, or None."""
+        return self._preference
+
+    @property
+    def device_id(self) -> int:
+        """The device that the memory prefers, or -1."""
+        kind, number = self._preference or (None, None)
+        return number if kind == "device" and number is not None else -1
+
+    @property
+    def is_host_accessible(self) -> bool:
+        """True: the CPU can use the memory."""
+        return True
+
+    @property
+    def is_managed(self) -> bool:
+        """True: the driver migrates the memory on demand."""
+        return True

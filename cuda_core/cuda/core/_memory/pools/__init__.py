@@ -1,0 +1,1 @@
+"""Memory resources over the driver's pools."""

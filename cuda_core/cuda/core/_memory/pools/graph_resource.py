@@ -1,0 +1,137 @@
+"""Memory that a graph allocates each time it runs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import call, member
+from cuda.core._devices.device import Device
+from cuda.core._devices.stream import to_stream
+from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.locations import is_capturing
+from cuda.core._utils.cuda_utils import handle_return
+
+if TYPE_CHECKING:
+    from cuda.core._devices.stream import Stream
+    from cuda.core._memory.buffer import StreamLike
+    from cuda.core.typing import DevicePointerType
+
+
+def _attribute(name: str) -> Any:
+    return member("CUgraphMem_attribute", f"CU_GRAPH_MEM_ATTR_{name}")
+
+
+class GraphMemoryResourceAttributes:
+    """How much memory the graphs of one device use, in bytes. Assigning 0 resets a peak."""
+
+    __slots__ = ("_device_id",)
+
+    def __init__(self, device_id: int) -> None:
+        self._device_id = device_id
+
+    def _read(self, name: str) -> int:
+        return int(call("cuDeviceGetGraphMemAttribute", self._device_id, _attribute(name)))
+
+    def _reset(self, name: str, value: int) -> None:
+        if not hasattr(value, "__index__") or value.__index__():
+            raise AttributeError(f"{name.lower()} can only be reset to 0, not set to {value!r}")
+        zero = driver.cuuint64_t(0)
+        call("cuDeviceSetGraphMemAttribute", self._device_id, _attribute(name), zero)
+
+    @property
+    def reserved_mem_current(self) -> int:
+        """What the driver has set aside for graphs."""
+        return self._read("RESERVED_MEM_CURRENT")
+
+    @property
+    def reserved_mem_high(self) -> int:
+        """The peak of `reserved_mem_current`."""
+        return self._read("RESERVED_MEM_HIGH")
+
+    @reserved_mem_high.setter
+    def reserved_mem_high(self, value: int) -> None:
+        self._reset("RESERVED_MEM_HIGH", value)
+
+    @property
+    def used_mem_current(self) -> int:
+        """What is assigned to graphs now."""
+        return self._read("USED_MEM_CURRENT")
+
+    @property
+    def used_mem_high(self) -> int:
+        """The peak of `used_mem_current`."""
+        return self._read("USED_MEM_HIGH")
+
+    @used_mem_high.setter
+    def used_mem_high(self, value: int) -> None:
+        self._reset("USED_MEM_HIGH", value)
+
+    def __repr__(self) -> str:
+        names = [name for name in vars(type(self)) if not name.startswith("_")]
+        return f"{type(self).__name__}({', '.join(f'{n}={getattr(self, n)}' for n in names)})"
+
+
+def _free(ptr: int, size: int, *, stream: Stream) -> None:
+    result = driver.cuMemFreeAsync(ptr, stream.handle)
+    # Outside a capture this status means that the graph has not run, so nothing is allocated.
+    if result[0] != driver.CUresult.CUDA_ERROR_INVALID_VALUE or is_capturing(stream):
+        handle_return(result)
+
+
+class GraphMemoryResource(MemoryResource):
+    """Adds allocation and free nodes to a graph being captured. There is one for each device."""
+
+    _instances: ClassVar[dict[tuple[type, int], GraphMemoryResource]] = {}
+    _device_id: int
+
+    def __new__(cls, device_id: Device | int) -> GraphMemoryResource:
+        resource = super().__new__(cls)
+        resource._device_id = Device(device_id).device_id
+        return cls._instances.setdefault((cls, resource._device_id), resource)
+
+    def allocate(self, size: int, *, stream: StreamLike) -> Buffer:
+        """Return a Buffer that later nodes captured from `stream` can use."""
+        queue = to_stream(stream)
+        share = queue._share()
+        if not is_capturing(share):
+            raise RuntimeError("GraphMemoryResource cannot allocate on a non-capturing stream")
+        if (actual := queue.device.device_id) != self._device_id:
+            raise ValueError(f"the stream is on device {actual}, not on device {self._device_id}")
+        if not Buffer.from_handle(0, size).size:
+            return Buffer.from_handle(0, 0, self, stream=queue)
+        address = call("cuMemAllocAsync", size, share.handle)
+        return Buffer._init(address, size, self, stream=queue, release=_free)
+
+    def deallocate(self, ptr: DevicePointerType, size: int, *, stream: StreamLike) -> None:
+        """Free graph memory: inside the graph if `stream` is capturing, otherwise after it."""
+        queue = to_stream(stream)._share()
+        if address := Buffer.from_handle(ptr, size).handle:
+            call("cuMemFreeAsync", address, queue.handle)
+
+    def close(self) -> None:
+        """Do nothing: the driver owns graph memory. See `trim`."""
+
+    def trim(self) -> None:
+        """Give the memory that no running graph or live allocation uses back to the system."""
+        call("cuDeviceGraphMemTrim", self._device_id)
+
+    @property
+    def attributes(self) -> GraphMemoryResourceAttributes:
+        """The device's use of graph memory."""
+        return GraphMemoryResourceAttributes(self._device_id)
+
+    @property
+    def device_id(self) -> int:
+        """The device that holds the memory."""
+        return self._device_id
+
+    @property
+    def is_device_accessible(self) -> bool:
+        """True: kernels can use the memory."""
+        return True
+
+    @property
+    def is_host_accessible(self) -> bool:
+        """False: the CPU cannot use device memory."""
+        return False

@@ -1,0 +1,69 @@
+"""A file descriptor that stands for a pool or for physical memory in another process."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from multiprocessing import reduction
+from typing import Any
+from uuid import UUID
+
+from cuda.core._base.integers import as_integer
+
+
+class IPCAllocationHandle:
+    """Owns a file descriptor. `multiprocessing` can send it; a plain pickle cannot."""
+
+    def __init__(self, descriptor: int, uuid: UUID | None = None) -> None:
+        self._descriptor, self._uuid = descriptor, uuid
+        self._closer = weakref.finalize(self, os.close, descriptor)
+        self._closer.atexit = False  # type: ignore[misc]
+
+    @classmethod
+    def _duplicate(cls, source: int | IPCAllocationHandle) -> IPCAllocationHandle:
+        if isinstance(source, IPCAllocationHandle):
+            descriptor = int(source)
+        else:
+            descriptor = as_integer(source, "a file descriptor", bits=31)
+        try:
+            return cls(os.dup(descriptor), getattr(source, "uuid", None))
+        except OSError as error:
+            raise ValueError(f"cannot use file descriptor {descriptor}: {error.strerror}") from None
+
+    def close(self) -> None:
+        """Close the file descriptor."""
+        self._closer()
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the file descriptor has been closed."""
+        return not self._closer.alive
+
+    @property
+    def handle(self) -> int:
+        """The file descriptor, or -1 once closed."""
+        return -1 if self.is_closed else self._descriptor
+
+    @property
+    def uuid(self) -> UUID | None:
+        """The uuid of the pool, if it is known."""
+        return self._uuid
+
+    def __int__(self) -> int:
+        if self.is_closed:
+            raise ValueError("the IPCAllocationHandle has been closed")
+        return self._descriptor
+
+    def __reduce__(self) -> tuple[object, ...]:
+        raise TypeError("a file descriptor cannot be pickled; send it through multiprocessing")
+
+
+def _receive(sent: Any, uuid: UUID | None) -> IPCAllocationHandle:
+    return IPCAllocationHandle(sent.detach(), uuid)
+
+
+def _send(handle: IPCAllocationHandle) -> tuple[Any, ...]:
+    return _receive, (reduction.DupFd(int(handle)), handle.uuid)
+
+
+reduction.register(IPCAllocationHandle, _send)

@@ -1,0 +1,93 @@
+"""Page-locked host memory from a stream-ordered pool."""
+
+from __future__ import annotations
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import call, device_attribute, member, supports
+from cuda.core._base.integers import as_index
+from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.options import options_or_default
+from cuda.core._devices.device import Device
+from cuda.core._memory.locations import access, location
+from cuda.core._memory.pools.shareable_pool import ShareablePool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
+    from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
+
+
+@dataclass
+class PinnedMemoryResourceOptions:
+    """Whether a new pool can be shared, its limit in bytes (0 for none), and its NUMA node."""
+
+    __module__ = "cuda.core"
+
+    ipc_enabled: bool = False
+    max_size: int = 0
+    numa_id: int | None = None
+
+
+class PinnedMemoryResource(ShareablePool):
+    """A pool of pinned host memory: the current one, or a new one if there are `options`."""
+
+    __module__ = "cuda.core"
+
+    _numa_id = -1
+
+    def __init__(self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None) -> None:
+        chosen = options_or_default(PinnedMemoryResourceOptions, options)
+        if chosen.numa_id is not None:
+            self._numa_id = as_index(chosen.numa_id, "numa_id")
+            if self._numa_id < 0:
+                raise ValueError(f"numa_id must be >= 0, not {chosen.numa_id}")
+        elif chosen.ipc_enabled or not supports(13000):
+            # Shared pools, and all pools before CUDA 13, must name a node.
+            self._numa_id = max(device_attribute("HOST_NUMA_ID", Device().device_id), 0)
+        place = location("host") if self._numa_id < 0 else location("host_numa", self._numa_id)
+        support = f"HOST{'' if self._numa_id < 0 else '_NUMA'}_MEMORY_POOLS_SUPPORTED"
+        if supports(12090) and not device_attribute(support, Device().device_id):
+            raise RuntimeError(
+                "the device does not support this kind of host memory pool; "
+                "use LegacyPinnedMemoryResource"
+            )
+        if options is None and supports(13000):
+            pinned = member("CUmemAllocationType", "CU_MEM_ALLOCATION_TYPE_PINNED")
+            self._adopt(call("cuMemGetMemPool", place, pinned), False)
+            self._keep_freed_memory()
+        else:
+            self._create(place, chosen.max_size, chosen.ipc_enabled)
+        self._admit_devices()
+
+    def _admit_devices(self) -> None:
+        """A host pool starts out accessible to the CPU alone."""
+        for device_id in range(call("cuDeviceGetCount")):
+            # A device without host pools refuses, which must not keep the others out.
+            driver.cuMemPoolSetAccess(
+                self.handle, [access(location("device", device_id), "READWRITE")], 1
+            )
+
+    @classmethod
+    def from_allocation_handle(cls, alloc_handle: int | IPCAllocationHandle) -> Self:
+        """Import another process's pool. A file descriptor given as an int is duplicated."""
+        from cuda.core._memory.pools import ipc
+
+        pool = ipc.import_pool(cls, alloc_handle)
+        pool._admit_devices()
+        return pool
+
+    @property
+    def numa_id(self) -> int:
+        """The NUMA node that holds the memory, or -1 if the system chooses or it is unknown."""
+        return self._numa_id
+
+    @property
+    def device_id(self) -> int:
+        """-1: the memory belongs to no device."""
+        return -1
+
+    @property
+    def is_host_accessible(self) -> bool:
+        """True: the CPU can use the memory."""
+        return True

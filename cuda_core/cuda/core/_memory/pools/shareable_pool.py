@@ -1,0 +1,87 @@
+"""What device and pinned pools share: being created, exported and imported."""
+
+from __future__ import annotations
+
+from cuda.core._memory.pools.pool import Pool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Self
+    from uuid import UUID
+
+    from cuda.bindings.driver import CUmemLocation
+    from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
+
+
+class ShareablePool(Pool):
+    """Base of the pools whose buffers other processes can map."""
+
+    _allocation_handle: IPCAllocationHandle | None = None
+    _uuid: UUID | None = None
+    _is_mapped = False
+
+    def _create(self, place: CUmemLocation, max_size: int, ipc_enabled: bool) -> None:
+        from cuda.bindings import driver
+        from cuda.core._base.driver_calls import call
+
+        properties = driver.CUmemPoolProps()
+        properties.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
+        properties.location = place
+        properties.maxSize = max_size
+        if ipc_enabled:
+            from cuda.core._memory.pools import ipc
+
+            properties.handleTypes = ipc.POSIX_FD
+        self._adopt(call("cuMemPoolCreate", properties), True)
+        if ipc_enabled:
+            ipc.export_pool(self)
+
+    @property
+    def is_ipc_enabled(self) -> bool:
+        """Whether other processes can map the pool's buffers."""
+        return self._allocation_handle is not None
+
+    @property
+    def is_mapped(self) -> bool:
+        """Whether the pool was imported from another process."""
+        return self._is_mapped
+
+    @property
+    def uuid(self) -> UUID | None:
+        """What identifies a shared pool in every process, or None."""
+        return self._uuid
+
+    @property
+    def allocation_handle(self) -> IPCAllocationHandle:
+        """The file descriptor from which another process can import the pool."""
+        if self.is_closed:
+            raise RuntimeError(f"{type(self).__name__} has been closed")
+        if self._allocation_handle is None:
+            raise RuntimeError("the memory resource is not IPC-enabled: pass ipc_enabled=True")
+        return self._allocation_handle
+
+    def register(self, uuid: UUID) -> Self:
+        """Let pickled buffers find this pool by `uuid`. Return the pool registered for it."""
+        from cuda.core._memory.pools import ipc
+
+        return ipc.register(self, uuid)
+
+    @classmethod
+    def from_registry(cls, uuid: UUID) -> Self:
+        """Return the pool that this process has created or imported under `uuid`."""
+        from cuda.core._memory.pools import ipc
+
+        return ipc.from_registry(cls, uuid)
+
+    def close(self) -> None:
+        """Stop allocating. An owned pool is destroyed once its last buffer is freed."""
+        try:
+            super().close()
+        finally:
+            if self._allocation_handle is not None:
+                self._allocation_handle.close()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Plain pickles carry the uuid alone; `multiprocessing` also sends the descriptor."""
+        _ = self.allocation_handle
+        return type(self).from_registry, (self._uuid,)

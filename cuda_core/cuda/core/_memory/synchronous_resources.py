@@ -1,0 +1,92 @@
+"""Resources that allocate at once, rather than in stream order."""
+
+from __future__ import annotations
+
+from cuda.core._base.driver_calls import call
+from cuda.core._devices.stream import to_stream
+from cuda.core._memory.buffer import Buffer, MemoryResource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cuda.core._memory.buffer import StreamLike
+    from cuda.core.typing import DevicePointerType
+
+
+class _SynchronousResource(MemoryResource):
+    _frees_late = True
+    _allocate: Callable[[int], int]
+    _free_function: str
+
+    def allocate(self, size: int, *, stream: StreamLike | None = None) -> Buffer:
+        """Return a Buffer of `size` bytes. Freeing it waits for `stream`."""
+        # An empty buffer checks both arguments before there is anything to leak.
+        size = Buffer.from_handle(0, size, self, stream=stream).size
+        address = self._allocate(size) if size else 0
+        try:
+            return Buffer.from_handle(address, size, self, stream=stream)
+        except RuntimeError:  # another thread has closed the stream
+            _SynchronousResource.deallocate(self, address, size)
+            raise
+
+    def deallocate(
+        self, ptr: DevicePointerType, size: int, *, stream: StreamLike | None = None
+    ) -> None:
+        """Wait for `stream`, then free the memory at `ptr`."""
+        queue = None if stream is None else to_stream(stream)._share()
+        if address := Buffer.from_handle(ptr, size).handle:
+            try:
+                if queue is not None:
+                    queue.sync()
+            finally:
+                call(self._free_function, address)
+
+    @property
+    def is_device_accessible(self) -> bool:
+        """True: kernels can use the memory."""
+        return True
+
+
+class LegacyPinnedMemoryResource(_SynchronousResource):
+    """Page-locked host memory, allocated one buffer at a time. It needs a current context."""
+
+    _free_function = "cuMemFreeHost"
+
+    def _allocate(self, size: int) -> int:
+        return int(call("cuMemAllocHost", size))
+
+    @property
+    def is_host_accessible(self) -> bool:
+        """True: the CPU can use the memory."""
+        return True
+
+    @property
+    def device_id(self) -> int:
+        """-1: the memory belongs to no device."""
+        return -1
+
+
+class SynchronousDeviceMemoryResource(_SynchronousResource):
+    """Device memory, for devices that have no pools."""
+
+    _free_function = "cuMemFree"
+
+    def __init__(self, device_id: int) -> None:
+        self._device_id = device_id
+
+    def _allocate(self, size: int) -> int:
+        from cuda.core._devices.device import Device
+
+        with Device(self._device_id)._bound_context()._activate():
+            return int(call("cuMemAlloc", size))
+
+    @property
+    def is_host_accessible(self) -> bool:
+        """False: the CPU cannot use device memory."""
+        return False
+
+    @property
+    def device_id(self) -> int:
+        """The device that holds the memory."""
+        return self._device_id

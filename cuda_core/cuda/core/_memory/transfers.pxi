@@ -1,0 +1,65 @@
+# Copying between buffers, and the value that a fill repeats.
+
+
+cdef int copy(object destination, object source, object stream, object options) except -1:
+    cdef cydriver.CUresult status
+    if not isinstance(destination, Buffer) or not isinstance(source, Buffer):
+        other = source if isinstance(destination, Buffer) else destination
+        raise TypeError(
+            f"can only copy between Buffers, not {type(other).__name__}: "
+            "for an array, use StridedMemoryView.copy_from"
+        )
+    cdef Buffer dst = <Buffer>destination, src = <Buffer>source
+    check_open(dst)
+    check_open(src)
+    cdef Stream queue = as_stream(stream)
+    if dst.nbytes != src.nbytes:
+        raise ValueError(f"buffer sizes mismatch: src has {src.nbytes} bytes, dst {dst.nbytes}")
+    if options is not None:
+        from cuda.core._memory.copies import copy_batch
+        copy_batch(queue, [src], [dst], options=[options])
+        return 0
+    if src.nbytes == 0:
+        return 0
+    cdef int held = 0
+    hold_stream(queue)
+    try:
+        held += src.enter()
+        held += dst.enter()
+        with nogil:
+            status = cydriver.cuMemcpyAsync(dst.address, src.address, src.nbytes, queue._pointer)
+        check(status, "cuMemcpyAsync")
+        note_use(src, queue)
+        note_use(dst, queue)
+    finally:
+        if held > 1:
+            dst.leave()
+        if held > 0:
+            src.leave()
+        release_stream(queue)
+    return 0
+
+
+cdef int read_pattern(object value, uint32_t* pattern) except -1:
+    """Return the width of a fill value in bytes."""
+    if type(value) is int or (not PyObject_CheckBuffer(value) and hasattr(value, "__index__")):
+        value = PyNumber_Index(value)
+        if not 0 <= value <= 255:
+            raise OverflowError(f"an int value must be from 0 to 255, not {value}; pass bytes")
+        pattern[0] = value
+        return 1
+    try:
+        data = memoryview(value).tobytes()
+    except TypeError:
+        raise TypeError(f"value must be an int or bytes-like, not {type(value).__name__}") from None
+    if len(data) not in (1, 2, 4):
+        raise ValueError(f"value must be 1, 2, or 4 bytes, not {len(data)}")
+    pattern[0] = int.from_bytes(data, sys.byteorder)
+    return len(data)
+
+
+def as_pattern(value):
+    """A fill value and its width in bytes."""
+    cdef uint32_t pattern = 0
+    cdef int width = read_pattern(value, &pattern)
+    return pattern, width

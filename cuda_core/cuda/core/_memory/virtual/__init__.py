@@ -1,0 +1,1 @@
+"""Memory from the driver's virtual memory calls."""

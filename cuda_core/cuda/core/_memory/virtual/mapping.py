@@ -1,0 +1,69 @@
+"""Physical memory and the address ranges that map it, each released with its last reference."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import call
+from cuda.core._base.exceptions import CUDAError, CUDAWarning
+from cuda.core._base.lifetime.keep_alive import call_destructor
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from cuda.core._memory.virtual.options import Placement
+
+
+class _Owner:
+    """Undoes driver calls, last first, when dropped."""
+
+    def __init__(self) -> None:
+        self._undo: list[tuple[str, tuple[int, ...]]] = []
+
+    def __del__(self) -> None:
+        if not sys.is_finalizing():
+            call_destructor(self._release)
+
+    def _release(self) -> None:
+        for name, arguments in reversed(self._undo):
+            try:
+                call(name, *arguments)
+            except CUDAError as error:
+                warnings.warn(f"could not free virtual memory: {error}", CUDAWarning, stacklevel=1)
+
+
+class Chunk(_Owner):
+    """One physical allocation. `sharing` is the kind of handle that it can be exported as."""
+
+    def __init__(self, handle: driver.CUmemGenericAllocationHandle, size: int, sharing: str | None):
+        super().__init__()
+        self.handle, self.size, self.sharing = int(handle), size, sharing
+        self._undo.append(("cuMemRelease", (self.handle,)))
+
+    @classmethod
+    def create(cls, size: int, placement: Placement) -> Chunk:
+        return cls(call("cuMemCreate", size, placement.properties, 0), size, placement.sharing)
+
+
+class Mapping(_Owner):
+    """One reserved address range, and the chunks that fill it."""
+
+    def __init__(self, size: int, alignment: int, hint: int) -> None:
+        super().__init__()
+        self.chunks: list[Chunk] = []
+        self.address, self.size = int(call("cuMemAddressReserve", size, alignment, hint, 0)), size
+        self._undo.append(("cuMemAddressFree", (self.address, size)))
+
+    def fill(self, chunks: Sequence[Chunk], access: Sequence[list[driver.CUmemAccessDesc]]) -> None:
+        """Map each chunk after the one before, with its own list of access rights."""
+        self.chunks, self.access = list(chunks), list(access)
+        starts = accumulate((chunk.size for chunk in chunks), initial=self.address)
+        for chunk, rights, start in zip(chunks, access, starts, strict=False):
+            call("cuMemMap", start, chunk.size, 0, chunk.handle, 0)
+            self._undo.append(("cuMemUnmap", (start, chunk.size)))
+            if rights:
+                call("cuMemSetAccess", start, chunk.size, rights, len(rights))
