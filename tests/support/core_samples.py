@@ -13,7 +13,7 @@ import numpy as np
 import cuda.core
 from cuda.bindings import driver
 from cuda.core import checkpoint, graph, system, texture, utils
-from cuda.core._utils.cuda_utils import checked_call
+from cuda.core._base.driver_calls import call
 from support.kernels import declared
 
 MAJOR = driver.CUDA_VERSION // 1000
@@ -165,7 +165,7 @@ def current(device):
 
 
 def managed_address():
-    return int(checked_call(driver.cuMemAllocManaged, 64, 1))
+    return int(call(driver.cuMemAllocManaged, 64, 1))
 
 
 def retired(buffer):

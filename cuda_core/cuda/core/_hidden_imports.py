@@ -17,9 +17,11 @@ import cuda.core._arrays.strided_copy
 import cuda.core._arrays.tensor_map
 import cuda.core._arrays.view
 import cuda.core._arrays.viewable_args
+import cuda.core._base.driver_calls
 import cuda.core._base.error_messages
 import cuda.core._base.errors
 import cuda.core._base.exceptions
+import cuda.core._base.flags
 import cuda.core._base.lifetime.keep_alive
 import cuda.core._base.options
 import cuda.core._base.sequences

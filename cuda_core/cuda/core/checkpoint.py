@@ -5,15 +5,13 @@ The order is lock, checkpoint, restore, unlock. It needs a driver for CUDA 12.8 
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from cuda.bindings import driver
-from cuda.core._base.errors import ensure_initialized
+from cuda.core._base.driver_calls import call
 from cuda.core._compiler.options.option_kinds import natural
-from cuda.core._utils.cuda_utils import checked_call
 
 if TYPE_CHECKING:
     from cuda.core.typing import ProcessStateType
@@ -23,10 +21,10 @@ __all__ = ["Process"]
 _STATES: tuple[ProcessStateType, ...] = ("running", "locked", "checkpointed", "failed")
 
 
-def _from_driver(name: str, version: str = "12.8") -> Any:
-    if not hasattr(driver, name):
-        raise RuntimeError(f"{name} needs a build for CUDA {version} or newer")
-    return getattr(driver, name)
+def _require_build(version: int, feature: str) -> None:
+    if version > driver.CUDA_VERSION:
+        needed = f"{version // 1000}.{version % 1000 // 10}"
+        raise RuntimeError(f"{feature} needs a build for CUDA {needed} or newer")
 
 
 def _uuid(value: object) -> driver.CUuuid:
@@ -43,13 +41,14 @@ def _uuid(value: object) -> driver.CUuuid:
     return uuid
 
 
-def _restore_arguments(gpu_mapping: Mapping[Any, Any]) -> Any:
+def _restore_arguments(gpu_mapping: Mapping[Any, Any]) -> driver.CUcheckpointRestoreArgs:
+    _require_build(13000, "gpu_mapping")
     pairs = []
     for old, new in gpu_mapping.items():
-        pair = _from_driver("CUcheckpointGpuPair", "13.0")()
+        pair = driver.CUcheckpointGpuPair()
         pair.oldUuid, pair.newUuid = _uuid(old), _uuid(new)
         pairs.append(pair)
-    arguments = _from_driver("CUcheckpointRestoreArgs")()
+    arguments = driver.CUcheckpointRestoreArgs()
     arguments.gpuPairs, arguments.gpuPairsCount = pairs, len(pairs)
     return arguments
 
@@ -63,12 +62,7 @@ class Process:
         self._pid = natural("pid", pid)
         if not self._pid:
             raise ValueError("pid must be positive")
-
-    def _call(self, action: str, *arguments: object) -> Any:
-        # In a locked process cuInit would block, and that process has called it already.
-        if self._pid != os.getpid():
-            ensure_initialized()
-        return checked_call(_from_driver(f"cuCheckpointProcess{action}"), self._pid, *arguments)
+        _require_build(12080, "checkpoint.Process")
 
     @property
     def pid(self) -> int:
@@ -78,24 +72,24 @@ class Process:
     @property
     def state(self) -> ProcessStateType:
         """One of "running", "locked", "checkpointed" and "failed"."""
-        if (state := int(self._call("GetState"))) >= len(_STATES):
+        if (state := int(call(driver.cuCheckpointProcessGetState, self._pid))) >= len(_STATES):
             raise RuntimeError(f"The driver reports the unknown process state {state}")
         return _STATES[state]
 
     @property
     def restore_thread_id(self) -> int:
         """The id of the thread that must be running for `restore` to work."""
-        return int(self._call("GetRestoreThreadId"))
+        return int(call(driver.cuCheckpointProcessGetRestoreThreadId, self._pid))
 
     def lock(self, timeout_ms: int = 0) -> None:
         """Let the process's CUDA work finish, and block new calls. 0 waits without limit."""
-        arguments = _from_driver("CUcheckpointLockArgs")()
+        arguments = driver.CUcheckpointLockArgs()
         arguments.timeoutMs = natural("timeout_ms", timeout_ms)
-        self._call("Lock", arguments)
+        call(driver.cuCheckpointProcessLock, self._pid, arguments)
 
     def checkpoint(self) -> None:
         """Copy a locked process's device memory to the host, and release its GPUs."""
-        self._call("Checkpoint", None)
+        call(driver.cuCheckpointProcessCheckpoint, self._pid, None)
 
     def restore(self, gpu_mapping: Mapping[Any, Any] | None = None) -> None:
         """Put a checkpointed process back on GPUs, still locked.
@@ -104,11 +98,15 @@ class Process:
         """
         if gpu_mapping is not None and not isinstance(gpu_mapping, Mapping):
             raise TypeError(f"gpu_mapping must be a mapping, not {type(gpu_mapping).__name__}")
-        self._call("Restore", _restore_arguments(gpu_mapping) if gpu_mapping else None)
+        call(
+            driver.cuCheckpointProcessRestore,
+            self._pid,
+            _restore_arguments(gpu_mapping) if gpu_mapping else None,
+        )
 
     def unlock(self) -> None:
         """Let a locked process call CUDA again."""
-        self._call("Unlock", None)
+        call(driver.cuCheckpointProcessUnlock, self._pid, None)
 
     def __repr__(self) -> str:
         return f"Process({self._pid})"

@@ -1,8 +1,12 @@
+import pickle
+
 import pytest
 
 from cuda.bindings import driver, nvrtc
 from cuda.core import CUDAError, CUDAOutOfMemoryError, CUDAWarning, Device, NVRTCError
-from cuda.core._utils.cuda_utils import checked_call, handle_return
+from cuda.core._base.driver_calls import call
+from cuda.core._base.exceptions import add_explanation
+from cuda.core._utils.cuda_utils import handle_return
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import ready, run_python
 
@@ -36,7 +40,47 @@ def test_errors_name_the_call_and_say_whether_the_context_survives(fake):
         stream.record()
     assert isinstance(caught.value, MemoryError)
     with pytest.raises(CUDAError, match=r"INVALID_DEVICE.*cuDeviceGet"):
-        checked_call(driver.cuDeviceGet, 7)
+        call(driver.cuDeviceGet, 7)
+
+
+@on_fake_driver
+def test_errors_keep_their_status_and_function_through_explanations_and_pickles(fake):
+    stream, _ = ready()
+    fake.fail_next("cuStreamSynchronize", 987)
+    for attempt, status, function in (
+        (stream.sync, 987, "cuStreamSynchronize"),
+        (lambda: call(driver.cuDeviceGet, 7), Status.CUDA_ERROR_INVALID_DEVICE, "cuDeviceGet"),
+        (lambda: handle_return(driver.cuDeviceGet(7)), Status.CUDA_ERROR_INVALID_DEVICE, None),
+    ):
+        with pytest.raises(CUDAError) as caught:
+            attempt()
+        add_explanation(caught.value, "Because.")
+        error = pickle.loads(pickle.dumps(caught.value))
+        assert (type(error.status), error.status, error.function) == (Status, status, function)
+        assert str(error).endswith(". Because.")
+
+
+@on_fake_driver
+def test_call_starts_the_driver_when_a_function_needs_it(fake):
+    assert call(driver.cuDriverGetVersion) > 0
+    assert driver.cuDeviceGetCount()[0] == Status.CUDA_ERROR_NOT_INITIALIZED
+    assert call(driver.cuDeviceGetCount) > 0
+
+
+def test_call_serves_nvrtc_without_the_driver():
+    result = run_python(
+        "from cuda.bindings import nvrtc\n"
+        "from cuda.core import NVRTCError\n"
+        "from cuda.core._base.driver_calls import call\n"
+        "program = call(nvrtc.nvrtcCreateProgram, b'int x = undeclared;', b'a.cu', 0, [], [])\n"
+        "try:\n"
+        "    call(nvrtc.nvrtcCompileProgram, program, 0, [])\n"
+        "except NVRTCError as error:\n"
+        "    print(error.status.name, error.function, 'undeclared' in str(error))\n"
+        "print('libcuda.so' in open('/proc/self/maps').read())"
+    )
+    expected = ["NVRTC_ERROR_COMPILATION", "nvrtcCompileProgram", "True", "False"]
+    assert result.stdout.split() == expected, result.stderr
 
 
 @on_fake_driver
@@ -115,6 +159,6 @@ def test_a_real_fault_says_that_the_context_is_lost():
 def test_the_context_survives_running_out_of_memory():
     stream, _ = ready()
     with pytest.raises(CUDAOutOfMemoryError, match="still usable"):
-        checked_call(driver.cuMemAlloc, 1 << 45)
+        call(driver.cuMemAlloc, 1 << 45)
     stream.sync()
     assert stream.record() is not None

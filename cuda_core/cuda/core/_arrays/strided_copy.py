@@ -98,10 +98,10 @@ def _copy_on_stream(dst: StridedMemoryView, src: StridedMemoryView, stream: Stre
         dst_at = to + sum(i * axis[0] for i, axis in zip(position, merged, strict=True))
         src_at = origin + sum(i * axis[1] for i, axis in zip(position, merged, strict=True))
         if rows is None:
-            call("cuMemcpyAsync", dst_at, src_at, width, stream.handle)
+            call(driver.cuMemcpyAsync, dst_at, src_at, width, stream.handle)
         else:
             rows.dstDevice, rows.srcDevice = driver.CUdeviceptr(dst_at), driver.CUdeviceptr(src_at)
-            call("cuMemcpy2DAsync", rows, stream.handle)
+            call(driver.cuMemcpy2DAsync, rows, stream.handle)
 
 
 def copy_view(

@@ -19,6 +19,8 @@ from cuda.core._pickles import versioned
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from cuda.core._base.driver_calls import DriverFunction
+
 _MAP_BYTES = 128
 _MAX_RANK = 5
 _MAX_BOX = 256
@@ -217,7 +219,7 @@ class TensorMapDescriptor:
     @classmethod
     def _encode(
         cls,
-        kind: str,
+        encoder: DriverFunction,
         view: StridedMemoryView,
         options: TensorMapDescriptorOptions,
         window: Iterable[object],
@@ -229,7 +231,7 @@ class TensorMapDescriptor:
         steps = _integers("element_strides", steps, len(extents), _MAX_ELEMENT_STRIDE)
         self = cls.__new__(cls)
         self._map = call(
-            f"cuTensorMapEncode{kind}",
+            encoder,
             driver.CUtensorMapDataType(_data_type(view, options.data_type)),
             len(extents),
             view.ptr,
@@ -244,7 +246,8 @@ class TensorMapDescriptor:
             driver.CUtensorMapL2promotion(options.l2_promotion),
             driver.CUtensorMapFloatOOBfill(options.oob_fill),
         )
-        self._kind, self._view, self._device = kind, view, Device()
+        self._kind = encoder.__name__.removeprefix("cuTensorMapEncode")
+        self._view, self._device = view, Device()
         self._span = view._layout.required_size_in_bytes()
         self._check_device(view)
         return self
@@ -273,7 +276,12 @@ class TensorMapDescriptor:
         row = box[-1] * view._layout.itemsize if box else 0
         if options.interleave is TensorMapInterleave.NONE and row % _ALIGNMENT:
             raise ValueError(f"box_dim[-1] spans {row} bytes, which is not a multiple of 16")
-        return cls._encode("Tiled", view, options, [[driver.cuuint32_t(n) for n in reversed(box)]])
+        return cls._encode(
+            driver.cuTensorMapEncodeTiled,
+            view,
+            options,
+            [[driver.cuuint32_t(n) for n in reversed(box)]],
+        )
 
     @classmethod
     def _from_im2col(
@@ -289,7 +297,9 @@ class TensorMapDescriptor:
         if any(not corner or len(corner) != len(view.shape) - 2 for corner in corners):
             raise ValueError("im2col needs rank 3 to 5, and corners of two elements fewer")
         window = [*corners, channels_per_pixel, pixels_per_column]
-        return cls._encode("Im2col", view, TensorMapDescriptorOptions((), **fields), window)
+        return cls._encode(
+            driver.cuTensorMapEncodeIm2col, view, TensorMapDescriptorOptions((), **fields), window
+        )
 
     @classmethod
     def _from_im2col_wide(
@@ -313,7 +323,7 @@ class TensorMapDescriptor:
         )
         options = TensorMapDescriptorOptions((), swizzle=swizzle, **fields)
         modes = [driver.CUtensorMapIm2ColWideMode(mode)]
-        return cls._encode("Im2colWide", view, options, window, modes)
+        return cls._encode(driver.cuTensorMapEncodeIm2colWide, view, options, window, modes)
 
     def _check_device(self, view: StridedMemoryView) -> None:
         device_type, device_id = view.__dlpack_device__()
@@ -337,7 +347,7 @@ class TensorMapDescriptor:
         needed, offered = self._span, view._layout.max_offset + 1
         if offered * view._layout.itemsize < needed:
             raise ValueError(f"the map spans {needed} bytes, more than the new tensor holds")
-        call("cuTensorMapReplaceAddress", self._map, view.ptr)
+        call(driver.cuTensorMapReplaceAddress, self._map, view.ptr)
         self._view = view
 
     @property

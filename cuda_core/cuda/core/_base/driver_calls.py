@@ -1,29 +1,89 @@
-"""Driver calls by name, and checks that the toolkit and the driver are new enough."""
+"""Calls to the driver and NVRTC from Python, and checks that the driver is new enough."""
 
 from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.errors import ensure_initialized
-from cuda.core._utils.cuda_utils import checked_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from enum import IntEnum
+    from typing import (
+        Any,
+        NoReturn,
+        ParamSpec,
+        Protocol,
+        TypeAlias,
+        TypeVar,
+        TypeVarTuple,
+        overload,
+    )
+
+    P = ParamSpec("P")
+    First = TypeVar("First")
+    Second = TypeVar("Second")
+    Rest = TypeVarTuple("Rest")
+    Function = TypeVar("Function", bound=Callable[..., object])
+
+    # For a function that is chosen at run time.
+    DriverFunction: TypeAlias = Callable[..., Any]
+
+    class _Call(Protocol):
+        # Only a DriverFunction, whose result is unknown, matches the first form.
+        @overload
+        def __call__(
+            self, function: Callable[P, NoReturn], /, *args: P.args, **kwargs: P.kwargs
+        ) -> Any: ...
+        @overload
+        def __call__(
+            self, function: Callable[P, tuple[IntEnum]], /, *args: P.args, **kwargs: P.kwargs
+        ) -> None: ...
+        @overload
+        def __call__(
+            self, function: Callable[P, tuple[IntEnum, First]], /, *args: P.args, **kwargs: P.kwargs
+        ) -> First: ...
+        @overload
+        def __call__(
+            self,
+            function: Callable[P, tuple[IntEnum, First, Second, *Rest]],
+            /,
+            *args: P.args,
+            **kwargs: P.kwargs,
+        ) -> tuple[First, Second, *Rest]: ...
 
 
-def call(name: str, *args: object) -> Any:
-    ensure_initialized()
-    return checked_call(getattr(driver, name), *args)
+def _call(function: DriverFunction, /, *args: Any, **kwargs: Any) -> Any:
+    """Return the outputs of a driver or NVRTC function: None, one value or a tuple.
+
+    A failure raises CUDAError. The driver is started only if the function turns out to need it.
+    """
+    result = function(*args, **kwargs)
+    if result[0] is driver.CUresult.CUDA_ERROR_NOT_INITIALIZED:
+        ensure_initialized()
+        result = function(*args, **kwargs)
+    if result[0]:
+        from cuda.core._base.error_messages import error_for
+
+        program = args[0] if function.__name__ == "nvrtcCompileProgram" else None
+        raise error_for(result[0], function.__name__, program)
+    return result[1] if len(result) == 2 else result[1:] or None
 
 
-def member(enum: str, name: str) -> Any:
-    """A member of one of the driver's enums, which only some toolkits may have."""
-    return getattr(getattr(driver, enum), name)
+call: _Call = _call
+
+
+def as_in_cuda_13(function: Function, suffix: str = "_v2") -> Function:
+    """CUDA 12 keeps an older form under the plain name, and CUDA 13's under `suffix`."""
+    if driver.CUDA_VERSION >= 13000:
+        return function
+    revised: Function = getattr(driver, function.__name__ + suffix)
+    return revised
 
 
 def supports(version: int) -> bool:
     """Whether both the toolkit of this build and the running driver are as new as `version`."""
-    return version <= driver.CUDA_VERSION and version <= call("cuDriverGetVersion")
+    return version <= driver.CUDA_VERSION and version <= call(driver.cuDriverGetVersion)
 
 
 def require(version: int, feature: str) -> None:
@@ -32,11 +92,10 @@ def require(version: int, feature: str) -> None:
     if version > driver.CUDA_VERSION:
         culprit, found = "this package was built for", driver.CUDA_VERSION
     else:
-        culprit, found = "the driver supports", call("cuDriverGetVersion")
+        culprit, found = "the driver supports", call(driver.cuDriverGetVersion)
     needed, have = (f"{number // 1000}.{number % 1000 // 10}" for number in (version, found))
     raise RuntimeError(f"{feature} needs CUDA {needed} or later, but {culprit} CUDA {have}")
 
 
-def device_attribute(name: str, device_id: int) -> int:
-    attribute = member("CUdevice_attribute", f"CU_DEVICE_ATTRIBUTE_{name}")
-    return int(call("cuDeviceGetAttribute", attribute, device_id))
+def device_attribute(attribute: driver.CUdevice_attribute, device_id: int) -> int:
+    return call(driver.cuDeviceGetAttribute, attribute, device_id)

@@ -7,6 +7,11 @@ from cuda.bindings._support.checking import HARDWARE_FAULTS, KERNEL_FAULTS
 from cuda.core._base.errors import is_in_host_function, was_forked
 from cuda.core._base.exceptions import CUDAError, CUDAOutOfMemoryError, NVRTCError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from enum import IntEnum
+    from typing import Any
+
 # The driver and the runtime give these statuses the same numbers.
 _OUT_OF_MEMORY = 2
 _NOT_INITIALIZED = 3
@@ -35,46 +40,54 @@ def _text(result: tuple[object, bytes | None], fallback: str) -> str:
     return result[1].decode(errors="replace") if result[1] else fallback
 
 
-def _error(code: int, name: str, description: str, call: str | None) -> CUDAError:
-    message = f"{name}: {description} (in {call})." if call else f"{name}: {description}."
-    advice = FORK_ADVICE if code == _NOT_INITIALIZED and was_forked() else _ADVICE.get(code)
-    if code == _NOT_PERMITTED and is_in_host_function():
+def _error(status: IntEnum, name: str, description: str, function: str | None) -> CUDAError:
+    message = f"{name}: {description} (in {function})." if function else f"{name}: {description}."
+    advice = FORK_ADVICE if status == _NOT_INITIALIZED and was_forked() else _ADVICE.get(status)
+    if status == _NOT_PERMITTED and is_in_host_function():
         advice = "A host function must not call CUDA: hand the work to another thread."
-    kind = CUDAOutOfMemoryError if code == _OUT_OF_MEMORY else CUDAError
-    return kind(f"{message} {advice}" if advice else message)
+    kind = CUDAOutOfMemoryError if status == _OUT_OF_MEMORY else CUDAError
+    return kind(f"{message} {advice}" if advice else message, status=status, function=function)
 
 
-def driver_error(code: int, call: str | None) -> CUDAError:
-    """The exception for a driver status."""
+def driver_error(code: int, function: str | None) -> CUDAError:
     try:
         status = driver.CUresult(code)
     except ValueError:
-        return _error(code, f"CUDA error {code}", "a status newer than this build", call)
+        unlisted = driver.CUresult._unlisted(code)
+        return _error(unlisted, f"CUDA error {code}", "a status newer than this build", function)
     name = _text(driver.cuGetErrorName(status), status.name)
-    return _error(code, name, _text(driver.cuGetErrorString(status), "no description"), call)
+    return _error(status, name, _text(driver.cuGetErrorString(status), "no description"), function)
 
 
-def runtime_error(code: int, call: str | None) -> CUDAError:
-    """The exception for a runtime status."""
+def _runtime_error(status: Any, function: str | None) -> CUDAError:
     from cuda.bindings import runtime
 
-    status = runtime.cudaError_t(code)
-    name = _text(runtime.cudaGetErrorName(status), f"CUDA error {code}")
-    return _error(code, name, _text(runtime.cudaGetErrorString(status), "no description"), call)
+    name = _text(runtime.cudaGetErrorName(status), f"CUDA error {int(status)}")
+    description = _text(runtime.cudaGetErrorString(status), "no description")
+    return _error(status, name, description, function)
 
 
-def nvrtc_error(code: int, call: str | None, program: object) -> NVRTCError:
-    """The exception for an NVRTC status, with the log of `program` unless that is None."""
+def _nvrtc_error(status: Any, function: str | None, program: object) -> NVRTCError:
     from cuda.bindings import nvrtc
 
-    message = _text(nvrtc.nvrtcGetErrorString(nvrtc.nvrtcResult(code)), f"NVRTC error {code}")
-    if call:
-        message += f" (in {call})"
+    message = _text(nvrtc.nvrtcGetErrorString(status), f"NVRTC error {int(status)}")
+    if function:
+        message += f" (in {function})"
     if isinstance(program, (nvrtc.nvrtcProgram, int)):
-        status, size = nvrtc.nvrtcGetProgramLogSize(program)
-        if not status and size > 1:
+        failed, size = nvrtc.nvrtcGetProgramLogSize(program)
+        if not failed and size > 1:
             log = bytearray(size)
             nvrtc.nvrtcGetProgramLog(program, log)
             text = log.rstrip(b"\0").decode(errors="replace")
             message += f", compilation log:\n\n{text}"
-    return NVRTCError(message)
+    return NVRTCError(message, status=status, function=function)
+
+
+def error_for(status: IntEnum, function: str | None, program: object = None) -> CUDAError:
+    """The exception for a driver, runtime or NVRTC status, with the log of an NVRTC `program`."""
+    library = type(status).__name__
+    if library == "nvrtcResult":
+        return _nvrtc_error(status, function, program)
+    if library == "cudaError_t":
+        return _runtime_error(status, function)
+    return driver_error(int(status), function)

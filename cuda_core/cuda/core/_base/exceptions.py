@@ -1,10 +1,29 @@
 """The exceptions and the warning of cuda.core."""
 
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from enum import IntEnum
+
 
 class CUDAError(Exception):
-    """A call to the CUDA driver, or to another CUDA library, failed."""
+    """A call to the CUDA driver, or to another CUDA library, failed.
+
+    `status` is the library's result, such as `CUresult.CUDA_ERROR_OUT_OF_MEMORY`, and `function`
+    the name of the C function. Each is None where no call returned the error.
+    """
 
     __module__ = "cuda.core"
+
+    status: IntEnum | None = None
+    function: str | None = None
+
+    def __init__(
+        self, *args: object, status: IntEnum | None = None, function: str | None = None
+    ) -> None:
+        super().__init__(*args)
+        self.status, self.function = status, function
 
 
 class CUDAOutOfMemoryError(CUDAError, MemoryError):
@@ -23,3 +42,8 @@ class CUDAWarning(RuntimeWarning):
     """A CUDA call failed where no exception can be raised, such as in a destructor."""
 
     __module__ = "cuda.core"
+
+
+def add_explanation(error: Exception, explanation: str, separator: str = " ") -> None:
+    """Extend the message in place, so that the error keeps its class, status and function."""
+    error.args = (f"{error}{separator}{explanation}".rstrip(),)

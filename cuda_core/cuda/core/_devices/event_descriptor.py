@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import ensure_initialized
 from cuda.core._devices.device import Device
 from cuda.core._devices.event import Event
 from cuda.core._pickles import versioned
-from cuda.core._utils.cuda_utils import checked_call
 
 
 @versioned
@@ -32,7 +32,7 @@ class IPCEventDescriptor:
 def open_event(descriptor: IPCEventDescriptor) -> Event:
     """Unpickle an Event, which may happen before the new process has made a context current."""
     ensure_initialized()
-    if int(checked_call(driver.cuCtxGetCurrent)):
+    if int(call(driver.cuCtxGetCurrent)):
         return Event.from_ipc_descriptor(descriptor)
     visible = {device.uuid: device for device in Device.get_all_devices()}
     with visible.get(descriptor._device_uuid, Device(0))._primary_context()._activate():

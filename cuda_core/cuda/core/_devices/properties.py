@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import namedtuple
 
 from cuda.bindings import driver
-from cuda.core._utils.cuda_utils import checked_call
+from cuda.core._base.driver_calls import as_in_cuda_13, call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,8 +24,7 @@ else:
 
 def uuid_of(device_id: int) -> str:
     # In CUDA 12 only the _v2 function tells MIG instances apart.
-    function = getattr(driver, "cuDeviceGetUuid_v2", driver.cuDeviceGetUuid)
-    text = bytes(checked_call(function, device_id).bytes).hex()
+    text = bytes(call(as_in_cuda_13(driver.cuDeviceGetUuid), device_id).bytes).hex()
     return f"{text[:8]}-{text[8:12]}-{text[12:16]}-{text[16:20]}-{text[20:]}"
 
 

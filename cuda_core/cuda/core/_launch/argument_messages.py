@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.exceptions import CUDAError, add_explanation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,4 +136,5 @@ def explain_failure(
             causes.append("This device does not support cooperative launches.")
     except CUDAError:
         pass  # A broken context answers no questions, and `error` already says so.
-    return type(error)(" ".join([str(error), f"Launching {_name(kernel)} failed.", *causes]))
+    add_explanation(error, " ".join([f"Launching {_name(kernel)} failed.", *causes]))
+    return error

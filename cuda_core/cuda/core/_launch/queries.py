@@ -145,7 +145,7 @@ class KernelOccupancy:
         of 0 means none.
         """
         needed = dynamic_shared_memory_needed
-        function: object = 0
+        function: driver.CUoccupancyB2DSize | int = 0
         if isinstance(needed, driver.CUoccupancyB2DSize):
             function, needed = needed, 0
         elif not hasattr(needed, "__index__"):

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, member
+from cuda.core._base.driver_calls import call
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.batch import as_buffers, as_location, one_per_buffer
 from cuda.core._memory.locations import is_capturing, takes_batches
@@ -74,14 +74,12 @@ def _hints(options: CopyOptions) -> dict[str, Any]:
     }
 
 
-def _attributes(options: CopyOptions) -> Any:
-    attributes = getattr(driver, "CUmemcpyAttributes")()  # noqa: B009 - absent before CUDA 12.8
-    attributes.srcAccessOrder = member(
-        "CUmemcpySrcAccessOrder", f"CU_MEMCPY_SRC_ACCESS_ORDER_{options.src_access_order.upper()}"
-    )
-    attributes.flags = int(
-        member("CUmemcpyFlags", f"CU_MEMCPY_FLAG_{options.overlap_mode.upper()}")
-    )
+def _attributes(options: CopyOptions) -> driver.CUmemcpyAttributes:
+    attributes = driver.CUmemcpyAttributes()
+    attributes.srcAccessOrder = driver.CUmemcpySrcAccessOrder[
+        f"CU_MEMCPY_SRC_ACCESS_ORDER_{options.src_access_order.upper()}"
+    ]
+    attributes.flags = int(driver.CUmemcpyFlags[f"CU_MEMCPY_FLAG_{options.overlap_mode.upper()}"])
     for field, place in _hints(options).items():
         setattr(attributes, field, place)
     return attributes
@@ -110,7 +108,7 @@ def copy_batch(
     if copies and takes_batches(queue):
         starts = [n for n, copy in enumerate(copies) if n == 0 or copy[2] != copies[n - 1][2]]
         call(
-            "cuMemcpyBatchAsync",
+            driver.cuMemcpyBatchAsync,
             [driver.CUdeviceptr(dst.handle) for _, dst, _ in copies],
             [driver.CUdeviceptr(src.handle) for src, _, _ in copies],
             [src.size for src, _, _ in copies],
@@ -126,7 +124,7 @@ def copy_batch(
         if wait and is_capturing(queue):
             raise ValueError("a captured copy cannot read its source during the call")
         for src, dst, _ in copies:
-            call("cuMemcpyAsync", dst.handle, src.handle, src.size, queue.handle)
+            call(driver.cuMemcpyAsync, dst.handle, src.handle, src.size, queue.handle)
         if wait:
             queue.sync()
     for buffer in sources + targets:

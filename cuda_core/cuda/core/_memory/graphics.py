@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from _thread import RLock
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import is_forked_child
 from cuda.core._base.integers import as_integer
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core.typing import DevicePointerType, IsStreamType
 
 # The values of CUgraphicsRegisterFlags.
@@ -52,7 +54,7 @@ class _Mapping(MemoryResource):
         self._context, self._lock = context, RLock()
         self._stream = to_stream(stream)._share()
         with context._activate():
-            call("cuGraphicsMapResources", 1, [registration.value], self._stream.handle)
+            call(driver.cuGraphicsMapResources, 1, [registration.value], self._stream.handle)
         self.registration: OwnedHandle | None = registration
         _mapped.add(registration)
 
@@ -62,7 +64,7 @@ class _Mapping(MemoryResource):
                 return
             queue = self._stream if stream is None else to_stream(stream)._share()
             with self._context._activate():
-                call("cuGraphicsUnmapResources", 1, [self.registration.value], queue.handle)
+                call(driver.cuGraphicsUnmapResources, 1, [self.registration.value], queue.handle)
             _mapped.discard(self.registration)
             self.registration = None
             self._stream.close()
@@ -101,14 +103,14 @@ class GraphicsResource(HandleWrapper):
         )
 
     @classmethod
-    def _register(cls, function: str, *arguments: int) -> GraphicsResource:
+    def _register(cls, function: DriverFunction, *arguments: int) -> GraphicsResource:
         self = object.__new__(cls)
         self._lock = RLock()
         self._context = context = Context._current()
 
         def unregister(handle: int) -> None:
             with context._activate():
-                call("cuGraphicsUnregisterResource", handle)
+                call(driver.cuGraphicsUnregisterResource, handle)
 
         self._owned = OwnedHandle(int(call(function, *arguments)), unregister)
         return self
@@ -127,7 +129,7 @@ class GraphicsResource(HandleWrapper):
         """
         name = as_integer(gl_buffer, "gl_buffer", bits=32)
         queue = None if stream is None else to_stream(stream)
-        self = cls._register("cuGraphicsGLRegisterBuffer", name, _as_flags(flags))
+        self = cls._register(driver.cuGraphicsGLRegisterBuffer, name, _as_flags(flags))
         self._entry_stream = queue
         return self
 
@@ -137,7 +139,7 @@ class GraphicsResource(HandleWrapper):
     ) -> GraphicsResource:
         """Register a texture or a renderbuffer. `target` is its kind, such as GL_TEXTURE_2D."""
         name, kind = as_integer(image, "image", bits=32), as_integer(target, "target", bits=32)
-        return cls._register("cuGraphicsGLRegisterImage", name, kind, _as_flags(flags))
+        return cls._register(driver.cuGraphicsGLRegisterImage, name, kind, _as_flags(flags))
 
     def map(self, *, stream: IsStreamType) -> Buffer:
         """Take a buffer from OpenGL for the work on `stream`. Closing the result hands it back."""
@@ -148,7 +150,9 @@ class GraphicsResource(HandleWrapper):
             mapping = _Mapping(registration, self._context, stream)
             try:
                 with self._context._activate():
-                    address, size = call("cuGraphicsResourceGetMappedPointer", registration.value)
+                    address, size = call(
+                        driver.cuGraphicsResourceGetMappedPointer, registration.value
+                    )
                     buffer = Buffer.from_handle(address, size, mapping, stream=stream)
             except BaseException:
                 mapping.unmap(None)

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, member, supports
+from cuda.core._base.driver_calls import call, supports
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cuda.core._devices.stream import Stream
-
-# CUDA 12 keeps the forms that take a device ordinal under the plain names.
-_BY_LOCATION = "_v2" if driver.CUDA_VERSION < 13000 else ""
-ADVISE = f"cuMemAdvise{_BY_LOCATION}"
-PREFETCH = f"cuMemPrefetchAsync{_BY_LOCATION}"
 
 LEGACY_STREAMS = (0, 1)
 
@@ -20,7 +15,7 @@ LEGACY_STREAMS = (0, 1)
 def location(kind: str, number: int = 0) -> driver.CUmemLocation:
     """`kind` is "device", "host", "host_numa", "host_numa_current" or "invalid" (no place)."""
     place = driver.CUmemLocation()
-    place.type = member("CUmemLocationType", f"CU_MEM_LOCATION_TYPE_{kind.upper()}")
+    place.type = driver.CUmemLocationType[f"CU_MEM_LOCATION_TYPE_{kind.upper()}"]
     place.id = number
     return place
 
@@ -29,13 +24,13 @@ def access(place: driver.CUmemLocation, protection: str) -> driver.CUmemAccessDe
     """`protection` is "READWRITE", "READ" or "NONE"."""
     description = driver.CUmemAccessDesc()
     description.location = place
-    description.flags = member("CUmemAccess_flags", f"CU_MEM_ACCESS_FLAGS_PROT_{protection}")
+    description.flags = driver.CUmemAccess_flags[f"CU_MEM_ACCESS_FLAGS_PROT_{protection}"]
     return description
 
 
 def is_capturing(stream: Stream) -> bool:
     handle = int(stream.handle)
-    return handle not in LEGACY_STREAMS and bool(call("cuStreamIsCapturing", handle))
+    return handle not in LEGACY_STREAMS and bool(call(driver.cuStreamIsCapturing, handle))
 
 
 def takes_batches(stream: Stream) -> bool:

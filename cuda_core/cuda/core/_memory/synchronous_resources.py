@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
@@ -10,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core._memory.buffer import StreamLike
     from cuda.core.typing import DevicePointerType
 
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 class _SynchronousResource(MemoryResource):
     _frees_late = True
     _allocate: Callable[[int], int]
-    _free_function: str
+    _free_function: DriverFunction
 
     def allocate(self, size: int, *, stream: StreamLike | None = None) -> Buffer:
         """Return a Buffer of `size` bytes. Freeing it waits for `stream`."""
@@ -51,10 +53,10 @@ class _SynchronousResource(MemoryResource):
 class LegacyPinnedMemoryResource(_SynchronousResource):
     """Page-locked host memory, allocated one buffer at a time. It needs a current context."""
 
-    _free_function = "cuMemFreeHost"
+    _free_function = driver.cuMemFreeHost
 
     def _allocate(self, size: int) -> int:
-        return int(call("cuMemAllocHost", size))
+        return int(call(driver.cuMemAllocHost, size))
 
     @property
     def is_host_accessible(self) -> bool:
@@ -70,7 +72,7 @@ class LegacyPinnedMemoryResource(_SynchronousResource):
 class SynchronousDeviceMemoryResource(_SynchronousResource):
     """Device memory, for devices that have no pools."""
 
-    _free_function = "cuMemFree"
+    _free_function = driver.cuMemFree
 
     def __init__(self, device_id: int) -> None:
         self._device_id = device_id
@@ -79,7 +81,7 @@ class SynchronousDeviceMemoryResource(_SynchronousResource):
         from cuda.core._devices.device import Device
 
         with Device(self._device_id)._bound_context()._activate():
-            return int(call("cuMemAlloc", size))
+            return int(call(driver.cuMemAlloc, size))
 
     @property
     def is_host_accessible(self) -> bool:

@@ -95,7 +95,7 @@ class GraphBuilder(ProcessBound):
     @property
     def is_building(self) -> bool:
         """True while the stream is being captured."""
-        status = call("cuStreamIsCapturing", self._handle)
+        status = call(driver.cuStreamIsCapturing, self._handle)
         if status == _Status.CU_STREAM_CAPTURE_STATUS_INVALIDATED:
             raise RuntimeError(
                 "the capture has been invalidated by a call that cannot be captured: "
@@ -242,7 +242,7 @@ class GraphBuilder(ProcessBound):
             raise ValueError("Parent graph is not being built")
         definition = self._open_capture().definition
         graph, after = _driver.capture_state(self._handle)
-        parameters = _driver.node_parameters("GRAPH")
+        parameters = _driver.node_parameters(driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_GRAPH)
         with definition._both_locked(source) as parameters.graph.graph:
             node = _driver.add_node(graph, after, parameters)
         _driver.continue_capture_after(self._handle, node)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, member
+from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.lifetime.keep_alive import payloads_of_capture
 from cuda.core.graph._definition import GraphDefinition
@@ -27,7 +27,7 @@ class Capture:
     ) -> None:
         if mode not in _MODES:
             raise ValueError(f"Unsupported build mode: {mode!r} is not one of {_MODES}")
-        native_mode = member("CUstreamCaptureMode", f"CU_STREAM_CAPTURE_MODE_{str(mode).upper()}")
+        native_mode = driver.CUstreamCaptureMode[f"CU_STREAM_CAPTURE_MODE_{str(mode).upper()}"]
         # A share of the stream, so that the capture can be ended even if the stream is closed.
         self._share = stream._share()
         self._stream = int(self._share.handle)
@@ -39,17 +39,25 @@ class Capture:
         self.unjoined = 0
         context = stream.context
         if body is None:
-            call("cuStreamBeginCapture", self._stream, native_mode)
+            call(driver.cuStreamBeginCapture, self._stream, native_mode)
         else:
             with body._record as graph:
-                call("cuStreamBeginCaptureToGraph", self._stream, graph, None, None, 0, native_mode)
+                call(
+                    driver.cuStreamBeginCaptureToGraph,
+                    self._stream,
+                    graph,
+                    None,
+                    None,
+                    0,
+                    native_mode,
+                )
         try:
-            self._id, captured = call("cuStreamGetCaptureInfo", self._stream)[1:3]
+            self._id, captured = call(driver.cuStreamGetCaptureInfo, self._stream)[1:3]
             self.definition = GraphDefinition._adopt(int(captured)) if body is None else body
         except BaseException:
-            captured = call("cuStreamEndCapture", self._stream)
+            captured = call(driver.cuStreamEndCapture, self._stream)
             if body is None:
-                call("cuGraphDestroy", captured)
+                call(driver.cuGraphDestroy, captured)
             raise
         record = self.definition._record
         record.is_captured = True
@@ -88,7 +96,7 @@ class Capture:
                     "the process is restarted"
                 )
             try:
-                call("cuStreamEndCapture", self._stream)
+                call(driver.cuStreamEndCapture, self._stream)
             except CUDAError:
                 # From the wrong thread, the capture goes on.
                 if self._status() == _Status.CU_STREAM_CAPTURE_STATUS_NONE:

@@ -29,7 +29,7 @@ class GraphCondition(ProcessBound):
         value = 0 if default is None else as_integer(default, "default_value", bits=32)
         flags = 0 if default is None else driver.CU_GRAPH_COND_ASSIGN_DEFAULT
         with graph as handle:
-            made = call("cuGraphConditionalHandleCreate", handle, context.handle, value, flags)
+            made = call(driver.cuGraphConditionalHandleCreate, handle, context.handle, value, flags)
         return cls._wrap(int(made), graph, context)
 
     @classmethod

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, member, require
+from cuda.core._base.driver_calls import call, require
 from cuda.core._base.integers import as_integer
 from cuda.core._base.lifetime.owned_handle import OwnedHandle
 from cuda.core._base.options import options_or_default
@@ -33,7 +33,7 @@ def _own(record: GraphRecord) -> OwnedHandle:
         # The driver has destroyed the graph of a failed capture, and needs that of an open one.
         if record.is_valid and not record.has_capture():
             record.invalidate()
-            call("cuGraphDestroy", handle)
+            call(driver.cuGraphDestroy, handle)
 
     return OwnedHandle(record.handle, destroy)
 
@@ -45,7 +45,7 @@ class GraphDefinition(NodeSource):
     _outermost: OwnedHandle
 
     def __init__(self) -> None:
-        self._record = GraphRecord(int(call("cuGraphCreate", 0)))
+        self._record = GraphRecord(int(call(driver.cuGraphCreate, 0)))
         self._outermost = _own(self._record)
 
     @staticmethod
@@ -93,10 +93,10 @@ class GraphDefinition(NodeSource):
         count = as_integer(count, "count", 1, bits=32)
         if kind == GraphConditionalType.SWITCH or count > 1:
             require(12080, "a switch or if-else graph node")
-        parameters = _driver.node_parameters("CONDITIONAL")
+        parameters = _driver.node_parameters(driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_CONDITIONAL)
         conditional = parameters.conditional
         conditional.handle, conditional.ctx = condition.handle, condition._context.handle
-        conditional.type = member("CUgraphConditionalNodeType", f"CU_GRAPH_COND_TYPE_{kind.name}")
+        conditional.type = driver.CUgraphConditionalNodeType[f"CU_GRAPH_COND_TYPE_{kind.name}"]
         conditional.size = count
         with self._record as graph:
             node = self._record.add(
@@ -128,7 +128,7 @@ class GraphDefinition(NodeSource):
         """Write the graph to a file in Graphviz's DOT format."""
         flags, encoded = debug_flags(options), os.fsencode(path)
         with self._record as handle:
-            call("cuGraphDebugDotPrint", handle, encoded, flags)
+            call(driver.cuGraphDebugDotPrint, handle, encoded, flags)
 
     def nodes(self) -> set[GraphNode]:
         """Return the nodes, without those of nested graphs."""
@@ -155,7 +155,7 @@ class GraphDefinition(NodeSource):
         """The number by which DOT files and profilers know the graph."""
         _driver.require_identifiers("GraphDefinition.id")
         with self._record as handle:
-            return int(call("cuGraphGetId", handle))
+            return int(call(driver.cuGraphGetId, handle))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, GraphDefinition):

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, require
+from cuda.core._base.driver_calls import as_in_cuda_13, call, require
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# CUDA 12 keeps the forms without edge data under the plain names.
-_OLD_MAJOR = driver.CUDA_VERSION < 13000
-_EDGE_DATA = "_v2" if _OLD_MAJOR else ""
+    from cuda.core._base.driver_calls import DriverFunction
+
 _SET_DEPENDENCIES = 1
 
 
@@ -29,7 +28,7 @@ def require_identifiers(feature: str) -> None:
         raise NotImplementedError(str(error)) from None
 
 
-def _lists(function: str, handle: int) -> list[Any]:
+def _lists(function: DriverFunction, handle: int) -> list[Any]:
     *lists, count = call(function, handle, 0)
     if count:
         *lists, count = call(function, handle, count)
@@ -37,47 +36,49 @@ def _lists(function: str, handle: int) -> list[Any]:
 
 
 def nodes_of(graph: int) -> list[int]:
-    return [int(node) for node in _lists("cuGraphGetNodes", graph)[0]]
+    return [int(node) for node in _lists(driver.cuGraphGetNodes, graph)[0]]
 
 
 def edges_of(graph: int) -> list[tuple[int, int]]:
-    sources, targets, _ = _lists(f"cuGraphGetEdges{_EDGE_DATA}", graph)
+    sources, targets, _ = _lists(as_in_cuda_13(driver.cuGraphGetEdges), graph)
     return [(int(source), int(target)) for source, target in zip(sources, targets, strict=True)]
 
 
 def neighbours_of(node: int, successors: bool) -> list[tuple[int, Any]]:
     """Each neighbour with the data of its edge."""
-    function = "cuGraphNodeGetDependentNodes" if successors else "cuGraphNodeGetDependencies"
-    nodes, edges = _lists(function + _EDGE_DATA, node)
+    function = (
+        driver.cuGraphNodeGetDependentNodes if successors else driver.cuGraphNodeGetDependencies
+    )
+    nodes, edges = _lists(as_in_cuda_13(function), node)
     return list(zip(map(int, nodes), edges, strict=True))
 
 
 def add_edge(graph: int, source: int, target: int) -> None:
-    call(f"cuGraphAddDependencies{_EDGE_DATA}", graph, [source], [target], None, 1)
+    call(as_in_cuda_13(driver.cuGraphAddDependencies), graph, [source], [target], None, 1)
 
 
-def remove_edge(graph: int, source: int, target: int, data: object) -> None:
-    call(f"cuGraphRemoveDependencies{_EDGE_DATA}", graph, [source], [target], [data], 1)
+def remove_edge(graph: int, source: int, target: int, data: driver.CUgraphEdgeData) -> None:
+    call(as_in_cuda_13(driver.cuGraphRemoveDependencies), graph, [source], [target], [data], 1)
 
 
-def node_parameters(kind: str) -> Any:
+def node_parameters(kind: driver.CUgraphNodeType) -> driver.CUgraphNodeParams:
     parameters = driver.CUgraphNodeParams()
-    parameters.type = getattr(driver.CUgraphNodeType, f"CU_GRAPH_NODE_TYPE_{kind}")
+    parameters.type = kind
     return parameters
 
 
-def add_node(graph: int, after: Position, parameters: object) -> int:
-    function = f"cuGraphAddNode{_EDGE_DATA}"
+def add_node(graph: int, after: Position, parameters: driver.CUgraphNodeParams) -> int:
+    function = as_in_cuda_13(driver.cuGraphAddNode)
     return int(call(function, graph, after.nodes, after.edges, len(after.nodes), parameters))
 
 
 def capture_state(stream: int) -> tuple[int, Position]:
     """The graph that a stream is capturing into, and where its next node goes."""
-    function = "cuStreamGetCaptureInfo_v3" if _OLD_MAJOR else "cuStreamGetCaptureInfo"
+    function = as_in_cuda_13(driver.cuStreamGetCaptureInfo, "_v3")
     _, _, graph, nodes, edges, _ = call(function, stream)
     return int(graph), Position([int(node) for node in nodes or ()], edges or None)
 
 
 def continue_capture_after(stream: int, node: int) -> None:
-    function = f"cuStreamUpdateCaptureDependencies{_EDGE_DATA}"
+    function = as_in_cuda_13(driver.cuStreamUpdateCaptureDependencies)
     call(function, stream, [node], None, 1, _SET_DEPENDENCIES)

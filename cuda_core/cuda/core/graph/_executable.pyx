@@ -30,9 +30,9 @@ from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_s
 
 from _thread import RLock
 
+from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.lifetime.keep_alive import attach_to_graph
-from cuda.core._utils.cuda_utils import checked_call
 
 include "_direct_hold.pxi"
 
@@ -269,7 +269,7 @@ cdef class Graph:
         self.hold()
         try:
             with self._lock:
-                return checked_call(function, <uintptr_t>self._pointer, *arguments)
+                return call(function, <uintptr_t>self._pointer, *arguments)
         finally:
             self.release()
 
@@ -278,7 +278,7 @@ cdef class Graph:
         try:
             with self._lock:
                 self._has_replacements = True
-                checked_call(function, <uintptr_t>self._pointer, node, *arguments)
+                call(function, <uintptr_t>self._pointer, node, *arguments)
                 previous = self._replacements.get(node)
                 self._replacements[node] = work
                 if previous is not None:
@@ -344,10 +344,11 @@ cdef int untie(uintptr_t graph, uintptr_t user_object) except -1:
     return check(status, "cuGraphReleaseUserObject")
 
 
-cdef int explain(cydriver.CUresult status, const char* call, str action, reason) except -1:
+cdef int explain(cydriver.CUresult status, const char* function, str action, reason) except -1:
     try:
-        return check(status, call)
+        return check(status, function)
     except CUDAError as error:
         if reason is None:
             raise
-        raise GraphError(f"Graph {action} failed: {reason}. {error}") from None
+        message = f"Graph {action} failed: {reason}. {error}"
+        raise GraphError(message, status=error.status, function=error.function) from None

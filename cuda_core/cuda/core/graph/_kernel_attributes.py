@@ -23,8 +23,8 @@ NO_CLUSTER = (0, 0, 0)
 DEFAULTS: dict[str, Any] = {**dict.fromkeys(_FIELDS, 0), "CLUSTER_DIMENSION": NO_CLUSTER}
 
 
-def _identifier(name: str) -> Any:
-    return getattr(driver.CUlaunchAttributeID, f"CU_LAUNCH_ATTRIBUTE_{name}")
+def _identifier(name: str) -> driver.CUlaunchAttributeID:
+    return driver.CUlaunchAttributeID[f"CU_LAUNCH_ATTRIBUTE_{name}"]
 
 
 def attributes_of_config(config: LaunchConfig) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def attributes_of_config(config: LaunchConfig) -> dict[str, Any]:
 def attributes_of_node(node: int) -> dict[str, Any]:
     found = {}
     for name, field in _FIELDS.items():
-        value = getattr(call("cuGraphKernelNodeGetAttribute", node, _identifier(name)), field)
+        value = getattr(call(driver.cuGraphKernelNodeGetAttribute, node, _identifier(name)), field)
         found[name] = (value.x, value.y, value.z) if field == "clusterDim" else int(value)
     return found
 
@@ -49,11 +49,11 @@ def change_attributes(node: int, old: dict[str, Any], new: dict[str, Any]) -> No
             value.clusterDim.x, value.clusterDim.y, value.clusterDim.z = new[name]
         else:
             setattr(value, field, new[name])
-        call("cuGraphKernelNodeSetAttribute", node, _identifier(name), value)
+        call(driver.cuGraphKernelNodeSetAttribute, node, _identifier(name), value)
 
 
 def config_of_node(node: int) -> LaunchConfig:
-    shape, attributes = call("cuGraphKernelNodeGetParams", node), attributes_of_node(node)
+    shape, attributes = call(driver.cuGraphKernelNodeGetParams, node), attributes_of_node(node)
     cluster = attributes["CLUSTER_DIMENSION"]
     blocks = shape.gridDimX, shape.gridDimY, shape.gridDimZ
     policy = _POLICIES[attributes["CLUSTER_SCHEDULING_POLICY_PREFERENCE"]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._devices.context import Context
 from cuda.core._launch.kernel import Kernel
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     from cuda.core._launch.config import LaunchConfig
 
 
-def _reconfigure(node: int, parameters: object, attributes: dict[str, Any]) -> None:
+def _reconfigure(
+    node: int, parameters: driver.CUDA_KERNEL_NODE_PARAMS, attributes: dict[str, Any]
+) -> None:
     """Set all but a new cluster, which has to wait for the grid that it divides."""
     old = attributes_of_node(node)
     unclustered = {**attributes, "CLUSTER_DIMENSION": NO_CLUSTER}
@@ -32,7 +35,7 @@ def _reconfigure(node: int, parameters: object, attributes: dict[str, Any]) -> N
     )
     try:
         change_attributes(node, old, between)
-        call("cuGraphKernelNodeSetParams", node, parameters)
+        call(driver.cuGraphKernelNodeSetParams, node, parameters)
     except BaseException:
         change_attributes(node, attributes_of_node(node), old)
         raise
@@ -45,25 +48,25 @@ class KernelNode(GraphNode, kind="KERNEL"):
 
     def _context(self) -> Context:
         known = self._record.work is not None
-        handle = 0 if known else int(self._ask("cuGraphKernelNodeGetParams").ctx)
+        handle = 0 if known else int(self._ask(driver.cuGraphKernelNodeGetParams).ctx)
         return Context._wrap(handle, -1) if handle else super()._context()
 
     @property
     def grid(self) -> tuple[int, int, int]:
         """The grid's dimensions, in blocks."""
-        shape = self._ask("cuGraphKernelNodeGetParams")
+        shape = self._ask(driver.cuGraphKernelNodeGetParams)
         return shape.gridDimX, shape.gridDimY, shape.gridDimZ
 
     @property
     def block(self) -> tuple[int, int, int]:
         """A block's dimensions, in threads."""
-        shape = self._ask("cuGraphKernelNodeGetParams")
+        shape = self._ask(driver.cuGraphKernelNodeGetParams)
         return shape.blockDimX, shape.blockDimY, shape.blockDimZ
 
     @property
     def shmem_size(self) -> int:
         """The dynamic shared memory of a block, in bytes."""
-        return int(self._ask("cuGraphKernelNodeGetParams").sharedMemBytes)
+        return int(self._ask(driver.cuGraphKernelNodeGetParams).sharedMemBytes)
 
     @property
     def config(self) -> LaunchConfig:
@@ -78,7 +81,7 @@ class KernelNode(GraphNode, kind="KERNEL"):
             work: KernelWork | None = self._record.work
             if work is not None:
                 return work.kernel
-            handle = int(self._ask("cuGraphKernelNodeGetParams").kern)
+            handle = int(self._ask(driver.cuGraphKernelNodeGetParams).kern)
         if not handle:
             raise RuntimeError("the node launches a module's function, which has no Kernel")
         return Kernel._recognize(handle)
@@ -97,7 +100,7 @@ class KernelNode(GraphNode, kind="KERNEL"):
             config = self.config if config is None else as_config(config)
             attributes = attributes_of_config(config)
             if args is None:
-                parameters = call("cuGraphKernelNodeGetParams", handle)
+                parameters = call(driver.cuGraphKernelNodeGetParams, handle)
                 set_shape(parameters, config)
                 _reconfigure(handle, parameters, attributes)
             else:

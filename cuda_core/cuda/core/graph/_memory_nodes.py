@@ -22,7 +22,7 @@ class AllocNode(GraphNode, kind="MEM_ALLOC"):
 
     @property
     def _parameters(self) -> Any:
-        return self._ask("cuGraphMemAllocNodeGetParams")
+        return self._ask(driver.cuGraphMemAllocNodeGetParams)
 
     @property
     def dptr(self) -> int:
@@ -64,7 +64,7 @@ class FreeNode(GraphNode, kind="MEM_FREE"):
     @property
     def dptr(self) -> int:
         """The address that is freed."""
-        return int(self._ask("cuGraphMemFreeNodeGetParams"))
+        return int(self._ask(driver.cuGraphMemFreeNodeGetParams))
 
 
 class MemsetNode(GraphNode, kind="MEMSET"):
@@ -74,7 +74,7 @@ class MemsetNode(GraphNode, kind="MEMSET"):
 
     @property
     def _parameters(self) -> Any:
-        return self._ask("cuGraphMemsetNodeGetParams")
+        return self._ask(driver.cuGraphMemsetNodeGetParams)
 
     @property
     def dptr(self) -> int:
@@ -129,7 +129,7 @@ class MemsetNode(GraphNode, kind="MEMSET"):
                 self._context(),
             )
             with work.context._activate():
-                self._replace(work, "cuGraphMemsetNodeSetParams", work.parameters)
+                self._replace(work, driver.cuGraphMemsetNodeSetParams, work.parameters)
 
 
 def _address(copy: Any, side: str) -> int:
@@ -145,7 +145,7 @@ class MemcpyNode(GraphNode, kind="MEMCPY"):
 
     @property
     def _parameters(self) -> Any:
-        return self._ask("cuGraphMemcpyNodeGetParams")
+        return self._ask(driver.cuGraphMemcpyNodeGetParams)
 
     @property
     def dst(self) -> int:
@@ -192,4 +192,4 @@ class MemcpyNode(GraphNode, kind="MEMCPY"):
                 self._context(),
             )
             with work.context._activate():
-                self._replace(work, "cuGraphMemcpyNodeSetParams", work.parameters)
+                self._replace(work, driver.cuGraphMemcpyNodeSetParams, work.parameters)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, supports
 from cuda.core._devices.context import Context
 from cuda.core.graph._condition import GraphCondition
@@ -23,7 +24,7 @@ class ChildGraphNode(GraphNode, kind="GRAPH"):
         """The node's copy. Changing it changes the node."""
         with self._record as handle:
             if not self._record.subgraphs:
-                child = int(call("cuGraphChildGraphNodeGetGraph", handle))
+                child = int(call(driver.cuGraphChildGraphNodeGetGraph, handle))
                 self._record.subgraphs = [GraphRecord(child, self._graph._record)]
             return self._graph._nested(self._record.subgraphs[0])
 
@@ -31,13 +32,13 @@ class ChildGraphNode(GraphNode, kind="GRAPH"):
         """Run a copy of `child` instead. The previous `child_graph` becomes invalid."""
         with self._graph._both_locked(child) as source, self._record as handle:
             # Through a clone, because `child` may be part of what is being replaced.
-            parameters = node_parameters("GRAPH")
-            parameters.graph.graph = clone = call("cuGraphClone", source)
+            parameters = node_parameters(driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_GRAPH)
+            parameters.graph.graph = clone = call(driver.cuGraphClone, source)
             try:
-                call("cuGraphNodeSetParams", handle, parameters)
+                call(driver.cuGraphNodeSetParams, handle, parameters)
                 self._record.invalidate_subgraphs()
             finally:
-                call("cuGraphDestroy", clone)
+                call(driver.cuGraphDestroy, clone)
 
 
 class Branching:
@@ -46,7 +47,7 @@ class Branching:
 
 
 def _describe_foreign(graph: GraphRecord, node: NodeRecord) -> None:
-    found = call("cuGraphNodeGetParams", node.handle).conditional
+    found = call(driver.cuGraphNodeGetParams, node.handle).conditional
     condition = GraphCondition._wrap(int(found.handle), graph, Context._wrap(int(found.ctx), -1))
     node.work = Branching(condition, GraphConditionalType[found.type.name.rpartition("_")[2]])
     node.subgraphs = [GraphRecord(int(body), graph) for body in found.phGraph_out]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any, ClassVar
 
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core.graph._definition import GraphDefinition
     from cuda.core.graph._records import NodeRecord
 
@@ -43,7 +44,7 @@ class GraphNode(NodeSource):
     def _wrap(graph: GraphDefinition, record: NodeRecord) -> Any:
         node = record.wrapper()
         if node is None:
-            kind = call("cuGraphNodeGetType", record.handle)
+            kind = call(driver.cuGraphNodeGetType, record.handle)
             node = object.__new__(_CLASSES.get(kind.name, GraphNode)._class_for(graph, record))
             node._graph, node._record, node._type = graph, record, kind
             record.wrapper = weakref.ref(node)
@@ -60,7 +61,7 @@ class GraphNode(NodeSource):
     def _position(self) -> Position:
         return Position([self._record.handle])
 
-    def _ask(self, function: str) -> Any:
+    def _ask(self, function: DriverFunction) -> Any:
         with self._record as handle:
             return call(function, handle)
 
@@ -69,7 +70,7 @@ class GraphNode(NodeSource):
         work = self._record.work
         return Context._current() if work is None else work.context
 
-    def _replace(self, work: object, function: str, argument: object) -> None:
+    def _replace(self, work: object, function: DriverFunction, argument: object) -> None:
         with self._record as handle:
             self._graph._record.replace(
                 self._record, work, lambda: call(function, handle, argument)
@@ -105,13 +106,13 @@ class GraphNode(NodeSource):
     def local_id(self) -> int:
         """The node's number within its graph, as in DOT files."""
         require_identifiers("GraphNode.local_id")
-        return int(self._ask("cuGraphNodeGetLocalId"))
+        return int(self._ask(driver.cuGraphNodeGetLocalId))
 
     @property
     def tools_id(self) -> int:
         """The number by which profilers know the node."""
         require_identifiers("GraphNode.tools_id")
-        return int(self._ask("cuGraphNodeGetToolsId"))
+        return int(self._ask(driver.cuGraphNodeGetToolsId))
 
     @property
     def pred(self) -> Neighbours:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
-from cuda.core._base.driver_calls import call, member, require
+from cuda.core._base.driver_calls import call, require
 from cuda.core._base.integers import as_integer
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.context import Context
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cuda.core import Buffer, Event, Kernel, LaunchConfig, graph
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core.graph._records import Record
 
 
@@ -47,7 +48,9 @@ class NodeSource(ProcessBound):
     def _position(self) -> Position:
         raise NotImplementedError
 
-    def _add(self, function: str, work: object, *arguments: object, others: Any = ()) -> Any:
+    def _add(
+        self, function: DriverFunction, work: object, *arguments: object, others: Any = ()
+    ) -> Any:
         definition = self._definition
         with self._record, definition._record as handle:
             after = [*self._position().nodes, *map(definition._handle_of, others)]
@@ -63,7 +66,7 @@ class NodeSource(ProcessBound):
         work = KernelWork(kernel, args, Context._current())
         with self._record:
             node: graph.KernelNode = self._add(
-                "cuGraphAddKernelNode", work, work.parameters(config)
+                driver.cuGraphAddKernelNode, work, work.parameters(config)
             )
             try:
                 change_attributes(node._record.handle, DEFAULTS, attributes)
@@ -74,7 +77,7 @@ class NodeSource(ProcessBound):
 
     def join(self, *nodes: graph.GraphNode) -> graph.EmptyNode:
         """Add an empty node that also follows `nodes`."""
-        node: graph.EmptyNode = self._add("cuGraphAddEmptyNode", None, others=nodes)
+        node: graph.EmptyNode = self._add(driver.cuGraphAddEmptyNode, None, others=nodes)
         return node
 
     def allocate(
@@ -94,7 +97,7 @@ class NodeSource(ProcessBound):
             require(13000, "managed memory in a graph")
             allocation = "MANAGED"
         pool = parameters.poolProps
-        pool.allocType = member("CUmemAllocationType", f"CU_MEM_ALLOCATION_TYPE_{allocation}")
+        pool.allocType = driver.CUmemAllocationType[f"CU_MEM_ALLOCATION_TYPE_{allocation}"]
         if kind == GraphMemoryType.HOST:
             pool.location = location("host")
         else:
@@ -104,12 +107,14 @@ class NodeSource(ProcessBound):
         if peers:
             parameters.accessDescs = [access(location("device", id), "READWRITE") for id in peers]
             parameters.accessDescCount = len(peers)
-        node: graph.AllocNode = self._add("cuGraphAddMemAllocNode", None, parameters)
+        node: graph.AllocNode = self._add(driver.cuGraphAddMemAllocNode, None, parameters)
         return node
 
     def deallocate(self, dptr: int) -> graph.FreeNode:
         """Add a node that frees the memory of an allocation node."""
-        node: graph.FreeNode = self._add("cuGraphAddMemFreeNode", None, as_address(dptr, "dptr"))
+        node: graph.FreeNode = self._add(
+            driver.cuGraphAddMemFreeNode, None, as_address(dptr, "dptr")
+        )
         return node
 
     def memset(
@@ -130,7 +135,7 @@ class NodeSource(ProcessBound):
         target = Operand(dst, "dst", dst_owner)
         work = MemsetWork(target, as_pattern(value), width, height, pitch, Context._current())
         node: graph.MemsetNode = self._add(
-            "cuGraphAddMemsetNode", work, work.parameters, work.context.handle
+            driver.cuGraphAddMemsetNode, work, work.parameters, work.context.handle
         )
         return node
 
@@ -147,26 +152,26 @@ class NodeSource(ProcessBound):
         target, source = Operand(dst, "dst", dst_owner), Operand(src, "src", src_owner)
         work = MemcpyWork(target, source, size, Context._current())
         node: graph.MemcpyNode = self._add(
-            "cuGraphAddMemcpyNode", work, work.parameters, work.context.handle
+            driver.cuGraphAddMemcpyNode, work, work.parameters, work.context.handle
         )
         return node
 
     def embed(self, child: graph.GraphDefinition) -> graph.ChildGraphNode:
         """Add a node that runs a copy of `child`."""
         with self._definition._both_locked(child) as handle:
-            node: graph.ChildGraphNode = self._add("cuGraphAddChildGraphNode", None, handle)
+            node: graph.ChildGraphNode = self._add(driver.cuGraphAddChildGraphNode, None, handle)
         return node
 
     def record(self, event: Event) -> graph.EventRecordNode:
         """Add a node that records `event`."""
         work = EventHold(event)
-        node: graph.EventRecordNode = self._add("cuGraphAddEventRecordNode", work, work.handle)
+        node: graph.EventRecordNode = self._add(driver.cuGraphAddEventRecordNode, work, work.handle)
         return node
 
     def wait(self, event: Event) -> graph.EventWaitNode:
         """Add a node that waits for `event`."""
         work = EventHold(event)
-        node: graph.EventWaitNode = self._add("cuGraphAddEventWaitNode", work, work.handle)
+        node: graph.EventWaitNode = self._add(driver.cuGraphAddEventWaitNode, work, work.handle)
         return node
 
     def callback(
@@ -174,7 +179,7 @@ class NodeSource(ProcessBound):
     ) -> graph.HostCallbackNode:
         """Add a call on the host, with the arguments and the rules of `host_launch`."""
         work = HostWork(fn, user_data)
-        node: graph.HostCallbackNode = self._add("cuGraphAddHostNode", work, work.parameters)
+        node: graph.HostCallbackNode = self._add(driver.cuGraphAddHostNode, work, work.parameters)
         return node
 
     def _branch(self, condition: object, kind: GraphConditionalType, count: int) -> Any:

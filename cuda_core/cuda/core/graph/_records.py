@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from _thread import RLock
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.lifetime.keep_alive import attach_to_graph
 from cuda.core.graph._driver import nodes_of
@@ -122,14 +123,14 @@ class GraphRecord(Record):
     def remove(self, node: NodeRecord) -> None:
         if self.is_captured or node.has_capture():
             raise RuntimeError("cannot destroy a node during a capture: call end_building() first")
-        call("cuGraphDestroyNode", node.handle)
+        call(driver.cuGraphDestroyNode, node.handle)
         self.nodes.pop(node.handle).invalidate()
         self.release(node.user_object)
 
     def release(self, user_object: int) -> None:
         if user_object:
             del self.payloads[user_object]
-            call("cuGraphReleaseUserObject", self.handle, user_object, 1)
+            call(driver.cuGraphReleaseUserObject, self.handle, user_object, 1)
 
     def invalidate(self) -> None:
         with self.lock:

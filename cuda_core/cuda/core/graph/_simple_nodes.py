@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.bindings import driver
 from cuda.core._devices.event import Event
 from cuda.core._devices.host_launch import python_callable_at
 from cuda.core.graph._executable import EventHold
@@ -12,12 +13,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from cuda.core._base.driver_calls import DriverFunction
+
 
 class EmptyNode(GraphNode, kind="EMPTY"):
     """A node that only orders others."""
 
 
-def _event_of(node: GraphNode, function: str) -> Event:
+def _event_of(node: GraphNode, function: DriverFunction) -> Event:
     with node._record:
         work: EventHold | None = node._record.work
         if work is not None and not work.event.is_closed:
@@ -33,12 +36,12 @@ class EventRecordNode(GraphNode, kind="EVENT_RECORD"):
     @property
     def event(self) -> Event:
         """The event that is recorded."""
-        return _event_of(self, "cuGraphEventRecordNodeGetEvent")
+        return _event_of(self, driver.cuGraphEventRecordNodeGetEvent)
 
     def update(self, event: Event) -> None:
         """Record another event."""
         work = EventHold(event)
-        self._replace(work, "cuGraphEventRecordNodeSetEvent", work.handle)
+        self._replace(work, driver.cuGraphEventRecordNodeSetEvent, work.handle)
 
 
 class EventWaitNode(GraphNode, kind="WAIT_EVENT"):
@@ -49,12 +52,12 @@ class EventWaitNode(GraphNode, kind="WAIT_EVENT"):
     @property
     def event(self) -> Event:
         """The event that is waited for."""
-        return _event_of(self, "cuGraphEventWaitNodeGetEvent")
+        return _event_of(self, driver.cuGraphEventWaitNodeGetEvent)
 
     def update(self, event: Event) -> None:
         """Wait for another event."""
         work = EventHold(event)
-        self._replace(work, "cuGraphEventWaitNodeSetEvent", work.handle)
+        self._replace(work, driver.cuGraphEventWaitNodeSetEvent, work.handle)
 
 
 class HostCallbackNode(GraphNode, kind="HOST"):
@@ -66,10 +69,10 @@ class HostCallbackNode(GraphNode, kind="HOST"):
     def callback(self) -> Callable[[], object] | None:  # type: ignore[override]
         """The Python callable, or None for a C function. This hides `GraphNode.callback`."""
         with self._record:
-            parameters = self._ask("cuGraphHostNodeGetParams")
+            parameters = self._ask(driver.cuGraphHostNodeGetParams)
             return python_callable_at(int(parameters.fn), parameters.userData)
 
     def update(self, fn: Callable[..., object], *, user_data: object = None) -> None:
         """Call another function."""
         work = HostWork(fn, user_data)
-        self._replace(work, "cuGraphHostNodeSetParams", work.parameters)
+        self._replace(work, driver.cuGraphHostNodeSetParams, work.parameters)

@@ -48,8 +48,8 @@ class OpaqueArray(ArrayObject):
     """Device memory that kernels reach only through textures and surfaces."""
 
     _FACTORY = "Device.create_opaque_array()"
-    _CREATE = "cuArray3DCreate"
-    _DESTROY = "cuArrayDestroy"
+    _CREATE = driver.cuArray3DCreate
+    _DESTROY = driver.cuArrayDestroy
 
     @classmethod
     def _create(cls, device: Device, options: object) -> OpaqueArray:
@@ -107,7 +107,7 @@ class OpaqueArray(ArrayObject):
         }.items():
             setattr(copy, field, value)
         share = queue._share()
-        call("cuMemcpy3DAsync", copy, share.handle)
+        call(driver.cuMemcpy3DAsync, copy, share.handle)
         if isinstance(memory, Buffer):
             memory._note_use(queue)  # which orders its freeing, or ties it to a graph
             held = None

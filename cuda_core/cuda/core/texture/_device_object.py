@@ -11,14 +11,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import ClassVar, Self
 
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core.texture._elements import Layout
     from cuda.core.typing import ArrayFormatType
 
 
 class DeviceObject(HandleWrapper):
     _FACTORY: ClassVar[str]
-    _CREATE: ClassVar[str]
-    _DESTROY: ClassVar[str]
+    _CREATE: ClassVar[DriverFunction]
+    _DESTROY: ClassVar[DriverFunction]
 
     _device_id: int
 

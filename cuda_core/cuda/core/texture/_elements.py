@@ -6,7 +6,6 @@ import sys
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
-from cuda.core._base.driver_calls import member
 from cuda.core._base.integers import as_integer
 from cuda.core.typing import ArrayFormatType
 
@@ -58,7 +57,7 @@ def as_shape(value: Any) -> tuple[int, ...]:
 
 
 def native_format(format: ArrayFormatType) -> Any:
-    return member("CUarray_format", f"CU_AD_FORMAT_{_FORMATS[format][0]}")
+    return driver.CUarray_format[f"CU_AD_FORMAT_{_FORMATS[format][0]}"]
 
 
 def element_bytes(format: ArrayFormatType, channels: int) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.integers import as_integer
 from cuda.core._base.lifetime.owned_handle import OwnedHandle
@@ -38,8 +39,8 @@ class MipmappedArray(ArrayObject):
     """Levels of detail for a texture. Fill each through `get_level`."""
 
     _FACTORY = "Device.create_mipmapped_array()"
-    _CREATE = "cuMipmappedArrayCreate"
-    _DESTROY = "cuMipmappedArrayDestroy"
+    _CREATE = driver.cuMipmappedArrayCreate
+    _DESTROY = driver.cuMipmappedArrayDestroy
 
     _levels: int
 
@@ -65,7 +66,7 @@ class MipmappedArray(ArrayObject):
         level = as_integer(level, "level")
         if level >= self._levels:
             raise ValueError(f"level ({level}) must be < num_levels ({self._levels})")
-        handle = int(call("cuMipmappedArrayGetLevel", whole.value, level))
+        handle = int(call(driver.cuMipmappedArrayGetLevel, whole.value, level))
         array = object.__new__(OpaqueArray)
         array._owned = OwnedHandle(handle, lambda _: None, whole)
         array._device_id, array._layout = self._device_id, self._layout.level(level)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.bindings import driver
 from cuda.core._base.options import options_or_default
 from cuda.core.texture._device_object import DeviceObject
 from cuda.core.texture._resource import ResourceDescriptor
@@ -43,8 +44,8 @@ class TextureObject(_KernelObject):
     """Pass this to a kernel as a `cudaTextureObject_t`. It keeps its memory allocated."""
 
     _FACTORY = "Device.create_texture_object()"
-    _CREATE = "cuTexObjectCreate"
-    _DESTROY = "cuTexObjectDestroy"
+    _CREATE = driver.cuTexObjectCreate
+    _DESTROY = driver.cuTexObjectDestroy
 
     _options: TextureObjectOptions
 
@@ -67,8 +68,8 @@ class SurfaceObject(_KernelObject):
     """Pass this to a kernel as a `cudaSurfaceObject_t`. It keeps its array allocated."""
 
     _FACTORY = "Device.create_surface_object()"
-    _CREATE = "cuSurfObjectCreate"
-    _DESTROY = "cuSurfObjectDestroy"
+    _CREATE = driver.cuSurfObjectCreate
+    _DESTROY = driver.cuSurfObjectDestroy
 
     @classmethod
     def _create(cls, device: Device, resource: object) -> SurfaceObject:

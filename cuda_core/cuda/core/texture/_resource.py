@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import device_attribute, member
+from cuda.core._base.driver_calls import device_attribute
 from cuda.core._base.integers import as_integer
 from cuda.core._memory.buffer import Buffer
 from cuda.core.texture._array import OpaqueArray
@@ -93,7 +93,7 @@ class ResourceDescriptor:
         """The driver's struct, and a hold on the memory."""
         source, hold = self._source, self._source._hold()
         description = driver.CUDA_RESOURCE_DESC()
-        description.resType = member("CUresourcetype", f"CU_RESOURCE_TYPE_{self._kind.upper()}")
+        description.resType = driver.CUresourcetype[f"CU_RESOURCE_TYPE_{self._kind.upper()}"]
         if isinstance(source, Buffer):
             self._describe_buffer(description.res, hold.handle, device_id)
         elif source._device_id != device_id:
@@ -173,7 +173,9 @@ class ResourceDescriptor:
 
 
 def _check_alignment(value: int, name: str, attribute: str, device_id: int) -> None:
-    alignment = device_attribute(attribute, device_id)
+    alignment = device_attribute(
+        driver.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{attribute}"], device_id
+    )
     if alignment and value % alignment:
         raise ValueError(
             f"{name} ({value}) must be a multiple of {alignment}, the device's {attribute.lower()}"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
-from cuda.core._base.driver_calls import member
 from cuda.core._base.integers import as_integer
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.sequences import as_list
@@ -59,7 +58,7 @@ def _address_modes(given: Any) -> list[Any]:
         raise ValueError(f"address_mode must have 1, 2 or 3 entries, got {len(modes)}")
     modes += modes[-1:] * (3 - len(modes))
     names = [as_member(AddressModeType, mode, "address_mode").name for mode in modes]
-    return [member("CUaddress_mode", f"CU_TR_ADDRESS_MODE_{name}") for name in names]
+    return [driver.CUaddress_mode[f"CU_TR_ADDRESS_MODE_{name}"] for name in names]
 
 
 def _real(value: Any, name: str) -> float:
@@ -69,7 +68,7 @@ def _real(value: Any, name: str) -> float:
 
 
 def _filter(mode: str) -> Any:
-    return member("CUfilter_mode", f"CU_TR_FILTER_MODE_{mode.upper()}")
+    return driver.CUfilter_mode[f"CU_TR_FILTER_MODE_{mode.upper()}"]
 
 
 def describe_sampling(options: TextureObjectOptions) -> driver.CUDA_TEXTURE_DESC:

@@ -268,9 +268,9 @@ def payloads_of_capture(capture):
 cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1:
     # Through Python, because this function's C signature differs between the majors.
     from cuda.bindings import driver
-    from cuda.core._utils.cuda_utils import checked_call
+    from cuda.core._base.driver_calls import call
 
-    capture, graph = checked_call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[1:3]
+    capture, graph = call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[1:3]
     cdef CapturePayloads payloads = payloads_of_capture(int(capture))
     if payloads is None:
         payloads = CapturePayloads()

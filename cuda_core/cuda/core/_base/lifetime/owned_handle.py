@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 import weakref
 
+from cuda.bindings import driver
 from cuda.core._base.exceptions import CUDAError, CUDAWarning
 from cuda.core._base.lifetime.keep_alive import call_destructor
 from cuda.core._pickles import ProcessBound
@@ -14,12 +15,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, Self
 
-_ALREADY_GONE = ("CUDA_ERROR_DEINITIALIZED", "CUDA_ERROR_CONTEXT_IS_DESTROYED")
+_ALREADY_GONE = (
+    driver.CUresult.CUDA_ERROR_DEINITIALIZED,
+    driver.CUresult.CUDA_ERROR_CONTEXT_IS_DESTROYED,
+)
 
 
 def warn_of_failed_release(error: CUDAError) -> None:
     """For destructors. Silent if the handle has already gone with its context."""
-    if not str(error).startswith(_ALREADY_GONE):
+    if error.status not in _ALREADY_GONE:
         warnings.warn(str(error), CUDAWarning, stacklevel=2)
 
 

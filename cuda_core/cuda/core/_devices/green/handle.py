@@ -15,15 +15,15 @@ class GreenHandle(OwnedHandle):
     def __init__(self, device_id: int, parts: list[driver.CUdevResource], needs: object) -> None:
         # Otherwise each green context would start and stop the primary one.
         Device(device_id)._primary_context()
-        description = call("cuDevResourceGenerateDesc", parts, len(parts))
+        description = call(driver.cuDevResourceGenerateDesc, parts, len(parts))
         flags = driver.CUgreenCtxCreate_flags.CU_GREEN_CTX_DEFAULT_STREAM
-        handle = int(call("cuGreenCtxCreate", description, device_id, flags))
-        super().__init__(handle, lambda green: call("cuGreenCtxDestroy", green), needs)
+        handle = int(call(driver.cuGreenCtxCreate, description, device_id, flags))
+        super().__init__(handle, lambda green: call(driver.cuGreenCtxDestroy, green), needs)
         self.device_id = device_id
-        self.context = int(call("cuCtxFromGreenCtx", handle))
+        self.context = int(call(driver.cuCtxFromGreenCtx, handle))
 
     def create_stream(self, flags: int, priority: int) -> int:
         if supports(12050):
-            return int(call("cuGreenCtxStreamCreate", self.value, flags, priority))
+            return int(call(driver.cuGreenCtxStreamCreate, self.value, flags, priority))
         with Context._wrap(self.context, self.device_id)._activate():
-            return int(call("cuStreamCreateWithPriority", flags, priority))
+            return int(call(driver.cuStreamCreateWithPriority, flags, priority))

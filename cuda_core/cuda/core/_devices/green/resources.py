@@ -6,7 +6,7 @@ from functools import cached_property
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
-from cuda.core._base.driver_calls import call, member, require, supports
+from cuda.core._base.driver_calls import call, require, supports
 from cuda.core._base.integers import as_integer
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.options import as_options
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core._devices.context import Context
 
 
@@ -93,7 +94,11 @@ class SMResource(_Queried):
     def _whole(self) -> SMResource:
         """The same SMs as a green context reports them, which is in one part that can be split."""
         green = GreenHandle(self._device_id, self._provision(), self._origin)
-        part = call("cuGreenCtxGetDevResource", green.value, _kind("SM"))
+        part = call(
+            driver.cuGreenCtxGetDevResource,
+            green.value,
+            driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM,
+        )
         whole = SMResource._create(self._device_id, [part], green)
         # If threads race here, all get the one that is kept: `handle` points into it.
         kept: SMResource = vars(self).setdefault("_known_whole", whole)
@@ -128,7 +133,11 @@ class SMResource(_Queried):
     @property
     def sm_count(self) -> int:
         """The number of SMs."""
-        return sum(part.sm.smCount for part in self._parts if part.type == _kind("SM"))
+        return sum(
+            part.sm.smCount
+            for part in self._parts
+            if part.type == driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM
+        )
 
     @property
     def min_partition_size(self) -> int:
@@ -165,7 +174,7 @@ class WorkqueueResource(_Queried):
         chosen.__post_init__()
         if chosen.sharing_scope is not None:
             name = f"CU_WORKQUEUE_SCOPE_{chosen.sharing_scope.upper()}"
-            self._part.wqConfig.sharingScope = member("CUdevWorkqueueConfigScope", name)
+            self._part.wqConfig.sharingScope = driver.CUdevWorkqueueConfigScope[name]
         if chosen.concurrency_limit is not None:
             self._part.wqConfig.wqConcurrencyLimit = chosen.concurrency_limit
 
@@ -194,12 +203,14 @@ class WorkqueueResource(_Queried):
 class DeviceResources(_Queried):
     """What a device, a context or a stream may use. Each attribute is a new object."""
 
-    _function: str
+    _function: DriverFunction
     _subject: int
     _origin: object
 
     @staticmethod
-    def _create(device_id: int, function: str, subject: int, origin: object) -> DeviceResources:
+    def _create(
+        device_id: int, function: DriverFunction, subject: int, origin: object
+    ) -> DeviceResources:
         self = object.__new__(DeviceResources)
         self._device_id, self._function = device_id, function
         self._subject, self._origin = subject, origin
@@ -209,7 +220,7 @@ class DeviceResources(_Queried):
     def sm(self) -> SMResource:
         """The multiprocessors."""
         require(12040, "SMResource")
-        part = call(self._function, self._subject, _kind("SM"))
+        part = call(self._function, self._subject, driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM)
         return SMResource._create(self._device_id, [part], self._origin)
 
     @property
@@ -218,20 +229,24 @@ class DeviceResources(_Queried):
         require(13010, "WorkqueueResource")
         resource = object.__new__(WorkqueueResource)
         resource._device_id = self._device_id
-        resource._part = call(self._function, self._subject, _kind("WORKQUEUE_CONFIG"))
+        resource._part = call(
+            self._function,
+            self._subject,
+            driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_WORKQUEUE_CONFIG,
+        )
         return resource
 
 
-def _kind(name: str) -> Any:
-    return member("CUdevResourceType", f"CU_DEV_RESOURCE_TYPE_{name}")
-
-
 def resources_of_device(device: Device) -> DeviceResources:
-    return DeviceResources._create(device.device_id, "cuDeviceGetDevResource", int(device), None)
+    return DeviceResources._create(
+        device.device_id, driver.cuDeviceGetDevResource, int(device), None
+    )
 
 
 def resources_of_context(context: Context) -> DeviceResources:
     green, device_id = context._green, context._device_id
     if green is None:
-        return DeviceResources._create(device_id, "cuCtxGetDevResource", int(context.handle), None)
-    return DeviceResources._create(device_id, "cuGreenCtxGetDevResource", green.value, green)
+        return DeviceResources._create(
+            device_id, driver.cuCtxGetDevResource, int(context.handle), None
+        )
+    return DeviceResources._create(device_id, driver.cuGreenCtxGetDevResource, green.value, green)

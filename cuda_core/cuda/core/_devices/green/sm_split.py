@@ -59,7 +59,7 @@ def split_structured(source: driver.CUdevResource, groups: list[Group]) -> Split
         request.smCount, request.coscheduledSmCount = group.count, group.coscheduled
         request.preferredCoscheduledSmCount, request.flags = group.preferred, int(group.backfill)
         requests.append(request)
-    results, remainder = call("cuDevSmResourceSplit", len(requests), source, 0, requests)
+    results, remainder = call(driver.cuDevSmResourceSplit, len(requests), source, 0, requests)
     return [[result] for result in results], remainder
 
 
@@ -90,7 +90,9 @@ def split_in_units(
     wanted = sum(needs) if all(needs) else total // unit
     made = 0
     if wanted and unit <= total:
-        units, made, remainder = call("cuDevSmResourceSplitByCount", wanted, source, flags, unit)
+        units, made, remainder = call(
+            driver.cuDevSmResourceSplitByCount, wanted, source, flags, unit
+        )
     results: list[list[driver.CUdevResource]] = []
     start = 0
     for group, need in zip(groups, needs, strict=True):
@@ -98,7 +100,8 @@ def split_in_units(
         if not start < end <= made:
             raise CUDAError(
                 f"CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION: {total} SMs make {made} parts of "
-                f"{unit}, too few for group {len(results)} with count={group.count or None}"
+                f"{unit}, too few for group {len(results)} with count={group.count or None}",
+                status=driver.CUresult.CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION,
             )
         results.append(units[start:end])
         start = end

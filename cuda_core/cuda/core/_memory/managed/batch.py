@@ -5,37 +5,40 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, require
+from cuda.core._base.driver_calls import as_in_cuda_13, call, require
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.batch import as_buffers, as_location, one_per_buffer
-from cuda.core._memory.locations import LEGACY_STREAMS, PREFETCH, takes_batches
+from cuda.core._memory.locations import LEGACY_STREAMS, takes_batches
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core._devices.device import Device
     from cuda.core._devices.host import Host
     from cuda.core._memory.buffer import Buffer, StreamLike
 
 
 def _run(
-    function: str,
     stream: StreamLike,
     buffers: Iterable[Buffer],
     locations: Device | Host | Iterable[Device | Host] | None,
+    *,
+    prefetches: bool,
+    discards: bool,
 ) -> None:
     listed = as_buffers(buffers, "buffers")
     places = []
-    if "Prefetch" in function:
+    if prefetches:
         places = [as_location(p) for p in one_per_buffer(locations, len(listed), "locations")]
-    if "Discard" in function:
+    if discards:
         require(13000, "discarding managed memory")
     queue = to_stream(stream)._share()
     holds = [buffer._hold() for buffer in listed]
     places = [place for place, hold in zip(places, holds, strict=False) if hold.size]
     listed = [buffer for buffer, hold in zip(listed, holds, strict=True) if hold.size]
     holds = [hold for hold in holds if hold.size]
-    if "Discard" in function:
+    if discards:
         if int(queue.handle) in LEGACY_STREAMS:
             raise ValueError("the driver cannot discard on the legacy default stream; use another")
         for buffer in listed:
@@ -43,11 +46,25 @@ def _run(
                 raise ValueError(f"{buffer!r} is not managed memory")
     elif len(listed) == 1 or not takes_batches(queue):
         for buffer, hold, place in zip(listed, holds, places, strict=True):
-            call(PREFETCH, hold.handle, hold.size, place, 0, queue.handle)
+            call(
+                as_in_cuda_13(driver.cuMemPrefetchAsync),
+                hold.handle,
+                hold.size,
+                place,
+                0,
+                queue.handle,
+            )
             buffer._note_use(stream)
         return
     if not listed:
         return
+    function: DriverFunction = driver.cuMemPrefetchBatchAsync
+    if discards:
+        function = (
+            driver.cuMemDiscardAndPrefetchBatchAsync
+            if prefetches
+            else driver.cuMemDiscardBatchAsync
+        )
     call(
         function,
         [driver.CUdeviceptr(hold.handle) for hold in holds],
@@ -67,12 +84,12 @@ def prefetch_batch(
     locations: Device | Host | Iterable[Device | Host],
 ) -> None:
     """Migrate managed buffers, all to one location or each to its own."""
-    _run("cuMemPrefetchBatchAsync", stream, buffers, locations)
+    _run(stream, buffers, locations, prefetches=True, discards=False)
 
 
 def discard_batch(stream: StreamLike, buffers: Iterable[Buffer]) -> None:
     """Tell the driver that the contents of managed buffers need not be kept."""
-    _run("cuMemDiscardBatchAsync", stream, buffers, None)
+    _run(stream, buffers, None, prefetches=False, discards=True)
 
 
 def discard_prefetch_batch(
@@ -81,4 +98,4 @@ def discard_prefetch_batch(
     locations: Device | Host | Iterable[Device | Host],
 ) -> None:
     """Place managed buffers at new locations without moving their contents."""
-    _run("cuMemDiscardAndPrefetchBatchAsync", stream, buffers, locations)
+    _run(stream, buffers, locations, prefetches=True, discards=True)

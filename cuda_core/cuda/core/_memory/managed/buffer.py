@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, MutableSet
 from typing import TYPE_CHECKING, Any, Self
 
-from cuda.core._base.driver_calls import call, member
+from cuda.bindings import driver
+from cuda.core._base.driver_calls import as_in_cuda_13, call
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
 from cuda.core._devices.host import Host
 from cuda.core._memory.batch import as_location
 from cuda.core._memory.buffer import Buffer, MemoryResource
-from cuda.core._memory.locations import ADVISE
 from cuda.core._memory.managed import batch
 
 if TYPE_CHECKING:
@@ -42,19 +42,19 @@ class ManagedBuffer(Buffer):
     def _advise(self, advice: str, place: object = None) -> None:
         where = as_location(Host() if place is None else place)
         hold = self._hold()
-        name = member("CUmem_advise", f"CU_MEM_ADVISE_{advice}")
-        call(ADVISE, hold.handle, hold.size, name, where)
+        name = driver.CUmem_advise[f"CU_MEM_ADVISE_{advice}"]
+        call(as_in_cuda_13(driver.cuMemAdvise), hold.handle, hold.size, name, where)
 
     def _read(self, attribute: str, count: int = 1) -> Any:
         hold = self._hold()
-        name = member("CUmem_range_attribute", f"CU_MEM_RANGE_ATTRIBUTE_{attribute}")
-        return call("cuMemRangeGetAttribute", 4 * count, name, hold.handle, hold.size)
+        name = driver.CUmem_range_attribute[f"CU_MEM_RANGE_ATTRIBUTE_{attribute}"]
+        return call(driver.cuMemRangeGetAttribute, 4 * count, name, hold.handle, hold.size)
 
     def _read_location(self, attribute: str) -> Device | Host | None:
         kind = self._read(f"{attribute}_TYPE")
-        if kind == member("CUmemLocationType", "CU_MEM_LOCATION_TYPE_DEVICE"):
+        if kind == driver.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE:
             return Device(self._read(f"{attribute}_ID"))
-        if kind == member("CUmemLocationType", "CU_MEM_LOCATION_TYPE_HOST_NUMA"):
+        if kind == driver.CUmemLocationType.CU_MEM_LOCATION_TYPE_HOST_NUMA:
             return Host(self._read(f"{attribute}_ID"))
         return Host() if kind else None
 
@@ -129,7 +129,7 @@ class AccessedBySet(MutableSet[Device | Host]):
         return set(places)
 
     def _current(self) -> list[Device | Host]:
-        ordinals = self._buffer._read("ACCESSED_BY", call("cuDeviceGetCount") + 1)
+        ordinals = self._buffer._read("ACCESSED_BY", call(driver.cuDeviceGetCount) + 1)
         return [Host() if n == _CPU else Device(n) for n in ordinals if n != _NOWHERE]
 
     def __contains__(self, value: object) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, device_attribute, member, require
+from cuda.core._base.driver_calls import call, device_attribute, require
 from cuda.core._base.integers import as_index
 from cuda.core._base.options import options_or_default
 from cuda.core._devices.device import Device
@@ -49,7 +49,9 @@ def _preference(options: ManagedMemoryResourceOptions) -> Preference | None:
             raise ValueError(f"preferred_location must be None for the host, not {number}")
         return kinds.HOST, None
     if kind == kinds.HOST_NUMA and number is None:
-        number = device_attribute("HOST_NUMA_ID", Device().device_id)
+        number = device_attribute(
+            driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, Device().device_id
+        )
         if number < 0:
             raise RuntimeError("the current device has no NUMA node: set preferred_location")
     if number is None or number < 0:
@@ -68,19 +70,21 @@ class ManagedMemoryResource(Pool):
         self._preference = _preference(chosen)
         kind, number = self._preference or ("invalid", None)
         place = location(kind, number or 0)
-        for device_id in range(call("cuDeviceGetCount")):
-            if not device_attribute("CONCURRENT_MANAGED_ACCESS", device_id):
+        for device_id in range(call(driver.cuDeviceGetCount)):
+            if not device_attribute(
+                driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device_id
+            ):
                 raise RuntimeError(
                     f"managed pools need concurrent managed access, which device {device_id} lacks"
                 )
-        managed = member("CUmemAllocationType", "CU_MEM_ALLOCATION_TYPE_MANAGED")
+        managed = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_MANAGED
         if options is None:
-            self._adopt(call("cuMemGetMemPool", place, managed), False, ManagedBuffer)
+            self._adopt(call(driver.cuMemGetMemPool, place, managed), False, ManagedBuffer)
             self._keep_freed_memory()
         else:
             properties = driver.CUmemPoolProps()
             properties.allocType, properties.location = managed, place
-            self._adopt(call("cuMemPoolCreate", properties), True, ManagedBuffer)
+            self._adopt(call(driver.cuMemPoolCreate, properties), True, ManagedBuffer)
 
     if TYPE_CHECKING:
 

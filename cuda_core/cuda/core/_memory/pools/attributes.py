@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from cuda.core._base.driver_calls import member
+from cuda.bindings import driver
 
 if TYPE_CHECKING:
     from cuda.core._memory.pools.pool import Pool
@@ -19,7 +19,7 @@ class PoolAttributes:
         self._pool = pool
 
     def _read(self, name: str) -> int:
-        return self._pool._attribute(member("CUmemPool_attribute", f"CU_MEMPOOL_ATTR_{name}"))
+        return self._pool._attribute(driver.CUmemPool_attribute[f"CU_MEMPOOL_ATTR_{name}"])
 
     @property
     def reuse_follow_event_dependencies(self) -> bool:

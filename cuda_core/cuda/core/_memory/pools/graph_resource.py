@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, member
+from cuda.core._base.driver_calls import call
+from cuda.core._base.exceptions import CUDAError
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
 from cuda.core._memory.locations import is_capturing
-from cuda.core._utils.cuda_utils import handle_return
 
 if TYPE_CHECKING:
     from cuda.core._devices.stream import Stream
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _attribute(name: str) -> Any:
-    return member("CUgraphMem_attribute", f"CU_GRAPH_MEM_ATTR_{name}")
+    return driver.CUgraphMem_attribute[f"CU_GRAPH_MEM_ATTR_{name}"]
 
 
 class GraphMemoryResourceAttributes:
@@ -31,13 +31,13 @@ class GraphMemoryResourceAttributes:
         self._device_id = device_id
 
     def _read(self, name: str) -> int:
-        return int(call("cuDeviceGetGraphMemAttribute", self._device_id, _attribute(name)))
+        return int(call(driver.cuDeviceGetGraphMemAttribute, self._device_id, _attribute(name)))
 
     def _reset(self, name: str, value: int) -> None:
         if not hasattr(value, "__index__") or value.__index__():
             raise AttributeError(f"{name.lower()} can only be reset to 0, not set to {value!r}")
         zero = driver.cuuint64_t(0)
-        call("cuDeviceSetGraphMemAttribute", self._device_id, _attribute(name), zero)
+        call(driver.cuDeviceSetGraphMemAttribute, self._device_id, _attribute(name), zero)
 
     @property
     def reserved_mem_current(self) -> int:
@@ -73,10 +73,12 @@ class GraphMemoryResourceAttributes:
 
 
 def _free(ptr: int, size: int, *, stream: Stream) -> None:
-    result = driver.cuMemFreeAsync(ptr, stream.handle)
-    # Outside a capture this status means that the graph has not run, so nothing is allocated.
-    if result[0] != driver.CUresult.CUDA_ERROR_INVALID_VALUE or is_capturing(stream):
-        handle_return(result)
+    try:
+        call(driver.cuMemFreeAsync, ptr, stream.handle)
+    except CUDAError as error:
+        # Outside a capture this status means that the graph has not run, so nothing is allocated.
+        if error.status != driver.CUresult.CUDA_ERROR_INVALID_VALUE or is_capturing(stream):
+            raise
 
 
 class GraphMemoryResource(MemoryResource):
@@ -100,21 +102,21 @@ class GraphMemoryResource(MemoryResource):
             raise ValueError(f"the stream is on device {actual}, not on device {self._device_id}")
         if not Buffer.from_handle(0, size).size:
             return Buffer.from_handle(0, 0, self, stream=queue)
-        address = call("cuMemAllocAsync", size, share.handle)
+        address = call(driver.cuMemAllocAsync, size, share.handle)
         return Buffer._init(address, size, self, stream=queue, release=_free)
 
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: StreamLike) -> None:
         """Free graph memory: inside the graph if `stream` is capturing, otherwise after it."""
         queue = to_stream(stream)._share()
         if address := Buffer.from_handle(ptr, size).handle:
-            call("cuMemFreeAsync", address, queue.handle)
+            call(driver.cuMemFreeAsync, address, queue.handle)
 
     def close(self) -> None:
         """Do nothing: the driver owns graph memory. See `trim`."""
 
     def trim(self) -> None:
         """Give the memory that no running graph or live allocation uses back to the system."""
-        call("cuDeviceGraphMemTrim", self._device_id)
+        call(driver.cuDeviceGraphMemTrim, self._device_id)
 
     @property
     def attributes(self) -> GraphMemoryResourceAttributes:

@@ -92,7 +92,7 @@ def from_registry(kind: type[PoolType], uuid: UUID) -> PoolType:
 
 
 def export_pool(pool: ShareablePool) -> None:
-    descriptor = call("cuMemPoolExportToShareableHandle", pool.handle, POSIX_FD, 0)
+    descriptor = call(driver.cuMemPoolExportToShareableHandle, pool.handle, POSIX_FD, 0)
     pool._allocation_handle = IPCAllocationHandle(int(descriptor))
     reduction.register(type(pool), _send_pool)
     register(pool, uuid4())
@@ -107,7 +107,7 @@ def import_pool(
             return known
         pool = kind.__new__(kind)
         vars(pool).update(attributes, _allocation_handle=handle, _is_mapped=True)
-        pool._adopt(call("cuMemPoolImportFromShareableHandle", int(handle), POSIX_FD, 0), True)
+        pool._adopt(call(driver.cuMemPoolImportFromShareableHandle, int(handle), POSIX_FD, 0), True)
         reduction.register(kind, _send_pool)
         return register(pool, handle.uuid) if handle.uuid else pool
 
@@ -122,7 +122,7 @@ def export_buffer(buffer: Buffer) -> IPCBufferDescriptor:
     resource, hold, data = buffer.memory_resource, buffer._hold(), b""
     pool = _shared_pool(resource)
     if hold.size:
-        exported = call("cuMemPoolExportPointer", hold.handle)
+        exported = call(driver.cuMemPoolExportPointer, hold.handle)
         data = ctypes.string_at(exported.getPtr(), _EXPORT_BYTES)
         _known_buffers[data] = buffer
     return PoolBufferDescriptor(hold.size, data, pool.uuid)
@@ -132,14 +132,14 @@ def _import_pointer(pool: ShareablePool, data: bytes, stream: Stream) -> Buffer:
     exported = driver.CUmemPoolPtrExportData()
     ctypes.memmove(exported.getPtr(), data, _EXPORT_BYTES)
     pool_hold = pool._hold()
-    address = int(call("cuMemPoolImportPointer", pool_hold.handle, exported))
+    address = int(call(driver.cuMemPoolImportPointer, pool_hold.handle, exported))
 
     def free(ptr: int, size: int, *, stream: Stream, _: object = pool_hold) -> None:
         pool.deallocate(ptr, size, stream=stream)
 
     range_size = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_RANGE_SIZE
     try:
-        size = int(call("cuPointerGetAttribute", range_size, address))
+        size = int(call(driver.cuPointerGetAttribute, range_size, address))
     except BaseException:
         free(address, 0, stream=stream)
         raise
@@ -182,6 +182,6 @@ def import_buffer(resource: Any, descriptor: IPCBufferDescriptor, stream: Stream
 
 def rebuild_buffer(resource: MemoryResource, descriptor: IPCBufferDescriptor) -> Buffer:
     """Unpickle a buffer, perhaps before the process has chosen a device."""
-    if not int(call("cuCtxGetCurrent")):
+    if not int(call(driver.cuCtxGetCurrent)):
         Device(max(resource.device_id, 0)).set_current()
     return import_buffer(resource, descriptor, LEGACY_DEFAULT_STREAM)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, MutableSet
 from typing import TYPE_CHECKING, Any
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
@@ -35,8 +36,10 @@ class PeerAccessSet(MutableSet[Device]):
     def _current(self) -> set[int]:
         pool = self._resource
         hold = pool._hold()
-        peers = set(range(call("cuDeviceGetCount"))) - {pool.device_id}
-        return {n for n in peers if call("cuMemPoolGetAccess", hold.handle, location("device", n))}
+        peers = set(range(call(driver.cuDeviceGetCount))) - {pool.device_id}
+        return {
+            n for n in peers if call(driver.cuMemPoolGetAccess, hold.handle, location("device", n))
+        }
 
     def _replace(self, devices: Iterable[Device | int]) -> None:
         """Check every change first, then make them all in one call."""
@@ -51,7 +54,7 @@ class PeerAccessSet(MutableSet[Device]):
         ]
         if changes:
             hold = pool._hold()
-            call("cuMemPoolSetAccess", hold.handle, changes, len(changes))
+            call(driver.cuMemPoolSetAccess, hold.handle, changes, len(changes))
 
     def __contains__(self, value: object) -> bool:
         return isinstance(value, (Device, int)) and int(value) in self._current()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, device_attribute, member, supports
+from cuda.core._base.driver_calls import call, device_attribute, supports
 from cuda.core._base.integers import as_index
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.options import options_or_default
@@ -44,17 +44,26 @@ class PinnedMemoryResource(ShareablePool):
                 raise ValueError(f"numa_id must be >= 0, not {chosen.numa_id}")
         elif chosen.ipc_enabled or not supports(13000):
             # Shared pools, and all pools before CUDA 13, must name a node.
-            self._numa_id = max(device_attribute("HOST_NUMA_ID", Device().device_id), 0)
+            self._numa_id = max(
+                device_attribute(
+                    driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, Device().device_id
+                ),
+                0,
+            )
         place = location("host") if self._numa_id < 0 else location("host_numa", self._numa_id)
-        support = f"HOST{'' if self._numa_id < 0 else '_NUMA'}_MEMORY_POOLS_SUPPORTED"
-        if supports(12090) and not device_attribute(support, Device().device_id):
+        support = (
+            f"CU_DEVICE_ATTRIBUTE_HOST{'' if self._numa_id < 0 else '_NUMA'}_MEMORY_POOLS_SUPPORTED"
+        )
+        if supports(12090) and not device_attribute(
+            driver.CUdevice_attribute[support], Device().device_id
+        ):
             raise RuntimeError(
                 "the device does not support this kind of host memory pool; "
                 "use LegacyPinnedMemoryResource"
             )
         if options is None and supports(13000):
-            pinned = member("CUmemAllocationType", "CU_MEM_ALLOCATION_TYPE_PINNED")
-            self._adopt(call("cuMemGetMemPool", place, pinned), False)
+            pinned = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
+            self._adopt(call(driver.cuMemGetMemPool, place, pinned), False)
             self._keep_freed_memory()
         else:
             self._create(place, chosen.max_size, chosen.ipc_enabled)
@@ -62,7 +71,7 @@ class PinnedMemoryResource(ShareablePool):
 
     def _admit_devices(self) -> None:
         """A host pool starts out accessible to the CPU alone."""
-        for device_id in range(call("cuDeviceGetCount")):
+        for device_id in range(call(driver.cuDeviceGetCount)):
             # A device without host pools refuses, which must not keep the others out.
             driver.cuMemPoolSetAccess(
                 self.handle, [access(location("device", device_id), "READWRITE")], 1

@@ -32,7 +32,7 @@ class ShareablePool(Pool):
             from cuda.core._memory.pools import ipc
 
             properties.handleTypes = ipc.POSIX_FD
-        self._adopt(call("cuMemPoolCreate", properties), True)
+        self._adopt(call(driver.cuMemPoolCreate, properties), True)
         if ipc_enabled:
             ipc.export_pool(self)
 

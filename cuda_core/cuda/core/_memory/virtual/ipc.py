@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from typing import TYPE_CHECKING, Self
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.integers import as_index
 from cuda.core._base.sequences import as_list
@@ -34,7 +35,9 @@ class VirtualMemoryDescriptor(IPCBufferDescriptor):
             raise ValueError(f"size {self.size} does not fit chunks of sizes {self.sizes}")
 
     def _import(self, handle: int, size: int) -> Chunk:
-        imported = call("cuMemImportFromShareableHandle", handle, handle_type(self.handle_type))
+        imported = call(
+            driver.cuMemImportFromShareableHandle, handle, handle_type(self.handle_type)
+        )
         return Chunk(imported, size, None)
 
 
@@ -110,7 +113,7 @@ def export_chunks(
         raise RuntimeError("imported memory cannot be exported again; pass on its descriptor")
     sizes = [chunk.size for chunk in chunks]
     exports = (
-        call("cuMemExportToShareableHandle", chunk.handle, handle_type(sharing), 0)
+        call(driver.cuMemExportToShareableHandle, chunk.handle, handle_type(sharing), 0)
         for chunk in chunks
     )
     if sharing == "posix_fd":

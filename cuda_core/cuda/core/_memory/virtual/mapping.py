@@ -15,6 +15,7 @@ from cuda.core._base.lifetime.keep_alive import call_destructor
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from cuda.core._base.driver_calls import DriverFunction
     from cuda.core._memory.virtual.options import Placement
 
 
@@ -22,16 +23,16 @@ class _Owner:
     """Undoes driver calls, last first, when dropped."""
 
     def __init__(self) -> None:
-        self._undo: list[tuple[str, tuple[int, ...]]] = []
+        self._undo: list[tuple[DriverFunction, tuple[int, ...]]] = []
 
     def __del__(self) -> None:
         if not sys.is_finalizing():
             call_destructor(self._release)
 
     def _release(self) -> None:
-        for name, arguments in reversed(self._undo):
+        for function, arguments in reversed(self._undo):
             try:
-                call(name, *arguments)
+                call(function, *arguments)
             except CUDAError as error:
                 warnings.warn(f"could not free virtual memory: {error}", CUDAWarning, stacklevel=1)
 
@@ -42,11 +43,11 @@ class Chunk(_Owner):
     def __init__(self, handle: driver.CUmemGenericAllocationHandle, size: int, sharing: str | None):
         super().__init__()
         self.handle, self.size, self.sharing = int(handle), size, sharing
-        self._undo.append(("cuMemRelease", (self.handle,)))
+        self._undo.append((driver.cuMemRelease, (self.handle,)))
 
     @classmethod
     def create(cls, size: int, placement: Placement) -> Chunk:
-        return cls(call("cuMemCreate", size, placement.properties, 0), size, placement.sharing)
+        return cls(call(driver.cuMemCreate, size, placement.properties, 0), size, placement.sharing)
 
 
 class Mapping(_Owner):
@@ -55,15 +56,18 @@ class Mapping(_Owner):
     def __init__(self, size: int, alignment: int, hint: int) -> None:
         super().__init__()
         self.chunks: list[Chunk] = []
-        self.address, self.size = int(call("cuMemAddressReserve", size, alignment, hint, 0)), size
-        self._undo.append(("cuMemAddressFree", (self.address, size)))
+        self.address, self.size = (
+            int(call(driver.cuMemAddressReserve, size, alignment, hint, 0)),
+            size,
+        )
+        self._undo.append((driver.cuMemAddressFree, (self.address, size)))
 
     def fill(self, chunks: Sequence[Chunk], access: Sequence[list[driver.CUmemAccessDesc]]) -> None:
         """Map each chunk after the one before, with its own list of access rights."""
         self.chunks, self.access = list(chunks), list(access)
         starts = accumulate((chunk.size for chunk in chunks), initial=self.address)
         for chunk, rights, start in zip(chunks, access, starts, strict=False):
-            call("cuMemMap", start, chunk.size, 0, chunk.handle, 0)
-            self._undo.append(("cuMemUnmap", (start, chunk.size)))
+            call(driver.cuMemMap, start, chunk.size, 0, chunk.handle, 0)
+            self._undo.append((driver.cuMemUnmap, (start, chunk.size)))
             if rights:
-                call("cuMemSetAccess", start, chunk.size, rights, len(rights))
+                call(driver.cuMemSetAccess, start, chunk.size, rights, len(rights))

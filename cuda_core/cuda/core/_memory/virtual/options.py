@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, device_attribute, member, require
+from cuda.core._base.driver_calls import call, device_attribute, require
 from cuda.core._base.integers import as_index, as_integer
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
@@ -56,7 +56,7 @@ class VirtualMemoryResourceOptions:
 
 def handle_type(name: str | None) -> Any:
     suffix = _HANDLE_TYPES[name] if name else "NONE"
-    return member("CUmemAllocationHandleType", f"CU_MEM_HANDLE_TYPE_{suffix}")
+    return driver.CUmemAllocationHandleType[f"CU_MEM_HANDLE_TYPE_{suffix}"]
 
 
 def _current_numa_node() -> int:
@@ -98,18 +98,28 @@ class Placement:
         elif kind == "host_numa_current":  # cuMemCreate wants the node's number
             place = location("host_numa", _current_numa_node())
         elif options.numa_id is None:
-            place = location(kind, max(device_attribute("HOST_NUMA_ID", device_id), 0))
+            place = location(
+                kind,
+                max(
+                    device_attribute(
+                        driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID, device_id
+                    ),
+                    0,
+                ),
+            )
         else:
             place = location(kind, options.numa_id)
-        if options.gpu_direct_rdma and not device_attribute("GPU_DIRECT_RDMA_SUPPORTED", device_id):
+        if options.gpu_direct_rdma and not device_attribute(
+            driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_SUPPORTED, device_id
+        ):
             raise RuntimeError(f"device {device_id} does not support GPUDirect RDMA")
 
         # The driver shares host memory only if it is on a stated NUMA node.
         self.sharing = None if kind == "host" else options.handle_type
         self.properties = driver.CUmemAllocationProp()
-        self.properties.type = member(
-            "CUmemAllocationType", f"CU_MEM_ALLOCATION_TYPE_{options.allocation_type.upper()}"
-        )
+        self.properties.type = driver.CUmemAllocationType[
+            f"CU_MEM_ALLOCATION_TYPE_{options.allocation_type.upper()}"
+        ]
         self.properties.location = place
         self.properties.requestedHandleTypes = handle_type(self.sharing)
         self.properties.allocFlags.gpuDirectRDMACapable = int(bool(options.gpu_direct_rdma))
@@ -124,5 +134,5 @@ class Placement:
 
     def granularity(self) -> int:
         name = f"CU_MEM_ALLOC_GRANULARITY_{self.options.granularity.upper()}"
-        option = member("CUmemAllocationGranularity_flags", name)
-        return int(call("cuMemGetAllocationGranularity", self.properties, option))
+        option = driver.CUmemAllocationGranularity_flags[name]
+        return int(call(driver.cuMemGetAllocationGranularity, self.properties, option))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, cast
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.options import as_options, options_or_default
@@ -37,7 +38,7 @@ def _checked_size(size: int) -> int:
 
 def _wait_for(stream: Stream) -> None:
     """Unmapping is immediate, so pending work must finish first."""
-    if not is_capturing(stream) and (int(stream.handle) > 2 or int(call("cuCtxGetCurrent"))):
+    if not is_capturing(stream) and (int(stream.handle) > 2 or int(call(driver.cuCtxGetCurrent))):
         stream.sync()
 
 
@@ -75,7 +76,10 @@ class VirtualMemoryResource(MemoryResource):
     ) -> None:
         self._device = Device(device_id)
         number = self._device.device_id
-        if not device_attribute("VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED", number):
+        if not device_attribute(
+            driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+            number,
+        ):
             raise RuntimeError(f"device {number} does not support virtual memory management")
         options = options_or_default(VirtualMemoryResourceOptions, config)
         self._placement = Placement(options, number)
@@ -165,8 +169,8 @@ class VirtualMemoryResource(MemoryResource):
         if address := Buffer.from_handle(ptr, size).handle:
             if queue is not None:
                 _wait_for(queue)
-            call("cuMemUnmap", address, size)
-            call("cuMemAddressFree", address, size)
+            call(driver.cuMemUnmap, address, size)
+            call(driver.cuMemAddressFree, address, size)
 
     def _import_buffer(self, descriptor: Any, stream: Stream) -> VirtualMemoryBuffer:
         placement = self._placement
