@@ -19,10 +19,13 @@ from benchmarks.cases import CASES, HOST_FIXTURES, STARTS, Case  # noqa: E402
 from benchmarks.report import Row  # noqa: E402
 
 FORMAT_VERSION = 1
+SIZE_TITLE = "installed size"
+TITLES = [*(case.title for case in CASES), *STARTS, SIZE_TITLE]
 
 
 class Benchmark:
-    def __init__(self, folders: dict[str, Path | None], scratch: Path) -> None:
+    def __init__(self, folders: dict[str, Path | None], scratch: Path, titles: set[str]) -> None:
+        self.titles = titles
         self.folders = folders
         self.scratch = scratch
         self.cubin = scratch / "kernels.cubin"
@@ -76,7 +79,7 @@ class Benchmark:
         try:
             # Array libraries come last, so that their threads disturb nothing else.
             for index, case in sorted(enumerate(CASES), key=lambda c: "arrays" in c[1].fixture):
-                if arrays or "arrays" not in case.fixture:
+                if case.title in self.titles and (arrays or "arrays" not in case.fixture):
                     self.time_case(index, case, started)
         finally:
             for side in started.values():
@@ -85,6 +88,8 @@ class Benchmark:
     def time_first_uses(self) -> None:
         cubin = self.cubin if self.cubin.exists() else None
         for title, (anywhere, with_gpu) in STARTS.items():
+            if title not in self.titles:
+                continue
             duration = self.rows.setdefault(title, Row(title, "ms"))
             memory = self.rows.setdefault(f"{title}: memory", Row(f"{title}: memory", "MB"))
             for name, folder in self.folders.items():
@@ -100,7 +105,7 @@ class Benchmark:
         sizes = {
             name: [sides.installed_megabytes(self.facts[name]["folders"])] for name in self.folders
         }
-        self.rows["installed size"] = Row("installed size", "MB", samples=sizes)
+        self.rows[SIZE_TITLE] = Row(SIZE_TITLE, "MB", samples=sizes)
 
     def write(self, output: Path) -> None:
         rows = [row for row in self.rows.values() if row.samples]
@@ -138,6 +143,13 @@ def folder_with_packages(text: str) -> Path:
     return folder
 
 
+def titles_containing(text: str) -> list[str]:
+    titles = [title for title in TITLES if text.lower() in title.lower()]
+    if not titles:
+        raise argparse.ArgumentTypeError(f"no title has {text!r}. They are: {'; '.join(TITLES)}")
+    return titles
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -152,10 +164,17 @@ def main() -> None:
     parser.add_argument(
         "--seconds", type=float, default=70, help="repeat while another round fits (default: 70)"
     )
+    parser.add_argument(
+        "--only",
+        type=titles_containing,
+        action="extend",
+        metavar="TEXT",
+        help="run only the cases with this in their title; may be repeated",
+    )
     options = parser.parse_args()
     folders = {"ours": options.ours} | ({"nvidia": options.nvidia} if options.nvidia else {})
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(folders, Path(scratch))
+        benchmark = Benchmark(folders, Path(scratch), set(options.only or TITLES))
         deadline = time.monotonic() + options.seconds
         durations = []
         for round_number in range(9):
@@ -166,7 +185,8 @@ def main() -> None:
             expected = durations[0] if round_number % 3 == 2 else min(durations)
             if time.monotonic() + expected > deadline:
                 break
-        benchmark.measure_sizes()
+        if SIZE_TITLE in benchmark.titles:
+            benchmark.measure_sizes()
         benchmark.write(options.output)
 
 
