@@ -20,6 +20,7 @@ from pathlib import Path, PurePosixPath
 
 from .cache import Cache
 from .generate import bindings_project, bindings_source
+from .import_lists import exports_module, hidden_imports_module
 from .toolkit import Toolkit
 from .trees import mirror_tree, read_tree, write_if_changed
 from .versions import BINDINGS, CORE, Release
@@ -113,6 +114,9 @@ def stage(
         own = read_tree(project, "cuda")
         borrowed = _bindings_interface(project, release, toolkit, cache)
     own[_VERSION_MODULES[distribution]] = _version_module(distribution, release)
+    if distribution == CORE:
+        own["cuda/core/_exports.py"] = exports_module(own, "cuda.core")
+        own["cuda/core/_hidden_imports.py"] = hidden_imports_module(own)
     mirror_tree(build_dir / "tree", borrowed | own)
     data = {name: own[name] for name in filter(_is_installed, own)}
     if editable:  # Hand-written Python is then imported from the checkout.

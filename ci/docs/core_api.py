@@ -134,7 +134,7 @@ def _entry(name: str, value: object) -> Entry:
 def _public_modules(module: ModuleType) -> Iterator[ModuleType]:
     yield module
     for child in pkgutil.iter_modules(getattr(module, "__path__", [])):
-        if not child.name.startswith("_") and child.name != "experimental":  # only old spellings
+        if not child.name.startswith("_"):
             yield from _public_modules(importlib.import_module(f"{module.__name__}.{child.name}"))
 
 

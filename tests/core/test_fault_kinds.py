@@ -164,15 +164,3 @@ def test_common_slips_get_a_hint(fake):
     ]:
         with pytest.raises((TypeError, ValueError), match=hint):
             slip()
-
-
-def test_the_old_import_path_works_with_a_warning():
-    result = run_python(
-        "from cuda.core.experimental import Device, GraphBuilder, launch, system\n"
-        "from cuda.core.experimental.utils import StridedMemoryView\n"
-        "import cuda.core as core\n"
-        "assert (Device, launch, system) == (core.Device, core.launch, core.system)\n"
-        "assert (GraphBuilder, StridedMemoryView) == (core.graph.GraphBuilder, core.utils.StridedMemoryView)"
-    )
-    assert result.returncode == 0, result.stderr
-    assert "cuda.core.experimental is deprecated" in result.stderr

@@ -1,12 +1,11 @@
+# The public names. The build derives the table that loads them from these imports.
+
 from cuda.core._arrays.tensor_map import TensorMapDescriptor as TensorMapDescriptor
 from cuda.core._arrays.tensor_map import TensorMapDescriptorOptions as TensorMapDescriptorOptions
 from cuda.core._base.exceptions import CUDAError as CUDAError
 from cuda.core._base.exceptions import CUDAOutOfMemoryError as CUDAOutOfMemoryError
 from cuda.core._base.exceptions import CUDAWarning as CUDAWarning
 from cuda.core._base.exceptions import NVRTCError as NVRTCError
-from cuda.core._base.options import ContextOptions as ContextOptions
-from cuda.core._base.options import EventOptions as EventOptions
-from cuda.core._base.options import StreamOptions as StreamOptions
 from cuda.core._compiler.linker import Linker as Linker
 from cuda.core._compiler.object_code import ObjectCode as ObjectCode
 from cuda.core._compiler.options.linker_options import LinkerOptions as LinkerOptions
@@ -22,6 +21,9 @@ from cuda.core._devices.green.resources import WorkqueueResource as WorkqueueRes
 from cuda.core._devices.green.resources import WorkqueueResourceOptions as WorkqueueResourceOptions
 from cuda.core._devices.host import Host as Host
 from cuda.core._devices.host_launch import host_launch as host_launch
+from cuda.core._devices.options import ContextOptions as ContextOptions
+from cuda.core._devices.options import EventOptions as EventOptions
+from cuda.core._devices.options import StreamOptions as StreamOptions
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM as LEGACY_DEFAULT_STREAM
 from cuda.core._devices.stream import PER_THREAD_DEFAULT_STREAM as PER_THREAD_DEFAULT_STREAM
 from cuda.core._devices.stream import Stream as Stream

@@ -14,7 +14,7 @@ from cuda.core._base.driver_calls import call
 from cuda.core._compiler.options.option_kinds import natural
 
 if TYPE_CHECKING:
-    from cuda.core.typing import ProcessStateType
+    from cuda.core._base.type_aliases import ProcessStateType
 
 __all__ = ["Process"]
 

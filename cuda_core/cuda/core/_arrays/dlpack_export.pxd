@@ -1,5 +1,5 @@
-from cuda.core._arrays.dlpack cimport DLDevice, DLManagedTensorVersioned
 from cuda.core._arrays.reader cimport ArrayInfo
+from cuda.core._base.dlpack cimport DLDevice, DLManagedTensorVersioned
 
 
 cdef DLManagedTensorVersioned* export_tensor(object owner, const ArrayInfo* info) except NULL

@@ -6,7 +6,7 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 
-from cuda.core._arrays.dlpack cimport (
+from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_MINOR,
     DLPACK_READ_ONLY,

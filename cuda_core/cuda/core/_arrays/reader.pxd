@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, intptr_t, uintptr_t
 
-from cuda.core._arrays.dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned
+from cuda.core._base.dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned
 
 
 cdef enum:

@@ -8,7 +8,7 @@ from cpython.object cimport PyObject, PyTypeObject, Py_TYPE
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_SetName
 from libc.stdint cimport INT64_MAX
 
-from cuda.core._arrays.dlpack cimport (
+from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_READ_ONLY,
     DLPackExchangeAPI,

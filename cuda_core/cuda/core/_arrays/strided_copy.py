@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from cuda.bindings import driver
 from cuda.core._arrays.view import StridedMemoryView
 from cuda.core._base.driver_calls import call
+from cuda.core._base.flags import as_optional_flag
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM, to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
@@ -111,6 +112,7 @@ def copy_view(
     allocator: MemoryResource | None,
     blocking: bool | None,
 ) -> None:
+    blocking = as_optional_flag(blocking, "blocking")
     for view in dst, src:
         if not isinstance(view, StridedMemoryView):
             raise TypeError(f"can only copy between StridedMemoryViews, not {type(view).__name__}")

@@ -9,7 +9,18 @@ from libc.stdint cimport int32_t, int64_t, intptr_t, uintptr_t
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._arrays.dlpack cimport (
+from cuda.core._arrays.dlpack_export cimport export_capsule, export_tensor
+from cuda.core._arrays.reader cimport (
+    NO_STREAM,
+    ArrayInfo,
+    DescribedArray,
+    adopt_tensor,
+    is_empty,
+    read_dlpack,
+    read_interface,
+    read_layout,
+)
+from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_MINOR,
     DLDataType,
@@ -24,22 +35,13 @@ from cuda.core._arrays.dlpack cimport (
     kDLCUDAManaged,
     kDLInt,
 )
-from cuda.core._arrays.dlpack_export cimport export_capsule, export_tensor
-from cuda.core._arrays.reader cimport (
-    NO_STREAM,
-    ArrayInfo,
-    DescribedArray,
-    adopt_tensor,
-    is_empty,
-    read_dlpack,
-    read_interface,
-    read_layout,
-)
 from cuda.core._devices.ordering cimport order_streams
 from cuda.core._devices.stream cimport as_stream
 from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
 
 from _warnings import warn
+
+from cuda.core._base.flags import as_flag
 
 
 cdef dict numpy_dtypes = {}  # by DLPack's code, bits and lanes, or by type string
@@ -202,7 +204,7 @@ cdef class StridedMemoryView(DescribedArray):
         view.info.itemsize = itemsize
         read_layout(shape, strides, 1, &view.info)
         view.cover(buffer)
-        view.info.readonly |= bool(is_readonly)
+        view.info.readonly |= as_flag(is_readonly, "is_readonly")
         view.check_bounds()
         return view
 
@@ -427,7 +429,7 @@ cdef class StridedMemoryView(DescribedArray):
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export the view. For that of a Buffer, `stream` waits for the last stream to use it."""
         cdef intptr_t consumer
-        if copy:
+        if copy is not None and as_flag(copy, "copy"):
             raise BufferError("exporting cannot copy: pass copy=None or copy=False")
         if max_version is not None and not (type(max_version) is tuple and len(max_version) == 2):
             raise BufferError(f"max_version must be (major, minor), not {max_version!r}")

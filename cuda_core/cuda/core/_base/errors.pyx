@@ -8,7 +8,10 @@ from cuda.bindings cimport cydriver
 from cuda.core._base.lifetime.gate cimport add_to_counter, read_counter
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
 
+import _warnings
 import sys
+
+from cuda.core._base.exceptions import CUDAWarning
 
 
 cdef extern from "cuda/core/_base/interrupts.h":
@@ -53,11 +56,7 @@ cdef int raise_driver_error(cydriver.CUresult status, const char* call) except -
 
 
 cdef void warn(cydriver.CUresult status, const char* call) noexcept:
-    import warnings
-
-    from cuda.core._base.exceptions import CUDAWarning
-
-    warnings.warn(str(make_error(status, call)), CUDAWarning, stacklevel=1)
+    _warnings.warn(str(make_error(status, call)), CUDAWarning, stacklevel=1)
 
 
 cdef void warn_on_failure(cydriver.CUresult status, const char* call) noexcept nogil:

@@ -18,13 +18,13 @@ static inline void set_constructor(PyObject *type, void *constructor) {
     ((PyTypeObject *)type)->tp_vectorcall = (vectorcallfunc)constructor;
 }
 
-/* Sorts a call's arguments into `bound`, one for each of the interned `names`, None for those left out.
+/* Sorts a call's arguments into `bound`, which holds a default for each of the interned `names`.
  * False for anything unusual, which is then a job for call_generically. */
-static inline int bind_arguments(PyObject **arguments, size_t count, PyObject *keywords, PyObject *names,
-                                 PyObject **bound) {
+static inline int bind_over_defaults(PyObject **arguments, size_t count, PyObject *keywords, PyObject *names,
+                                     PyObject **bound) {
     Py_ssize_t positional = PyVectorcall_NARGS(count), total = PyTuple_GET_SIZE(names);
     if (positional > total) return 0;
-    for (Py_ssize_t i = 0; i < total; i++) bound[i] = i < positional ? arguments[i] : Py_None;
+    for (Py_ssize_t i = 0; i < positional; i++) bound[i] = arguments[i];
     for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); k++) {
         Py_ssize_t i = positional;
         while (i < total && PyTuple_GET_ITEM(names, i) != PyTuple_GET_ITEM(keywords, k)) i++;
@@ -32,6 +32,13 @@ static inline int bind_arguments(PyObject **arguments, size_t count, PyObject *k
         bound[i] = arguments[positional + k];
     }
     return 1;
+}
+
+/* The same, where every default is None. */
+static inline int bind_arguments(PyObject **arguments, size_t count, PyObject *keywords, PyObject *names,
+                                 PyObject **bound) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); i++) bound[i] = Py_None;
+    return bind_over_defaults(arguments, count, keywords, names, bound);
 }
 
 /* Calls the tp_call slot of the callable's type, which for a class means __new__ and __init__. */

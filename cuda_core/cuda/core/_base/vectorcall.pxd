@@ -8,6 +8,9 @@ cdef extern from "cuda/core/_base/vectorcall.h":
     bint bind_arguments(
         PyObject** arguments, size_t count, PyObject* keywords, tuple names, PyObject** bound
     )
+    bint bind_over_defaults(
+        PyObject** arguments, size_t count, PyObject* keywords, tuple names, PyObject** bound
+    )
     object call_generically(
         object callable, PyObject** arguments, size_t count, PyObject* keywords
     )

@@ -6,11 +6,11 @@ import warnings
 from _thread import RLock
 
 from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFoundError
+from cuda.core._base.enums import CompilerBackendType
 from cuda.core._base.options import options_or_default
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.linker_options import LinkerOptions
-from cuda.core.typing import CompilerBackendType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
     from cuda.bindings import driver
+    from cuda.core._base.enums import ObjectCodeFormatType
     from cuda.core._compiler.backends.driver_link import DriverLink
     from cuda.core._compiler.backends.nvjitlink_link import NvJitLinkLink
-    from cuda.core.typing import ObjectCodeFormatType
 
 _OLDEST_NVJITLINK = (12, 3)
 

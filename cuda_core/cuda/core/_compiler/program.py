@@ -17,16 +17,16 @@ if TYPE_CHECKING:
 
     from _typeshed import SupportsWrite
 
-    from cuda.core._compiler.backends.nvrtc_compiler import NvrtcCompiler
-    from cuda.core._compiler.backends.nvvm_compiler import NvvmCompiler
-    from cuda.core._compiler.backends.ptx_compiler import PtxCompiler
-    from cuda.core._compiler.object_code import ObjectCode
-    from cuda.core.typing import (
+    from cuda.core._base.enums import (
         CompilerBackendType,
         ObjectCodeFormatType,
         PCHStatusType,
         SourceCodeType,
     )
+    from cuda.core._compiler.backends.nvrtc_compiler import NvrtcCompiler
+    from cuda.core._compiler.backends.nvvm_compiler import NvvmCompiler
+    from cuda.core._compiler.backends.ptx_compiler import PtxCompiler
+    from cuda.core._compiler.object_code import ObjectCode
     from cuda.core.utils import ProgramCacheResource
 
     Compiler: TypeAlias = NvrtcCompiler | NvvmCompiler | PtxCompiler
@@ -136,7 +136,7 @@ class Program:
     @property
     def backend(self) -> CompilerBackendType:
         """The library that compiles this program."""
-        from cuda.core.typing import CompilerBackendType
+        from cuda.core._base.enums import CompilerBackendType
 
         return CompilerBackendType(self._compiler.backend)
 
@@ -149,7 +149,7 @@ class Program:
     @property
     def pch_status(self) -> PCHStatusType | None:
         """What came of `pch` or `create_pch` in the last compile; None if neither was set."""
-        from cuda.core.typing import PCHStatusType
+        from cuda.core._base.enums import PCHStatusType
 
         status = self._compiler.pch_status
         return None if status is None else PCHStatusType(status)

@@ -3,7 +3,7 @@ from typing import Any
 
 from cuda.bindings.driver import CUcontext
 from cuda.core import DeviceResources
-from cuda.core._base.options import StreamOptions
+from cuda.core._devices.options import StreamOptions
 from cuda.core._devices.stream import Stream
 
 class Context:

@@ -1,6 +1,11 @@
 from cuda.core._devices.context cimport Context
 
 
+cdef class Allocator:
+    # A pool replaces this with C calls; by default it calls `allocate`.
+    cdef object take(self, object size, object stream)
+
+
 cdef class Device:
     cdef int _device_id
     cdef Context _context  # None until set_current()

@@ -1,13 +1,13 @@
 from typing import Any, SupportsIndex
 
 from cuda.core import Buffer, DeviceResources, MemoryResource, system, texture
-from cuda.core._base.options import ContextOptions, EventOptions, StreamOptions
+from cuda.core._base.type_aliases import IsStreamType
 from cuda.core._devices.context import Context
 from cuda.core._devices.event import Event
+from cuda.core._devices.options import ContextOptions, EventOptions, StreamOptions
 from cuda.core._devices.properties import ComputeCapability, DeviceProperties
 from cuda.core._devices.stream import Stream
 from cuda.core.graph import GraphBuilder
-from cuda.core.typing import IsStreamType
 
 class Device:
     memory_resource: MemoryResource

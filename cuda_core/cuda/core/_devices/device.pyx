@@ -18,11 +18,20 @@ from cuda.core._devices.context cimport (
 )
 from cuda.core._devices.event cimport event_flags, new_event
 from cuda.core._devices.stream cimport Stream, as_stream, default_stream, new_stream, share_stream
-from cuda.core._memory.buffer cimport MemoryResource, allocate_from
+
+from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.options import as_options
 
 
 cdef extern from "Python.h":
     PyObject* PyThreadState_GetDict()
+
+
+cdef class Allocator:
+    """What a Device needs of a MemoryResource, which belongs to a higher layer."""
+
+    cdef object take(self, object size, object stream):
+        return self.allocate(size, stream=stream)
 
 
 cdef class Device:
@@ -49,8 +58,6 @@ cdef class Device:
         with cython.critical_section(self):
             context = self._context
         if context is None:
-            from cuda.core._base.exceptions import CUDAError
-
             raise CUDAError(
                 f"Device {self._device_id} is not yet initialized in this thread: "
                 "call its set_current() first"
@@ -127,11 +134,11 @@ cdef class Device:
             resource = self._memory_resource
         if resource is None:
             resource = self.memory_resource
-        return allocate_from(resource, size, stream)
+        return (<Allocator?>resource).take(size, stream)
 
     def create_context(self, options=None):
         """Create a green context from the resources in `options`, without making it current."""
-        from cuda.core._base.options import ContextOptions, as_options
+        from cuda.core._devices.options import ContextOptions
 
         if options is not None:
             options = as_options(ContextOptions, options)
@@ -174,9 +181,9 @@ cdef class Device:
 
     def to_system_device(self):
         """Return the `cuda.core.system.Device` for the same GPU."""
-        from cuda.core import system
+        from cuda.core.system import Device as SystemDevice
 
-        return system.Device(uuid=self.uuid)
+        return SystemDevice(uuid=self.uuid)
 
     def can_access_peer(self, peer):
         """Return whether this device can be given access to the memory of `peer`."""
@@ -295,7 +302,7 @@ cdef class Device:
 
     @memory_resource.setter
     def memory_resource(self, resource):
-        if not isinstance(resource, MemoryResource):
+        if not isinstance(resource, Allocator):
             raise TypeError(f"expected a MemoryResource, got {type(resource).__name__}")
         with cython.critical_section(self):
             # A swap, so that the old one's destructor runs after the field has changed.

@@ -20,6 +20,8 @@ from cuda.core._base.lifetime.gate cimport (
 from cuda.core._base.lifetime.keep_alive cimport Destroyer, destroy_handle, release_finished
 from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context
 
+from cuda.core._base.options import as_options
+
 
 cdef inline int destroy_event(void* handle, bint explicit, Context context) except -1:
     cdef Destroyer destroy = <Destroyer>cydriver.cuEventDestroy
@@ -272,7 +274,7 @@ cdef int event_flags(object options) except -1:
     if options is None:
         return cydriver.CU_EVENT_DISABLE_TIMING
 
-    from cuda.core._base.options import EventOptions, as_options
+    from cuda.core._devices.options import EventOptions
 
     cdef int flags = 0
     options = as_options(EventOptions, options)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar, Self
 
+from cuda.core._base.flags import as_flag
+
 
 class Host:
     """The host, or one of its NUMA nodes. Equal hosts are the same object."""
@@ -16,6 +18,7 @@ class Host:
     _numa_id: int | None
 
     def __new__(cls, numa_id: int | None = None, *, is_numa_current: bool = False) -> Host:
+        is_numa_current = as_flag(is_numa_current, "is_numa_current")
         if numa_id is not None:
             is_integer = hasattr(numa_id, "__index__") and not isinstance(numa_id, bool)
             if not is_integer or not 0 <= numa_id.__index__() < 1 << 31:
@@ -24,7 +27,7 @@ class Host:
                 raise ValueError("pass numa_id or is_numa_current, not both")
             numa_id = numa_id.__index__()
         host = super().__new__(cls)
-        host._numa_id, host._is_numa_current = numa_id, bool(is_numa_current)
+        host._numa_id, host._is_numa_current = numa_id, is_numa_current
         return cls._instances.setdefault((cls, numa_id, host._is_numa_current), host)
 
     @classmethod

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
+from cuda.core._base.type_aliases import IsStreamType
 from cuda.core.graph import GraphBuilder
-from cuda.core.typing import IsStreamType
 
 COPY_FUNCTION: int
 

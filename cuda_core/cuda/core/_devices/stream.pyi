@@ -2,12 +2,12 @@ from typing import Any, SupportsInt
 
 from cuda.bindings.driver import CUstream
 from cuda.core import DeviceResources
-from cuda.core._base.options import EventOptions, StreamOptions
+from cuda.core._base.type_aliases import IsStreamType
 from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
 from cuda.core._devices.event import Event
+from cuda.core._devices.options import EventOptions, StreamOptions
 from cuda.core.graph import GraphBuilder
-from cuda.core.typing import IsStreamType
 
 class Stream:
     _builds_graph: bool

@@ -27,6 +27,8 @@ from cuda.core._devices.context cimport (
 )
 from cuda.core._devices.event cimport Event, SpareEvent, event_flags, new_event
 
+from cuda.core._base.options import as_options
+
 
 @cython.no_gc_clear
 cdef class Stream:
@@ -316,7 +318,7 @@ cdef Stream new_stream(Context context, object options):
     cdef cydriver.CUresult status
     cdef int pushed
     if options is not None:
-        from cuda.core._base.options import StreamOptions, as_options
+        from cuda.core._devices.options import StreamOptions
 
         options = as_options(StreamOptions, options)
         if not options.nonblocking:

@@ -12,10 +12,8 @@ cdef class LaunchConfig:
     cdef unsigned int _shmem_size
     cdef int _priority
     cdef int _cluster_policy  # -1 for none
-    cdef public bint is_cooperative
-    """Whether all blocks run at once, so that they can synchronise with each other."""
-    cdef public bint programmatic_stream_serialization
-    """Whether the kernel may start before the previous one in its stream has ended."""
+    cdef bint _is_cooperative
+    cdef bint _programmatic_stream_serialization
     cdef object __weakref__
 
     # Sets all of `native` but the stream. `attributes` has room for MAX_LAUNCH_ATTRIBUTES.

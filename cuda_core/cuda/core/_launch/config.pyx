@@ -10,12 +10,15 @@ from libc.string cimport memcpy, memset
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check
-from cuda.core._base.vectorcall cimport bind_arguments, call_generically, set_constructor
+from cuda.core._base.vectorcall cimport bind_over_defaults, call_generically, set_constructor
 from cuda.core._devices.context cimport as_priority
+
+from cuda.core._base.flags import as_flag
 
 
 cdef extern from "Python.h":
     bint PyIndex_Check(object value)
+    PyObject* Py_False
 
 
 cdef tuple FIELDS = (
@@ -100,6 +103,26 @@ cdef class LaunchConfig:
         set_shmem_size(self, value)
 
     @property
+    def is_cooperative(self):
+        """Whether all blocks run at once, so that they can synchronise with each other."""
+        return self._is_cooperative
+
+    @is_cooperative.setter
+    def is_cooperative(self, value):
+        self._is_cooperative = read_flag(value, "is_cooperative")
+
+    @property
+    def programmatic_stream_serialization(self):
+        """Whether the kernel may start before the previous one in its stream has ended."""
+        return self._programmatic_stream_serialization
+
+    @programmatic_stream_serialization.setter
+    def programmatic_stream_serialization(self, value):
+        self._programmatic_stream_serialization = read_flag(
+            value, "programmatic_stream_serialization"
+        )
+
+    @property
     def cluster_scheduling_policy_preference(self):
         """One of "DEFAULT", "SPREAD" and "LOAD_BALANCING", or None."""
         return None if self._cluster_policy < 0 else POLICIES[self._cluster_policy]
@@ -136,9 +159,9 @@ cdef class LaunchConfig:
             native.gridDimZ = count_blocks(self, 2)
             value = add(native, cydriver.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
             memcpy(value, self._cluster, sizeof(self._cluster))
-        if self.is_cooperative:
+        if self._is_cooperative:
             add(native, cydriver.CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1
-        if self.programmatic_stream_serialization:
+        if self._programmatic_stream_serialization:
             value = add(native, cydriver.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
             value.programmaticStreamSerializationAllowed = 1
         if self._cluster_policy >= 0:
@@ -312,6 +335,10 @@ cdef inline int set_priority(LaunchConfig config, object value) except -1:
     return 0
 
 
+cdef inline bint read_flag(object value, str name) except -1:
+    return value is True or (value is not False and as_flag(value, name))
+
+
 cdef int set_fields(
     LaunchConfig config, grid, cluster, block, shmem_size, cooperative, serialization, policy,
     priority,
@@ -320,15 +347,21 @@ cdef int set_fields(
     set_shape(config._block, block, "block")
     set_cluster(config, cluster)
     set_shmem_size(config, shmem_size)
-    config.is_cooperative = cooperative
-    config.programmatic_stream_serialization = serialization
+    config._is_cooperative = read_flag(cooperative, "is_cooperative")
+    config._programmatic_stream_serialization = read_flag(
+        serialization, "programmatic_stream_serialization"
+    )
     set_cluster_policy(config, policy)
     return set_priority(config, priority)
 
 
 cdef object construct(object cls, PyObject** arguments, size_t count, PyObject* keywords):
     cdef PyObject* given[8]
-    if not bind_arguments(arguments, count, keywords, FIELDS, given):
+    cdef int field
+    for field in range(8):
+        given[field] = <PyObject*>None
+    given[4] = given[5] = Py_False
+    if not bind_over_defaults(arguments, count, keywords, FIELDS, given):
         return call_generically(cls, arguments, count, keywords)
     cdef LaunchConfig config = LaunchConfig.__new__(LaunchConfig)
     set_fields(

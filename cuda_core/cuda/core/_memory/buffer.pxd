@@ -1,14 +1,14 @@
 from cuda.bindings cimport cydriver
 
+from cuda.core._devices.device cimport Allocator
 from cuda.core._devices.stream cimport Stream
 
 
 cdef class Buffer
 
 
-cdef class MemoryResource:
-    # Pools replace these two with C calls; by default they call `allocate` and `deallocate`.
-    cdef object take(self, object size, object stream)
+cdef class MemoryResource(Allocator):
+    # A pool replaces this with C calls; by default it calls `deallocate`.
     cdef int give_back(self, Buffer buffer, Stream stream) except -1
 
 
@@ -57,10 +57,6 @@ cdef size_t as_size(object value, str name) except? 0
 
 # (device accessible, host accessible, managed, device id), as the driver sees an address.
 cdef tuple describe_address(cydriver.CUdeviceptr address)
-
-
-cdef inline object allocate_from(object resource, object size, object stream):
-    return (<MemoryResource?>resource).take(size, stream)
 
 
 # Call this with each stream that is given work on the buffer: freeing and DLPack wait for it.

@@ -3,10 +3,10 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 from typing_extensions import Buffer as BytesLike
 
+from cuda.core._base.type_aliases import DevicePointerType, IsStreamType
 from cuda.core._devices.stream import Stream
 from cuda.core._memory.copies import CopyOptions
 from cuda.core._memory.pools.ipc import IPCBufferDescriptor
-from cuda.core._type_aliases import DevicePointerType, IsStreamType
 from cuda.core.graph import GraphBuilder
 
 StreamLike: TypeAlias = Stream | GraphBuilder | IsStreamType

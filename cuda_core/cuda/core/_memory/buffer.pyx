@@ -9,7 +9,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
-from cuda.core._arrays.dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
+from cuda.core._base.dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
 from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, initialize_driver
 from cuda.core._base.lifetime.gate cimport (
     GATE_CLOSED,
@@ -43,6 +43,7 @@ import sys
 from _warnings import warn
 
 from cuda.core._base.exceptions import CUDAWarning
+from cuda.core._base.flags import as_optional_flag
 
 include "resource.pxi"
 include "transfers.pxi"
@@ -522,7 +523,7 @@ cdef class Buffer:
     def __array__(self, dtype=None, copy=None):
         """NumPy comes here if the CPU cannot use the memory, and would else wrap the object."""
         import numpy
-        return (numpy.array if copy else numpy.asarray)(memoryview(self), dtype)
+        return (numpy.array if as_optional_flag(copy, "copy") else numpy.asarray)(memoryview(self), dtype)
 
     def __getbuffer__(self, Py_buffer* view, int flags):
         if not self.is_host_accessible:

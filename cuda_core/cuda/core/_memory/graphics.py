@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cuda.core._base.driver_calls import DriverFunction
-    from cuda.core.typing import DevicePointerType, IsStreamType
+    from cuda.core._base.type_aliases import DevicePointerType, IsStreamType
 
 # The values of CUgraphicsRegisterFlags.
 _FLAGS = {

@@ -1,15 +1,12 @@
 # MemoryResource, the interface of allocators. It and Buffer call each other in C, so they share a module.
 
 
-cdef class MemoryResource:
+cdef class MemoryResource(Allocator):
     """Base class of allocators. A subclass implements both methods and the properties."""
 
     # Whether `close()` may put off freeing a buffer until the arrays that view it are gone.
     _frees_late = False
     _read_only = False
-
-    cdef object take(self, object size, object stream):
-        return self.allocate(size, stream=stream)
 
     cdef int give_back(self, Buffer buffer, Stream stream) except -1:
         release = self.deallocate if buffer.release is None else buffer.release

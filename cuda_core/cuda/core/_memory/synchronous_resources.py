@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
+from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
 
@@ -12,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from cuda.core._base.driver_calls import DriverFunction
+    from cuda.core._base.type_aliases import DevicePointerType
     from cuda.core._memory.buffer import StreamLike
-    from cuda.core.typing import DevicePointerType
 
 
 class _SynchronousResource(MemoryResource):
@@ -78,8 +79,6 @@ class SynchronousDeviceMemoryResource(_SynchronousResource):
         self._device_id = device_id
 
     def _allocate(self, size: int) -> int:
-        from cuda.core._devices.device import Device
-
         with Device(self._device_id)._bound_context()._activate():
             return int(call(driver.cuMemAlloc, size))
 

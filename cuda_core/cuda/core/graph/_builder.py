@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
+from cuda.core._base.enums import GraphConditionalType
 from cuda.core._base.integers import as_integer
 from cuda.core._base.lifetime.owned_handle import OwnedHandle
 from cuda.core._devices.host_launch import host_launch
@@ -13,7 +14,6 @@ from cuda.core.graph import _driver
 from cuda.core.graph._capture import Capture
 from cuda.core.graph._condition import GraphCondition
 from cuda.core.graph._definition import GraphDefinition
-from cuda.core.typing import GraphConditionalType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ import os
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, require
+from cuda.core._base.enums import GraphConditionalType
 from cuda.core._base.integers import as_integer
 from cuda.core._base.lifetime.owned_handle import OwnedHandle
 from cuda.core._base.options import options_or_default
@@ -19,7 +20,6 @@ from cuda.core.graph._node import GraphNode
 from cuda.core.graph._node_source import NodeSource
 from cuda.core.graph._options import GraphCompleteOptions, GraphDebugPrintOptions, debug_flags
 from cuda.core.graph._records import BothLocked, GraphRecord
-from cuda.core.typing import GraphConditionalType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@ from typing import Any, overload
 
 from cuda.bindings.driver import CUgraphExec
 from cuda.core import Event, graph
-from cuda.core.typing import IsStreamType
+from cuda.core._base.type_aliases import IsStreamType
 
 class EventHold:
     def __init__(self, event: Event) -> None: ...

@@ -30,9 +30,11 @@ from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_s
 
 from _thread import RLock
 
+from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.lifetime.keep_alive import attach_to_graph
+from cuda.core.graph._driver import require_identifiers
 
 include "_direct_hold.pxi"
 
@@ -312,19 +314,14 @@ cdef class Graph:
     @property
     def handle(self):
         """The `CUgraphExec`, null once closed."""
-        from cuda.bindings.driver import CUgraphExec
-
         self._launched_elsewhere = True
         if self._executable is not None:
             self._executable.hold.was_used = True
-        return CUgraphExec(0 if self.is_closed else <uintptr_t>self._pointer)
+        return driver.CUgraphExec(0 if self.is_closed else <uintptr_t>self._pointer)
 
     @property
     def id(self):
         """The number by which profilers know the executable."""
-        from cuda.bindings import driver
-        from cuda.core.graph._driver import require_identifiers
-
         require_identifiers("Graph.id")
         return self._call(driver.cuGraphExecGetId)
 

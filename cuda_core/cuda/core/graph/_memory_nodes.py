@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
+from cuda.core._base.enums import GraphMemoryType
 from cuda.core._memory.buffer import as_pattern
 from cuda.core.graph._node import GraphNode
 from cuda.core.graph._work import MemcpyWork, MemsetWork, Operand
-from cuda.core.typing import GraphMemoryType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

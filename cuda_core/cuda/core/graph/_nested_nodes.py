@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, supports
+from cuda.core._base.enums import GraphConditionalType
 from cuda.core._devices.context import Context
 from cuda.core.graph._condition import GraphCondition
 from cuda.core.graph._driver import node_parameters
 from cuda.core.graph._node import GraphNode
 from cuda.core.graph._records import GraphRecord, NodeRecord
-from cuda.core.typing import GraphConditionalType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
 from cuda.core._base.driver_calls import call, require
+from cuda.core._base.enums import GraphConditionalType, GraphMemoryType
 from cuda.core._base.integers import as_integer
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.context import Context
@@ -24,7 +25,6 @@ from cuda.core.graph._work import (
     as_address,
     as_config,
 )
-from cuda.core.typing import GraphConditionalType, GraphMemoryType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

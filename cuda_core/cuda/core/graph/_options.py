@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import options_or_default
 
 TYPE_CHECKING = False
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from cuda.core._devices.stream import Stream
 
 
-@dataclass
+@dataclass_with_flags
 class GraphCompleteOptions:
     """How to make a graph executable.
 
@@ -27,7 +27,7 @@ class GraphCompleteOptions:
     use_node_priority: bool = False
 
 
-@dataclass
+@dataclass_with_flags
 class GraphDebugPrintOptions:
     """What a DOT file shows besides nodes and edges. `verbose` is everything."""
 

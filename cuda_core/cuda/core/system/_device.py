@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from cuda.bindings import nvml
-from cuda.core._compiler.options.option_kinds import truth
+from cuda.core._base.flags import as_flag
 from cuda.core._compiler.text import c_string, decode
 from cuda.core.system import _clocks, _cooling, _events, _fields, _records
 from cuda.core.system._driver import get_num_devices
@@ -100,7 +100,7 @@ class Device:
 
     def to_cuda_device(self) -> "cuda.core.Device":
         """Return the same GPU as a `cuda.core.Device`."""
-        from cuda.core import Device as CudaDevice
+        from cuda.core._devices.device import Device as CudaDevice
 
         uuid = self.uuid_without_prefix
         for device in CudaDevice.get_all_devices():
@@ -215,7 +215,9 @@ class Device:
 
     @is_persistence_mode_enabled.setter
     def is_persistence_mode_enabled(self, enabled: bool) -> None:
-        nvml.device_set_persistence_mode(self._handle, int(truth("persistence mode", enabled)))
+        nvml.device_set_persistence_mode(
+            self._handle, int(as_flag(enabled, "is_persistence_mode_enabled"))
+        )
 
     @property
     def memory_info(self) -> _records.MemoryInfo:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from cuda.bindings import nvml
-from cuda.core._compiler.options.option_kinds import truth
+from cuda.core._base.flags import as_flag
 from cuda.core._pickles import ProcessBound
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class MigInfo(ProcessBound):
 
     @mode.setter
     def mode(self, mode: bool) -> None:
-        nvml.device_set_mig_mode(self._device, int(truth("mode", mode)))
+        nvml.device_set_mig_mode(self._device, int(as_flag(mode, "mode")))
 
     @property
     def pending_mode(self) -> bool:

@@ -6,7 +6,7 @@ import math
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
-from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import as_options
 from cuda.core._devices.host_launch import address_of
 from cuda.core._devices.stream import to_stream
@@ -18,13 +18,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypeVar
 
+    from cuda.core._base.type_aliases import IsStreamType
     from cuda.core._devices.device import Device
-    from cuda.core.typing import IsStreamType
 
     Target = TypeVar("Target")
 
 
-@dataclass
+@dataclass_with_flags
 class OpaqueArrayOptions:
     """An array of `shape`, width first, whose elements have `num_channels` numbers of `format`.
 

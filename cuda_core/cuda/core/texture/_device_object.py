@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from typing import ClassVar, Self
 
     from cuda.core._base.driver_calls import DriverFunction
+    from cuda.core._base.enums import ArrayFormatType
     from cuda.core.texture._elements import Layout
-    from cuda.core.typing import ArrayFormatType
 
 
 class DeviceObject(HandleWrapper):

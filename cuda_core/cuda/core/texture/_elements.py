@@ -6,8 +6,8 @@ import sys
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
+from cuda.core._base.enums import ArrayFormatType
 from cuda.core._base.integers import as_integer
-from cuda.core.typing import ArrayFormatType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

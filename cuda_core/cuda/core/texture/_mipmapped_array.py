@@ -6,7 +6,7 @@ from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.integers import as_integer
 from cuda.core._base.lifetime.owned_handle import OwnedHandle
-from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import as_options
 from cuda.core.texture._array import OpaqueArray
 from cuda.core.texture._device_object import ArrayObject
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from cuda.core._devices.device import Device
 
 
-@dataclass
+@dataclass_with_flags
 class MipmappedArrayOptions:
     """As OpaqueArrayOptions, for the first of `num_levels` arrays, each half the one before."""
 

@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from cuda.core.typing import ArrayFormatType
+    from cuda.core._base.enums import ArrayFormatType
 
 
 def _check_source(source: Any, kind: type, name: str) -> None:

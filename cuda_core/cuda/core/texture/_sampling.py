@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
+from cuda.core._base.enums import AddressModeType, FilterModeType, ReadModeType
 from cuda.core._base.integers import as_integer
-from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.sequences import as_list
-from cuda.core.typing import AddressModeType, FilterModeType, ReadModeType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
-@dataclass
+@dataclass_with_flags
 class TextureObjectOptions:
     """How a texture is sampled.
 

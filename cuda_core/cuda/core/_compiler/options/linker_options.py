@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 
+from cuda.core._base.flags import as_flag
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.option_kinds import (
@@ -82,6 +83,7 @@ class LinkerOptions:
     def __post_init__(self) -> None:
         option_kinds.settle_iterators(self)
         if self.numba_debug is not None:
+            as_flag(self.numba_debug, "numba_debug")
             message = "No linker has numba_debug: set it in ProgramOptions instead."
             warnings.warn(message, DeprecationWarning, stacklevel=3)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.core._base.flags import as_flag
 from cuda.core._base.integers import as_integer
 from cuda.core._compiler.text import c_path, decode
 
@@ -18,13 +19,6 @@ if TYPE_CHECKING:
 # Far beyond these, the assembler overruns a buffer and NVRTC starts every thread it was asked for.
 MAX_ASSEMBLER_OPTION = 4096
 MAX_THREADS = 1024
-
-
-def truth(field: str, value: Any) -> bool:
-    """Strings are refused because "false" is true."""
-    if hasattr(value, "__len__") or value not in (True, False):
-        raise TypeError(f"{field} must be True, False or None, not {value!r}")
-    return bool(value)
 
 
 def natural(field: str, value: Any) -> int:
@@ -75,12 +69,12 @@ def settle_iterators(options: object) -> None:
 
 def switch(flag: str) -> Speller:
     """A flag that is there or not."""
-    return lambda field, value: [flag] if truth(field, value) else []
+    return lambda field, value: [flag] if as_flag(value, field) else []
 
 
 def choice(prefix: str, on: str = "true", off: str = "false") -> Speller:
     """A flag that spells both True and False."""
-    return lambda field, value: [prefix + (on if truth(field, value) else off)]
+    return lambda field, value: [prefix + (on if as_flag(value, field) else off)]
 
 
 def one(prefix: str, convert: Callable[[str, Any], object] = word) -> Speller:

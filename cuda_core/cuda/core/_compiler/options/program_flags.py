@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.flags import as_flag
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.options.option_kinds import (
     assembler_option,
@@ -17,7 +18,6 @@ from cuda.core._compiler.options.option_kinds import (
     switch,
     text,
     thread_count,
-    truth,
     word_or_natural,
 )
 
@@ -54,7 +54,7 @@ def _macros(field: str, value: Any) -> list[str]:
 
 
 def _bundled_headers(field: str, value: object) -> list[str]:
-    if not truth(field, value):
+    if not as_flag(value, field):
         return []
     if (version := toolkit.nvrtc_version()) < (13, 3):
         raise RuntimeError(
@@ -162,7 +162,7 @@ def _checked_flags(options: ProgramOptions, spellers: dict[str, Speller]) -> lis
     flags = spell(options, spellers)
     name_of(options)
     if options.use_libdevice is not None:
-        truth("use_libdevice", options.use_libdevice)
+        as_flag(options.use_libdevice, "use_libdevice")
     return flags
 
 

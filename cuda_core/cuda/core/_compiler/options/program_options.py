@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
     from typing import TypeAlias
 
+    from cuda.core._base.enums import CompilerBackendType, ObjectCodeFormatType
     from cuda.core._compiler.options.option_kinds import Path
-    from cuda.core.typing import CompilerBackendType, ObjectCodeFormatType
 
     Macro: TypeAlias = str | tuple[str, str | int]
 

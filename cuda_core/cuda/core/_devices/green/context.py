@@ -11,8 +11,8 @@ from cuda.core._devices.green.resources import SMResource, WorkqueueResource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cuda.core._base.options import ContextOptions
     from cuda.core._devices.device import Device
+    from cuda.core._devices.options import ContextOptions
 
 
 def create_context(device: Device, options: ContextOptions) -> Context:

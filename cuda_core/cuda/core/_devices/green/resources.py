@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
 from cuda.core._base.driver_calls import call, require, supports
+from cuda.core._base.enums import WorkqueueSharingScopeType
+from cuda.core._base.flags import as_flag
 from cuda.core._base.integers import as_integer
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.options import as_options
@@ -14,12 +17,10 @@ from cuda.core._devices.device import Device
 from cuda.core._devices.green import sm_split
 from cuda.core._devices.green.handle import GreenHandle
 from cuda.core._pickles import ProcessBound
-from cuda.core.typing import WorkqueueSharingScopeType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
+    from typing import Any, TypeAlias
 
     from cuda.core._base.driver_calls import DriverFunction
     from cuda.core._devices.context import Context
@@ -108,6 +109,7 @@ class SMResource(_Queried):
         self, options: SMResourceOptions, *, dry_run: bool = False
     ) -> tuple[list[SMResource], SMResource]:
         """Return disjoint groups of these SMs, and the rest. A `dry_run` gives only their sizes."""
+        dry_run = as_flag(dry_run, "dry_run")
         groups = sm_split.groups_of(as_options(SMResourceOptions, options))
         source = self._whole if self._from_split else self
         (whole,) = source._parts
@@ -118,7 +120,7 @@ class SMResource(_Queried):
             parts, rest = sm_split.split_in_units(whole, groups, *limits)
         made = [SMResource._create(self._device_id, p, source._origin) for p in (*parts, [rest])]
         for resource in made:
-            resource._from_split, resource._dry_run = True, bool(dry_run)
+            resource._from_split, resource._dry_run = True, dry_run
         return made[:-1], made[-1]
 
     def _reported(self, field: str) -> int:
@@ -198,6 +200,9 @@ class WorkqueueResource(_Queried):
     def device(self) -> Device:
         """The device that has the queues."""
         return Device(self._device_id)
+
+
+DeviceResourcesType: TypeAlias = Sequence[SMResource | WorkqueueResource]
 
 
 class DeviceResources(_Queried):

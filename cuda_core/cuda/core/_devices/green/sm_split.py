@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, require
 from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.flags import as_flag
 from cuda.core._base.integers import as_integer
 
 TYPE_CHECKING = False
@@ -30,7 +31,7 @@ class Group:
         self.count = _number(count, "count")
         self.coscheduled = _number(coscheduled, "coscheduled_sm_count")
         self.preferred = _number(preferred, "preferred_coscheduled_sm_count")
-        self.backfill = bool(backfill)
+        self.backfill = as_flag(backfill, "backfill")
 
 
 def _number(value: object, name: str) -> int:
@@ -44,9 +45,10 @@ def groups_of(options: SMResourceOptions) -> list[Group]:
     columns: list[list[Any]] = [counts]
     for name in ("coscheduled_sm_count", "preferred_coscheduled_sm_count", "backfill"):
         value = getattr(options, name)
-        if isinstance(value, Iterable) and not isinstance(options.count, Iterable):
+        is_sequence = isinstance(value, Iterable) and not isinstance(value, (str, bytes))
+        if is_sequence and not isinstance(options.count, Iterable):
             raise ValueError(f"{name} is a sequence but count is scalar: give a count per group")
-        columns.append(list(value) if isinstance(value, Iterable) else [value] * len(counts))
+        columns.append(list(value) if is_sequence else [value] * len(counts))
         if len(columns[-1]) != len(counts):
             raise ValueError(f"{name} has length {len(columns[-1])}, expected {len(counts)}")
     return [Group(*row) for row in zip(*columns, strict=True)]

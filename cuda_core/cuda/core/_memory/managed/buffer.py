@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import as_in_cuda_13, call
+from cuda.core._base.flags import as_flag
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
 from cuda.core._devices.host import Host
@@ -15,8 +16,8 @@ from cuda.core._memory.buffer import Buffer, MemoryResource
 from cuda.core._memory.managed import batch
 
 if TYPE_CHECKING:
+    from cuda.core._base.type_aliases import DevicePointerType
     from cuda.core._memory.buffer import StreamLike
-    from cuda.core.typing import DevicePointerType
 
 _CPU, _NOWHERE = -1, -2  # the driver's device ordinals for these
 
@@ -65,7 +66,7 @@ class ManagedBuffer(Buffer):
 
     @read_mostly.setter
     def read_mostly(self, value: bool) -> None:
-        self._advise("SET_READ_MOSTLY" if value else "UNSET_READ_MOSTLY")
+        self._advise("SET_READ_MOSTLY" if as_flag(value, "read_mostly") else "UNSET_READ_MOSTLY")
 
     @property
     def preferred_location(self) -> Device | Host | None:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute, require
+from cuda.core._base.enums import ManagedMemoryLocationType
 from cuda.core._base.integers import as_index
 from cuda.core._base.options import options_or_default
 from cuda.core._devices.device import Device
 from cuda.core._memory.locations import location
 from cuda.core._memory.managed.buffer import ManagedBuffer
 from cuda.core._memory.pools.pool import Pool
-from cuda.core.typing import ManagedMemoryLocationType
 
 if TYPE_CHECKING:
     from cuda.core._memory.buffer import StreamLike

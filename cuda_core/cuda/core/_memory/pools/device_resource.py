@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.light_dataclass import dataclass_with_flags
+from cuda.core._base.options import as_options
 from cuda.core._devices.device import Device
 from cuda.core._memory.pools.shareable_pool import ShareablePool
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from cuda.core._memory.pools.peer_access import PeerAccessSet
 
 
-@dataclass
+@dataclass_with_flags
 class DeviceMemoryResourceOptions:
     """Whether a new pool can be shared between processes, and its limit in bytes (0 for none)."""
 
@@ -38,7 +39,6 @@ class DeviceMemoryResource(ShareablePool):
     ) -> None:
         self._device_id = Device(device_id).device_id
         if options is not None:
-            from cuda.core._base.options import as_options
             from cuda.core._memory.locations import location
 
             chosen = as_options(DeviceMemoryResourceOptions, options)

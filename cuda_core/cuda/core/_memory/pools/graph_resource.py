@@ -13,9 +13,9 @@ from cuda.core._memory.buffer import Buffer, MemoryResource
 from cuda.core._memory.locations import is_capturing
 
 if TYPE_CHECKING:
+    from cuda.core._base.type_aliases import DevicePointerType
     from cuda.core._devices.stream import Stream
     from cuda.core._memory.buffer import StreamLike
-    from cuda.core.typing import DevicePointerType
 
 
 def _attribute(name: str) -> Any:

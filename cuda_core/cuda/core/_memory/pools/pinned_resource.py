@@ -5,7 +5,7 @@ from __future__ import annotations
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute, supports
 from cuda.core._base.integers import as_index
-from cuda.core._base.light_dataclass import dataclass
+from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import options_or_default
 from cuda.core._devices.device import Device
 from cuda.core._memory.locations import access, location
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
 
 
-@dataclass
+@dataclass_with_flags
 class PinnedMemoryResourceOptions:
     """Whether a new pool can be shared, its limit in bytes (0 for none), and its NUMA node."""
 

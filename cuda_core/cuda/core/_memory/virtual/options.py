@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute, require
-from cuda.core._base.integers import as_index, as_integer
-from cuda.core._base.sequences import as_list
-from cuda.core._devices.device import Device
-from cuda.core._memory.locations import access, location
-from cuda.core.typing import (
+from cuda.core._base.enums import (
     VirtualMemoryAccessType,
     VirtualMemoryAllocationType,
     VirtualMemoryGranularityType,
     VirtualMemoryHandleType,
     VirtualMemoryLocationType,
 )
+from cuda.core._base.integers import as_index, as_integer
+from cuda.core._base.light_dataclass import dataclass_with_flags
+from cuda.core._base.sequences import as_list
+from cuda.core._devices.device import Device
+from cuda.core._memory.locations import access, location
 
 _PROTECTIONS = {"rw": "READWRITE", "r": "READ"}
 _HANDLE_TYPES = {"posix_fd": "POSIX_FILE_DESCRIPTOR", "win32_kmt": "WIN32_KMT", "fabric": "FABRIC"}
@@ -35,7 +36,7 @@ _CHOICES: dict[str, type[StrEnum]] = {
 _OPTIONAL = ("handle_type", "self_access", "peer_access")
 
 
-@dataclass
+@dataclass_with_flags
 class VirtualMemoryResourceOptions:
     """Where physical memory is placed, where it is mapped, and who may use or import it."""
 
@@ -122,7 +123,7 @@ class Placement:
         ]
         self.properties.location = place
         self.properties.requestedHandleTypes = handle_type(self.sharing)
-        self.properties.allocFlags.gpuDirectRDMACapable = int(bool(options.gpu_direct_rdma))
+        self.properties.allocFlags.gpuDirectRDMACapable = int(options.gpu_direct_rdma)
 
         peers = {Device(peer).device_id for peer in options.peers}
         if self.on_device:

@@ -19,10 +19,10 @@ from cuda.core._memory.virtual.mapping import Chunk, Mapping
 from cuda.core._memory.virtual.options import Placement, VirtualMemoryResourceOptions
 
 if TYPE_CHECKING:
+    from cuda.core._base.type_aliases import DevicePointerType
     from cuda.core._devices.stream import Stream
     from cuda.core._memory.buffer import StreamLike
     from cuda.core._memory.pools.ipc import IPCBufferDescriptor
-    from cuda.core.typing import DevicePointerType
 
 # Out of the collector's reach, which could otherwise unmap memory before its stream is waited for.
 _mapped: dict[int, list[Mapping]] = {}
