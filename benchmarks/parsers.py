@@ -88,7 +88,7 @@ PARSERS: dict[str, tuple[Callable[[bytes], object], dict[str, Callable[[int], by
         },
     ),
     "mangled name": (
-        lambda symbol: mangling.parameter_list(symbol.decode()),
+        lambda symbol: mangling.signature_of(symbol.decode()),
         {
             "pointers": repeated(b"PKf", b"_Z1k"),
             "back references": repeated(b"S_", b"_Z1kPf"),

@@ -3,9 +3,10 @@
 import functools
 
 from cuda.core import Program, ProgramOptions
+from cuda.core._formats import notes
 
 SCALE = 'extern "C" __global__ void scale(float* x, float by, int n) { x[n] *= by; }\n'
-SCALE_PARAMETERS = [("i", 8), ("f", 4), ("i", 4)]
+SCALE_PARAMETERS = "float*, float, int"
 FILL = "template <class T> __global__ void fill(T* x, T value) { x[threadIdx.x] = value; }\n"
 CALLER = """
 extern __device__ float twice(float);
@@ -40,6 +41,17 @@ define void @apply(float* %out, float %x) {{
 !nvvm.annotations = !{{!1}}
 !1 = !{{void (float*, float)* @apply, !"kernel", i32 1}}
 """
+
+
+def types_of(code, symbol):
+    """The best that the code knows of a kernel's parameters, as text."""
+    types = code._parameter_types(symbol)
+    return None if types is None else ", ".join(map(str, types))
+
+
+def without_note(code):
+    """The bytes as the compiler gave them, and as another package would save them."""
+    return code.partition(notes.MARKER)[0] + b"\0" * code.startswith(b"//")
 
 
 def program(source=SCALE, code_type="c++", **options):

@@ -27,6 +27,7 @@ from cuda.core._devices.options import StreamOptions as StreamOptions
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM as LEGACY_DEFAULT_STREAM
 from cuda.core._devices.stream import PER_THREAD_DEFAULT_STREAM as PER_THREAD_DEFAULT_STREAM
 from cuda.core._devices.stream import Stream as Stream
+from cuda.core._formats.signature import Signature as Signature
 from cuda.core._launch.config import LaunchConfig as LaunchConfig
 from cuda.core._launch.kernel import Kernel as Kernel
 from cuda.core._launch.launch import launch as launch

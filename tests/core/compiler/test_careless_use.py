@@ -213,7 +213,7 @@ def test_a_name_is_never_an_option_or_a_file(name, tmp_path, monkeypatch):
     cache = FileStreamProgramCache(tmp_path / "cache")
     ptx = program(name=name, lineinfo=True).compile("ptx", cache=cache)
     cubin = linker(ptx, name=name).link("cubin")
-    assert (cubin.name, list(cubin._known_parameter_lists())) == (name, ["scale"])
+    assert (cubin.name, list(cubin._table().symbols)) == (name, ["scale"])
     files = sorted(path.suffix or path.name for path in tmp_path.rglob("*") if path.is_file())
     assert files == [".cuprog", "options"]
 

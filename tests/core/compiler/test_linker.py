@@ -8,7 +8,7 @@ import pytest
 from cuda.bindings import driver, nvjitlink
 from cuda.core import CUDAError, Device, Linker, LinkerOptions, ObjectCode
 from support.fake_driver import on_fake_driver
-from support.programs import CALLEE, CALLER, FILL, compiled, program
+from support.programs import CALLEE, CALLER, FILL, compiled, program, types_of
 
 
 def linker(*codes, **options):
@@ -25,7 +25,7 @@ def test_a_link_keeps_the_kernels_parameters(target):
     link = linker(*parts(target), name="both")
     cubin = link.link("cubin")
     assert (cubin.name, cubin.code_type, cubin.code[:4]) == ("both", "cubin", b"\x7fELF")
-    assert cubin._parameters_of("caller") == [("i", 8), ("f", 4)]
+    assert types_of(cubin, "caller") == "float*, float"
     assert link.link("cubin").code == cubin.code
     assert Linker.which_backend() == "nvJitLink"
 
@@ -39,13 +39,13 @@ def test_link_time_optimization_inlines_across_sources():
     ptx = linker(*parts("ltoir"), link_time_optimization=True, ptx=True).link("ptx")
     assert b"add.f32" in ptx.code
     assert b"call.uni" not in ptx.code
-    assert ptx._parameters_of("caller") == [("i", 8), ("f", 4)]
+    assert types_of(ptx, "caller") == "float*, float"
 
 
 def test_a_tuple_of_kernels_to_keep_takes_effect():
     codes = [*parts("ltoir"), compiled(target="ltoir", link_time_optimization=True)]
     link = linker(*codes, link_time_optimization=True, ptx=True, kernels_used=("scale",))
-    assert list(link.link("ptx")._known_parameter_lists()) == ["scale"]
+    assert list(link.link("ptx").signatures) == ["scale"]
 
 
 def test_inputs_from_files(tmp_path):

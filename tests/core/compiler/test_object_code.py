@@ -8,7 +8,7 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import CUDAError, ObjectCode
 from support.fake_driver import on_fake_driver
-from support.programs import FILL, SCALE_PARAMETERS, compiled, program
+from support.programs import FILL, SCALE_PARAMETERS, compiled, program, types_of, without_note
 
 # What the first release wrote. Never change it: users have such pickles.
 PICKLE_VERSION_1 = """ccopy_reg
@@ -64,6 +64,7 @@ def test_wrapping(kind, tmp_path):
     code = wrap(data, name="n", symbol_mapping={"a": "b"})
     data[0] = 0
     assert fields(code) == (b"code", kind, "n", {"a": "b"})
+    (tmp_path / "file").touch()
     assert wrap(tmp_path / "file").code == str(tmp_path / "file")
 
 
@@ -77,13 +78,13 @@ def test_mistakes():
     with pytest.raises(RuntimeError, match="link it"):
         ObjectCode.from_ltoir(b"x").get_kernel("k")
     with pytest.raises(ValueError, match="cut-off"):
-        ObjectCode.from_cubin(compiled().code[:-1]).get_kernel("scale")
+        ObjectCode.from_cubin(compiled().code[:-20]).get_kernel("scale")
 
 
 def test_a_foreign_cubin_knows_only_what_its_symbols_say():
-    foreign = ObjectCode.from_cubin(compiled().code)
-    assert foreign._parameters_of("scale") is None
-    assert foreign._parameters_of("_Z5scalePffi") == [("p", 8), ("f", 4), ("i", 4)]
+    foreign = ObjectCode.from_cubin(without_note(compiled().code))
+    assert types_of(foreign, "scale") is None
+    assert types_of(foreign, "_Z5scalePffi") == SCALE_PARAMETERS
 
 
 @pytest.mark.parametrize("protocol", [0, pickle.HIGHEST_PROTOCOL])
@@ -92,8 +93,8 @@ def test_a_pickle_keeps_everything_and_names_nothing_private(protocol):
     pickled = pickle.dumps(code, protocol)
     assert b"_compiler" not in pickled
     assert fields(pickle.loads(pickled)) == fields(code)
-    assert pickle.loads(pickled)._parameters_of("_Z4fillIfEvPT_S0_") == [("i", 8), ("f", 4)]
-    assert copy.deepcopy(compiled())._parameters_of("scale") == SCALE_PARAMETERS
+    assert types_of(pickle.loads(pickled), "_Z4fillIfEvPT_S0_") == "float*, float"
+    assert types_of(copy.deepcopy(compiled()), "scale") == SCALE_PARAMETERS
 
 
 def test_a_pickle_does_not_need_the_file(tmp_path):
@@ -101,13 +102,13 @@ def test_a_pickle_does_not_need_the_file(tmp_path):
     path.write_bytes(compiled(target="ptx").code)
     pickled = pickle.dumps(ObjectCode.from_ptx(path))
     path.unlink()
-    assert pickle.loads(pickled)._parameters_of("scale") == SCALE_PARAMETERS
+    assert types_of(pickle.loads(pickled), "scale") == SCALE_PARAMETERS
 
 
 def test_stored_pickles_open():
     code = pickle.loads(PICKLE_VERSION_1.encode())
     assert fields(code) == (b"machine code", "cubin", "mine", {"f<int>": "_Z1f"})
-    assert code._parameters_of("_Z1f") == [("p", 8), ("f", 4), ("b", 24)]
+    assert types_of(code, "_Z1f") == "pointer, float, struct of 24 bytes"
     assert fields(pickle.loads(NVIDIA_PICKLE.encode())) == (b"abc", "ptx", "n", {"a": "b"})
 
 

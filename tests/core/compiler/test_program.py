@@ -11,7 +11,16 @@ from cuda.bindings import nvjitlink, nvrtc
 from cuda.bindings._support import loader
 from cuda.core import NVRTCError, Program
 from cuda.core._compiler import toolkit
-from support.programs import FILL, IR_CALLEE, SCALE, SCALE_PARAMETERS, compiled, ir_calling, program
+from support.programs import (
+    FILL,
+    IR_CALLEE,
+    SCALE,
+    SCALE_PARAMETERS,
+    compiled,
+    ir_calling,
+    program,
+    types_of,
+)
 
 
 def test_each_target_gives_its_format():
@@ -25,7 +34,7 @@ def test_a_cubin_knows_its_parameters_after_one_compile(monkeypatch):
     calls = []
     real = nvrtc.nvrtcCompileProgram
     monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", lambda *a: calls.append(a) or real(*a))
-    assert program().compile("cubin")._parameters_of("scale") == SCALE_PARAMETERS
+    assert types_of(program().compile("cubin"), "scale") == SCALE_PARAMETERS
     assert len(calls) == 1
 
 
@@ -92,7 +101,7 @@ def test_the_toolkits_headers_need_no_options():
     #include <cuda/std/cstdint>
     extern "C" __global__ void k(__half h, cuda::std::int16_t s) {}
     """
-    assert program(source).compile("cubin")._parameters_of("k") == [("b", 2), ("i", 2)]
+    assert types_of(program(source).compile("cubin"), "k") == "__half, short"
 
 
 def test_the_users_headers_come_before_the_toolkits(tmp_path):
@@ -245,7 +254,7 @@ def test_ptx_source():
     saved = "\ufeff" + text.replace("\n", "\r\n")
     cubin = program(saved, "ptx", name="mine", ptxas_options="-v").compile("cubin", logs=logs)
     assert (cubin.name, cubin.code[:4]) == ("mine", b"\x7fELF")
-    assert cubin._parameters_of("scale") == SCALE_PARAMETERS
+    assert types_of(cubin, "scale") == SCALE_PARAMETERS
     assert "registers" in logs.getvalue()
     with pytest.warns(RuntimeWarning, match="use_fast_math"):
         program(text, "ptx", use_fast_math=True)
@@ -270,7 +279,7 @@ def test_nvvm_source_with_a_second_module():
     source = program(ir_calling("square"), "nvvm", extra_sources=[("callee", IR_CALLEE)])
     ptx = source.compile("ptx")
     assert b"mul.f32" in ptx.code
-    assert ptx._parameters_of("apply") == [("i", 8), ("f", 4)]
+    assert types_of(ptx, "apply") == "64-bit value, float"
     assert source.compile("ltoir").code.startswith(b"\xedCN\x7f")
 
 

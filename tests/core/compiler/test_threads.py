@@ -13,7 +13,7 @@ from cuda.bindings import driver, nvjitlink
 from cuda.core import Linker, Program, ProgramOptions
 from cuda.core.utils import FileStreamProgramCache, InMemoryProgramCache
 from support.fake_driver import on_fake_driver
-from support.programs import CALLEE, CALLER, FILL, IR_CALLEE, SCALE, compiled, program
+from support.programs import CALLEE, CALLER, FILL, IR_CALLEE, SCALE, compiled, program, types_of
 from support.threads import THREADS, together
 
 pytestmark = pytest.mark.threads
@@ -35,7 +35,7 @@ def test_first_use_of_every_compiler(fake):
             return f"k{index}_".encode() in program(text, "nvvm").compile("ptx").code
         ptx = Program(SCALE.replace("scale", f"k{index}"), "c++", options).compile("ptx")
         cubin = Linker(ptx, options={"arch": "sm_80"}).link("cubin")
-        return list(cubin._known_parameter_lists()) == [f"k{index}"]
+        return list(cubin._table().symbols) == [f"k{index}"]
 
     assert all(together(work))
 
@@ -44,7 +44,7 @@ def test_one_program_gives_each_thread_its_own_names():
     source = program("template <int N> __global__ void k() {}")
     codes = together(lambda index: source.compile("ptx", [f"k<{index}>"]))
     for index, code in enumerate(codes):
-        assert list(code._known_parameter_lists()) == [f"_Z1kILi{index}EEvv"]
+        assert list(code._table().symbols) == [f"_Z1kILi{index}EEvv"]
 
 
 def parts():
@@ -112,9 +112,9 @@ def test_a_cache_too_small_for_all_never_mixes_them_up(on_disk, tmp_path):
         for turn in range(50):
             cache[f"{turn % 5}"] = bytes([turn % 5]) * 1000
             assert cache.get(f"{index % 5}") in (None, bytes([index % 5]) * 1000)
-        return code._parameters_of(code.symbol_mapping[name].decode())[1]
+        return types_of(code, code.symbol_mapping[name].decode()).split(", ")[1]
 
-    assert together(work) == [("i", 4), ("f", 4), ("i", 8), ("f", 8)] * 4
+    assert together(work) == ["int", "float", "long", "double"] * 4
 
 
 @on_fake_driver

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuda.core._compiler.cache import includes
-from cuda.core._formats import mangling, ptx
+from cuda.core._formats import mangling, notes, ptx
 from support.programs import compiled
 from support.seeded import seeded
 
@@ -61,19 +61,57 @@ def test_ptx_kinds():
     assert ptx.parameter_lists(text) == {"k": "p8 i2 f8 b24 ?4", "empty": "", "bare": ""}
 
 
-def test_a_symbol_agrees_with_the_ptx_or_is_not_trusted():
-    from_ptx = ptx.parameter_lists(compiled(DECLARATIONS, "ptx", arch="sm_80").code)
-    from_symbol = {symbol: mangling.parameter_list(symbol) for symbol in from_ptx}
-    untrusted = {symbol for symbol, parameters in from_symbol.items() if parameters is None}
-    assert untrusted == {
-        "_Z7genericI4PairEvT_S1_",
-        "_Z22by_value_after_pointerP4PairS_",
-        "_Z7by_enum6Colour",
+def spelled(symbol):
+    signature = mangling.signature_of(symbol)
+    return signature and str(signature).removeprefix("void ")
+
+
+def test_symbols_of_the_compiler():
+    symbols = ptx.kernels(compiled(DECLARATIONS, "ptx", arch="sm_80").code)
+    assert set(map(spelled, symbols)) == {
+        "outer::inner::nested(outer::Tag*, const outer::Tag*, outer::Tag*, unsigned short)",
+        "outer::inner::mixed<float, long, 3>(float*, long, float, Box<long, 3>*, long)",
+        "none()",
+        "builtins(bool, char, short, unsigned int, long, unsigned long long, float, double)",
+        "pointers(const float*, float*, const float*, void**, int (*)[4])",
+        "callback(float (*)(Pair, int), Box<int, 2>*, Box<float, 2>*, float)",
+        "generic<double*>(double*, double*)",
+        "generic<Pair>(Pair, Pair)",
+        "by_value_after_pointer(Pair*, Pair)",
+        "by_enum(Colour)",
     }
-    assert len(from_ptx) == 10
-    for symbol in from_ptx.keys() - untrusted:
-        assert from_symbol[symbol].replace("p", "i") == from_ptx[symbol], symbol
-    assert from_symbol["_Z7genericIPdEvT_S1_"] == "p8 p8"
+
+
+@pytest.mark.parametrize(
+    ("symbol", "declaration"),
+    [
+        ("_Z1kILb1ELin3EL4Mode2EEvv", "k<true, -3, (Mode)2>()"),
+        ("_Z1kIJifEEvDpPKT_", "k<int, float>(const int*, const float*)"),
+        ("_Z1kIJEEvDpT_", "k<>()"),
+        ("_Z1kIKiEvT_", "k<const int>(int)"),
+        ("_Z1kILi4EEvPAT__f", "k<4>(float (*)[4])"),
+        ("_Z1kRKiOfDn", "k(const int&, float&&, decltype(nullptr))"),
+        ("_Z1kPN4cuda3std3__47complexIfEE", "k(cuda::std::complex<float>*)"),
+        ("_Z1kN6thrust23THRUST_200802_SM_800_NS7complexIdEE", "k(thrust::complex<double>)"),
+        ("_ZN12_GLOBAL__N_11kEi", "(anonymous namespace)::k(int)"),
+        ("__nv_static_5__abcd__Z1ki", "k(int)"),
+        ("_Z1kIZ4mainEUliE_EvT_", "k<main::(lambda of int)>(main::(lambda of int))"),
+    ],
+)
+def test_symbols(symbol, declaration):
+    assert spelled(symbol) == declaration
+
+
+def test_a_name_is_read_even_if_the_parameters_are_not():
+    assert mangling.cpp_name("_ZN8__main__4axpyB2v1B3abcEf") == "__main__::axpy"
+    assert mangling.cpp_name("_Z1kIiEvDTplfp_Li1EE") == "k<int>"
+    assert [mangling.cpp_name(symbol) for symbol in ("scale", "_Z9k")] == ["scale", "_Z9k"]
+
+
+def test_back_references_cannot_blow_a_name_up():
+    doubling = "".join(f"S_IS{number}_S{number}_E" for number in "0123456789ABCDEFGHIJKLMNOPQRSTUV")
+    assert spelled("_Z1k1aIiE" + doubling[:10]) == "k(a<int>, a<a<int>, a<int>>)"
+    assert spelled("_Z1k1aIiE" + doubling) is None
 
 
 @pytest.mark.parametrize(
@@ -91,14 +129,14 @@ def test_a_symbol_agrees_with_the_ptx_or_is_not_trusted():
     ],
 )
 def test_untrusted_symbols(symbol):
-    assert mangling.parameter_list(symbol) is None
+    assert spelled(symbol) is None
 
 
 def test_limits(monkeypatch):
-    assert mangling.parameter_list("_Z1k" + "P" * 60 + "f") == "p8"
-    assert mangling.parameter_list("_Z1k" + "P" * 5000 + "f") is None
-    assert mangling.parameter_list("_Z1k" + "f" * mangling.MAX_SYMBOL_LENGTH) is None
-    assert mangling.parameter_list("_Z" + "9" * 5000) is None
+    assert spelled("_Z1k" + "P" * 60 + "f") == f"k(float{'*' * 60})"
+    assert spelled("_Z1k" + "P" * 5000 + "f") is None
+    assert spelled("_Z1k" + "f" * mangling.MAX_SYMBOL_LENGTH) is None
+    assert spelled("_Z" + "9" * 5000) is None
     for count, understood in (ptx.MAX_PARAMETERS, True), (ptx.MAX_PARAMETERS + 1, False):
         text = b".entry k(" + b",".join([b".param .u8 a"] * count) + b")"
         assert ("k" in ptx.parameter_lists(text)) == understood
@@ -136,24 +174,11 @@ def test_damaged_ptx_gives_nothing_malformed(text):
     assert all(map(is_well_formed, ptx.parameter_lists(text).values()))
 
 
-MANGLED_TYPES = {"b": "i1", "t": "i2", "j": "i4", "x": "i8", "f": "f4", "d": "f8", "4Pair": None}
-POINTERS = ["", "P", "PK", "PPV", "PA4_", "PFv"]
-
-
 @seeded
-@given(
-    st.lists(st.tuples(st.sampled_from(POINTERS), st.sampled_from(list(MANGLED_TYPES))), min_size=1)
-)
-def test_any_symbol_of_builtins_and_pointers_is_read(types):
-    symbol = "_ZN2ns1kE" + "".join(a + b + "E" * (a == "PFv") for a, b in types)
-    kinds = ["p8" if pointer else MANGLED_TYPES[target] for pointer, target in types]
-    assert mangling.parameter_list(symbol) == (" ".join(kinds) if all(kinds) else None)
-
-
-@seeded
-@given(edits_of(b"_ZN5outer5inner5mixedIflLi3EEEvPT_T0_S2_PKfPA4_iPFfiES4_"))
-def test_a_damaged_symbol_gives_nothing_malformed(symbol):
-    assert is_well_formed(mangling.parameter_list(symbol.decode("latin-1")) or "")
+@given(edits_of(b"_ZN5outer5inner5mixedIflLi3EJiEEEvPT_T0_S2_PKfPA4_iPFfiES4_DpT2_N1a1bIfEE"))
+def test_a_damaged_symbol_gives_nothing_malformed(damaged):
+    signature = mangling.signature_of(damaged.decode("latin-1"))
+    assert signature is None or notes.read(notes.write({"k": signature})) == {"k": signature}
 
 
 @seeded

@@ -5,14 +5,13 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import driver
+from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import ensure_initialized
-from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.exceptions import CUDAError, add_explanation
 from cuda.core._base.lifetime.keep_alive import call_destructor
 from cuda.core._compiler.text import decode, decode_log
-from cuda.core._utils.cuda_utils import checked_call, handle_return
 
 _LOG_BYTES = 1 << 16
-_KERNELS_TO_LIST = 20
 
 
 def _assembler_log(ptx: bytes) -> str:
@@ -30,7 +29,7 @@ def _assembler_log(ptx: bytes) -> str:
 
 def _unload(handle: int) -> None:
     try:
-        checked_call(driver.cuLibraryUnload, handle)
+        call(driver.cuLibraryUnload, handle)
     except CUDAError as error:
         from cuda.core._base.lifetime.owned_handle import warn_of_failed_release
 
@@ -40,7 +39,7 @@ def _unload(handle: int) -> None:
 def explain_newer_ptx(ptx: bytes) -> str:
     from cuda.core._formats.ptx import isa_version
 
-    major, minor = divmod(checked_call(driver.cuDriverGetVersion) // 10, 100)
+    major, minor = divmod(call(driver.cuDriverGetVersion) // 10, 100)
     declared = isa_version(ptx)
     return (
         f"The code is PTX{f' {declared}' if declared else ''} from a toolkit newer than this "
@@ -58,7 +57,7 @@ class Library:
         self._image = image
         ensure_initialized()
         result = driver.cuLibraryLoadData(image, [], [], 0, [], [], 0)
-        self._check(result[0])
+        self._check(result[0], "cuLibraryLoadData")
         self.handle = int(result[1])
         self._unloads = True
 
@@ -67,39 +66,37 @@ class Library:
         self._unloads = False
         return driver.CUlibrary(self.handle)
 
-    def kernel(self, symbol: bytes) -> int:
+    def kernel(self, symbol: bytes) -> int | None:
         status, kernel = driver.cuLibraryGetKernel(self.handle, symbol)
         if status == driver.CUresult.CUDA_ERROR_NOT_FOUND:
-            raise CUDAError(
-                f"CUDA_ERROR_NOT_FOUND: there is no kernel {decode(symbol)!r}{self._listing()}. "
-                'A C++ kernel needs extern "C", or its name in name_expressions.'
-            )
-        self._check(status)
+            return None
+        self._check(status, "cuLibraryGetKernel")
         return int(kernel)
 
     def module(self) -> driver.CUmodule:
         status, module = driver.cuLibraryGetModule(self.handle)
-        self._check(status)
+        self._check(status, "cuLibraryGetModule")
         return module
 
-    def _listing(self) -> str:
+    def symbols(self) -> list[str]:
         try:
-            count = min(checked_call(driver.cuLibraryGetKernelCount, self.handle), _KERNELS_TO_LIST)
-            kernels = checked_call(driver.cuLibraryEnumerateKernels, count, self.handle)
-            names = [decode(checked_call(driver.cuKernelGetName, kernel)) for kernel in kernels]
+            count = call(driver.cuLibraryGetKernelCount, self.handle)
+            kernels = call(driver.cuLibraryEnumerateKernels, count, self.handle)
+            return [decode(call(driver.cuKernelGetName, kernel)) for kernel in kernels]
         except (CUDAError, RuntimeError):  # Drivers before 12.4 cannot list kernels.
-            return ""
-        return f" (found: {', '.join(sorted(names)) or 'none'})"
+            return []
 
-    def _check(self, status: driver.CUresult) -> None:
-        try:
-            handle_return((status,))
-        except CUDAError as error:
-            if status == driver.CUresult.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-                error.args = (f"{error} {explain_newer_ptx(self._image)}",)
-            elif status == driver.CUresult.CUDA_ERROR_INVALID_PTX:
-                error.args = (f"{error}\n{_assembler_log(self._image)}".rstrip(),)
-            raise
+    def _check(self, status: driver.CUresult, function: str) -> None:
+        if not status:
+            return
+        from cuda.core._base.error_messages import error_for
+
+        error = error_for(status, function, None)
+        if status == driver.CUresult.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+            add_explanation(error, explain_newer_ptx(self._image))
+        elif status == driver.CUresult.CUDA_ERROR_INVALID_PTX:
+            add_explanation(error, _assembler_log(self._image), "\n")
+        raise error
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
         if self._unloads and not is_finalizing():

@@ -8,9 +8,12 @@ from _thread import RLock
 from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFoundError
 from cuda.core._base.enums import CompilerBackendType
 from cuda.core._base.options import options_or_default
+from cuda.core._compiler.kernel_table import KernelTable
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.linker_options import LinkerOptions
+from cuda.core._formats import notes
+from cuda.core._formats.mangling import lasting_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from cuda.core._base.enums import ObjectCodeFormatType
     from cuda.core._compiler.backends.driver_link import DriverLink
     from cuda.core._compiler.backends.nvjitlink_link import NvJitLinkLink
+    from cuda.core._formats.signature import Signature
 
 _OLDEST_NVJITLINK = (12, 3)
 
@@ -53,10 +57,27 @@ def _agreed_parameter_lists(inputs: Iterable[ObjectCode]) -> dict[str, str]:
     agreed: dict[str, str] = {}
     disputed = set()
     for code in inputs:
-        for symbol, parameters in code._known_parameter_lists().items():
+        for symbol, parameters in code._table().parameter_lists.items():
             if agreed.setdefault(symbol, parameters) != parameters:
                 disputed.add(symbol)
     return {symbol: agreed[symbol] for symbol in agreed if symbol not in disputed}
+
+
+def _linked_signatures(
+    code: bytes, target: str, known: dict[str, Signature]
+) -> dict[str, Signature]:
+    """A link can drop a kernel, and rename a static one."""
+    if target == "ltoir" or not known:
+        return known
+    symbols = KernelTable(code, target, b"", None).symbols
+    if all(symbol in known for symbol in symbols):
+        return {symbol: known[symbol] for symbol in symbols}
+    renamed = notes.agreed({lasting_name(s): signature} for s, signature in known.items())
+    return {
+        symbol: signature
+        for symbol in symbols
+        if (signature := known.get(symbol) or renamed.get(lasting_name(symbol)))
+    }
 
 
 class Linker:
@@ -69,6 +90,7 @@ class Linker:
         "_lock",
         "_name",
         "_parameter_lists",
+        "_signatures",
         "_symbols",
     )
 
@@ -90,6 +112,7 @@ class Linker:
             self._link.add(code)
             self._symbols.update(code.symbol_mapping)
         self._parameter_lists = _agreed_parameter_lists(object_codes)
+        self._signatures = notes.agreed(code._table().noted for code in object_codes)
 
     def link(self, target_type: ObjectCodeFormatType | str) -> ObjectCode:
         """Link to "cubin" or, with link-time optimization, to "ptx" or "ltoir"."""
@@ -98,9 +121,11 @@ class Linker:
         with self._lock:
             if self._closed:
                 raise RuntimeError("Linker has been closed")
-            code = self._link.finish(target)
-        parameter_lists = None if target == "ptx" else self._parameter_lists
-        return ObjectCode._create(code, target, self._name, self._symbols, parameter_lists)
+            code = bytes(self._link.finish(target))
+        signatures = _linked_signatures(code, target, self._signatures)
+        return ObjectCode._with_signatures(
+            code, target, self._name, self._symbols, signatures, self._parameter_lists
+        )
 
     def get_error_log(self) -> str:
         """Return the linker's errors so far. The log stays readable after `close`."""

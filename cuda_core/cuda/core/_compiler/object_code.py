@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
-from _thread import allocate_lock
+from _thread import RLock
 
 from cuda.core._compiler.text import c_path, c_string, clean_source, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias
 
     from cuda.bindings import driver
+    from cuda.core._compiler.kernel_table import KernelTable
     from cuda.core._compiler.library import Library
+    from cuda.core._formats.cpp_types import CppType
+    from cuda.core._formats.signature import Signature
     from cuda.core._launch.kernel import Kernel
 
     Code: TypeAlias = bytes | bytearray | memoryview | str | os.PathLike[str]
@@ -29,6 +32,7 @@ class DescribedCode(bytes):
 
     parameter_lists: dict[str, str]
     symbols: dict[str, str]
+    note: str
 
     def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
         return bytes, (bytes(self),)
@@ -69,9 +73,13 @@ class ObjectCode:
         "_code",
         "_code_type",
         "_content",
+        "_instances",
+        "_instantiate",
+        "_kernels",
         "_library",
         "_lock",
         "_name",
+        "_note",
         "_parameter_lists",
         "_symbols",
     )
@@ -89,6 +97,7 @@ class ObjectCode:
         name: str,
         symbols: Symbols | None,
         parameter_lists: dict[str, str] | None,
+        note: bytes,
     ) -> None:
         self._code = code
         self._content = code if isinstance(code, bytes) else None
@@ -96,8 +105,13 @@ class ObjectCode:
         self._name = name
         self._symbols = dict(symbols or {})
         self._parameter_lists = parameter_lists
+        self._note = note
+        self._kernels: KernelTable | None = None
+        # Compiles the same source with one name expression.
+        self._instantiate: Callable[[str], ObjectCode] | None = None
+        self._instances: dict[str, tuple[ObjectCode | None, str]] = {}
         self._library: Library | None = None
-        self._lock = allocate_lock()
+        self._lock = RLock()
 
     @staticmethod
     def _create(
@@ -106,16 +120,42 @@ class ObjectCode:
         name: str = "",
         symbols: Symbols | None = None,
         parameter_lists: dict[str, str] | None = None,
+        note: bytes = b"",
     ) -> ObjectCode:
         if not isinstance(name, str):
             name = "" if name is None else decode(c_path(name, "name"))
         if symbols is not None:
             _check_symbols(symbols)
         if isinstance(module, DescribedCode) and parameter_lists is None:
-            parameter_lists = module.parameter_lists or None
+            parameter_lists, note = module.parameter_lists or None, module.note.encode()
         self = ObjectCode.__new__(ObjectCode)
-        self._fill(_bytes_or_path(module, code_type), code_type, name, symbols, parameter_lists)
+        code = _bytes_or_path(module, code_type)
+        self._fill(code, code_type, name, symbols, parameter_lists, note)
+        self._read()
         return self
+
+    @staticmethod
+    def _with_signatures(
+        code: bytes,
+        code_type: str,
+        name: str,
+        symbols: Symbols,
+        signatures: Mapping[str, Signature],
+        parameter_lists: Mapping[str, str | None],
+    ) -> ObjectCode:
+        """What a compiler or linker has just made."""
+        from cuda.core._formats import notes
+
+        note = notes.write(signatures)
+        untyped = {s: text for s, text in parameter_lists.items() if text and s not in signatures}
+        return ObjectCode._create(
+            notes.attached(code, code_type, note),
+            code_type,
+            name,
+            symbols,
+            None if code_type == "ptx" else untyped or None,
+            note if code_type == "ltoir" else b"",
+        )
 
     # Pickles made with NVIDIA's package call this, and Numba's disk cache holds such pickles.
     _reduce_helper = _create
@@ -187,21 +227,38 @@ class ObjectCode:
         """The driver's handle. Once it is asked for, the code stays loaded unless you unload it."""
         return self._loaded().hand_out()
 
-    def get_kernel(self, name: str | bytes) -> Kernel:
-        """Return the kernel with this symbol, or with this name in `symbol_mapping`."""
-        from cuda.core._launch.kernel import Kernel
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        """Each kernel's signature, by a name that `get_kernel` takes. It needs no GPU.
 
-        given = c_string(name, "name")
-        mapped = self._symbols.get(decode(given), self._symbols.get(given, given))
-        symbol = c_string(mapped, "a value of symbol_mapping")
-        return Kernel._create(self._loaded().kernel(symbol), self, decode(symbol))
+        An `extern "C"` kernel that was compiled elsewhere has none, and is left out.
+        """
+        from cuda.core._compiler.kernel_names import labels
+
+        table = self._table()
+        return {
+            label: signature
+            for label, symbol in labels(table.symbols).items()
+            if (signature := table.signature(symbol)) is not None
+        }
+
+    def get_kernel(self, name: str | bytes, *, signature: str | Signature | None = None) -> Kernel:
+        """Return the kernel with this C++ name, symbol, or name in `symbol_mapping`.
+
+        A template's instance that the code lacks, such as "scale<float>", is compiled now if this
+        code came from `Program.compile`. `signature`, such as "float*, int", declares the
+        parameters of an `extern "C"` kernel that was compiled elsewhere.
+        """
+        from cuda.core._compiler import kernel_lookup
+
+        return kernel_lookup.get_kernel(self, decode(c_string(name, "name")), signature)
 
     def get_module(self) -> driver.CUmodule:
         """Return this code's module in the current context, for calls that take no library."""
         return self._loaded().module()
 
     def _read(self) -> bytes:
-        """The bytes. A file is read once, so that what is checked is what is loaded."""
+        """The bytes. A file is read once, so that later changes to it do not matter."""
         if self._content is None:
             with open(self._code, "rb") as file:
                 self._content = file.read()
@@ -214,7 +271,7 @@ class ObjectCode:
     def _image(self) -> bytes:
         """The bytes, checked and made fit for CUDA's parsers."""
         from cuda.bindings._support import extents
-        from cuda.core._formats import cubin
+        from cuda.core._formats import cubin, notes
 
         content, what = self._read(), self._description()
         if not content:
@@ -223,6 +280,8 @@ class ObjectCode:
             raise ValueError(f"{what} is a wrapper that holds a fatbin's address, not the fatbin")
         if damage := extents.damage(content):
             raise ValueError(f"{what} is {damage}")
+        if notes.is_cut_off(content):
+            raise ValueError(f"{what} is cut-off: the note of its signatures has no end")
         if self._code_type == "object" and cubin.is_cubin(content):
             # nvJitLink would find no fatbin in it, and link nothing without a word.
             raise ValueError(f"{what} is a cubin: use ObjectCode.from_cubin")
@@ -230,49 +289,66 @@ class ObjectCode:
             return clean_source(content, what) + b"\0"
         return content
 
-    def _loaded(self) -> Library:
-        from cuda.core._compiler.library import Library
-
+    def _refuse_unloadable(self) -> None:
         if self._code_type not in _LOADABLE:
             raise RuntimeError(
                 f"Code of type {self._code_type!r} cannot be loaded: link it with a Linker first"
             )
+
+    def _loaded(self) -> Library:
+        from cuda.core._compiler.library import Library
+
+        self._refuse_unloadable()
         with self._lock:
             if self._library is None:
                 self._library = Library(self._image())
             return self._library
 
-    def _known_parameter_lists(self) -> dict[str, str]:
-        """What PTX told of the kernels' parameters, in the form that ptx.py describes."""
-        if self._parameter_lists is None and self._code_type == "ptx":
-            from cuda.core._formats import ptx
+    def _table(self) -> KernelTable:
+        with self._lock:
+            if self._kernels is None:
+                from cuda.core._compiler.kernel_table import KernelTable
 
-            self._parameter_lists = ptx.parameter_lists(self._image())
-        return self._parameter_lists or {}
+                image = self._image() if self._code_type == "ptx" else self._read()
+                self._kernels = KernelTable(
+                    image, self._code_type, self._note, self._parameter_lists
+                )
+            return self._kernels
+
+    def _signature_of(self, symbol: str) -> Signature | None:
+        return self._table().signature(symbol)
+
+    def _parameter_types(self, symbol: str) -> tuple[CppType, ...] | None:
+        """The signature's types, or else the little that PTX tells."""
+        return self._table().types(symbol)
+
+    def _known_parameter_lists(self) -> dict[str, str]:
+        return self._table().parameter_lists
 
     def _parameters_of(self, symbol: str) -> list[tuple[str, int]] | None:
         """Each parameter's kind and size. The kernel still checks these against the driver's."""
-        parameters = self._known_parameter_lists().get(symbol)
-        if parameters is None and symbol.startswith("_Z"):
-            from cuda.core._formats import mangling
-
-            parameters = mangling.parameter_list(symbol)
-        if parameters is None:
+        if (listed := self._known_parameter_lists().get(symbol)) is not None:
+            return [(parameter[0], int(parameter[1:])) for parameter in listed.split()]
+        if (types := self._parameter_types(symbol)) is None or any(not t.size for t in types):
             return None
-        return [(parameter[0], int(parameter[1:])) for parameter in parameters.split()]
+        kinds = {"pointer": "i", "unknown": "?", "integer": "i", "bool": "i", "enum": "i"}
+        return [
+            ("f" if t.name in ("float", "double") else kinds.get(t.kind, "b"), t.size or 0)
+            for t in types
+        ]
 
     def __getstate__(self) -> dict[str, Any]:
         path = self._code if isinstance(self._code, str) else None
         # The content travels too, since the receiver may be on a machine without the file.
-        absent = path is not None and self._content is None and not os.path.exists(path)
         return {
             "version": _PICKLE_VERSION,
-            "code": None if absent else self._read(),
+            "code": self._content,
             "path": path,
             "code_type": self._code_type,
             "name": self._name,
             "symbol_mapping": self._symbols,
             "parameter_lists": self._parameter_lists,
+            "note": self._note,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -285,6 +361,7 @@ class ObjectCode:
             state["name"],
             state["symbol_mapping"],
             state["parameter_lists"],
+            state.get("note", b""),
         )
         self._content = state["code"]
 

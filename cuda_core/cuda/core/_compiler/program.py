@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import io
 from _thread import RLock
+from functools import partial
 
 from cuda.core._base.options import options_or_default
-from cuda.core._compiler.options import option_kinds
+from cuda.core._compiler.options import option_kinds, program_flags
 from cuda.core._compiler.options.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string
 
@@ -67,6 +68,12 @@ def checked_expressions(compiler: Compiler, name_expressions: object) -> list[st
     return [name if isinstance(name, str) else bytes(name) for name in given]
 
 
+def _instance(
+    source: bytes, options: ProgramOptions, target: str, cache: Any, expression: str
+) -> ObjectCode:
+    return Program(source, "c++", options).compile(target, [expression], cache=cache)
+
+
 class Program:
     """Source code to compile. `code_type` is "c++", "ptx" or "nvvm".
 
@@ -118,6 +125,9 @@ class Program:
 
                 code = compile_through(cache, compiler, self._options, target, expressions)
             log = compiler.log
+        if compiler.backend == "NVRTC" and target != "ltoir":
+            options = program_flags.copy_of(self._options)
+            code._instantiate = partial(_instance, compiler.source, options, target, cache)
         if logs is not None and log:
             logs.write(log)
         return code

@@ -1,4 +1,4 @@
-"""Reads from a cubin's tables what it is for, and where a kernel's parameters end.
+"""Reads from a cubin's tables what it is for, its symbols, and where a kernel's parameters end.
 
 A driver before CUDA 13.2 tells the latter only by failing, which compute-sanitizer and cuda-gdb
 report as an error in the user's program.
@@ -11,6 +11,10 @@ import struct
 _HEADER = struct.Struct("<8sB31xQ10xHHH")
 _SECTION = struct.Struct("<24xQQ24x")
 _SECTION_START = struct.Struct("<II")
+# A section's type, offset, size and the section with its names.
+_TABLE = struct.Struct("<4xI16xQQI20x")
+# A symbol's name, its binding and type, CUDA's flags, and its section.
+_SYMBOL = struct.Struct("<IBBH16x")
 # A record's format, its attribute, then a value or the size of what follows.
 _RECORD = struct.Struct("<BBH")
 
@@ -19,6 +23,10 @@ _CUDA_MACHINE = (190).to_bytes(2, "little")
 _EXECUTABLE = (2).to_bytes(2, "little")
 _KNOWN_ABI_VERSIONS = (7, 8)
 _ATTRIBUTES_SECTION = 0x70000000
+_SYMBOLS_SECTION = 2
+_OBJECTS, _FUNCTION = (1, 13), 2
+_ENTRY_FLAG, _SHARED_FLAG = 0x10, 0x40
+_MAX_SYMBOL_BYTES = 1 << 16
 _SIZED_FORMAT = 4
 _PARAMETER_BYTES = 0x19
 
@@ -61,3 +69,46 @@ def parameter_bytes(image: bytes, symbol: bytes) -> int | None:
     except (struct.error, OverflowError):
         return None
     return 0
+
+
+def _symbols(image: bytes) -> list[tuple[str, int, int, int]]:
+    """The name, type, flags and section of each. None at all if the tables are damaged."""
+    try:
+        _, _, table, stride, count, _ = _HEADER.unpack_from(image)
+        sections = [_TABLE.unpack_from(image, table + index * stride) for index in range(count)]
+        _, start, size, link = next(row for row in sections if row[0] == _SYMBOLS_SECTION)
+        symbols, budget = [], 4 * len(image)  # Names may overlap.
+        for name, info, flags, section in _SYMBOL.iter_unpack(image[start : start + size]):
+            first = sections[link][1] + name
+            text = image[first : image.index(0, first, first + min(budget, _MAX_SYMBOL_BYTES))]
+            budget -= len(text)
+            symbols.append((text.decode(errors="replace"), info & 15, flags, section))
+    except (IndexError, OverflowError, StopIteration, ValueError, struct.error):
+        return []
+    return symbols
+
+
+def kernels(image: bytes) -> list[str]:
+    return [
+        name
+        for name, kind, flags, section in _symbols(image)
+        if kind == _FUNCTION and flags & _ENTRY_FLAG and section
+    ]
+
+
+def variables(image: bytes) -> set[str]:
+    """The symbols of the variables in global and constant memory."""
+    return {
+        name
+        for name, kind, flags, section in _symbols(image)
+        if kind in _OBJECTS and section and flags != _SHARED_FLAG
+    }
+
+
+def undefined(image: bytes) -> list[str]:
+    """The functions and variables that a link, or the driver, has to supply."""
+    return [
+        name
+        for name, kind, flags, section in _symbols(image)
+        if not section and (kind == _FUNCTION or (kind in _OBJECTS and flags != _SHARED_FLAG))
+    ]

@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import re
 
+from cuda.core._formats.cpp_types import CppType
+
 # A launch carries at most 32,764 bytes of arguments.
 MAX_PARAMETERS = 32_764
 MAX_PTX_BYTES = 2**31
@@ -24,6 +26,11 @@ _PARAMETER = re.compile(
     rb"[\w$%]++\s*+(?:\[\s*+([1-9]\d{0,8})\s*+\]\s*+)?"
 )
 _VERSION = re.compile(rb"^[ \t]*+\.version[ \t]++(\d{1,4})\.(\d{1,4})", re.MULTILINE)
+_VARIABLE = re.compile(
+    rb"^(?:\.\w++ ++)?\.(?:global|const) ++(?:\.align ++\d++ ++|\.[\w().]++ ++){1,8}+([\w$]++)",
+    re.MULTILINE,
+)
+_FLOATS = {2: "__half", 4: "float", 8: "double"}
 _KINDS = {b"u": "i", b"s": "i", b"f": "f", b"b": "?"}
 
 
@@ -42,15 +49,55 @@ def _parameter_list(declarations: bytes) -> str | None:
     return " ".join(parameters)
 
 
-def parameter_lists(ptx: bytes) -> dict[str, str]:
-    """Each kernel's parameter list, by its symbol. One that is not understood is left out."""
+def _without_comments(ptx: bytes) -> bytes:
     if len(ptx) > MAX_PTX_BYTES:
         raise ValueError(f"PTX of {len(ptx)} bytes is beyond the limit of {MAX_PTX_BYTES}")
+    return _COMMENT_OR_STRING.sub(b" ", ptx)
+
+
+def kernels(ptx: bytes) -> dict[str, str | None]:
+    """Each kernel's parameter list, or None if it is not understood, by the kernel's symbol."""
     return {
-        match[1].decode(): parameters
-        for match in _ENTRY.finditer(_COMMENT_OR_STRING.sub(b" ", ptx))
-        if (parameters := _parameter_list(match[2] or b"")) is not None
+        match[1].decode(): _parameter_list(match[2] or b"")
+        for match in _ENTRY.finditer(_without_comments(ptx))
     }
+
+
+def parameter_lists(ptx: bytes) -> dict[str, str]:
+    """Like `kernels`, without those that are not understood."""
+    return {symbol: listed for symbol, listed in kernels(ptx).items() if listed is not None}
+
+
+def _type(kind: str, size: int) -> CppType:
+    if kind == "f" and size in _FLOATS:
+        return CppType("float", _FLOATS[size], size, format=f"float{8 * size}")
+    if kind == "p":
+        return CppType("pointer", "pointer", size, element=CppType("unknown", "?", None))
+    if kind == "b":
+        return CppType("struct", f"struct of {size} bytes", size)
+    if kind == "i" and size != 8:  # One of 8 bytes may be a pointer.
+        return CppType("integer", f"{8 * size}-bit integer", size)
+    return CppType("unknown", f"{8 * size}-bit value", size)
+
+
+def types_of(parameter_list: str) -> tuple[CppType, ...]:
+    return tuple(_type(word[0], int(word[1:])) for word in parameter_list.split())
+
+
+def can_have(parameter_list: str, types: tuple[CppType, ...]) -> bool:
+    """Whether parameters of these types could have been compiled to this list."""
+    words = parameter_list.split()
+    return len(words) == len(types) and all(
+        type.size in (None, int(word[1:]))
+        and not (word[0] == "f" and type.kind in ("bool", "integer", "enum", "pointer"))
+        and not (word[0] in "ip" and type.name in ("float", "double"))
+        for word, type in zip(words, types, strict=True)
+    )
+
+
+def variables(ptx: bytes) -> set[str]:
+    """The symbols of the variables in global and constant memory."""
+    return {name.decode() for name in _VARIABLE.findall(_without_comments(ptx))}
 
 
 def isa_version(ptx: bytes) -> str | None:

@@ -17,7 +17,7 @@ from cuda.core.utils import (
     ProgramCacheResource,
     make_program_cache_key,
 )
-from support.programs import FILL, IR_CALLEE, SCALE, SCALE_PARAMETERS, compiled, program
+from support.programs import FILL, IR_CALLEE, SCALE, SCALE_PARAMETERS, compiled, program, types_of
 
 
 class BytesOnlyCache(ProgramCacheResource):
@@ -42,8 +42,15 @@ class BytesOnlyCache(ProgramCacheResource):
 
 @pytest.fixture
 def compiles(monkeypatch):
+    """Those that make code, and not those that only ask for types."""
     calls, real = [], nvrtc.nvrtcCompileProgram
-    monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", lambda *a: calls.append(a) or real(*a))
+
+    def record(*arguments):
+        if b"--device-debug" not in arguments[2]:
+            calls.append(arguments)
+        return real(*arguments)
+
+    monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", record)
     return calls
 
 
@@ -76,7 +83,7 @@ def test_a_hit_is_the_same_code_without_a_compile(kind, compiles, tmp_path):
     assert len(compiles) == 1
     assert (second.code, second.name, second.code_type) == (first.code, "mine", "cubin")
     assert second.symbol_mapping == {"fill<int>": b"_Z4fillIiEvPT_S0_"}
-    assert second._parameters_of("scale") == SCALE_PARAMETERS
+    assert types_of(second, "scale") == SCALE_PARAMETERS
     assert cache[key(SCALE + FILL, target="cubin", names=["fill<int>"], name="mine")] == first.code
 
 
@@ -85,7 +92,7 @@ def test_options_that_change_between_compiles_are_noticed():
 
     def kernel():
         ptx = Program(SCALE, "c++", options).compile("ptx", cache=cache)
-        return next(iter(ptx._known_parameter_lists()))
+        return next(iter(ptx._table().symbols))
 
     assert kernel() == "scale"
     options.define_macro = "scale=first"
@@ -99,14 +106,14 @@ def test_options_that_change_between_compiles_are_noticed():
 def test_a_cubin_stored_without_its_parameters_is_compiled_again():
     cache = InMemoryProgramCache()
     cache[key(target="cubin")] = compiled().code
-    assert program().compile("cubin", cache=cache)._parameters_of("scale") == SCALE_PARAMETERS
+    assert types_of(program().compile("cubin", cache=cache), "scale") == SCALE_PARAMETERS
 
 
 def test_ptx_and_nvvm_programs_are_cached():
     cache, text = InMemoryProgramCache(), compiled(target="ptx").code
     for _ in range(2):
         cubin = program(text, "ptx").compile("cubin", cache=cache)
-        assert cubin._parameters_of("scale") == SCALE_PARAMETERS
+        assert types_of(cubin, "scale") == SCALE_PARAMETERS
         assert b"square" in program(IR_CALLEE, "nvvm").compile("ptx", cache=cache).code
     assert len(cache) == 2
 

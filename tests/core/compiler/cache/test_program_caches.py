@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from cuda.core import ObjectCode
 from cuda.core._compiler.cache import entry_format
 from cuda.core.utils import FileStreamProgramCache, InMemoryProgramCache
-from support.programs import SCALE_PARAMETERS, compiled
+from support.programs import SCALE_PARAMETERS, compiled, types_of
 from support.seeded import seeded
 
 # What the first release wrote for the key "sample". Never change it: users have such entries.
@@ -71,7 +71,7 @@ def test_code_from_a_cache_still_knows_its_parameters(make_cache):
     cache = make_cache()
     cache["a"] = compiled()
     cache["b"] = cache["a"]
-    assert ObjectCode.from_cubin(cache["b"])._parameters_of("scale") == SCALE_PARAMETERS
+    assert types_of(ObjectCode.from_cubin(cache["b"]), "scale") == SCALE_PARAMETERS
     assert b"cuda.core" not in pickle.dumps(cache["b"])
 
 
@@ -114,7 +114,7 @@ def test_a_stored_entry_opens(tmp_path):
     (tmp_path / ENTRY_NAME).write_bytes(ENTRY_VERSION_1)
     value = FileStreamProgramCache(tmp_path)["sample"]
     assert (value, value.symbols) == (b"machine code", {"f<int>": "_Z1f"})
-    assert ObjectCode.from_cubin(value)._parameters_of("_Z1f") == [("p", 8), ("f", 4)]
+    assert types_of(ObjectCode.from_cubin(value), "_Z1f") == "pointer, float"
 
 
 def test_any_damage_is_a_miss(tmp_path, monkeypatch):

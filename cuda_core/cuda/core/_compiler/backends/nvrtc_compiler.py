@@ -12,7 +12,10 @@ from cuda.core._compiler import toolkit
 from cuda.core._compiler.backends import nvrtc_files
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import program_flags
-from cuda.core._compiler.text import c_string, clean_source, decode_log
+from cuda.core._compiler.signatures import discovery, probe
+from cuda.core._compiler.signatures.outline import Outline
+from cuda.core._compiler.text import c_string, clean_source, decode, decode_log
+from cuda.core._formats import ptx
 from cuda.core._utils.cuda_utils import checked_call, handle_return
 
 TYPE_CHECKING = False
@@ -50,6 +53,7 @@ class NvrtcCompiler:
         self._debug_source: DebugSource | None = None
         self._compiled = self._has_expressions = False
         self._made_from = (b"", b"")
+        self._appendix = b""
         self._options = options
         self.log = ""
         self.pch_status: str | None = None
@@ -72,8 +76,8 @@ class NvrtcCompiler:
             from cuda.core._compiler.backends.debug_source import DebugSource
 
             self._debug_source = self._debug_source or DebugSource(self.source)
-            return self._debug_source.line_directive + self.source, name
-        return self.source, name
+            return self._debug_source.line_directive + self.source + self._appendix, name
+        return self.source + self._appendix, name
 
     def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
         options = self._options
@@ -82,9 +86,23 @@ class NvrtcCompiler:
         flags += [b"--include-path=" + os.fsencode(folder) for folder in folders]
         program_flags.refuse_extra_sources(options, "NVRTC")
         _refuse_empty_output(options, target)
-        status = self._run(flags, expressions)
-        if (options.pch or options.create_pch) and self._grow_pch_heap():
-            status = self._run(flags, expressions)
+        outline, self._expressions = Outline(self.source), expressions
+        given = [decode(c_string(expression, "a name")) for expression in expressions]
+        questions: probe.Probe | None = probe.Probe(outline, given, lists_kernels=target == "ltoir")
+        if options.std == "c++03" or (self._program is not None and not self._compiled):
+            questions = None
+        while True:
+            self._appendix = questions.text if questions else b""
+            asked = [*expressions, *(questions.expressions if questions else ())]
+            status = self._run(flags, asked)
+            if (options.pch or options.create_pch) and self._grow_pch_heap():
+                status = self._run(flags, asked)
+            log = self._output("ProgramLog")
+            if len(asked) == len(expressions) or not (
+                b"__nv_name_map" in log or probe.NAME.encode() in log
+            ):
+                break
+            questions = None
         try:
             handle_return((status,), self._program)
         except NVRTCError as error:
@@ -101,7 +119,7 @@ class NvrtcCompiler:
         if options.pch or options.create_pch:
             status = nvrtc.nvrtcGetPCHCreateStatus(self._program)[0]
             self.pch_status = _PCH_STATUSES.get(status.name, "failed")
-        return self._result(target, expressions)
+        return self._result(target, expressions, outline, questions)
 
     def _run(self, flags: list[bytes], expressions: list[str | bytes]) -> nvrtc.nvrtcResult:
         # A program takes no new name expressions once compiled, and never forgets one.
@@ -134,7 +152,13 @@ class NvrtcCompiler:
         checked_call(getattr(nvrtc, f"nvrtcGet{kind}"), self._program, output)
         return bytes(output)
 
-    def _result(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
+    def _result(
+        self,
+        target: str,
+        expressions: list[str | bytes],
+        outline: Outline,
+        questions: probe.Probe | None,
+    ) -> ObjectCode:
         options = self._options
         code = self._output(target.upper())
         if not code and not options.fdevice_syntax_only:
@@ -143,14 +167,38 @@ class NvrtcCompiler:
             name: checked_call(nvrtc.nvrtcGetLoweredName, self._program, c_string(name, "a name"))
             for name in expressions
         }
-        parameter_lists = None
-        if target == "cubin":
-            from cuda.core._formats import ptx
-
+        lowered = {
+            question: decode(
+                checked_call(nvrtc.nvrtcGetLoweredName, self._program, question.encode())
+            )
+            for question in (questions.expressions if questions else ())
+        }
+        answers = questions.answers(lowered) if questions else probe.Answers()
+        if target == "ltoir":
+            listed = questions.symbols(lowered) if questions else None
+            kernels = dict.fromkeys([*(listed or ()), *map(decode, symbols.values())])
+        else:
             # NVRTC keeps the PTX that it assembled, so this takes no second compile.
-            parameter_lists = ptx.parameter_lists(self._output("PTX"))
+            listed, kernels = [], ptx.kernels(self._output("PTX"))
+        signatures = (
+            discovery.discover(
+                kernels, outline, answers, self._debug_compile, may_be_more=listed is None
+            )
+            if code
+            else {}
+        )
         name = (self._debug_source and self._debug_source.path) or options.name or ""
-        return ObjectCode._create(code, target, name, symbols, parameter_lists)
+        return ObjectCode._with_signatures(code, target, name, symbols, signatures, kernels)
+
+    def _debug_compile(self, appendix: bytes, optimized: bool) -> bytes | None:
+        options = program_flags.for_debug_information(self._options, optimized=optimized)
+        options.name = (
+            options.name if options.name != program_flags.DEFAULT_NAME else "./default_program"
+        )
+        other = NvrtcCompiler(self.source + appendix, options)
+        flags = program_flags.for_nvrtc(options)
+        flags += [b"-I" + os.fsencode(f) for f in nvrtc_files.default_header_folders(options)]
+        return None if other._run(flags, self._expressions) else other._output("PTX")
 
     def _destroy(self) -> None:
         program, self._program = self._program, None

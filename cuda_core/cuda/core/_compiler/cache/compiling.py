@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from cuda.core._compiler.program import Compiler
 
 _KEEP_DESCRIPTIONS = (InMemoryProgramCache, FileStreamProgramCache)
+_NO_DESCRIPTION = b'{"parameter_lists": {}, "symbols": {}}'
 
 
 def _description_key(key: bytes, code: bytes) -> bytes:
@@ -27,7 +28,7 @@ def _description_key(key: bytes, code: bytes) -> bytes:
 
 
 def _needs_description(target: str, expressions: list[str | bytes]) -> bool:
-    return target == "cubin" or bool(expressions)
+    return target != "ptx" or bool(expressions)
 
 
 def _fetch(
@@ -39,7 +40,9 @@ def _fetch(
         code = join_value(*split_value(found)) if type(found) is not DescribedCode else found
         if not code:
             return None
-        if not _needs_description(target, expressions):
+        if not _needs_description(target, expressions) or (
+            isinstance(cache, _KEEP_DESCRIPTIONS) and not expressions
+        ):
             return ObjectCode._create(code, target, name)
         if not isinstance(code, DescribedCode):
             code = join_value(code, bytes(cache.get(_description_key(key, code)) or b""))
@@ -78,7 +81,7 @@ def compile_through(
                 cache, _KEEP_DESCRIPTIONS
             ):
                 content, description = split_value(code)
-                cache[_description_key(key, content)] = description
+                cache[_description_key(key, content)] = description or _NO_DESCRIPTION
             cache[key] = code
     except (OSError, UnknownInputs) as error:
         warnings.warn(f"The compiled code was not cached: {error}", RuntimeWarning, stacklevel=3)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from cuda.core._compiler.program import Compiler
 
-_KEY_VERSION = 1
+_KEY_VERSION = 2
 # A hit would skip writing the files that these ask for.
 _WRITES_FILES = ("time", "fdevice_time_trace", "create_pch")
 _READS_PRECOMPILED_HEADERS = ("use_pch", "pch_dir")

@@ -39,20 +39,23 @@ def split_value(value: object) -> tuple[bytes, bytes]:
     """A value's code, and its description as JSON, which is empty for plain bytes."""
     if isinstance(value, ObjectCode):
         code = value._read()
-        if value._parameter_lists is None and not value.symbol_mapping:
+        if value._parameter_lists is None and not value.symbol_mapping and not value._note:
             return code, b""
-        parameter_lists = value._parameter_lists or {}
+        parameter_lists, note = value._parameter_lists or {}, value._note.decode()
         symbols = {
             decode(c_string(name, "a name")): decode(c_string(symbol, "a symbol"))
             for name, symbol in value.symbol_mapping.items()
         }
     elif isinstance(value, DescribedCode):
         code, parameter_lists, symbols = bytes(value), value.parameter_lists, value.symbols
+        note = value.note
     elif isinstance(value, (bytes, bytearray, memoryview)):
         return bytes(value), b""
     else:
         raise TypeError(f"cache values must be bytes or ObjectCode, not {type(value).__name__}")
-    return code, json.dumps({"parameter_lists": parameter_lists, "symbols": symbols}).encode()
+    return code, json.dumps(
+        {"parameter_lists": parameter_lists, "symbols": symbols, "note": note}
+    ).encode()
 
 
 def join_value(code: bytes, description: bytes) -> bytes:
@@ -63,7 +66,10 @@ def join_value(code: bytes, description: bytes) -> bytes:
     try:
         fields = json.loads(description)
         value.parameter_lists, value.symbols = fields["parameter_lists"], fields["symbols"]
-        sound = all(map(_PARAMETER_LIST.fullmatch, value.parameter_lists.values()))
+        value.note = fields.get("note", "")
+        sound = value.note.isascii() and all(
+            map(_PARAMETER_LIST.fullmatch, value.parameter_lists.values())
+        )
         sound = sound and all(c_string(symbol, "a symbol") for symbol in value.symbols.values())
     except (AttributeError, KeyError, RecursionError, TypeError):
         sound = False

@@ -136,6 +136,23 @@ _LINKER = (
     *("name", "arch", "max_register_count", "link_time_optimization", "debug", "lineinfo"),
     *("ftz", "prec_div", "prec_sqrt", "fma", "ptxas_options", "split_compile", "no_cache"),
 )
+_OUTPUT_ONLY = (
+    *("lineinfo", "ptxas_options", "max_register_count", "link_time_optimization", "gen_opt_lto"),
+    *("optimization_info", "diag_error", "time", "split_compile", "fdevice_time_trace"),
+    *("ofast_compile", "pch", "create_pch", "use_pch", "pch_dir", "pch_verbose", "pch_messages"),
+    "numba_debug",
+)
+
+
+def copy_of(options: ProgramOptions) -> ProgramOptions:
+    """Shares no list or dict with `options`."""
+    fill_in(options)
+    copy = object.__new__(type(options))
+    vars(copy).update(vars(options))
+    for field, value in vars(options).items():
+        if value is not None and hasattr(value, "copy"):
+            setattr(copy, field, value.copy())
+    return copy
 
 
 def fill_in(options: ProgramOptions) -> None:
@@ -192,6 +209,21 @@ def for_nvrtc(options: ProgramOptions) -> list[bytes]:
         # NVRTC has no --dopt=off: short of a debug build, only the assembler can be told.
         flags.append(b"--ptxas-options=-O0")
     return flags
+
+
+def for_debug_information(options: ProgramOptions, *, optimized: bool) -> ProgramOptions:
+    """The options for the same source, compiled to PTX only for what it tells of types."""
+    changed = copy_of(options)
+    for field in _OUTPUT_ONLY:
+        setattr(changed, field, None)
+    changed.arch = str(options.arch).replace("sm_", "compute_").replace("lto_", "compute_")
+    changed.debug = changed.disable_warnings = True
+    changed.device_code_optimize = optimized or None
+    if not options.debug:  # The source must not see a difference.
+        changed.undefine_macro = [*items(options.undefine_macro or ()), "__CUDACC_DEBUG__"]
+    if options.link_time_optimization:
+        changed.relocatable_device_code = True
+    return changed
 
 
 def for_nvvm(options: ProgramOptions, target_type: str | None) -> list[bytes]:
