@@ -30,7 +30,6 @@ LAZY_FACTORIES = {
     ("_devices/device.pyx", "_memory"),  # the default pool
     ("_devices/stream.pyx", "graph"),
     ("_memory/buffer.pyx", "_arrays"),  # the view behind __dlpack__
-    ("_launch/queries.py", "_compiler"),  # the ObjectCode of Kernel.from_handle
 }
 
 IMPORT = re.compile(

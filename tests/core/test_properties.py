@@ -108,7 +108,7 @@ def test_a_view_is_accepted_exactly_if_it_fits_its_buffer(fake):
 
 
 @on_fake_driver
-def test_any_layout_survives_a_round_trip_and_launches_only_if_dense(fake):
+def test_any_layout_survives_a_round_trip_and_launches_only_if_contiguous(fake):
     from cuda.bindings.driver import CUdevice_attribute
 
     stream, config = ready()
@@ -127,12 +127,12 @@ def test_any_layout_survives_a_round_trip_and_launches_only_if_dense(fake):
         ):
             back = np.from_dlpack(view)
             assert np.array_equal(back, array) and back.flags.writeable == writeable
-        if sorted(offsets_of(shape, strides)) == list(range(math.prod(shape))):
+        if offsets_of(shape, strides) == list(range(math.prod(shape))):
             launch(stream, config, kernel, array)
             address = array.ctypes.data if array.size else 0
             assert fake.last_launch().arguments == [struct.pack("Q", address)]
         else:
-            with pytest.raises(ValueError, match="gaps or reversed"):
+            with pytest.raises(ValueError, match="not C-contiguous"):
                 launch(stream, config, kernel, array)
 
     check()

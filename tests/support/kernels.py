@@ -19,6 +19,14 @@ def compiled(source):
     return Program(source, "c++", options).compile("cubin")
 
 
+def taking(types, prelude=""):
+    """An empty kernel for each C++ type, with one parameter of it."""
+    names = {cpp: f"take{index}" for index, cpp in enumerate(types)}
+    kernels = [f'extern "C" __global__ void {name}({cpp} x) {{}}' for cpp, name in names.items()]
+    code = compiled("\n".join([prelude, *kernels]))
+    return {cpp: code.get_kernel(name) for cpp, name in names.items()}
+
+
 def declared(*types):
     """An empty kernel with these PTX parameter types; a number is a struct of that size."""
     parameters = ",\n".join(

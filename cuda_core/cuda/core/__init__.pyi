@@ -31,6 +31,7 @@ from cuda.core._formats.signature import Signature as Signature
 from cuda.core._launch.config import LaunchConfig as LaunchConfig
 from cuda.core._launch.kernel import Kernel as Kernel
 from cuda.core._launch.launch import launch as launch
+from cuda.core._launch.raw import raw as raw
 from cuda.core._memory.buffer import Buffer as Buffer
 from cuda.core._memory.buffer import MemoryResource as MemoryResource
 from cuda.core._memory.graphics import GraphicsResource as GraphicsResource

@@ -8,27 +8,16 @@ import pytest
 
 from cuda.bindings import driver
 from cuda.core import LEGACY_DEFAULT_STREAM, Device, LegacyPinnedMemoryResource, launch
+from support.arrays import Interface
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
-
-
-class Array:
-    def __init__(self, stream, shape=(2, 3), strides=None):
-        self.__cuda_array_interface__ = {
-            "version": 3,
-            "data": (4096, False),
-            "typestr": "<f4",
-            "shape": shape,
-            "strides": strides,
-            "stream": stream and int(stream.handle),
-        }
 
 
 @on_fake_driver
 def test_an_array_on_the_launch_stream_costs_no_event(fake):
     stream, config = ready()
     for target in stream, LEGACY_DEFAULT_STREAM:
-        launch(target, config, declared("u64"), Array(target))
+        launch(target, config, declared("u64"), Interface(target))
         assert fake.last_launch().arguments == [struct.pack("Q", 4096)]
     assert fake.calls("cuEventRecord") == 0
 
@@ -37,7 +26,7 @@ def test_an_array_on_the_launch_stream_costs_no_event(fake):
 def test_the_launch_waits_once_for_each_other_stream(fake):
     stream, config = ready()
     other = Device().create_stream()
-    arrays = Array(other), Array(other), Array(LEGACY_DEFAULT_STREAM), Array(None)
+    arrays = Interface(other), Interface(other), Interface(LEGACY_DEFAULT_STREAM), Interface(None)
     launch(stream, config, declared(*["u64"] * 4), *arrays)
     ours = int(stream.handle)
     assert fake.log() == [
@@ -52,7 +41,7 @@ def test_an_array_lives_until_its_kernel_has_finished(fake):
     stream, config = ready()
     kernel = declared("u64")
     for finish in stream.sync, Device().sync, lambda: launch(stream, config, kernel, 0):
-        array = Array(LEGACY_DEFAULT_STREAM)
+        array = Interface(LEGACY_DEFAULT_STREAM)
         watch = weakref.ref(array)
         fake.pause()
         launch(stream, config, kernel, array)
@@ -69,20 +58,20 @@ def test_kept_arrays_and_their_events_do_not_pile_up(fake):
     stream, config = ready()
     kernel = declared("u64")
     for _ in range(5000):
-        launch(stream, config, kernel, Array(LEGACY_DEFAULT_STREAM))
+        launch(stream, config, kernel, Interface(LEGACY_DEFAULT_STREAM))
     assert fake.live("event") <= 2
 
 
 @on_fake_driver
-def test_only_dense_arrays_are_taken(fake):
+def test_only_contiguous_arrays_are_taken(fake):
     stream, config = ready()
     kernel = declared("u64")
-    launch(stream, config, kernel, Array(stream, strides=(4, 8)))
-    for strides in (24, 8), (12, -4), (0, 4):
+    launch(stream, config, kernel, Interface(stream, strides=(12, 4)))
+    for strides in (4, 8), (24, 8), (12, -4), (0, 4):
         with pytest.raises(ValueError, match=r"argument 1 of 1 .* gaps"):
-            launch(stream, config, kernel, Array(stream, strides=strides))
-    with pytest.raises(TypeError, match="64-bit float, got Array"):
-        launch(stream, config, declared("f64"), Array(stream))
+            launch(stream, config, kernel, Interface(stream, strides=strides))
+    with pytest.raises(TypeError, match="64-bit float, got Interface"):
+        launch(stream, config, declared("f64"), Interface(stream))
     assert len(fake.log()) == 1
 
 

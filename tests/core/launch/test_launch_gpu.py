@@ -148,6 +148,10 @@ def test_too_much_shared_memory_is_explained(code, stream):
     config = LaunchConfig(grid=1, block=1, shmem_size=100_000)
     with pytest.raises(CUDAError, match="shmem_size is 100000, but this kernel allows"):
         launch(stream, config, code.get_kernel("scale"), 0, 0, 1)
+    config.shmem_size = 1 << 20
+    most = Device().properties.max_shared_memory_per_block_optin
+    with pytest.raises(CUDAError, match=f"can have at most {most} bytes"):
+        launch(stream, config, code.get_kernel("scale"), 0, 0, 1)
 
 
 def from_torch():
@@ -220,7 +224,7 @@ def test_a_jax_array_is_read_once_it_is_ready(code, stream, monkeypatch):
 def test_a_tensor_outlives_its_last_reference_and_can_be_written(code, stream):
     torch = pytest.importorskip("torch")
     tensor = torch.zeros(2, 4, device="cuda")
-    view = tensor.T
+    view = tensor.view(8)
     watch = weakref.ref(view)
     launch(stream, ROW, code.get_kernel("fill_late"), view, 5)
     del view

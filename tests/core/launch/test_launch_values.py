@@ -1,4 +1,4 @@
-"""What reaches the driver for each kind of number and struct, and what is refused."""
+"""What reaches the driver, and what is refused, where only PTX or the driver describes a kernel."""
 
 import ctypes
 import enum
@@ -54,7 +54,8 @@ ACCEPTED = [
     (8, struct.pack("2f", 1, 2), [1 + 2j, np.complex64(1 + 2j), np.complex128(1 + 2j)]),
     (16, struct.pack("2d", 1, 2), [1 + 2j, np.complex64(1 + 2j)]),
     (16, bytes(16), [driver.CUuuid()]),
-    (4, struct.pack("i", 7), [7, np.int32(7)]),
+    (4, struct.pack("i", 7), [np.int32(7)]),
+    ("u64", bytes(8), [None]),
 ]
 
 REFUSED = [
@@ -63,7 +64,7 @@ REFUSED = [
     ("u32", OverflowError, "32 bits", [2**32, -(2**31) - 1, np.int64(2**40), 10**5000]),
     ("u8", OverflowError, "8 bits", [256, -129, np.uint64(2**63), ctypes.c_int(300)]),
     ("u64", OverflowError, "64-bit integer", [2**64, -(2**63) - 1]),
-    ("u64", TypeError, "pointer", [0.5, None, "text", np.str_("ab"), object(), (1,)]),
+    ("u64", TypeError, "pointer", [0.5, "text", np.str_("ab"), object(), (1,)]),
     ("f32", OverflowError, "32-bit float", [1e39, 10**39, 10**400]),
     ("f64", TypeError, "64-bit float", [1j, ctypes.c_void_p(8), driver.CUdeviceptr(8), "1"]),
     (16, TypeError, "struct of 16 bytes", [Pair(), PAIR, RECORDS, RECORDS[0], 1, 1.0]),
@@ -88,7 +89,7 @@ def test_a_value_is_checked_though_one_of_its_type_has_passed(fake):
     for kind, fitting, unfitting in [
         ("u32", np.int64(1), np.int64(2**40)),
         ("f32", np.float64(1), np.float64(1e39)),
-        ("u64 .ptr .align 1", np.int64(1), np.int64(-1)),
+        ("u64 .ptr .align 1", np.int64(0), np.int64(-1)),
     ]:
         kernel = declared(kind)
         launch(stream, config, kernel, fitting)
@@ -115,22 +116,28 @@ def test_wrong_counts(fake):
             launch(stream, config, declared("u32", "f32"), *values)
 
 
+def foreign(*types):
+    """A kernel of which only the driver knows."""
+    image = declared(*types)._owner.code
+    library = driver.cuLibraryLoadData(image + b"\0", [], [], 0, [], [], 0)[1]
+    return Kernel.from_handle(int(driver.cuLibraryGetKernel(library, b"probe")[1]))
+
+
 @on_fake_driver
 def test_with_sizes_alone(fake):
     stream, config = ready()
-    typed = declared("f16", "f32", "f64", "u32", "u32")
-    kernel = Kernel.from_handle(int(typed.handle))
-    launch(stream, config, kernel, 1.5, 1.5, 1.5, 7, np.float32(1.5))
+    kernel = foreign("f16", "f32", "f64", "u32", "u32")
+    launch(stream, config, kernel, np.float16(1.5), 1.5, 1.5, 7, np.float32(1.5))
     expected = [struct.pack(*pair) for pair in zip("efdif", [1.5, 1.5, 1.5, 7, 1.5], strict=True)]
     assert fake.last_launch().arguments == expected
     with pytest.raises(OverflowError, match="argument 4 of 5 must be a value of 4 bytes"):
-        launch(stream, config, kernel, 1.5, 1.5, 1.5, 2**32, 0)
+        launch(stream, config, kernel, np.float16(1.5), 1.5, 1.5, 2**32, 0)
 
 
 @on_fake_driver(version=12030)
 def test_an_old_driver_launches_unchecked(fake):
     stream, config = ready()
-    kernel = declared("u32", "f32", "f64", 12)
+    kernel = foreign("u32", "f32", "f64", 12)
     launch(stream, config, kernel, 7, np.float32(2), 3.0, Pair(1, 2.0, 3))
     assert b"".join(fake.last_launch().arguments) == struct.pack("ifd", 7, 2, 3) + PAIR
     with pytest.raises(NotImplementedError, match=r"12\.4.*12\.3"):

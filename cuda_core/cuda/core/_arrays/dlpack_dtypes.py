@@ -5,35 +5,18 @@ from typing import Any
 
 import numpy as np
 
-_NUMPY_NAMES = {
-    **{(0, bits): f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{(1, bits): f"uint{bits}" for bits in (8, 16, 32, 64)},
-    **{(2, bits): f"float{bits}" for bits in (16, 32, 64)},
-    (5, 64): "complex64",
-    (5, 128): "complex128",
-    (6, 8): "bool",
-}
-_ML_DTYPES_NAMES = {
-    (4, 16): "bfloat16",
-    (7, 8): "float8_e3m4",
-    (8, 8): "float8_e4m3",
-    (9, 8): "float8_e4m3b11fnuz",
-    (10, 8): "float8_e4m3fn",
-    (11, 8): "float8_e4m3fnuz",
-    (12, 8): "float8_e5m2",
-    (13, 8): "float8_e5m2fnuz",
-    (14, 8): "float8_e8m0fnu",
-}
-_PAIRS = {name: pair for pair, name in (_NUMPY_NAMES | _ML_DTYPES_NAMES).items()}
+from cuda.core._arrays.element_names import ML_DTYPES_NAMES, NUMPY_NAMES
+
+_PAIRS = {name: pair for pair, name in (NUMPY_NAMES | ML_DTYPES_NAMES).items()}
 
 
 @cache
 def to_numpy(code: int, bits: int, lanes: int) -> np.dtype[Any]:
     if lanes != 1:
         raise NotImplementedError(f"NumPy has no dtype for vectors of {lanes} lanes")
-    if name := _NUMPY_NAMES.get((code, bits)):
+    if name := NUMPY_NAMES.get((code, bits)):
         return np.dtype(name)
-    if not (name := _ML_DTYPES_NAMES.get((code, bits))):
+    if not (name := ML_DTYPES_NAMES.get((code, bits))):
         raise TypeError(f"NumPy has no dtype for DLPack's type code {code} with {bits} bits")
     try:
         ml_dtypes = __import__("ml_dtypes")
@@ -48,3 +31,15 @@ def from_numpy(dtype: np.dtype[Any]) -> tuple[int, int]:
     if not dtype.isnative or dtype.name not in _PAIRS:
         raise BufferError(f"DLPack cannot describe the dtype {dtype}")
     return _PAIRS[dtype.name]
+
+
+def of_interface(array: object, interface: dict[str, Any]) -> np.dtype[Any]:
+    """A type string says only "bytes" of records and of other packages' types, such as bfloat16."""
+    plain: np.dtype[Any] = np.dtype(interface["typestr"])
+    if plain.kind != "V":
+        return plain
+    if not isinstance(full := getattr(array, "dtype", None), np.dtype):
+        described = interface.get("descr") or []
+        has_fields = any(field[0] for field in described)
+        full = np.lib.format.descr_to_dtype(described) if has_fields else plain
+    return full if full.itemsize == plain.itemsize else plain

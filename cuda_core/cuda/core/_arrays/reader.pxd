@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t, intptr_t, uintptr_t
+from libc.stdint cimport int64_t, intptr_t, uint32_t, uintptr_t
 
 from cuda.core._base.dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned
 
@@ -8,10 +8,12 @@ cdef enum:
     NO_STREAM = -1
     MAX_DIMENSIONS = 64
 
-cdef struct DenseArray:
+cdef struct ArrayArgument:
     uintptr_t address  # of the first element
     bint on_host       # described as CPU memory, which devices reach only if pinned or managed
-    bint dense         # the elements fill one block from `address` on, in some order of the axes
+    bint contiguous    # in C order
+    bint readonly
+    uint32_t element   # DLPack's type as one word, or 0 if the array describes it otherwise
     int device_id      # -1 where the producer does not say
     intptr_t stream    # the producer's stream, to be waited for (legacy is 1), or NO_STREAM
     void* buffer       # the Buffer that the array is a view of, borrowed, or NULL
@@ -25,7 +27,7 @@ cdef struct CurrentStream:
 cdef struct ArrayInfo:
     uintptr_t address
     DLDevice device    # device_id is -1 where the producer does not say
-    intptr_t stream    # as in DenseArray
+    intptr_t stream    # as in ArrayArgument
     bint readonly
     DLDataType dtype   # lanes is 0 for the array interfaces, which give a type string instead
     int64_t itemsize
@@ -37,7 +39,7 @@ cdef struct ArrayInfo:
 
 cdef class DescribedArray:
     cdef ArrayInfo info
-    cdef void* source  # as DenseArray.buffer
+    cdef void* source  # as ArrayArgument.buffer
 
 cdef class ManagedTensor:
     cdef DLManagedTensor* legacy
@@ -45,13 +47,16 @@ cdef class ManagedTensor:
 
 
 # `consumer` is the handle of the stream that will use the array. Each reader returns the object
-# that keeps the memory alive; read_dense_array returns None for an object that is no array.
-cdef object read_dense_array(
-    object array, intptr_t consumer, CurrentStream* current, DenseArray* out
+# that keeps the memory alive; read_argument returns None for an object that is no array.
+cdef object read_argument(
+    object array, intptr_t consumer, CurrentStream* current, ArrayArgument* out
 )
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
 cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
 cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out)
 
 cdef int read_layout(object shape, object strides, int64_t stride_unit, ArrayInfo* out) except -1
+# Raises if the array's values are not those in its memory.
+cdef int refuse_hidden_state(object array, int type_code) except -1
+cdef int refuse_interface_mask(dict interface) except -1
 cdef bint is_empty(const ArrayInfo* info) noexcept

@@ -6,11 +6,12 @@ from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from cpython.number cimport PyNumber_Index as index
 from cpython.object cimport PyObject, PyTypeObject, Py_TYPE
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_SetName
-from libc.stdint cimport INT64_MAX
+from libc.stdint cimport INT64_MAX, uint32_t
 
 from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_READ_ONLY,
+    DLDataType,
     DLPackExchangeAPI,
     DLPackExchangeAPIHeader,
     DLTensor,
@@ -64,23 +65,34 @@ cdef bint is_empty(const ArrayInfo* info) noexcept:
     return False
 
 
-cdef bint is_dense(const ArrayInfo* info) noexcept:
-    cdef int axis, remaining = 0
+cdef bint is_c_contiguous(const ArrayInfo* info) noexcept:
+    cdef int axis
     cdef int64_t block = 1
-    if not info.has_strides or is_empty(info):
+    if not info.has_strides:
         return True
-    for axis in range(info.ndim):
-        remaining += info.shape[axis] > 1
-    # Each step finds the axis that extends the block filled so far.
-    while remaining:
-        for axis in range(info.ndim - 1, -1, -1):
-            if info.shape[axis] > 1 and info.strides[axis] == block:
-                break
-        else:
-            return False
+    for axis in range(info.ndim - 1, -1, -1):
+        if info.shape[axis] > 1 and info.strides[axis] != block:
+            return is_empty(info)
         block *= info.shape[axis]
-        remaining -= 1
     return True
+
+
+cdef int refuse_hidden_state(object array, int type_code) except -1:
+    """DLPack has no word for any of these, and the producers export the memory regardless."""
+    if type_has(array, "is_neg"):
+        if type_code == kDLComplex and array.is_conj():
+            raise BufferError("it is a lazy conjugate, which its memory does not show: call resolve_conj()")
+        if array.is_neg():
+            raise BufferError("it is a lazy negation, which its memory does not show: call resolve_neg()")
+    elif type_has(array, "recordmask"):
+        raise BufferError("it is a masked array, whose mask would be lost: call filled()")
+    return 0
+
+
+cdef int refuse_interface_mask(dict interface) except -1:
+    if interface.get("mask") is not None:
+        raise BufferError("it is a masked array, whose mask would be lost")
+    return 0
 
 
 cdef int check_extents(const ArrayInfo* info) except -1:
@@ -176,22 +188,27 @@ cdef DLPackExchangeAPI* exchange_table(object array) noexcept:
     return <DLPackExchangeAPI*>header
 
 
-cdef int finish_exchange(
+cdef object read_exchanged(
     DLPackExchangeAPI* table, object array, CurrentStream* current, ArrayInfo* out
-) except -1:
+):
     """`current` is NULL if the array's stream is not wanted."""
+    cdef DLManagedTensorVersioned* tensor = NULL
+    cdef DLTensor borrowed
     cdef void* stream = NULL
-    # PyTorch's table drops the lazy conjugation that its __dlpack__ refuses.
-    if out.dtype.code == kDLComplex and type_has(array, "is_conj") and array.is_conj():
-        raise BufferError(
-            "the tensor is a lazy conjugate, which its memory does not show; call resolve_conj()"
-        )
+    # Borrowing is cheaper but drops the read-only flag, which PyTorch never sets.
+    if table.dltensor_from_py_object_no_sync != NULL and type_has(array, "__torch_function__"):
+        table.dltensor_from_py_object_no_sync(<void*>array, &borrowed)
+        read_tensor(&borrowed, out)
+        owner = array
+    else:
+        table.managed_tensor_from_py_object_no_sync(<void*>array, &tensor)
+        owner = adopt_tensor(tensor, out)
     if current != NULL and out.device.device_type in (kDLCUDA, kDLCUDAManaged):
         if current.library != table or current.device_id != out.device.device_id:
             table.current_work_stream(out.device.device_type, out.device.device_id, &stream)
             current[0] = CurrentStream(table, out.device.device_id, explicit_stream(<intptr_t>stream))
         out.stream = current.stream
-    return 0
+    return owner
 
 
 cdef object stream_argument(object array, intptr_t consumer):
@@ -208,20 +225,9 @@ cdef object stream_argument(object array, intptr_t consumer):
 
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
     cdef DLPackExchangeAPI* table = exchange_table(array)
-    cdef DLManagedTensorVersioned* tensor = NULL
-    cdef DLTensor borrowed
     cdef CurrentStream current = CurrentStream(NULL, 0, 0)
     if table != NULL and not isinstance(array, DescribedArray):
-        # Borrowing is cheaper but drops the read-only flag, which PyTorch never sets.
-        if table.dltensor_from_py_object_no_sync != NULL and type_has(array, "__torch_function__"):
-            table.dltensor_from_py_object_no_sync(<void*>array, &borrowed)
-            read_tensor(&borrowed, out)
-            owner = array
-        else:
-            table.managed_tensor_from_py_object_no_sync(<void*>array, &tensor)
-            owner = adopt_tensor(tensor, out)
-        finish_exchange(table, array, NULL if consumer == NO_STREAM else &current, out)
-        return owner
+        return read_exchanged(table, array, NULL if consumer == NO_STREAM else &current, out)
     stream = stream_argument(array, consumer)
     try:
         capsule = array.__dlpack__(stream=stream, max_version=(1, 3))
@@ -309,8 +315,6 @@ cdef object read_host_data(object array, dict interface, ArrayInfo* out):
 cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out):
     if interface is None or "shape" not in interface or "typestr" not in interface:
         raise BufferError("the array interface lacks a shape or a typestr")
-    if interface.get("mask") is not None:
-        raise BufferError("masked arrays are not supported")
     out.itemsize = item_size(interface["typestr"])
     read_layout(interface["shape"], interface.get("strides"), out.itemsize, out)
     out.dtype.lanes = 0
@@ -321,7 +325,7 @@ cdef object read_interface(object array, dict interface, bint on_device, ArrayIn
     if not isinstance(data, (tuple, list)):
         if on_device:
             raise BufferError(f"the CUDA array interface's data must be a pair, not {data!r}")
-        return array, read_host_data(array, interface, out)
+        return array, interface, read_host_data(array, interface, out)
     address, out.readonly = data
     out.address = 0 if address is None else index(address)
     check_address(out)
@@ -347,24 +351,23 @@ cdef object read_any(object array, intptr_t consumer, ArrayInfo* out):
     return None
 
 
-cdef bint read_cupy(object array, CurrentStream* current, DenseArray* out) except -1:
+cdef bint read_cupy(object array, CurrentStream* current, ArrayArgument* out) except -1:
     """CuPy has no exchange table, and its attributes are cheaper than either protocol."""
     global cupy_array_type, cupy_current_stream
     if type(array) is not cupy_array_type:
         if not type_has(array, "_c_contiguous"):
             return False
         cupy = sys.modules.get("cupy")
-        if type(array) is not getattr(cupy, "ndarray", None):
+        if not isinstance(array, getattr(cupy, "ndarray", ())):
             return False
         cupy_current_stream = cupy.cuda.get_current_stream
-        cupy_array_type = type(array)
-    if not array._c_contiguous:
-        return False
+        cupy_array_type = cupy.ndarray
     data = array.data
     device_id = data.device_id
     out.address = data.ptr
-    out.on_host = False
-    out.dense = True
+    out.on_host = out.readonly = False
+    out.contiguous = array._c_contiguous
+    out.element = 0
     out.device_id = device_id
     if current.library != <void*>cupy_array_type or current.device_id != out.device_id:
         stream = explicit_stream(cupy_current_stream(device_id).ptr)
@@ -373,39 +376,37 @@ cdef bint read_cupy(object array, CurrentStream* current, DenseArray* out) excep
     return True
 
 
-cdef inline void summarize(const ArrayInfo* info, DenseArray* out) noexcept:
+cdef inline void summarize(const ArrayInfo* info, ArrayArgument* out) noexcept:
+    cdef DLDataType dtype = info.dtype
     out.address = info.address
     out.on_host = info.device.device_type == kDLCPU
-    out.dense = is_dense(info)
+    out.contiguous = is_c_contiguous(info)
+    out.readonly = info.readonly
+    out.element = dtype.code | dtype.bits << 8 | <uint32_t>dtype.lanes << 16 if dtype.lanes else 0
     out.device_id = info.device.device_id if info.device.device_type == kDLCUDA else -1
     out.stream = info.stream
     if out.on_host and is_empty(info):
         out.address = 0
 
 
-cdef object read_dense_array(
-    object array, intptr_t consumer, CurrentStream* current, DenseArray* out
+cdef object read_argument(
+    object array, intptr_t consumer, CurrentStream* current, ArrayArgument* out
 ):
     cdef DLPackExchangeAPI* table = exchange_table(array)
-    cdef DLTensor tensor
     cdef ArrayInfo info
     out.buffer = NULL
-    if table != NULL and isinstance(array, DescribedArray):
+    if table == NULL:
+        if read_cupy(array, current, out):
+            return array
+        if (owner := read_any(array, consumer, &info)) is None:
+            return None
+    elif isinstance(array, DescribedArray):
         if (<DescribedArray>array).info.itemsize == 0:
             raise ValueError("it views nothing")
         out.buffer = (<DescribedArray>array).source
         summarize(&(<DescribedArray>array).info, out)
         return array
-    if table != NULL and table.dltensor_from_py_object_no_sync != NULL:
-        table.dltensor_from_py_object_no_sync(<void*>array, &tensor)
-        read_tensor(&tensor, &info)
-        finish_exchange(table, array, current, &info)
-        owner = array
-    elif read_cupy(array, current, out):
-        return array
     else:
-        owner = read_any(array, consumer, &info)
-        if owner is None:
-            return None
+        owner = read_exchanged(table, array, current, &info)
     summarize(&info, out)
     return owner

@@ -19,6 +19,8 @@ from cuda.core._arrays.reader cimport (
     read_dlpack,
     read_interface,
     read_layout,
+    refuse_hidden_state,
+    refuse_interface_mask,
 )
 from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
@@ -33,6 +35,7 @@ from cuda.core._base.dlpack cimport (
     kDLCUDA,
     kDLCUDAHost,
     kDLCUDAManaged,
+    kDLComplex,
     kDLInt,
 )
 from cuda.core._devices.ordering cimport order_streams
@@ -130,6 +133,7 @@ cdef class StridedMemoryView(DescribedArray):
         if stream_ptr is not None or obj.__dlpack_device__()[0] != kDLCPU:
             consumer = stream_handle(stream_ptr, "stream_ptr")
         self.keeper = read_dlpack(obj, consumer, &self.info)
+        refuse_hidden_state(obj, self.info.dtype.code)
         self.exporting_obj, self.located = obj, True
         return self.wait_for_producer(consumer)
 
@@ -139,7 +143,12 @@ cdef class StridedMemoryView(DescribedArray):
             interface = dict(interface)
         self.keeper = read_interface(obj, interface, on_device, &self.info)
         self.exporting_obj, self.located = obj, not on_device
+        refuse_interface_mask(interface)
+        refuse_hidden_state(obj, kDLComplex)
         self.dtype_key = str(interface["typestr"])
+        if self.dtype_key[1] == "V":
+            from cuda.core._arrays.dlpack_dtypes import of_interface
+            self.dtype_key = of_interface(obj, interface)
         return self.wait_for_producer(consumer)
 
     cdef int read_any(self, object obj, object stream_ptr) except -1:

@@ -297,11 +297,13 @@ class ObjectCode:
 
     def _loaded(self) -> Library:
         from cuda.core._compiler.library import Library
+        from cuda.core._launch.kernel import remember_code
 
         self._refuse_unloadable()
         with self._lock:
             if self._library is None:
                 self._library = Library(self._image())
+                remember_code(self._library.handle, self)
             return self._library
 
     def _table(self) -> KernelTable:
@@ -324,18 +326,6 @@ class ObjectCode:
 
     def _known_parameter_lists(self) -> dict[str, str]:
         return self._table().parameter_lists
-
-    def _parameters_of(self, symbol: str) -> list[tuple[str, int]] | None:
-        """Each parameter's kind and size. The kernel still checks these against the driver's."""
-        if (listed := self._known_parameter_lists().get(symbol)) is not None:
-            return [(parameter[0], int(parameter[1:])) for parameter in listed.split()]
-        if (types := self._parameter_types(symbol)) is None or any(not t.size for t in types):
-            return None
-        kinds = {"pointer": "i", "unknown": "?", "integer": "i", "bool": "i", "enum": "i"}
-        return [
-            ("f" if t.name in ("float", "double") else kinds.get(t.kind, "b"), t.size or 0)
-            for t in types
-        ]
 
     def __getstate__(self) -> dict[str, Any]:
         path = self._code if isinstance(self._code, str) else None

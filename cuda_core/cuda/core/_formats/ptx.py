@@ -75,7 +75,7 @@ def _type(kind: str, size: int) -> CppType:
         return CppType("pointer", "pointer", size, element=CppType("unknown", "?", None))
     if kind == "b":
         return CppType("struct", f"struct of {size} bytes", size)
-    if kind == "i" and size != 8:  # One of 8 bytes may be a pointer.
+    if kind == "i":  # One of 8 bytes may be a pointer.
         return CppType("integer", f"{8 * size}-bit integer", size)
     return CppType("unknown", f"{8 * size}-bit value", size)
 

@@ -3,74 +3,101 @@
 from __future__ import annotations
 
 from cuda.core._base.exceptions import CUDAError, add_explanation
+from cuda.core._launch.raw import raw
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cuda.core._launch.config import LaunchConfig
     from cuda.core._launch.kernel import Kernel
+    from cuda.core._launch.parameter import Parameter
 
-# As in _kernel.pxd and _argument_values.pxd.
-_UNKNOWN, _INTEGER, _FLOAT, _POINTER, _STRUCT = range(5)
-_WRONG_TYPE, _WRONG_SIZE, _OUT_OF_RANGE = 1, 2, 3
+_WRONG_SIZE, _OUT_OF_RANGE = 2, 3  # As in argument_values.pxd.
+_LISTED_PARAMETERS = 16
+_ARRAY_PROTOCOLS = ("__dlpack__", "__cuda_array_interface__")
 
 
 def _name(kernel: Kernel) -> str:
     try:
-        return f"kernel {kernel._name!r}"
+        return f"kernel {kernel.name!r}"
     except (CUDAError, RuntimeError):
-        return repr(kernel)
+        return f"kernel {int(kernel.handle):#x}"
 
 
-def _expected(kind: int, size: int) -> str:
-    if kind == _INTEGER:
+def _kind(parameter: Parameter) -> str:
+    return "unknown" if parameter.type is None else parameter.type.kind
+
+
+def _expected(parameter: Parameter) -> str:
+    if parameter.is_exact:
+        return str(parameter.type)
+    kind, size = _kind(parameter), parameter.size
+    if kind == "integer":
         return "a pointer or a 64-bit integer" if size == 8 else f"an integer of {8 * size} bits"
-    if kind == _FLOAT:
+    if kind == "float":
         return f"a {8 * size}-bit float"
-    if kind == _POINTER:
+    if kind == "pointer":
         return "a pointer"
-    return f"a {'struct' if kind == _STRUCT else 'value'} of {size} bytes"
+    return f"a {'struct' if kind == 'struct' else 'value'} of {size} bytes"
 
 
 def _described(value: object) -> str:
     name = type(value).__name__
-    if value is None:
-        return "None"
+    if value is None or isinstance(value, raw):
+        return repr(value)
     if isinstance(value, int) and value.bit_length() > 128:
         return f"an int of {value.bit_length()} bits"
-    if isinstance(value, (int, float, complex)):
-        return f"{name} {value}"
-    return name
+    is_number = isinstance(value, (int, float, complex)) or hasattr(value, "as_integer_ratio")
+    return f"{name} {value}" if is_number or hasattr(value, "denominator") else name
 
 
-def _hint(kind: int, size: int, value: object) -> str:
-    if value is None and size == 8 and kind != _FLOAT:
-        return " (a null pointer is 0)"
-    if kind == _STRUCT and size == 2 and isinstance(value, (int, float)):
-        return " (pass numpy.float16 for __half, or ml_dtypes.bfloat16 for __nv_bfloat16)"
-    if kind == _STRUCT:
-        return " (pass a ctypes.Structure, a NumPy structured scalar or bytes)"
-    if kind == _INTEGER and isinstance(value, float):
-        return " (divide with //, or convert with int())"
-    return ""
+def _advice(parameter: Parameter, value: object) -> str:
+    cpp, kind = parameter.type, _kind(parameter)
+    is_array = any(hasattr(value, name) for name in _ARRAY_PROTOCOLS)
+    if isinstance(value, raw):
+        return "raw() takes an array, for a pointer or a 64-bit integer"
+    if kind == "pointer":
+        return "pass a device array, a Buffer, an address or None"
+    if kind in ("bool", "integer", "enum", "float", "complex"):
+        if is_array:
+            address = ", or cuda.core.raw(array) for its address"
+            return f"pass array.item() for its value{address if parameter.most and parameter.size == 8 else ''}"
+        if parameter.most and (isinstance(value, float) or hasattr(value, "is_integer")):
+            return "divide with //, or convert with int()"
+        return "pass a real number" if kind == "float" else "pass a number"
+    if cpp is not None and (cpp.fields is not None or cpp.count is not None):
+        count = cpp.count if cpp.fields is None else len(cpp.fields)
+        return f"pass a tuple of {count} values, a NumPy record or a ctypes structure"
+    if not parameter.is_exact and parameter.size == 2:
+        return "pass numpy.float16 for __half, or ml_dtypes.bfloat16 for __nv_bfloat16"
+    advice = f"pass a ctypes structure, a NumPy record or {parameter.size} bytes"
+    return f"its fields are not known, so {advice}" if isinstance(value, tuple) else advice
 
 
-def subject(kernel: Kernel, index: int, count: int, kind: int, size: int) -> str:
-    """The start of every refusal."""
-    return f"{_name(kernel)}: argument {index + 1} of {count} must be {_expected(kind, size)}"
-
-
-def refusal(start: str, kind: int, size: int, value: object, outcome: int) -> Exception:
+def explain(parameter: Parameter, value: object, outcome: int) -> tuple[type[Exception], str]:
+    """The class of the error and the end of its message, for a value that was not stored."""
     if outcome == _OUT_OF_RANGE:
-        return OverflowError(f"{start}, and {_described(value)} does not fit")
+        limits = f": the range is {parameter.least} to {parameter.most}" if parameter.most else ""
+        return OverflowError, f"and {_described(value)} does not fit{limits}"
     if outcome == _WRONG_SIZE:
-        return TypeError(f"{start}, got {_described(value)} of {natural_size(value)} bytes")
-    return TypeError(f"{start}, got {_described(value)}{_hint(kind, size, value)}")
+        sizes = f"it has {natural_size(value)} bytes, not {parameter.size}"
+        return TypeError, f"got {_described(value)}: {sizes}"
+    return TypeError, f"got {_described(value)}: {_advice(parameter, value)}"
 
 
-def wrong_count(kernel: Kernel, expected: list[tuple[int, int]], given: int) -> TypeError:
-    count = len(expected)
-    listed = ", ".join(_expected(kind, size) for kind, size in expected[:16])
-    listed = f" ({listed}{', ...' if count > 16 else ''})" if expected else ""
+def error_for(
+    kernel: Kernel, parameters: tuple[Parameter, ...], index: int, refusal: Exception
+) -> Exception:
+    error: type[Exception]
+    error, rest = refusal.args
+    parameter = parameters[index]
+    position = f"{index + 1} of {len(parameters)}{f' ({parameter.name})' if parameter.name else ''}"
+    return error(f"{_name(kernel)}: argument {position} must be {_expected(parameter)}, {rest}")
+
+
+def wrong_count(kernel: Kernel, parameters: tuple[Parameter, ...], given: int) -> TypeError:
+    count = len(parameters)
+    shown = [f"{_expected(p)} {p.name or ''}".strip() for p in parameters[:_LISTED_PARAMETERS]]
+    listed = f" ({', '.join(shown)}{', ...' if count > len(shown) else ''})" if shown else ""
     plural = "" if count == 1 else "s"
     return TypeError(f"{_name(kernel)} takes {count} argument{plural}{listed}, got {given}")
 
@@ -125,7 +152,14 @@ def explain_failure(
                     causes.append(f"The {name} {shape} exceeds the device's limit of {most}.")
             if threads > (allowed := kernel.attributes.max_threads_per_block):
                 causes.append(f"The block has {threads} threads, but this kernel allows {allowed}.")
-            if config.shmem_size > (allowed := kernel.attributes.max_dynamic_shared_size_bytes):
+            room = limits.max_shared_memory_per_block_optin
+            if config.shmem_size + (static := kernel.attributes.shared_size_bytes) > room:
+                declared = f", and the kernel declares {static} more" if static else ""
+                causes.append(
+                    f"shmem_size is {config.shmem_size}{declared}, but a block on this device "
+                    f"can have at most {room} bytes of shared memory."
+                )
+            elif config.shmem_size > (allowed := kernel.attributes.max_dynamic_shared_size_bytes):
                 causes.append(
                     f"shmem_size is {config.shmem_size}, but this kernel allows {allowed}: raise "
                     "its CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES with cuKernelSetAttribute."

@@ -10,7 +10,11 @@ cdef enum Category:
     REAL
     COMPLEX
     ADDRESS
-    STRUCT  # its buffer is its value
+    OTHER_NUMBER  # of a layout that only its class knows, such as bfloat16
+    RECORD
+    SEQUENCE
+    NONE
+    RAW
     BUFFER
     SELF_DESCRIBING  # has `_kernel_argument`
     BINDINGS_HANDLE

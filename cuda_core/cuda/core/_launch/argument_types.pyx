@@ -7,6 +7,8 @@ from libc.stdint cimport uintptr_t
 from cuda.core._base.lifetime.gate cimport load_pointer, swap_pointer
 from cuda.core._memory.buffer cimport Buffer
 
+from cuda.core._launch.raw import raw
+
 
 cdef extern from "Python.h":
     unsigned long PyType_GetFlags(type cls)
@@ -51,12 +53,18 @@ cdef int classify(type cls) except -1:
         return PYTHON_REAL
     if issubclass(cls, complex):
         return PYTHON_COMPLEX
+    if issubclass(cls, (tuple, list)):
+        return SEQUENCE
+    if issubclass(cls, raw):
+        return RAW
+    if cls is type(None):
+        return NONE
 
     # Another thread may be halfway through importing either module.
     numpy = sys.modules.get("numpy")
     if issubclass(cls, getattr(numpy, "generic", ())):
         return classify_numpy_scalar(numpy.dtype(cls))
-    if cls is getattr(numpy, "ndarray", None) or issubclass(cls, (bytes, bytearray, memoryview)):
+    if issubclass(cls, (getattr(numpy, "ndarray", ()), bytes, bytearray, memoryview)):
         return HOST_MEMORY
 
     structure = getattr(sys.modules.get("_ctypes"), "Structure", None)
@@ -80,9 +88,10 @@ cdef int classify_numpy_scalar(dtype) except -1:
     category = {
         "b": UNSIGNED, "u": UNSIGNED, "i": SIGNED, "m": SIGNED, "M": SIGNED, "f": REAL, "c": COMPLEX
     }.get(dtype.kind)
-    # Other packages' scalars, such as bfloat16, and long double have layouts of their own.
-    if category is None or dtype.type.__module__ != "numpy" or dtype.char in "gG":
-        return STRUCT
+    if dtype.type.__module__ != "numpy" or dtype.char in "gG":
+        return OTHER_NUMBER
+    if category is None:
+        return RECORD
     return category | VALUE_IS_INLINE | size << SIZE_SHIFT
 
 
@@ -92,10 +101,11 @@ cdef int classify_ctypes(type cls, ctypes) except -1:
         return HOST_MEMORY
     if issubclass(cls, (ctypes._Pointer, ctypes._CFuncPtr)):
         return ADDRESS | size << SIZE_SHIFT
-    if issubclass(cls, ctypes._SimpleCData):
+    is_swapped = size > 1 and getattr(cls, "__ctype_be__", None) is cls
+    if issubclass(cls, ctypes._SimpleCData) and not is_swapped:
         for codes, category in (
             ("bhilq", SIGNED), ("BHILQ?cu", UNSIGNED), ("fd", REAL), ("PzZ", ADDRESS)
         ):
             if cls._type_ in codes:
                 return category | size << SIZE_SHIFT
-    return STRUCT
+    return RECORD

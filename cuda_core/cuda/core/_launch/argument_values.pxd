@@ -1,7 +1,7 @@
 from cpython.object cimport PyObject
 from libc.stdint cimport uint64_t, uintptr_t
 
-from cuda.core._launch.kernel cimport Parameter
+from cuda.core._launch.parameter cimport Parameter
 
 
 cdef enum Outcome:
@@ -13,13 +13,14 @@ cdef enum Outcome:
 
 
 # Each writes a value to `slot` in the form that `parameter` declares, or says why it cannot.
-cdef Outcome store_integer(Parameter* parameter, char* slot, object value) except FAILED
-cdef Outcome store_real(Parameter* parameter, char* slot, double value) except FAILED
-cdef Outcome store_complex(Parameter* parameter, char* slot, double real, double imag) except FAILED
-cdef Outcome store_address(Parameter* parameter, char* slot, uintptr_t address) noexcept
-cdef Outcome store_bytes(Parameter* parameter, char* slot, object value) except FAILED
+cdef Outcome store_integer(Parameter parameter, char* slot, object value) except FAILED
+cdef Outcome store_real(Parameter parameter, char* slot, double value) except FAILED
+cdef Outcome store_complex(Parameter parameter, char* slot, double real, double imag) except FAILED
+cdef Outcome store_bytes(Parameter parameter, char* slot, object value) except FAILED
+cdef Outcome store_record(Parameter parameter, char* slot, object value) except FAILED
+cdef Outcome store_other_number(Parameter parameter, char* slot, object value) except FAILED
 cdef Outcome store_scalar(
-    Parameter* parameter, char* slot, object value, int description
+    Parameter parameter, char* slot, object value, int description
 ) except FAILED
 
 

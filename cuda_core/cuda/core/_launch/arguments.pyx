@@ -11,10 +11,11 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int64_t, intptr_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy, memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._arrays.reader cimport NO_STREAM, DenseArray, read_dense_array
+from cuda.core._arrays.reader cimport NO_STREAM, ArrayArgument, read_argument
 from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.gate cimport gate_join, gate_leave, load_pointer
 from cuda.core._base.lifetime.keep_alive cimport is_capturing
@@ -35,22 +36,31 @@ from cuda.core._launch.argument_values cimport (
     Outcome,
     inline_value,
     read_unsigned,
-    store_address,
     store_bytes,
     store_complex,
     store_integer,
+    store_other_number,
     store_real,
+    store_record,
     store_scalar,
 )
-from cuda.core._launch.kernel cimport (
-    KIND_STRUCT,
+from cuda.core._launch.array_checks cimport check_array
+from cuda.core._launch.kernel cimport Kernel
+from cuda.core._launch.parameter cimport (
+    KIND_COMPOUND,
+    KIND_FLOAT,
+    KIND_INTEGER,
+    KIND_OPAQUE,
+    KIND_POINTER,
     KIND_UNKNOWN,
-    Kernel,
-    PackingPlan,
     Parameter,
+    Plan,
+    new_parameter,
     new_plan,
 )
 from cuda.core._memory.buffer cimport Buffer, note_use
+
+from cuda.core._launch.argument_values import Refusal
 
 
 cdef extern from "Python.h":
@@ -59,12 +69,9 @@ cdef extern from "Python.h":
 
 cdef enum:
     LEGACY_STREAM = 1
+    LOWEST_HOST_ADDRESS = 1 << 24
 
 cdef intptr_t meaning_of_null_stream = <intptr_t>default_stream()._pointer
-
-
-class Unusable(Exception):
-    """An argument of the right type cannot be used. The text says what it is."""
 
 
 cdef int pack_arguments(
@@ -75,16 +82,14 @@ cdef int pack_arguments(
     packed.device_id = packed.capturing = -1
     packed.waited_for = NO_STREAM
     packed.current.library = NULL
-    cdef PackingPlan* plan = kernel.get_plan()
-    if plan.count == count:
-        return pack_by_plan(packed, plan, kernel, stream, values)
-    if plan.count >= 0:
-        return refuse_count(plan, kernel, count)
-    plan = guess_plan(values, count)
-    try:
-        return pack_by_plan(packed, plan, kernel, stream, values)
-    finally:
-        free(plan)
+    cdef Plan plan = kernel.get_plan()
+    if plan.parameters is None:
+        plan = guess_plan(values, count)
+    elif len(plan.parameters) != count:
+        from cuda.core._launch.argument_messages import wrong_count
+
+        raise wrong_count(kernel, plan.parameters, count)
+    return pack_by_plan(packed, plan, kernel, stream, values, count)
 
 
 cdef void free_arguments(PackedArguments* packed) noexcept:
@@ -98,79 +103,172 @@ cdef void free_arguments(PackedArguments* packed) noexcept:
 
 
 cdef int pack_by_plan(
-    PackedArguments* packed, PackingPlan* plan, Kernel kernel, Stream stream, PyObject** values
+    PackedArguments* packed, Plan plan, Kernel kernel, Stream stream, PyObject** values,
+    Py_ssize_t count,
 ) except -1:
     cdef char* storage = <char*>packed.inline_storage
-    cdef Parameter* parameter
+    cdef PyObject** parameters = PySequence_Fast_ITEMS(plan.parameters)
+    cdef PyObject* parameter
     cdef char* slot
     cdef Py_ssize_t index
     cdef int64_t integer
     cdef int overflow
-    cdef Outcome outcome
     packed.pointers = packed.inline_pointers
-    if plan.count > INLINE_ARGUMENTS or plan.storage > sizeof(packed.inline_storage):
-        packed.heap = storage = <char*>malloc(plan.storage + (plan.count + 1) * sizeof(void*))
+    if count > INLINE_ARGUMENTS or plan.storage > sizeof(packed.inline_storage):
+        packed.heap = storage = <char*>malloc(plan.storage + (count + 1) * sizeof(void*))
         if storage == NULL:
             raise MemoryError()
         packed.pointers = <void**>(storage + plan.storage)
-    packed.pointers[plan.count] = NULL
+    packed.pointers[count] = NULL
 
-    for index in range(plan.count):
-        parameter = &plan.parameters[index]
-        packed.pointers[index] = slot = storage + parameter.slot
+    # A slot has room for 8 bytes here, which the shortcuts rely on.
+    for index in range(count):
+        parameter = parameters[index]
+        packed.pointers[index] = slot = storage + (<Parameter>parameter).slot
         if type(<object>values[index]) is int:
             integer = PyLong_AsLongLongAndOverflow(<object>values[index], &overflow)
-            if not overflow and parameter.lowest <= integer <= parameter.highest:
+            if not overflow and (<Parameter>parameter).lowest <= integer <= (<Parameter>parameter).highest:
                 (<int64_t*>slot)[0] = integer
                 continue
         elif type(<object>values[index]) is float:
-            if store_real(parameter, slot, PyFloat_AS_DOUBLE(<object>values[index])) == STORED:
+            if store_real(<Parameter>parameter, slot, PyFloat_AS_DOUBLE(<object>values[index])) == STORED:
                 continue
-        elif <void*>values[index].ob_type == load_pointer(&parameter.verbatim_type):
-            (<uint64_t*>slot)[0] = read_unsigned(inline_value(values[index]), parameter.size)
+        elif <void*>values[index].ob_type == load_pointer(&(<Parameter>parameter).verbatim_type):
+            (<uint64_t*>slot)[0] = read_unsigned(inline_value(values[index]), (<Parameter>parameter).size)
             continue
         elif type(<object>values[index]) is Buffer:
-            if store_familiar_buffer(packed, stream, parameter, slot, <Buffer>values[index]):
+            if store_familiar_buffer(packed, stream, <Parameter>parameter, slot, <Buffer>values[index]):
                 continue
         try:
-            outcome = store(packed, stream, parameter, slot, <object>values[index])
-        except Unusable as reason:
-            raise ValueError(f"{subject(plan, kernel, index)}, got {reason}") from reason.__cause__
-        if outcome != STORED:
-            return refuse(plan, kernel, index, <object>values[index], outcome)
+            store_or_refuse(packed, stream, <Parameter>parameter, slot, <object>values[index])
+        except Refusal as refusal:
+            from cuda.core._launch.argument_messages import error_for
+
+            raise error_for(kernel, plan.parameters, index, refusal) from refusal.__cause__
+    return 0
+
+
+cdef inline int store_or_refuse(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object value
+) except -1:
+    cdef Outcome outcome = store(packed, stream, parameter, slot, value)
+    if outcome != STORED:
+        from cuda.core._launch.argument_messages import explain
+
+        raise Refusal(*explain(parameter, value, <int>outcome))
     return 0
 
 
 cdef Outcome store(
-    PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, object value
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object value
 ) except FAILED:
     cdef int description = describe_type(type(value))
     cdef int category = description & types.CATEGORY_MASK
+    cdef Outcome outcome
+    if category == types.ARRAY_NAMING_STREAM or category == types.OTHER:
+        return store_other(packed, stream, parameter, slot, value, category, True)
     if types.SIGNED <= category <= types.ADDRESS:
-        return store_scalar(parameter, slot, value, description)
+        outcome = store_scalar(parameter, slot, value, description)
+        if category == types.ADDRESS:
+            return outcome
+        return check_address(packed, stream, parameter, slot, outcome)
     if category == types.PYTHON_INTEGER:
-        return store_integer(parameter, slot, value)
+        return check_address(packed, stream, parameter, slot, store_integer(parameter, slot, value))
     if category == types.PYTHON_REAL:
         return store_real(parameter, slot, PyFloat_AS_DOUBLE(value))
     if category == types.PYTHON_COMPLEX:
         return store_complex(parameter, slot, value.real, value.imag)
-    if category == types.UNSUPPORTED:
-        return WRONG_TYPE
+    if category == types.OTHER_NUMBER:
+        return store_other_number(parameter, slot, value)
     if category == types.BUFFER:
         return store_buffer(packed, stream, parameter, slot, <Buffer>value)
-    if category == types.STRUCT:
-        return store_bytes(parameter, slot, value.tobytes() if hasattr(value, "dtype") else value)
+    if category == types.NONE:
+        return store_address(slot, 0) if parameter.takes_array else WRONG_TYPE
+    if category == types.SEQUENCE:
+        return store_members(packed, stream, parameter, slot, value)
+    if category == types.RAW:
+        return store_raw(packed, stream, parameter, slot, value.array)
+    if category == types.RECORD:
+        return WRONG_TYPE if parameter.kind == KIND_POINTER else store_record(parameter, slot, value)
     if category in (types.SELF_DESCRIBING, types.BINDINGS_HANDLE, types.BINDINGS_STRUCT):
         return store_wrapped(packed, parameter, slot, value, category)
-    if category == types.HOST_MEMORY and (
-        parameter.kind == KIND_STRUCT or (parameter.kind == KIND_UNKNOWN and parameter.size != 8)
-    ):
-        return store_bytes(parameter, slot, value)
-    return store_other(packed, stream, parameter, slot, value, category)
+    if category == types.UNSUPPORTED:
+        return WRONG_TYPE
+    if is_struct(parameter) and not parameter.takes_array:
+        return store_record(parameter, slot, value)
+    return store_other(packed, stream, parameter, slot, value, category, True)
+
+
+cdef inline bint is_struct(Parameter parameter) noexcept:
+    """Or may be one."""
+    return parameter.kind in (KIND_COMPOUND, KIND_OPAQUE, KIND_UNKNOWN)
+
+
+cdef inline Outcome store_address(char* slot, uintptr_t address) noexcept:
+    memcpy(slot, &address, 8)
+    return STORED
+
+
+cdef Outcome check_address(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, Outcome outcome
+) except FAILED:
+    """Refuse an integer that was just stored for a pointer, if it is more likely a count."""
+    cdef uint64_t address
+    if outcome != STORED or parameter.kind != KIND_POINTER:
+        return outcome
+    memcpy(&address, slot, 8)
+    if address == 0 or address >= <uint64_t>parameter.lowest or device_address(stream, address):
+        return STORED
+    if address >= LOWEST_HOST_ADDRESS and reaches_pageable_memory(packed, stream):
+        return STORED
+    raise Refusal(
+        ValueError,
+        f"got the integer {address}, which is the address of no memory: "
+        "check the order of the arguments, and pass None for a null pointer",
+    )
+
+
+cdef Outcome store_members(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object values
+) except FAILED:
+    cdef Parameter member
+    if parameter.kind != KIND_COMPOUND:
+        return WRONG_TYPE
+    cdef tuple members = parameter.members(), items = tuple(values)
+    if len(items) != len(members):
+        raise Refusal(TypeError, f"got {len(items)} values for its {len(members)} members")
+    if type(values) is not tuple and hasattr(values, "_fields"):
+        from cuda.core._launch.records import names_differ
+
+        if reason := names_differ([member.name for member in members], values._fields):
+            raise Refusal(TypeError, f"got {type(values).__name__}: {reason}")
+    memset(slot, 0, parameter.size)
+    for index, member in enumerate(members):
+        try:
+            store_or_refuse(packed, stream, member, slot + member.offset, items[index])
+        except Refusal as refusal:
+            error, rest = refusal.args
+            label = member.name or f"member {index + 1}"
+            raise Refusal(error, f"whose {label} must be {member.type}, {rest}") from refusal.__cause__
+    # The caller's arguments keep a tuple's items alive, but a list can change.
+    if packed.held_count and not isinstance(values, tuple):
+        keep(packed, items)
+    return STORED
+
+
+cdef Outcome store_raw(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object array
+) except FAILED:
+    cdef int category = describe_type(type(array)) & types.CATEGORY_MASK
+    if category == types.BUFFER:
+        return store_buffer(packed, stream, parameter, slot, <Buffer>array)
+    if category not in (types.OTHER, types.HOST_MEMORY, types.ARRAY_NAMING_STREAM):
+        return WRONG_TYPE
+    return store_other(packed, stream, parameter, slot, array, category, False)
 
 
 cdef Outcome store_wrapped(
-    PackedArguments* packed, Parameter* parameter, char* slot, object value, int category
+    PackedArguments* packed, Parameter parameter, char* slot, object value, int category
 ) except FAILED:
     if category == types.BINDINGS_HANDLE:
         content = int(value)
@@ -184,12 +282,17 @@ cdef Outcome store_wrapped(
             if hasattr(value, "_hold"):
                 keep(packed, value._hold())
         except (RuntimeError, ValueError) as error:
-            raise Unusable(f"a {type(value).__name__} that cannot be used: {error}") from error
+            raise Refusal(ValueError, f"got a {type(value).__name__} that cannot be used: {error}") from error
     if not isinstance(content, int):
-        return store_bytes(parameter, slot, content)
-    if parameter.lowest > parameter.highest:  # a handle is no float
+        return store_bytes(parameter, slot, content) if is_struct(parameter) else WRONG_TYPE
+    if parameter.kind == KIND_INTEGER or parameter.kind == KIND_UNKNOWN:
+        return store_integer(parameter, slot, content)
+    # A handle is no float, and a texture is no pointer.
+    if parameter.kind == KIND_FLOAT or (parameter.kind == KIND_POINTER and category != types.BINDINGS_HANDLE):
         return WRONG_TYPE
-    return store_integer(parameter, slot, content)
+    if parameter.kind == KIND_COMPOUND:
+        return store_members(packed, None, parameter, slot, (value,))
+    return store_address(slot, content) if parameter.size == 8 else WRONG_TYPE
 
 
 cdef inline bint hold(PackedArguments* packed, Stream stream, Buffer buffer) except -1:
@@ -207,7 +310,7 @@ cdef inline bint hold(PackedArguments* packed, Stream stream, Buffer buffer) exc
 
 
 cdef inline bint store_familiar_buffer(
-    PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, Buffer buffer
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, Buffer buffer
 ) except -1:
     """The usual case: device memory that was last used on this stream. False means not done."""
     if not parameter.takes_address or buffer.closed or buffer.reach <= 0:
@@ -219,28 +322,28 @@ cdef inline bint store_familiar_buffer(
 
 
 cdef Outcome store_buffer(
-    PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, Buffer buffer
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, Buffer buffer
 ) except FAILED:
     if not parameter.takes_address:
         return WRONG_TYPE
     if buffer.closed or not hold(packed, stream, buffer):
-        raise Unusable("a Buffer that has been closed")
-    (<uint64_t*>slot)[0] = buffer.address
+        raise Refusal(ValueError, "got a Buffer that has been closed")
+    store_address(slot, buffer.address)
     if buffer.is_host_only():
-        (<uint64_t*>slot)[0] = reach_host(packed, stream, buffer.address, buffer)
+        store_address(slot, reach_host(packed, stream, buffer.address, buffer))
     if stream is not None:
         note_use(buffer, stream)
     return STORED
 
 
 cdef Outcome store_other(
-    PackedArguments* packed, Stream stream, Parameter* parameter, char* slot, object value,
-    int category,
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object value,
+    int category, bint is_checked,
 ) except FAILED:
-    cdef DenseArray array
+    cdef ArrayArgument array
     cdef intptr_t consumer = NO_STREAM
-    if not parameter.takes_address:
-        if not PyIndex_Check(value) or hasattr(value, "__dlpack__"):
+    if not (parameter.takes_array if is_checked else parameter.takes_address):
+        if not is_checked or not PyIndex_Check(value) or hasattr(value, "shape"):
             return WRONG_TYPE
         return store_integer(parameter, slot, PyNumber_Index(value))
 
@@ -250,26 +353,26 @@ cdef Outcome store_other(
     ):
         consumer = handle_of(stream)
     try:
-        owner = read_dense_array(value, consumer, &packed.current, &array)
+        owner = read_argument(value, consumer, &packed.current, &array)
     except (BufferError, OverflowError, ValueError) as error:
-        raise Unusable(f"{type(value).__name__} that cannot be read: {error}") from error
+        raise Refusal(ValueError, f"got {type(value).__name__} that cannot be read: {error}") from error
 
     if owner is None:
-        if PyIndex_Check(value):
-            return store_integer(parameter, slot, PyNumber_Index(value))
+        if is_checked and PyIndex_Check(value):
+            return store(packed, stream, parameter, slot, PyNumber_Index(value))
         if not PyObject_CheckBuffer(value):
             return WRONG_TYPE
         owner = memoryview(value)
         array.address = <uintptr_t>PyMemoryView_GET_BUFFER(owner).buf if owner.nbytes else 0
-        array.dense = owner.contiguous
+        array.contiguous, array.readonly, array.element = owner.c_contiguous, owner.readonly, 0
         array.on_host = True
         array.stream = NO_STREAM
-    if not array.dense:
-        raise Unusable("an array with gaps or reversed axes: pass a contiguous copy")
+    if is_checked:
+        check_array(parameter, value, owner, &array)
 
     if array.buffer != NULL:
         if not hold(packed, stream, <Buffer>array.buffer):
-            raise Unusable("a view of a Buffer that has been closed")
+            raise Refusal(ValueError, "got a view of a Buffer that has been closed")
         if stream is not None:
             note_use(<Buffer>array.buffer, stream)
 
@@ -279,8 +382,9 @@ cdef Outcome store_other(
     elif array.address and array.device_id >= 0 and array.device_id != device_of(packed, stream):
         other_device = True
         if not device_address(stream, array.address):
-            raise Unusable(
-                f"an array on device {array.device_id}, out of device {packed.device_id}'s reach"
+            raise Refusal(
+                ValueError,
+                f"got an array on device {array.device_id}, out of device {packed.device_id}'s reach"
             )
     # On its own stream, the producer frees and reuses the array in order with the kernel.
     cdef bint same_stream = consumer != NO_STREAM and array.stream == consumer and not other_device
@@ -289,7 +393,7 @@ cdef Outcome store_other(
         keep(packed, value)
     if not same_stream and stream is not None and array.stream != NO_STREAM:
         wait_for_producer(packed, stream, &array, other_device)
-    return store_address(parameter, slot, array.address)
+    return store_address(slot, array.address)
 
 
 cdef int keep(PackedArguments* packed, object owner) except -1:
@@ -323,7 +427,7 @@ cdef int device_of(PackedArguments* packed, Stream stream) except -1:
 
 
 cdef int wait_for_producer(
-    PackedArguments* packed, Stream stream, DenseArray* array, bint other_device
+    PackedArguments* packed, Stream stream, ArrayArgument* array, bint other_device
 ) except -1:
     cdef cydriver.CUstream producer = <cydriver.CUstream>array.stream
     cdef Context context
@@ -365,14 +469,8 @@ cdef uintptr_t device_address(Stream stream, uintptr_t address) except? 0:
     return mapped
 
 
-cdef uintptr_t reach_host(
-    PackedArguments* packed, Stream stream, uintptr_t address, object value
-) except? 0:
-    cdef uintptr_t mapped = device_address(stream, address)
-    cdef int pageable = 0, device
-    if mapped or not address:
-        return mapped
-    device = device_of(packed, stream)
+cdef bint reaches_pageable_memory(PackedArguments* packed, Stream stream) except -1:
+    cdef int pageable = 0, device = device_of(packed, stream)
     with nogil:
         check(
             cydriver.cuDeviceGetAttribute(
@@ -380,16 +478,26 @@ cdef uintptr_t reach_host(
             ),
             "cuDeviceGetAttribute",
         )
-    if not pageable:
-        raise Unusable(
-            f"{type(value).__name__} in host memory that the device cannot reach: "
-            "copy it to the device, or use pinned or managed memory"
+    return pageable
+
+
+cdef uintptr_t reach_host(
+    PackedArguments* packed, Stream stream, uintptr_t address, object value
+) except? 0:
+    cdef uintptr_t mapped = device_address(stream, address)
+    if mapped or not address:
+        return mapped
+    if not reaches_pageable_memory(packed, stream):
+        raise Refusal(
+            ValueError,
+            f"got {type(value).__name__} in host memory that the device cannot reach: "
+            "copy it to the device, or use pinned or managed memory",
         )
     return address
 
 
-cdef PackingPlan* guess_plan(PyObject** values, Py_ssize_t count) except NULL:
-    """For drivers that cannot describe a kernel: each argument is taken to have the right type."""
+cdef Plan guess_plan(PyObject** values, Py_ssize_t count):
+    """For a kernel that nothing describes: each argument is taken to have the right type."""
     from cuda.core._launch.argument_messages import natural_size
 
     cdef Py_ssize_t index
@@ -401,32 +509,8 @@ cdef PackingPlan* guess_plan(PyObject** values, Py_ssize_t count) except NULL:
         is_pointer = category in (
             types.OTHER, types.BUFFER, types.HOST_MEMORY, types.ARRAY_NAMING_STREAM
         )
-        parameters.append((KIND_UNKNOWN, 0, 8 if is_pointer else natural_size(value)))
+        parameters.append(new_parameter(None, None, 8 if is_pointer else natural_size(value), False))
     return new_plan(parameters)
-
-
-cdef object subject(PackingPlan* plan, Kernel kernel, Py_ssize_t index):
-    from cuda.core._launch import argument_messages
-
-    cdef Parameter* parameter = &plan.parameters[index]
-    return argument_messages.subject(kernel, index, plan.count, parameter.kind, parameter.size)
-
-
-cdef int refuse(
-    PackingPlan* plan, Kernel kernel, Py_ssize_t index, object value, int outcome
-) except -1:
-    from cuda.core._launch.argument_messages import refusal
-
-    cdef Parameter* parameter = &plan.parameters[index]
-    raise refusal(subject(plan, kernel, index), parameter.kind, parameter.size, value, outcome)
-
-
-cdef int refuse_count(PackingPlan* plan, Kernel kernel, Py_ssize_t count) except -1:
-    from cuda.core._launch.argument_messages import wrong_count
-
-    cdef Py_ssize_t i
-    expected = [(plan.parameters[i].kind, plan.parameters[i].size) for i in range(plan.count)]
-    raise wrong_count(kernel, expected, count)
 
 
 @cython.final

@@ -1,21 +1,36 @@
-"""Kernels, and the plan by which their arguments are packed."""
+"""Kernels, and what is known of their parameters."""
 
+cimport cython
 from cpython.number cimport PyNumber_Index
-from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uintptr_t
-from libc.stdlib cimport free, malloc
+from libc.stdint cimport uintptr_t
 
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, initialize_driver
-from cuda.core._base.lifetime.gate cimport load_pointer, replace_pointer
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
+from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_plan
 
-cdef dict KINDS = {
-    "?": KIND_UNKNOWN, "i": KIND_INTEGER, "f": KIND_FLOAT, "p": KIND_POINTER, "b": KIND_STRUCT
-}
-
-# Handle -> weak reference to its ObjectCode, which knows more of a kernel than the driver does.
+# The handle of a kernel or a library -> a weak reference to its ObjectCode.
 cdef dict owners = {}
+
+
+def remember_code(handle, code):
+    """Let `Kernel.from_handle` find the ObjectCode of this library."""
+    remember_weakly(owners, handle, code)
+
+
+def code_of(handle):
+    """The ObjectCode of a library's handle, or None."""
+    return recall(owners, handle)
+
+
+def has_known_code():
+    return bool(owners)
+
+
+def known_code():
+    """Every ObjectCode that has been loaded and is alive."""
+    return {code for reference in owners.copy().values() if (code := reference()) is not None}
 
 
 cdef class Kernel:
@@ -24,29 +39,22 @@ cdef class Kernel:
     def __init__(self, *args, **kwargs):
         raise RuntimeError("a Kernel cannot be made directly: use ObjectCode.get_kernel()")
 
-    def __dealloc__(self):
-        free(self._plan)
-
     @staticmethod
-    def _create(uintptr_t handle, owner, name):
+    def _create(uintptr_t handle, owner, symbol):
         cdef Kernel kernel = Kernel.__new__(Kernel)
         kernel._pointer = <cydriver.CUkernel>handle
         kernel._owner = owner
-        kernel._known_name = name
-        if owner is not None:
+        kernel._known_symbol = symbol
+        if owner is not None and symbol is not None:
             remember_weakly(owners, handle, owner)
         return kernel
-
-    @staticmethod
-    def _recognize(handle):
-        """Wrap a handle that the driver gave back, with its ObjectCode if that is one of ours."""
-        return Kernel._create(handle, recall(owners, handle), None)
 
     @staticmethod
     def from_handle(handle, mod=None):
         """Wrap a `CUkernel`, given as an integer.
 
-        `mod`, the ObjectCode that it came from, is kept alive and supplies the parameters' types.
+        If it comes from an ObjectCode, that is kept alive and supplies the parameters' types.
+        `mod` names that ObjectCode, which drivers before CUDA 12.5 cannot always tell.
         """
         from cuda.core._launch.queries import owner_of
 
@@ -56,25 +64,56 @@ cdef class Kernel:
             raise TypeError(f"handle must be an integer, got {type(handle).__name__}") from None
         if not 0 <= handle < 1 << 64:
             raise OverflowError(f"handle is not an address: {handle}")
-        return Kernel._create(handle, owner_of(handle, mod), None)
+        owner = recall(owners, handle) if mod is None else None
+        return Kernel._create(handle, owner or owner_of(handle, mod), None)
 
-    cdef PackingPlan* get_plan(self) except NULL:
-        cdef PackingPlan* plan = <PackingPlan*>load_pointer(<void**>&self._plan)
-        if plan == NULL:
-            plan = read_plan(self)
-            if not replace_pointer(<void**>&self._plan, NULL, plan):
-                free(plan)
-                plan = self._plan
-        return plan
+    cdef Plan get_plan(self):
+        if self._plan is None:
+            plan = read_plan(self, None)
+            # Written once, because other threads read it without a lock.
+            with cython.critical_section(self):
+                if self._plan is None:
+                    self._plan = plan
+        return self._plan
+
+    def _declare(self, signature):
+        """For a kernel that no other thread has yet."""
+        cdef Plan plan = read_plan(self, signature)
+        if plan.signature is not signature:
+            found = ", ".join([str(each.size) for each in plan.parameters or ()]) or "none"
+            raise ValueError(
+                f"the signature {signature} does not fit the kernel, "
+                f"whose parameters have these sizes in bytes: {found}"
+            )
+        self._plan = plan
 
     @property
-    def _name(self):
+    def _symbol(self):
         cdef const char* name = NULL
-        if self._known_name is not None:
-            return self._known_name
-        with nogil:
-            check(cydriver.cuKernelGetName(&name, self._pointer), "cuKernelGetName")
-        return name.decode(errors="replace")
+        cdef cydriver.CUresult status
+        if self._known_symbol is None:
+            with nogil:
+                status = cydriver.cuKernelGetName(&name, self._pointer)
+                # The driver launches a CUfunction as it does a CUkernel, so from_handle takes one.
+                if status == cydriver.CUDA_ERROR_INVALID_HANDLE:
+                    status = cydriver.cuFuncGetName(&name, <cydriver.CUfunction>self._pointer)
+            check(status, "cuKernelGetName")
+            return name.decode(errors="replace")
+        return self._known_symbol
+
+    @property
+    def name(self):
+        """The name as it is written in C++, such as `image::blur<float>`."""
+        from cuda.core._formats.mangling import cpp_name
+
+        symbol = self._symbol
+        signature = None if self._owner is None else self._owner._signature_of(symbol)
+        return cpp_name(symbol) if signature is None else signature.name
+
+    @property
+    def signature(self):
+        """The Signature that `launch` checks arguments against, or None if the code has none."""
+        return self.get_plan().signature
 
     @property
     def handle(self):
@@ -100,19 +139,14 @@ cdef class Kernel:
     @property
     def num_arguments(self):
         """The number of parameters."""
-        return known_plan(self).count
+        return len(known_parameters(self))
 
     @property
     def arguments_info(self):
         """A list with each parameter's `(offset, size)` in bytes."""
         from cuda.core._launch.queries import ParamInfo
 
-        cdef PackingPlan* plan = known_plan(self)
-        cdef Py_ssize_t index
-        return [
-            ParamInfo(plan.parameters[index].offset, plan.parameters[index].size)
-            for index in range(plan.count)
-        ]
+        return [ParamInfo(parameter.offset, parameter.size) for parameter in known_parameters(self)]
 
     def _attribute(self, int attribute, int device_id):
         cdef int value = 0
@@ -134,7 +168,11 @@ cdef class Kernel:
         return hash(<uintptr_t>self._pointer)
 
     def __repr__(self):
-        return f"<Kernel handle={<uintptr_t>self._pointer:#x}>"
+        # Only a handle that is known to be sound is shown to the driver.
+        described = ""
+        if self._owner is not None:
+            described = f"{self._owner._signature_of(self._symbol) or self.name} "
+        return f"<Kernel {described}handle={<uintptr_t>self._pointer:#x}>"
 
     def __reduce__(self):
         raise TypeError("a Kernel cannot be pickled: pickle its ObjectCode instead")
@@ -146,105 +184,85 @@ cdef int driver_version() except -1:
     return version
 
 
-cdef PackingPlan* known_plan(Kernel kernel) except NULL:
-    cdef PackingPlan* plan = kernel.get_plan()
-    if plan.count < 0:
+cdef tuple known_parameters(Kernel kernel):
+    cdef Plan plan = kernel.get_plan()
+    if not plan.has_offsets:
         version = driver_version()
         raise NotImplementedError(
             "reading a kernel's parameters needs a driver for CUDA 12.4 or newer, "
             f"but this one is for {version // 1000}.{version % 1000 // 10}"
         )
-    return plan
+    return plan.parameters
 
 
-cdef tuple stated_extent(Kernel kernel):
-    """The count of parameters or their end, if the code tells: debuggers report a probe past them."""
-    code = kernel._owner
-    if code is None:
-        return None, None
-    if code.code_type == "ptx":
-        listed = code._known_parameter_lists().get(kernel._name)
-        return None if listed is None else len(listed.split()), None
-
-    from cuda.core._formats.cubin import parameter_bytes
-
-    return None, parameter_bytes(code._read(), kernel._name.encode(errors="replace"))
-
-
-cdef PackingPlan* read_plan(Kernel kernel) except NULL:
-    cdef PackingPlan* plan
+cdef list read_places(Kernel kernel, object stated_count):
+    """Each parameter's offset and size. Debuggers report a probe past the last as an error."""
     cdef size_t index = 0, offset = 0, size = 0
     cdef cydriver.CUresult status
-    if kernel._pointer == NULL:
-        raise ValueError("the kernel's handle is null")
-    initialize_driver()
-    if driver_version() < 12040:
-        plan = new_plan([])
-        plan.count = -1
-        return plan
+    stated_end = None
+    if kernel._owner is not None and kernel._owner.code_type != "ptx":
+        from cuda.core._formats.cubin import parameter_bytes
 
-    offsets, sizes = [], []
-    stated_count, stated_end = stated_extent(kernel)
+        stated_count = None
+        stated_end = parameter_bytes(kernel._owner._read(), kernel._symbol.encode(errors="replace"))
+    places = []
     while index != stated_count and offset + size != stated_end:
         with nogil:
             status = cydriver.cuKernelGetParamInfo(kernel._pointer, index, &offset, &size)
-        # The driver launches a CUfunction as it does a CUkernel, so from_handle may have got one.
-        if kernel._owner is None and status == cydriver.CUDA_ERROR_INVALID_HANDLE:
-            with nogil:
+            if status == cydriver.CUDA_ERROR_INVALID_HANDLE:
                 status = cydriver.cuFuncGetParamInfo(
                     <cydriver.CUfunction>kernel._pointer, index, &offset, &size
                 )
         if status == cydriver.CUDA_ERROR_INVALID_VALUE:  # one past the last
             break
         check(status, "cuKernelGetParamInfo")
-        offsets.append(offset)
-        sizes.append(size)
+        places.append((offset, size))
         index += 1
+    return places
 
-    declared = None
-    if sizes and kernel._owner is not None:
-        declared = kernel._owner._parameters_of(kernel._name)
-    # A mangled name can describe other parameters than the kernel has, as Numba's do.
-    if declared is not None and [entry[1] for entry in declared] == sizes:
-        kinds = [KINDS[entry[0]] for entry in declared]
+
+cdef tuple known_types(Kernel kernel):
+    """The signature or None, and the parameters' types or None."""
+    if kernel._owner is not None:
+        symbol = kernel._symbol
+        return kernel._owner._signature_of(symbol), kernel._owner._parameter_types(symbol)
+    if driver_version() < 12030 or not (symbol := kernel._symbol).startswith("_Z"):
+        return None, None
+
+    from cuda.core._formats.mangling import signature_of
+
+    return signature_of(symbol), None
+
+
+cdef Plan read_plan(Kernel kernel, object declared):
+    cdef Parameter parameter
+    if kernel._pointer == NULL:
+        raise ValueError("the kernel's handle is null")
+    initialize_driver()
+    signature, types = known_types(kernel) if declared is None else (declared, None)
+    stated_count = None if types is None else len(types)
+    if signature is not None:
+        types = [each.type for each in signature.parameters]
+
+    cdef bint has_offsets = driver_version() >= 12040
+    if has_offsets:
+        places = read_places(kernel, stated_count)
+    elif types is not None and None not in [each.size for each in types]:
+        places = [(0, each.size) for each in types]
     else:
-        kinds = [KIND_UNKNOWN] * len(sizes)
-    return new_plan(list(zip(kinds, offsets, sizes)))
-
-
-cdef PackingPlan* new_plan(list parameters) except NULL:
-    cdef Py_ssize_t index, count = len(parameters)
-    cdef PackingPlan* plan = <PackingPlan*>malloc(sizeof(PackingPlan) + count * sizeof(Parameter))
-    cdef Parameter* parameter
-    if plan == NULL:
-        raise MemoryError()
-    plan.count = count
-    plan.storage = 0
-    plan.parameters = <Parameter*>(plan + 1)
-    for index in range(count):
-        parameter = &plan.parameters[index]
-        parameter.kind, parameter.offset, parameter.size = parameters[index]
-        parameter.slot = plan.storage
-        plan.storage += (parameter.size + 7) // 8 * 8
-        parameter.takes_address = parameter.size == 8 and parameter.kind != KIND_FLOAT
-        parameter.verbatim_type = NULL
-        set_integer_range(parameter)
-    return plan
-
-
-cdef void set_integer_range(Parameter* parameter) noexcept:
-    cdef unsigned int size = parameter.size
-    # A struct of two bytes is almost always __half or __nv_bfloat16, whose bits are no integer's.
-    if (
-        parameter.kind == KIND_FLOAT
-        or size not in (1, 2, 4, 8)
-        or (parameter.kind == KIND_STRUCT and size == 2)
+        return new_plan(None)
+    # A name can be mangled from other parameters than the kernel has.
+    if types is None or len(types) != len(places) or any(
+        [each.size not in (None, place[1]) for each, place in zip(types, places)]
     ):
-        parameter.lowest, parameter.highest = 1, 0
-    elif size == 8:
-        parameter.lowest = 0 if parameter.kind == KIND_POINTER else INT64_MIN
-        parameter.highest = INT64_MAX
-    else:
-        # Signed and unsigned parameters look alike in PTX.
-        parameter.lowest = -(<int64_t>1 << (8 * size - 1))
-        parameter.highest = (<int64_t>1 << (8 * size)) - 1
+        signature, types = None, [None] * len(places)
+
+    parameters = []
+    for index, (offset, size) in enumerate(places):
+        name = None if signature is None else signature.parameters[index].name
+        parameter = new_parameter(types[index], name, size, signature is not None)
+        parameter.offset = offset
+        parameters.append(parameter)
+    cdef Plan plan = new_plan(parameters)
+    plan.signature, plan.has_offsets = signature, has_offsets
+    return plan

@@ -127,8 +127,9 @@ definition.ml_doc = """launch(stream, config, kernel, *kernel_args)
 
 Queue `kernel` on `stream`, which may be a Stream, a GraphBuilder or have `__cuda_stream__`.
 
-Each argument is converted to the type of its parameter, or refused. Pointers take a Buffer,
-a dense device array of any library, or an address. The launch waits for each array's own
+Each argument is converted to the C++ type of its parameter, or refused. A pointer takes a
+C-contiguous device array of its element type from any library, a Buffer, an address or None;
+`raw(array)` skips the checks. The launch waits for each array's own
 stream, and the array stays alive until the kernel has finished."""
 
 launch = PyCFunction_NewEx(&definition, NULL, __name__)

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections import namedtuple
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import supports
+from cuda.core._base.driver_calls import call, supports
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 from cuda.core._launch.config import LaunchConfig
+from cuda.core._launch.kernel import code_of, has_known_code, known_code
 from cuda.core._pickles import versioned
-from cuda.core._utils.cuda_utils import checked_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NamedTuple
+    from typing import Any, NamedTuple
 
+    from cuda.core import ObjectCode
     from cuda.core._devices.stream import Stream
     from cuda.core._launch.kernel import Kernel
 
@@ -40,22 +41,32 @@ else:
     versioned(MaxPotentialBlockSizeOccupancyResult)
 
 
-def owner_of(handle: int, code: object) -> object:
-    """Check the `mod` of `Kernel.from_handle`, and return it if the kernel can be from it."""
-    if code is None:
-        return None
+def _holds_function(code: ObjectCode, function: int) -> bool:
+    symbol = call(driver.cuFuncGetName, function).decode(errors="replace")
+    # Asked last, because the module is loaded by it.
+    return code._parameter_types(symbol) is not None and code.get_module() == call(
+        driver.cuFuncGetModule, function
+    )
 
-    from cuda.core import ObjectCode
 
-    if not isinstance(code, ObjectCode):
-        raise TypeError(f"mod must be an ObjectCode, got {type(code).__name__}")
-    can_ask = handle and supports(12050)
-    if can_ask and int(checked_call(driver.cuKernelGetLibrary, handle)) != code._loaded().handle:
+def owner_of(handle: int, named: Any) -> ObjectCode | None:
+    """The ObjectCode that a kernel or a function is from. `named` is `Kernel.from_handle`'s `mod`."""
+    if named is not None:
+        if not hasattr(named, "_loaded"):
+            raise TypeError(f"mod must be an ObjectCode, got {type(named).__name__}")
+        named._loaded()
+    found: ObjectCode | None = named
+    if handle and (named is not None or has_known_code()) and supports(12050):
+        status, library = driver.cuKernelGetLibrary(handle)
+        if status == driver.CUresult.CUDA_ERROR_INVALID_HANDLE:
+            found = next((code for code in known_code() if _holds_function(code, handle)), None)
+        else:
+            found = code_of(int(call(driver.cuKernelGetLibrary, handle) if status else library))
+    if named is not None and found is not named:
         import warnings
 
         warnings.warn("the kernel does not belong to mod, which is ignored", stacklevel=2)
-        return None
-    return code
+    return found
 
 
 class _Attribute:
@@ -134,7 +145,7 @@ class KernelOccupancy:
         """The number of such blocks that one multiprocessor holds."""
         query = driver.cuOccupancyMaxActiveBlocksPerMultiprocessor
         handle = int(self._kernel.handle)
-        return int(checked_call(query, handle, block_size, dynamic_shared_memory_size))
+        return int(call(query, handle, block_size, dynamic_shared_memory_size))
 
     def max_potential_block_size(
         self, dynamic_shared_memory_needed: int | driver.CUoccupancyB2DSize, block_size_limit: int
@@ -154,7 +165,7 @@ class KernelOccupancy:
                 f"got {type(needed).__name__}"
             )
         query = driver.cuOccupancyMaxPotentialBlockSize
-        result = checked_call(query, int(self._kernel.handle), function, needed, block_size_limit)
+        result = call(query, int(self._kernel.handle), function, needed, block_size_limit)
         return MaxPotentialBlockSizeOccupancyResult(*result)
 
     def available_dynamic_shared_memory_per_block(
@@ -163,7 +174,7 @@ class KernelOccupancy:
         """The bytes that each block may use if that many are to share a multiprocessor."""
         query = driver.cuOccupancyAvailableDynamicSMemPerBlock
         handle = int(self._kernel.handle)
-        return int(checked_call(query, handle, num_blocks_per_multiprocessor, block_size))
+        return int(call(query, handle, num_blocks_per_multiprocessor, block_size))
 
     def max_potential_cluster_size(self, config: LaunchConfig, *, stream: Stream) -> int:
         """The most blocks that a cluster can have with this configuration."""

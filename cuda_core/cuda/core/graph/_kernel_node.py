@@ -84,7 +84,7 @@ class KernelNode(GraphNode, kind="KERNEL"):
             handle = int(self._ask(driver.cuGraphKernelNodeGetParams).kern)
         if not handle:
             raise RuntimeError("the node launches a module's function, which has no Kernel")
-        return Kernel._recognize(handle)
+        return Kernel.from_handle(handle)
 
     def update(
         self,
