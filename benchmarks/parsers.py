@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cuda.bindings._support import extents
+from cuda.bindings._support.marshalling import extents
 from cuda.core._compiler import text
 from cuda.core._compiler.cache import entry_format, includes
 from cuda.core._formats import mangling, ptx

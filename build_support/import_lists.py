@@ -43,11 +43,12 @@ def exports_module(files: Mapping[str, bytes], package: str) -> bytes:
     return f"{heading}EXPORTS = {exports!r}\nSUBMODULES = {submodules!r}\n".encode()
 
 
-def hidden_imports_module(files: Mapping[str, bytes]) -> bytes:
-    """Imports every module, and what the extensions import, for tools that freeze applications.
+def hidden_imports_module(files: Mapping[str, bytes], folder: str) -> bytes:
+    """Imports each module in `folder`, and what extensions import, for tools that freeze applications.
 
     Such tools read Python's import statements, and cannot see an extension's or a lazy name's.
     """
+    files = {path: source for path, source in files.items() if path.startswith(folder)}
     modules = {module for module in _modules(files) if not module.endswith(".__main__")}
     for path, source in files.items():
         if path.endswith((".pyx", ".pxi")):

@@ -116,7 +116,8 @@ def stage(
     own[_VERSION_MODULES[distribution]] = _version_module(distribution, release)
     if distribution == CORE:
         own["cuda/core/_exports.py"] = exports_module(own, "cuda.core")
-        own["cuda/core/_hidden_imports.py"] = hidden_imports_module(own)
+    package = PurePosixPath(_VERSION_MODULES[distribution]).parent
+    own[f"{package}/_hidden_imports.py"] = hidden_imports_module(own, f"{package}/")
     mirror_tree(build_dir / "tree", borrowed | own)
     data = {name: own[name] for name in filter(_is_installed, own)}
     if editable:  # Hand-written Python is then imported from the checkout.

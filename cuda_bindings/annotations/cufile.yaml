@@ -28,9 +28,6 @@ member_prefixes:
   BoolConfigParameter: PARAM_
   SizeTConfigParameter: PARAM_
   StringConfigParameter: PARAM_
-by_major:
-  13: # as NVIDIA's 13.2 has it
-    variable_respellings: {index: ind_ex}
 
 array_classes: [Descr IOEvents IOParams PerGpuStats]
 struct_fields:

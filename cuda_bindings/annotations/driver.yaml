@@ -1,4 +1,5 @@
 module: driver
+name_in_cuda_12: cuda.cuda
 headers: [cuda.h, cudaProfiler.h]
 graphics_headers: [vdpau/vdpau.h, cudaGL.h, cudaEGL.h, cudaVDPAU.h]
 version_headers:
@@ -14,8 +15,7 @@ versions:
   cuStreamBeginCaptureToCig: 13020
   cuStreamEndCaptureToCig: 13020
 
-# NVIDIA's Python module for CUDA 12.9 differs from cuda.h, which has 48. cydriver follows the header.
-python_constants: {RESOURCE_ABI_EXTERNAL_BYTES: 42}
+after_fork_only: [cuGetErrorName cuGetErrorString cuDriverGetVersion]
 
 eager_classes: true
 keeps_gil:

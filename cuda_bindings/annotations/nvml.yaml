@@ -58,10 +58,8 @@ by_major:
       DeviceAddressingModeType:
         {DEVICE_ADDRESSING_MODE_NONE: 0, DEVICE_ADDRESSING_MODE_HMM: 1, DEVICE_ADDRESSING_MODE_ATS: 2}
       NvlinkVersion: {VERSION_6_0: 8}
-  13: # as NVIDIA's 13.2 has them
-    variable_respellings: {index: ind_ex}
+  13: # as NVIDIA's 13.2 has it
     python_names: {nvmlSystemGetTopologyGpuSet.cpuNumber: cpuNumber}
-    python_constants: {NVML_FI_MAX: 289}
 
 constants: [NVML_GRID_LICENSE_FEATURE_MAX_COUNT NVML_MAX_GPU_UTILIZATIONS NVML_NVLINK_MAX_LINKS]
 member_prefixes: {NvlinkVersion: NVLINK_}

@@ -1,4 +1,5 @@
 module: nvrtc
+name_in_cuda_12: cuda.nvrtc
 headers: [nvrtc.h]
 status: nvrtcResult
 missing: NVRTC_ERROR_INVALID_INPUT

@@ -1,4 +1,5 @@
 module: runtime
+name_in_cuda_12: cuda.cudart
 headers: [cuda_runtime.h, cuda_profiler_api.h]
 included_headers:
   - cuda_runtime_api.h
@@ -13,6 +14,7 @@ status: cudaError_t
 missing: cudaErrorCallRequiresNewerDriver
 static: true
 per_thread_streams: true
+after_fork_only: [cudaDriverGetVersion cudaRuntimeGetVersion getLocalRuntimeVersion]
 
 borrowed:
   getLocalRuntimeVersion: {function: cudaRuntimeGetVersion, library: cudart}

@@ -27,6 +27,7 @@ class Annotations:
     convention: str = "tuples"
     static: bool = False  # linked into the _cudart module, not loaded
     per_thread_streams: bool = False
+    name_in_cuda_12: str = ""  # a second import path, which NVIDIA dropped with CUDA 13
     eager_classes: bool = False  # built at import, so that the module needs no __getattr__
     included_headers: list[str] = field(
         default_factory=list
@@ -41,9 +42,9 @@ class Annotations:
     )  # functions taken from another library
     skip: dict[str, str] = field(default_factory=dict)
     declared_const: dict[str, str] = field(default_factory=dict)
-    python_constants: dict[str, int] = field(default_factory=dict)
     private: list[str] = field(default_factory=list)
     keeps_gil: list[str] = field(default_factory=list)
+    after_fork_only: list[str] = field(default_factory=list)
     restores_locale: list[str] = field(default_factory=list)
     streams: list[str] = field(default_factory=list)
     extends: dict[str, str] = field(default_factory=dict)
@@ -60,7 +61,6 @@ class Annotations:
     error: dict[str, str] = field(default_factory=dict)
     python_names: dict[str, str] = field(default_factory=dict)
     respellings: dict[str, str] = field(default_factory=dict)
-    variable_respellings: dict[str, str] = field(default_factory=dict)
     reserved_fields: list[str] = field(default_factory=list)
     member_prefixes: dict[str, str] = field(default_factory=dict)
     symbol_names: bool = False  # nvmlInit_v2, not the nvmlInit that a macro gives it
@@ -78,7 +78,7 @@ class Annotations:
     def for_major(self, major: int) -> Annotations:
         additions = self.by_major.get(major, {})
         merged = {key: getattr(self, key) | entries for key, entries in additions.items()}
-        return replace(self, **merged)
+        return replace(self, **merged, name_in_cuda_12=self.name_in_cuda_12 if major == 12 else "")
 
     @property
     def raises(self) -> bool:

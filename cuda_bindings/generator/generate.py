@@ -56,6 +56,8 @@ def sources_of(library: Library) -> dict[str, str]:
     if library.annotations.static:
         files["_cudart.c"] = c_layer.emit_static_table(library)
     files = {f"cuda/bindings/{name}": text for name, text in files.items()}
+    if library.annotations.name_in_cuda_12:
+        files |= stubs.emit_old_name(library)
     if library.annotations.graphics_headers:  # the type table is compiled against the stand-ins too
         for sdk in _GRAPHICS_SDKS:
             files |= {

@@ -111,7 +111,7 @@ def _rename(library: Library) -> None:
 
 
 def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Library:
-    if annotations.by_major:
+    if annotations.by_major or annotations.name_in_cuda_12:
         annotations = annotations.for_major(toolkit_version(include_dirs)[0])
     headers = [*annotations.headers, *annotations.graphics_headers, *annotations.version_headers]
     api = read_headers(headers, include_dirs, annotations.per_thread_streams)

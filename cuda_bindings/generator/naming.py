@@ -14,11 +14,6 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
-def spellings(field: str) -> list[str]:
-    """A field with `index` in its name also answers to `ind_ex`, as in records.py."""
-    return sorted({field.replace("ind_ex", "index"), field.replace("index", "ind_ex")})
-
-
 def _respelled(name: str, respellings: dict[str, str]) -> str:
     for words, replacement in respellings.items():
         name = re.sub(rf"(?<![a-z]){words}(?![a-z])", replacement, name)
@@ -40,7 +35,7 @@ class Names:
 
     def parameter(self, function: str, name: str) -> str:
         given = self._given.get(f"{function}.{name}") or self._given.get(name)
-        plain = given or _respelled(self._snake(name), self._annotations.variable_respellings)
+        plain = given or self._snake(name)
         return plain + "_" if keyword.iskeyword(plain) else plain
 
     def field(self, owner: str, name: str) -> str:

@@ -68,15 +68,12 @@ class PlainTypeTable(TypeTable):
         for name, pattern in self.annotations.macro_enums.items():
             wanted = re.compile(pattern if "(" in pattern else f"{pattern}(.+)")
             members = {
-                self.names.macro_member(macro, found[1]): self._macro_value(macro, value)
+                self.names.macro_member(macro, found[1]): value % 2**64
                 for macro, value in values.items()
                 if (found := wanted.fullmatch(macro))
             }
             if members and name not in self.enum_values:
                 self._add_enum(name, members)
-
-    def _macro_value(self, macro: str, value: int) -> int:
-        return self.annotations.python_constants.get(macro, value) % 2**64
 
     def _add_enum(self, name: str, members: dict[str, int]) -> None:
         members = members | self.annotations.newer_members.get(name, {})

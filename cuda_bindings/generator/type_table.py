@@ -81,8 +81,9 @@ class TypeTable:
                 self._alias(typedef.name, self.index(self.named(typedef.name)))
         for constant in api.constants.values():
             if self.is_public(constant.name, constant.header):
-                value = self.annotations.python_constants.get(constant.name, constant.value)
-                entry = Entry(constant.name, "CONSTANT", flags=["IS_PUBLIC"], value=f"{value}LL")
+                entry = Entry(
+                    constant.name, "CONSTANT", flags=["IS_PUBLIC"], value=f"{constant.value}LL"
+                )
                 self._add(constant.name, entry)
 
     def is_public(self, name: str, header: str) -> bool:

@@ -1,6 +1,6 @@
 """Old spellings, private names that clients use, utils, and the runtime without a driver."""
 
-import importlib
+import importlib.util
 import subprocess
 import sys
 
@@ -13,7 +13,10 @@ from cuda.bindings import driver, runtime, utils
 @pytest.mark.parametrize(
     ("old", "new"), [("cuda", "driver"), ("cudart", "runtime"), ("nvrtc", "nvrtc")]
 )
-def test_old_spellings_warn_and_work(old, new):
+def test_only_cuda_12_has_the_old_spellings_which_warn_and_work(old, new):
+    if driver.CUDA_VERSION >= 13000:
+        assert importlib.util.find_spec(f"cuda.{old}") is None
+        return
     code = f"from cuda import {old} as old\nfrom cuda.{old} import *\nimport cuda.bindings.{new} as new\n"
     code += "assert old.sizeof is new.sizeof is sizeof and dir(old) == dir(new)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)

@@ -7,7 +7,7 @@ from array import array
 import pytest
 
 from cuda.bindings import cufile, nvml
-from cuda.bindings._support.records import Record, RecordArray
+from cuda.bindings._support.marshalling.records import Record, RecordArray
 from cuda.bindings._support.status_errors import StatusError
 from support.raising_fakes import BUFFER_ROLES, Sample, on_each_fake, samples
 

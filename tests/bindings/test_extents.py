@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuda.bindings import nvfatbin, nvjitlink
-from cuda.bindings._support import extents
+from cuda.bindings._support.marshalling import extents
 from support.compilers import fetch, image
 from support.programs import program
 from support.seeded import seeded

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 import cuda.bindings
-from cuda.bindings._support import loader
-from cuda.bindings._support.libraries import LIBRARIES
+from cuda.bindings._support.loading import loader
+from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR
 from support.fake_driver import fake_driver_path, toolkit_include
 from support.fake_nvml import fake_nvml_path
@@ -25,7 +25,7 @@ OTHER_MAJOR = 25 - CUDA_MAJOR
 FIRST_CALLS = """
 import json, os
 from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
-from cuda.bindings._support import loader
+from cuda.bindings._support.loading import loader
 outcomes = {}
 for name, call in dict(
     driver=driver.cuDriverGetVersion, nvml=nvml.init_v2, cudart=runtime.getLocalRuntimeVersion,

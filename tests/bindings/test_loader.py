@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from cuda.bindings._support.libraries import LIBRARIES
+from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.fake_driver import fake_driver_environment, toolkit_include
 
@@ -18,7 +18,7 @@ NVRTC = LIBRARIES["nvrtc"].file
 ISOLATE = """
 import os, sys
 from cuda.bindings import driver, nvrtc
-from cuda.bindings._support import libraries, loader
+from cuda.bindings._support.loading import libraries, loader
 sys.prefix = "/nowhere"
 sys.path[:] = [p for p in sys.path if not os.path.isdir(os.path.join(p, "nvidia"))]
 real_system_candidates, libraries._system_candidates = libraries._system_candidates, lambda library: ()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cuda.bindings import nvml
-from cuda.bindings._support.records import Record, RecordArray
+from cuda.bindings._support.marshalling.records import Record, RecordArray
 
 
 def test_dtypes():

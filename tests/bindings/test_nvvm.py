@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cuda.bindings import nvjitlink, nvvm
-from cuda.bindings._support import loader
+from cuda.bindings._support.loading import loader
 from support.compilers import NVVM_IR, fetch
 
 CALLS_SINE = b"""

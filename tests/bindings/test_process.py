@@ -15,11 +15,12 @@ import numpy as np
 import pytest
 
 import cuda.bindings
-from cuda.bindings import driver, nvjitlink, nvrtc
+from cuda.bindings import driver, nvjitlink, nvrtc, runtime
 from cuda.bindings.checked import CudaError
 from cuda.bindings.checked import driver as checked_driver
 from support.child import in_a_child
 from support.fake_driver import on_fake_driver, run_script
+from support.kernels import run_python
 from support.nvrtc_programs import SCALE, compile_to
 from support.recorder import recorded
 
@@ -88,11 +89,29 @@ def late_caller(tmp_path_factory):
             return ctypes.c_void_p(int(driver.CUhostFn(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(function))))"""
 
 
-def test_a_callback_that_is_still_queued_at_exit_is_dropped(late_caller):
+def test_a_callback_that_comes_after_python_has_gone_is_reported(late_caller):
     done = run_script(f"""{late_caller}
         late.call_at_exit(address(print))
     """)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert done.stderr == "CUDA: a callback was not run, because Python had shut down.\n"
+
+
+@pytest.mark.parametrize("given", ["function", "ctypes.cast(function, ctypes.c_void_p).value"])
+def test_exit_waits_for_a_queued_callback(given):
+    done = run_script(f"""
+        import ctypes
+        from cuda.bindings.checked import driver
+        from support.fake_driver import FakeDriver
+        FakeDriver().library.fake_delay_host_functions()
+        driver.cuInit(0)
+        driver.cuCtxSetCurrent(driver.cuDevicePrimaryCtxRetain(1))
+        function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(print)
+        driver.cuLaunchHostFunc(driver.cuStreamCreate(0), {given}, 7)
+        driver.cuCtxSetCurrent(0)
+        print("last line")
+    """)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "last line\n7\n", "")
 
 
 def test_a_callback_that_is_running_at_exit_ends_first(late_caller):
@@ -134,6 +153,65 @@ def test_a_forked_child_is_told_to_spawn_and_can_still_compile(fake):
     ptx = compile_to("PTX")
     assert in_a_fork(lambda: "'spawn'" in refusal() and compile_to("PTX") == ptx) == 0
     assert driver.cuDeviceGetCount()[0] == 0
+
+
+@on_fake_driver
+def test_a_forked_child_never_reaches_the_driver(fake):
+    driver.cuInit(0)
+    driver.cuCtxSetCurrent(driver.cuDevicePrimaryCtxRetain(0)[1])
+    _, stream = driver.cuStreamCreate(0)
+    assert runtime.cudaGetErrorName(3)[0] == 0
+
+    def is_refused():
+        refused = driver.CUresult.CUDA_ERROR_NOT_INITIALIZED
+        assert driver.cuStreamCreate(0) == (refused, None)  # which the parent had called
+        assert driver.cuStreamSynchronize(stream) == driver.cuInit(0) == (refused,)
+        assert runtime.cudaMalloc(8) == (runtime.cudaError_t.cudaErrorInitializationError, None)
+        assert driver.cuDriverGetVersion()[0] == runtime.cudaGetErrorName(3)[0] == 0
+        return fake.library.fake_calls_after_fork() == 0
+
+    assert in_a_fork(is_refused) == 0
+    assert in_a_fork(lambda: in_a_fork(is_refused) == 0) == 0
+    if not (child := ctypes.PyDLL(None).fork()):  # as a server written in C does
+        os._exit(driver.cuStreamSynchronize(stream)[0])
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 3
+    assert driver.cuStreamSynchronize(stream) == (0,)
+
+
+@on_fake_driver
+def test_only_a_driver_that_had_started_is_refused_whoever_started_it(fake):
+    def works():
+        return driver.cuInit(0) == (0,) and driver.cuDeviceGetCount() == (0, 2)
+
+    def is_refused():
+        with pytest.raises(CudaError, match="This process was forked"):
+            checked_driver.cuDeviceGetCount()
+        return fake.library.fake_calls_after_fork() == 0
+
+    assert in_a_fork(works) == 0
+    assert driver.cuDeviceGetCount()[0] == driver.CUresult.CUDA_ERROR_NOT_INITIALIZED
+    assert in_a_fork(works) == 0
+    assert fake.library.cuInit(0) == 0
+    assert in_a_fork(is_refused) == 0
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("before", "status"), [("cuDriverGetVersion(byref(c_int()))", 0), ("cuInit(0)", 3)]
+)
+def test_a_real_driver_that_another_library_loaded_is_refused_only_once_started(before, status):
+    done = run_python(
+        "import os\n"
+        "from ctypes import CDLL, byref, c_int\n"
+        "from cuda.bindings import driver\n"
+        "from cuda.bindings._support.for_core import driver_is_inherited\n"
+        f"assert CDLL('libcuda.so.1').{before} == 0\n"
+        "if not os.fork():\n"
+        "    print(driver_is_inherited(), int(driver.cuInit(0)[0]), flush=True)\n"
+        "    os._exit(0)\n"
+        "os.wait()"
+    )
+    assert done.stdout.split() == [str(bool(status)), str(status)], done.stderr
 
 
 @on_fake_driver
@@ -232,11 +310,6 @@ def test_tools_that_freeze_applications_see_what_the_extensions_import(tmp_path)
     (tmp_path / "cuda/bindings").symlink_to(package)
     finder = modulefinder.ModuleFinder([str(tmp_path)])
     finder.import_hook("cuda.bindings")
-    needed = {
-        name for _, name, _ in pkgutil.iter_modules([package]) if name.startswith(("cy", "_cu"))
-    }
-    needed |= {f"_support.{name}" for _, name, _ in pkgutil.iter_modules([package / "_support"])}
-    imported_by_python = {"_support.checking", "_support.diagnosis", "_support.old_names"}
-    assert {
-        name for name in needed if f"cuda.bindings.{name}" not in finder.modules
-    } == imported_by_python
+    installed = {found.name for found in pkgutil.walk_packages([str(package)], "cuda.bindings.")}
+    assert installed - finder.modules.keys() == {"cuda.bindings.__main__"}
+    assert "cuda.bindings._hidden_imports" in finder.badmodules["ctypes"]

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuda.bindings import driver, nvml, runtime
-from cuda.bindings._support.marshal import Field, Struct
+from cuda.bindings._support.marshalling.marshal import Field, Struct
 from support.recorder import recorded
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)

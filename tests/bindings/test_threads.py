@@ -1,6 +1,7 @@
 """Sixteen threads at once. `ci/pixi run test-threads` runs these without a GIL too."""
 
 import ctypes
+import enum
 import gc
 import importlib
 import itertools
@@ -44,7 +45,7 @@ def test_every_module_leaves_the_gil_off():
     names = [
         found.name for found in pkgutil.walk_packages(cuda.bindings.__path__, "cuda.bindings.")
     ]
-    assert {"cuda.bindings._cudart", "cuda.bindings._support.callbacks"} <= {*names}
+    assert {"cuda.bindings._cudart", "cuda.bindings._support.threads.callbacks"} <= {*names}
     for name in names:
         importlib.import_module(name)
         assert not sys._is_gil_enabled(), name
@@ -76,16 +77,14 @@ def test_every_class_is_made_once():
 
 @in_a_child
 def test_threads_that_each_build_an_enum_all_use_the_same_one():
-    from cuda.bindings._support.enums import CudaEnumType
-
     def mro(cls):
         all_are_building.wait(20)
         return type.mro(cls)
 
     all_are_building = threading.Barrier(THREADS)
-    CudaEnumType.mro = mro
+    enum.EnumType.mro = mro
     classes = race(lambda _: type(nvrtc.nvrtcGetErrorString(0)[0]))
-    del CudaEnumType.mro
+    del enum.EnumType.mro
     assert set(classes) == {nvrtc.nvrtcResult}
 
 

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuda.bindings import driver, runtime
-from cuda.bindings._support.marshal import Field, Struct
+from cuda.bindings._support.marshalling.marshal import Field, Struct
 from support.recorder import compile_c, model
 
 MODULES = pytest.mark.parametrize("module", [driver, runtime], ids=["driver", "runtime"])
@@ -235,7 +235,7 @@ def test_the_modules_of_inner_loops_are_plain_ones(module):
 def test_importing_the_other_modules_builds_no_class():
     code = """
 from cuda.bindings import cufile, nvml, nvrtc
-from cuda.bindings._support import marshal
+from cuda.bindings._support.marshalling import marshal
 print(marshal.Struct.__subclasses__(), marshal.Handle.__subclasses__()[1:], "nvrtcResult" in vars(nvrtc))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[] [] False\n"

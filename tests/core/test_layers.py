@@ -82,3 +82,14 @@ def test_every_form_of_import_is_seen():
 
 def test_the_top_folder_stays_small():
     assert len([path for path in SOURCE.iterdir() if path.is_file()]) <= 12
+
+
+def test_one_private_module_of_the_bindings_is_used():
+    sources = [
+        path
+        for path in SOURCE.rglob("*")
+        if path.suffix[1:3] in ("py", "px") and path.suffix != ".pyc"
+    ]
+    text = "".join(path.read_text() for path in sources)
+    used = re.findall(r"cuda\.bindings(?:\.| c?import )(_[a-z]\w*)(?:\.| c?import )?(\w*)", text)
+    assert set(used) == {("_support", "for_core")}

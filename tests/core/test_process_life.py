@@ -68,7 +68,6 @@ def test_a_forked_child_frees_nothing_and_is_told_to_spawn():
             gc.collect()
             for close in filter(None, map(closer, closed)):
                 close()
-            print(fake.library.fake_releases_after_fork())
             told = 0
             for call in calls:
                 try:
@@ -76,13 +75,33 @@ def test_a_forked_child_frees_nothing_and_is_told_to_spawn():
                 except CUDAError as error:
                     assert "'spawn'" in str(error), error
                     told += 1
-            print(told > 100)
+            print(fake.library.fake_calls_after_fork(), told > 100)
             sys.exit()
         print(os.wait()[1])
         samples["stream"].sync()
     """)
     assert result.stderr == ""
     assert result.stdout.split() == ["0", "True", "0"]
+
+
+@pytest.mark.parametrize("imports_first", [True, False])
+def test_a_child_is_told_of_the_fork_when_another_library_started_the_driver(imports_first):
+    result = run_script(f"""
+        import os
+        from support.fake_driver import FakeDriver
+        if {imports_first}:
+            from cuda.core import Stream
+        FakeDriver().library.cuInit(0)
+        if not os.fork():
+            from cuda.core import CUDAError, Device, Stream
+            try:
+                Stream.from_handle(64).sync() if {imports_first} else Device()
+            except CUDAError as error:
+                print("forked" in str(error), error.status.name, flush=True)
+            os._exit(0)
+        os.wait()
+    """)
+    assert (result.stdout, result.stderr) == ("True CUDA_ERROR_NOT_INITIALIZED\n", "")
 
 
 def interrupt_the_wait(fake, times=1):
@@ -199,8 +218,11 @@ def test_exit_destroys_no_stream_that_is_capturing(monkeypatch):
 
 
 @pytest.mark.gpu
-def test_exit_in_the_middle_of_a_branch_is_silent():
-    result = run_python(EXIT_WHILE_CAPTURING)
+@pytest.mark.parametrize(
+    "last_line", ["", "import cuda.core; cuda.core.graph.GraphDefinition().callback(print)"]
+)
+def test_exit_in_the_middle_of_a_branch_is_silent(last_line):
+    result = run_python(EXIT_WHILE_CAPTURING + last_line)
     assert (result.returncode, result.stderr) == (0, "")
 
 
@@ -225,6 +247,60 @@ def test_ctrl_c_ends_the_wait_at_exit_for_a_stuck_host_function():
     """)
     assert result.returncode == 0
     assert "KeyboardInterrupt" in result.stderr
+    assert "still queued do not run" in result.stderr
+
+
+QUEUED = """
+import atexit, threading
+from cuda.core import host_launch
+from support.fake_driver import FakeDriver
+from support.kernels import ready
+fake, (stream, _) = FakeDriver(), ready()
+fake.library.fake_delay_host_functions()
+host_launch(stream, lambda: print("ran"))
+"""
+
+
+def test_exit_waits_for_a_host_function_however_long_and_says_why():
+    result = run_script(f"""{QUEUED}
+import sys
+class Listener:
+    def write(self, text):
+        sys.stdout.write(text)
+        fake.hang(False)
+    def flush(self):
+        pass
+sys.stderr = Listener()
+fake.hang()
+""")
+    waiting, ran = result.stdout.replace("ran", "\nran").split("\n", 1)
+    assert "waiting at exit" in waiting and "Ctrl-C" in waiting
+    assert (result.returncode, ran.strip()) == (0, "ran")
+
+
+def test_exit_says_when_a_fault_keeps_a_host_function_from_running():
+    result = run_script(f"{QUEUED}fake.fail_always({ILLEGAL_ADDRESS})")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert result.stderr.count("can never run: the GPU has failed with status 700") == 1
+
+
+def test_a_host_function_is_waited_for_when_an_exit_handler_first_imports_the_module():
+    result = run_script(f"import atexit\natexit.register(exec, {QUEUED!r}, {{}})")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "ran\n", "")
+
+
+def test_a_destructor_at_shutdown_cannot_queue_a_host_function():
+    result = run_script(f"""{QUEUED}
+import os, sys
+class Late:
+    def __del__(self, host_launch=host_launch, stream=stream, write=os.write):
+        try:
+            host_launch(stream, write)
+        except RuntimeError as error:
+            write(2, str(error).encode())
+sys.late = Late()
+""")
+    assert "Python is shutting down, so a host function could never run" in result.stderr
 
 
 @on_fake_nvml
@@ -294,10 +370,11 @@ def test_a_real_fork():
 warnings.simplefilter("ignore", DeprecationWarning)
 event, pinned = stream.record(), LegacyPinnedMemoryResource().allocate(4)
 if os.fork() == 0:
-    try:
-        Device()
-    except CUDAError as error:
-        print("spawn" in str(error), flush=True)
+    for use in Device, lambda: device.allocate(8, stream=stream), stream.sync:
+        try:
+            use()
+        except CUDAError as error:
+            print("spawn" in str(error), flush=True)
     del event, pinned
     buffer.close(), stream.close()
     os._exit(0)
@@ -307,7 +384,40 @@ buffer.copy_to(pinned, stream=stream)
 stream.sync()
 print(bytes(pinned).hex())
 """)
-    assert (result.stdout.split(), result.stderr) == (["True", "0", "07070707"], "")
+    assert (result.stdout.split(), result.stderr) == (["True"] * 3 + ["0", "07070707"], "")
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "queue",
+    [
+        "host_launch(stream, ran)",
+        "definition.callback(ran); executable = definition.instantiate(); executable.launch(stream)",
+    ],
+)
+def test_exit_waits_for_real_host_functions(queue):
+    result = run_python(f"""{ON_GPU}
+from cuda.core.graph import GraphDefinition
+from support.kernels import compiled
+definition, ran = GraphDefinition(), lambda: print("ran")
+source = 'extern "C" __global__ void nap() {{ for (int i = 0; i < 5000; i++) __nanosleep(500000); }}'
+launch(stream, LaunchConfig(grid=1, block=1), compiled(source).get_kernel("nap"))
+{queue}
+""")
+    assert (result.returncode, result.stdout) == (0, "ran\n"), result.stderr
+
+
+@pytest.mark.gpu
+@pytest.mark.faults_gpu
+def test_exit_ends_when_a_real_fault_keeps_a_host_function_from_running():
+    result = run_python(f"""{ON_GPU}
+from support.kernels import compiled
+source = 'extern "C" __global__ void fail() {{ for (int i = 0; i < 500; i++) __nanosleep(500000); __trap(); }}'
+launch(stream, LaunchConfig(grid=1, block=1), compiled(source).get_kernel("fail"))
+host_launch(stream, lambda: print("ran"))
+""")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert "can never run" in result.stderr
 
 
 @pytest.mark.gpu

@@ -54,7 +54,7 @@ functions:
 """
 USE = """
 import os, sys, cuda.bindings
-from cuda.bindings._support import libraries
+from cuda.bindings._support.loading import libraries
 cuda.bindings.__path__.append(os.path.abspath("cuda/bindings"))
 libraries.LIBRARIES["toy"] = libraries.Description("libtoy.so.1")
 os.environ["CUDA_PYTHON_TOY_LIBRARY"] = os.path.abspath("libtoy.so.1")

@@ -2,34 +2,18 @@
 
 from cuda.bindings._version import __version__
 
-__all__ = ["__version__"]
+__all__ = ["Error", "__version__"]
 
 
-def _imported_by_extensions() -> None:
-    """Never called. Tools that freeze applications read Python's imports, and cannot see an extension's."""
-    import array  # noqa: F401
-    import ctypes  # noqa: F401
-    import mmap  # noqa: F401
+class Error(Exception):
+    """A CUDA library returned a failure: the base of all such errors, here and in cuda.core.
 
-    from cuda.bindings import (  # type: ignore[attr-defined]  # noqa: F401
-        _cudart,
-        cycufile,
-        cydriver,
-        cynvfatbin,
-        cynvjitlink,
-        cynvml,
-        cynvrtc,
-        cynvvm,
-        cyruntime,
-        driver,
-    )
-    from cuda.bindings._support import (  # noqa: F401
-        callbacks,
-        enums,
-        extents,
-        loader,
-        marshal,
-        nvrtc_options,
-        records,
-        status_errors,
-    )
+    `status` is the library's result, and `function` the name of the C function.
+    """
+
+    status: int | None
+    function: str | None
+
+
+def _for_freezing_tools() -> None:
+    import cuda.bindings._hidden_imports  # noqa: F401

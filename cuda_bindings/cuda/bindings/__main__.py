@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 
-from cuda.bindings._support.diagnosis import Diagnosis, diagnose
+from cuda.bindings._support.loading.diagnosis import Diagnosis, diagnose
 
 
 def _as_text(found: Diagnosis) -> str:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 import re
 import warnings
-from collections.abc import Callable
 from typing import Any
 
-from cuda.bindings._support import loader
-from cuda.bindings._support.marshal import Handle
+from cuda.bindings._support.loading import loader
+from cuda.bindings._support.marshalling.marshal import Handle
 from cuda.bindings._version import CUDA_MAJOR
 
 __all__ = [
@@ -32,7 +31,6 @@ _CUDA_FOR_PTX = {
     9: (13000, 13010, 13020),
 }
 _VERSION_DIRECTIVE = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)|\.version\s+(\d+\.\d+)", re.DOTALL)
-_handle_getters: dict[type, Callable[[Any], int]] = {}
 _version_was_checked = False
 
 
@@ -40,13 +38,7 @@ def get_cuda_native_handle(obj: Any) -> int:
     """The value of a driver or runtime handle, such as a CUstream, as an integer."""
     if isinstance(obj, Handle):
         return int(obj)
-    if getter := _handle_getters.get(type(obj)):
-        return getter(obj)
     raise TypeError(f"obj must be a CUDA handle, not {type(obj).__name__}")
-
-
-def _add_cuda_native_handle_getter(cls: type, getter: Callable[[Any], int]) -> None:
-    _handle_getters[cls] = getter
 
 
 def get_ptx_ver(ptx: str | bytes) -> str:

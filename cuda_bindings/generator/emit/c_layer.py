@@ -18,14 +18,14 @@ def emit(library: Library) -> str:
         f"# {HEADING}",
         f'"""The {library.name} library for Cython. Every function may be called without the GIL."""',
         "from libc.string cimport memset",
-        "from cuda.bindings._support cimport symbols",
+        "from cuda.bindings._support.loading cimport symbols",
         "",
         "cdef extern from * nogil:",
         '    """',
-        '    #include "cuda/bindings/_support/symbols.h"',
+        '    #include "cuda/bindings/_support/loading/symbols.h"',
         *(f'    static Library library_{source} = {{"{source}"}};' for source in sources),
         "    static Symbol SYMBOLS[] = {",
-        *(f"        {_symbol(call)}," for call in loaded),
+        *(f"        {_symbol(library, call)}," for call in loaded),
         "    };",
         '    """',
         "    symbols.Symbol SYMBOLS[]",
@@ -44,13 +44,21 @@ def emit(library: Library) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _symbol(call: Call) -> str:
+def _symbol(library: Library, call: Call) -> str:
     per_thread = (
         f'"{call.function.per_thread_symbol}"' if call.function.per_thread_symbol else "NULL"
     )
     older = f', "{call.function.older_symbol}"' if call.function.older_symbol else ""
+    refused = ", .refused_after_fork = 1" if _is_refused_after_fork(library, call) else ""
     names = f'"{call.lookup_name}", "{call.function.symbol}", {per_thread}'
-    return f"{{&library_{call.source}, {names}, {call.version}, {call.per_thread_version}{older}}}"
+    return f"{{&library_{call.source}, {names}, {call.version}, {call.per_thread_version}{older}{refused}}}"
+
+
+def _is_refused_after_fork(library: Library, call: Call) -> bool:
+    allowed = library.annotations.after_fork_only
+    return (
+        bool(allowed) and library.returns_status(call.function) and not matches(allowed, call.name)
+    )
 
 
 def _body(library: Library, call: Call, position: int) -> list[str]:

@@ -17,7 +17,7 @@ cdef bint has_driver = False
 cdef int require_driver() except -1:
     global has_driver
     if not has_driver:
-        from cuda.bindings._support import loader
+        from cuda.bindings._support.loading import loader
         loader.load("driver")
         has_driver = True
     return 0

@@ -190,7 +190,7 @@ class Roles:
         )
         for module in (word[6:] for word in self.details if word.startswith("check:")):
             passage.prepare += [
-                f"from cuda.bindings._support.{module} import check",
+                f"from cuda.bindings._support.marshalling.{module} import check",
                 f"check(from_list({item}, {self.local}, {length}), {self.where})",
             ]
         if "updated" in self.details:

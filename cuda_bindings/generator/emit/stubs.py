@@ -6,7 +6,6 @@ import keyword
 import re
 
 from ..library import Library
-from ..naming import spellings
 from ..type_table import Entry
 from . import errors
 from .spelling import HEADING
@@ -18,8 +17,8 @@ from typing import Any, Final, SupportsFloat, SupportsInt
 
 from typing_extensions import Buffer
 
-from cuda.bindings._support.enums import CudaEnum
-from cuda.bindings._support.marshal import (
+from cuda.bindings._support.marshalling.enums import CudaEnum
+from cuda.bindings._support.marshalling.marshal import (
     Address, CallbackLike, Field, Handle, Items, KernelParams, StreamHandle, Struct, Text,
 )
 """
@@ -31,7 +30,7 @@ import numpy
 from numpy.typing import NDArray
 
 from cuda.bindings import driver
-from cuda.bindings._support.records import Column, Record, RecordArray
+from cuda.bindings._support.marshalling.records import Column, Record, RecordArray
 """
 
 
@@ -84,10 +83,31 @@ def emit_checked_module(library: Library, wrappers: list[Wrapper]) -> str:
     return f'''# {HEADING}
 """cuda.bindings.{library.name}, with functions that return their outputs alone and raise on failure."""
 from cuda.bindings import {library.name} as _source
-from cuda.bindings._support.checking import module_hooks as _module_hooks
+from cuda.bindings._support.raising.checking import module_hooks as _module_hooks
 
 __getattr__, __dir__ = _module_hooks(_source, globals(), {("sizeof", *infallible)!r})
 '''
+
+
+def emit_old_name(library: Library) -> dict[str, str]:
+    """The module and the stub that make `name_in_cuda_12` stand for the library's module."""
+    old, new = library.annotations.name_in_cuda_12, f"cuda.bindings.{library.name}"
+    module = f'''# {HEADING}
+"""The old name of {new}."""
+import warnings as _warnings
+
+import {new} as _module
+
+_warnings.warn("{old} is deprecated; import {new} instead", DeprecationWarning, stacklevel=2)
+
+def __getattr__(name):
+    return getattr(_module, name)
+
+def __dir__():
+    return dir(_module)
+'''
+    path = old.replace(".", "/")
+    return {f"{path}.py": module, f"{path}.pyi": f"# {HEADING}\nfrom {new} import *\n"}
 
 
 def _names(library: Library) -> list[str]:
@@ -116,16 +136,15 @@ def _declaration(library: Library, entry: Entry) -> str:
             f"    {name} = {value}" for name, value in values.items()
         )
     if "IS_ARRAY_CLASS" in entry.flags:
-        columns = [f"    {name}: Column" for item in entry.items for name in spellings(item.name)]
+        columns = [f"    {item.name}: Column" for item in entry.items]
         return f"class {entry.name}(RecordArray):\n" + "\n".join(columns)
     if entry.kind == "STRUCT":
         # A field may be called `bytes` or `list`, which would hide the builtin from those after it.
         fields = [
-            f"    {name}: "
+            f"    {item.name}: "
             + re.sub(r"\b(bytes|list|int|str)\b", r"builtins.\1", _field(entries[item.type]))
             for item in entry.items
-            for name in (spellings(item.name) if "IS_PLAIN" in entry.flags else [item.name])
-            if not keyword.iskeyword(name)
+            if not keyword.iskeyword(item.name)
         ]
         base = "Record" if "IS_PLAIN" in entry.flags else "Struct"
         return f"class {entry.name}({base}):\n" + "\n".join(fields)

@@ -18,7 +18,7 @@ def emit(library: Library) -> str:
     lines = [
         f"/* {HEADING} */",
         '#pragma GCC diagnostic ignored "-Wdeprecated-declarations"',
-        '#include "cuda/bindings/_support/tables.h"',
+        '#include "cuda/bindings/_support/marshalling/tables.h"',
         *(
             f'#include "{header}"'
             for header in [*annotations.headers, *annotations.graphics_headers]

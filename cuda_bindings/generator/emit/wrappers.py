@@ -93,7 +93,7 @@ def module_text(library: Library, summary: str, definitions: str) -> str:
 """{summary}"""
 {STANDARD_TYPES}
 from cuda.bindings cimport cy{name} as cy
-from cuda.bindings._support.marshal cimport *
+from cuda.bindings._support.marshalling.marshal cimport *
 
 cdef extern from "cuda/bindings/_{name}_types.h":
     const TypeSpec SPECS[]

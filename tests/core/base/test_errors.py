@@ -2,7 +2,8 @@ import pickle
 
 import pytest
 
-from cuda.bindings import driver, nvrtc
+from cuda.bindings import Error, driver, nvjitlink, nvrtc
+from cuda.bindings.checked import nvrtc as checked_nvrtc
 from cuda.core import CUDAError, CUDAOutOfMemoryError, CUDAWarning, Device, NVRTCError
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import add_explanation
@@ -19,6 +20,22 @@ def test_handle_return_unpacks():
     assert handle_return((Status.CUDA_SUCCESS, 1, 2)) == (1, 2)
     with pytest.raises(RuntimeError, match="status first"):
         handle_return((0, 1))
+
+
+def test_every_librarys_error_is_of_one_family():
+    program = call(nvrtc.nvrtcCreateProgram, b"nonsense", b"a.cu", 0, [], [])
+    linker = nvjitlink.create(1, ["-arch=sm_80"])
+    for attempt, function in (
+        (lambda: call(nvrtc.nvrtcCompileProgram, program, 0, []), "nvrtcCompileProgram"),
+        (lambda: checked_nvrtc.nvrtcCompileProgram(program, 0, []), "nvrtcCompileProgram"),
+        (lambda: nvjitlink.get_linked_cubin_size(linker), "nvJitLinkGetLinkedCubinSize"),
+    ):
+        with pytest.raises(Error) as caught:
+            attempt()
+        error = pickle.loads(pickle.dumps(caught.value))
+        assert error.status == caught.value.status != 0 and error.function == function
+    call(nvrtc.nvrtcDestroyProgram, program)
+    nvjitlink.destroy(linker)
 
 
 def test_handle_return_adds_the_compilers_log():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cuda.bindings import nvjitlink, nvrtc
-from cuda.bindings._support import loader
+from cuda.bindings._support.loading import loader
 from cuda.core import NVRTCError, Program
 from cuda.core._compiler import toolkit
 from support.programs import (

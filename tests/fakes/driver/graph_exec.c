@@ -21,8 +21,13 @@ void finish_graph_launches(void) {
     for (; delayed_count; delayed_count--) delayed[delayed_count - 1].fn(delayed[delayed_count - 1].userData);
 }
 
+static int delays_all;
+
+/* From now on, a host function runs only at the next synchronisation. */
+CONTROL void fake_delay_host_functions(void) { LOCKED; delays_all = 1; }
+
 int delay_host_call(Stream *stream, CUhostFn function, void *data) {
-    if (!stream->has_upload || !running_count || delayed_count == 64) return 0;
+    if (!(delays_all || (stream->has_upload && running_count)) || delayed_count == 64) return 0;
     delayed[delayed_count++] = (CUDA_HOST_NODE_PARAMS){function, data};
     return 1;
 }

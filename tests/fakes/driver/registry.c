@@ -76,7 +76,7 @@ static int frees_memory(const char *name) {
 
 __thread int in_host_function;
 static int (*holds_gil)(void);
-static long all_calls, releasing_calls, calls_until_failure;
+static long all_calls, calls_after_fork, calls_until_failure;
 static CUresult lasting_failure, counted_failure;
 
 CUresult begin_call(const char *function, int needs_init) {
@@ -86,7 +86,7 @@ CUresult begin_call(const char *function, int needs_init) {
     f->failure = CUDA_SUCCESS;
     TRY(failure);
     int inherited = initialized_in && initialized_in != process;
-    if (inherited) releasing_calls += releases(f->name);
+    calls_after_fork += inherited;
     if (!is_local(f->name)) {
         all_calls++;
         if (holds_gil && holds_gil()) f->called_with_gil = 1;
@@ -95,7 +95,8 @@ CUresult begin_call(const char *function, int needs_init) {
         if (frees_memory(f->name)) TRY(refuse_unsafe_call());
         if (calls_until_failure && !releases(f->name) && !--calls_until_failure) return counted_failure;
     }
-    return needs_init && initialized_in != process ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
+    /* Like the driver, this does not notice in every call that it was inherited by a fork. */
+    return needs_init && !initialized_in ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
 }
 
 CONTROL void fake_watch_gil(int (*check)(void)) { LOCKED; holds_gil = check; }
@@ -108,7 +109,7 @@ CONTROL const char *fake_called_with_gil(void) {
 }
 
 CONTROL long fake_all_calls(void) { LOCKED; return all_calls; }
-CONTROL long fake_releases_after_fork(void) { LOCKED; return releasing_calls; }
+CONTROL long fake_calls_after_fork(void) { LOCKED; return calls_after_fork; }
 CONTROL void fake_fail_always(int status) { LOCKED; lasting_failure = status; }
 
 /* Counts only calls that release nothing. Returns whether the previous such failure was never reached. */

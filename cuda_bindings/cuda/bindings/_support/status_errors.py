@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from cuda.bindings import Error
 from cuda.bindings._support.errors import NotSupportedError
 
 TYPE_CHECKING = False  # the typing module is slow to import
@@ -15,14 +16,15 @@ class CompilerLog(Exception):
     """What the library wrote. It is the error's cause, as programs match the error's own text."""
 
 
-class StatusError(Exception):
+class StatusError(Error):
     """`status` is the library's result, `function` the C function, `log` a compiler's messages."""
 
     # The names, in the module, of its status enum and of the function that describes a status.
     _statuses: ClassVar[str]
     _describer: ClassVar[str]
     _subclasses: ClassVar[dict[int, type[StatusError]]] = {}
-    function = ""
+    status: int
+    function: str = ""
     log = ""
 
     def __init__(self, status: int) -> None:

@@ -4,6 +4,6 @@ A function returns None, its one output, or a tuple of its outputs, and raises C
 but success.
 """
 
-from cuda.bindings._support.checking import CudaError
+from cuda.bindings._support.raising.checking import CudaError
 
 __all__ = ["CudaError"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._base.errors import ensure_initialized
+from cuda.core._base.errors import ensure_initialized, is_forked_child
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def _call(function: DriverFunction, /, *args: Any, **kwargs: Any) -> Any:
     A failure raises CUDAError. The driver is started only if the function turns out to need it.
     """
     result = function(*args, **kwargs)
-    if result[0] is driver.CUresult.CUDA_ERROR_NOT_INITIALIZED:
+    if result[0] is driver.CUresult.CUDA_ERROR_NOT_INITIALIZED and not is_forked_child():
         ensure_initialized()
         result = function(*args, **kwargs)
     if result[0]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.bindings._support.checking import HARDWARE_FAULTS, KERNEL_FAULTS
-from cuda.core._base.errors import is_in_host_function, was_forked
+from cuda.bindings._support.for_core import advice_for
+from cuda.core._base.errors import is_in_host_function
 from cuda.core._base.exceptions import CUDAError, CUDAOutOfMemoryError, NVRTCError
 
 TYPE_CHECKING = False
@@ -14,26 +14,14 @@ if TYPE_CHECKING:
 
 # The driver and the runtime give these statuses the same numbers.
 _OUT_OF_MEMORY = 2
-_NOT_INITIALIZED = 3
 _NOT_PERMITTED = 800
 
-_UNUSABLE = "The context can no longer be used: restart the process."
+# Where cuda.core has a remedy of its own.
 _ADVICE = {
-    _OUT_OF_MEMORY: "The context is still usable: free some memory and try again.",
-    34: "This libcuda is the toolkit's link stub: take its folder off the library path.",
-    100: "Check that a GPU is attached and that CUDA_VISIBLE_DEVICES does not hide it.",
     201: "Make a context current in this thread first, with Device().set_current().",
     209: "Compile for this GPU's architecture, Device().arch.",
-    222: "The PTX is newer than the driver: compile to cubin, or update the driver.",
     709: "The context was destroyed: call Device().set_current() and create the object again.",
-    **dict.fromkeys(KERNEL_FAULTS, f"A kernel failed, perhaps an earlier one. {_UNUSABLE}"),
-    **dict.fromkeys(HARDWARE_FAULTS, _UNUSABLE),
 }
-
-FORK_ADVICE = (
-    "This process was forked after CUDA had been initialised, so it cannot use CUDA: "
-    "start workers with the 'spawn' or 'forkserver' method of multiprocessing."
-)
 
 
 def _text(result: tuple[object, bytes | None], fallback: str) -> str:
@@ -42,7 +30,7 @@ def _text(result: tuple[object, bytes | None], fallback: str) -> str:
 
 def _error(status: IntEnum, name: str, description: str, function: str | None) -> CUDAError:
     message = f"{name}: {description} (in {function})." if function else f"{name}: {description}."
-    advice = FORK_ADVICE if status == _NOT_INITIALIZED and was_forked() else _ADVICE.get(status)
+    advice = _ADVICE.get(status) or advice_for(status, function)
     if status == _NOT_PERMITTED and is_in_host_function():
         advice = "A host function must not call CUDA: hand the work to another thread."
     kind = CUDAOutOfMemoryError if status == _OUT_OF_MEMORY else CUDAError

@@ -10,6 +10,7 @@ from cuda.core._base.vectorcall cimport Py_IsFinalizing
 
 import _warnings
 import sys
+from os import register_at_fork
 
 from cuda.core._base.exceptions import CUDAWarning
 
@@ -30,18 +31,30 @@ cdef extern from "<pthread.h>":
 
 
 cdef bint initialized = False
-cdef bint forked = False
 cdef bint inherited = False
+cdef object for_core = None
 cdef long host_functions = 0  # in all threads; cheaper to read than the count of this one
 
 
 cdef void note_fork() noexcept nogil:
-    global forked, inherited
-    forked = True
-    inherited = initialized
+    global inherited
+    inherited |= initialized
+
+
+def _before_fork():
+    """An import in the child could wait for the lock of a thread that the child lacks."""
+    global for_core
+    from cuda.bindings._support import for_core
+
+
+def _after_fork():
+    """For a driver that another library initialised. `note_fork` runs sooner, before any destructor."""
+    global inherited
+    inherited |= <bint>for_core.driver_is_inherited()
 
 
 pthread_atfork(NULL, NULL, note_fork)
+register_at_fork(before=_before_fork, after_in_child=_after_fork)
 
 
 cdef object make_error(cydriver.CUresult status, const char* call):
@@ -118,13 +131,8 @@ def ensure_initialized():
 
 
 def is_forked_child():
-    """True in a child forked after cuda.core had initialised the driver."""
+    """True in a child forked after the driver had been initialised."""
     return inherited
-
-
-def was_forked():
-    """True in any forked child, whoever initialised the driver."""
-    return forked
 
 
 def is_in_host_function():

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from cuda.bindings import Error
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from enum import IntEnum
 
 
-class CUDAError(Exception):
+class CUDAError(Error):
     """A call to the CUDA driver, or to another CUDA library, failed.
 
     `status` is the library's result, such as `CUresult.CUDA_ERROR_OUT_OF_MEMORY`, and `function`

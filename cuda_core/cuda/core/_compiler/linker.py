@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from _thread import RLock
 
-from cuda.bindings._support.loader import FunctionNotFoundError, LibraryNotFoundError
+from cuda.bindings._support.for_core import FunctionNotFoundError, LibraryNotFoundError
 from cuda.core._base.enums import CompilerBackendType
 from cuda.core._base.options import options_or_default
 from cuda.core._compiler.kernel_table import KernelTable

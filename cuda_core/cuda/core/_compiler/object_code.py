@@ -270,7 +270,7 @@ class ObjectCode:
 
     def _image(self) -> bytes:
         """The bytes, checked and made fit for CUDA's parsers."""
-        from cuda.bindings._support import extents
+        from cuda.bindings._support.for_core import extents
         from cuda.core._formats import cubin, notes
 
         content, what = self._read(), self._description()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from cuda.bindings._support import loader
+from cuda.bindings._support.for_core import loader
 from cuda.core._utils.cuda_utils import checked_call
 
 # For CUDA 12, each of NVIDIA's wheels has its own folder beside the compiler's.

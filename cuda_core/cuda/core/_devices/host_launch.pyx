@@ -1,22 +1,18 @@
 """Running a function on the host in the order of a stream."""
 
-import atexit
 import sys
 
 cimport cython
 from cpython.buffer cimport PyObject_CheckBuffer
-from cpython.exc cimport PyErr_CheckSignals
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from cpython.number cimport PyNumber_Index
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy
-from posix.unistd cimport usleep
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check, count_host_function, inherited_by_fork
-from cuda.core._base.lifetime.gate cimport add_to_counter, read_counter
+from cuda.core._base.errors cimport check, count_host_function
 from cuda.core._base.lifetime.keep_alive cimport (
     Kept,
     is_capturing,
@@ -28,7 +24,7 @@ from cuda.core._base.lifetime.keep_alive cimport (
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
 from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_stream
 
-from cuda.bindings._support.marshal import expect_callbacks
+from cuda.bindings._support.for_core import callbacks, expect_callbacks
 
 ctypedef void (*HostFunction)(void*) noexcept nogil
 
@@ -37,6 +33,7 @@ cdef struct Call:
     HostFunction function
     void* data
     Kept* kept
+    int batch
 
 
 cdef struct Copy:
@@ -45,12 +42,17 @@ cdef struct Copy:
     size_t size
 
 
-cdef enum:
-    EXIT_PATIENCE_MS = 2000
+# The bindings wait at exit for the host functions that these count, and then keep the rest out.
+cdef bint (*begin_callback)() noexcept nogil
+cdef void (*end_callback)() noexcept nogil
+cdef int (*count_queued)() noexcept nogil
+cdef void (*count_finished)(int batch) noexcept nogil
 
-cdef long queued = 0
-cdef long running = 0
-cdef long exiting = 0
+cdef uintptr_t[4] guard = callbacks.guard_functions()
+begin_callback = <bint (*)() noexcept nogil><void*>guard[0]
+end_callback = <void (*)() noexcept nogil><void*>guard[1]
+count_queued = <int (*)() noexcept nogil><void*>guard[2]
+count_finished = <void (*)(int) noexcept nogil><void*>guard[3]
 
 
 cdef void copy_on_host(void* data) noexcept nogil:
@@ -67,10 +69,7 @@ cdef void host_callback(void* function) noexcept with gil:
 
 
 cdef bint begin_call() noexcept nogil:
-    # Asking for the GIL during shutdown would end or hang the driver's thread.
-    add_to_counter(&running, 1)
-    if read_counter(&exiting) or Py_IsFinalizing():
-        add_to_counter(&running, -1)
+    if not begin_callback():
         return False
     count_host_function(1)
     return True
@@ -78,7 +77,7 @@ cdef bint begin_call() noexcept nogil:
 
 cdef void end_call() noexcept nogil:
     count_host_function(-1)
-    add_to_counter(&running, -1)
+    end_callback()
 
 
 cdef void call_python(void* function) noexcept nogil:
@@ -93,40 +92,8 @@ cdef void call_once(void* data) noexcept nogil:
         call.function(call.data)
         release_soon(call.kept)
         end_call()
+    count_finished(call.batch)
     free(call)
-    add_to_counter(&queued, -1)
-
-
-cdef int finish_callbacks(int patience_ms) except -1:
-    """Let running callbacks end, and give queued ones a moment: they may never start."""
-    while not inherited_by_fork() and (
-        read_counter(&running) or (read_counter(&queued) and patience_ms > 0)
-    ):
-        with nogil:
-            usleep(1000)
-        patience_ms -= patience_ms > 0
-        PyErr_CheckSignals()
-    return 0
-
-
-@cython.final
-@cython.internal
-cdef class ExitHandler:
-    """atexit drops its handlers once all have run, so the later ones can still queue callbacks."""
-
-    cdef bint has_run
-
-    def __call__(self):
-        finish_callbacks(EXIT_PATIENCE_MS)
-        self.has_run = True
-
-    def __del__(self):
-        if self.has_run:
-            add_to_counter(&exiting, 1)
-            finish_callbacks(0)
-
-
-atexit.register(ExitHandler())
 
 
 def python_callable_at(uintptr_t function, uintptr_t data):
@@ -147,8 +114,10 @@ cdef class HostCallback:
     cdef readonly uintptr_t data
     cdef tuple owners
 
-    def __cinit__(self, fn, user_data=None):
+    def __cinit__(self, fn, user_data=None, *, bint is_counted=False):
         expect_callbacks()
+        if not is_counted:
+            callbacks.expect_uncounted()
         # Another thread may be halfway through importing ctypes.
         if not isinstance(fn, getattr(sys.modules.get("_ctypes"), "CFuncPtr", ())):
             if not callable(fn):
@@ -194,16 +163,16 @@ cdef int launch_once(Stream stream, HostCallback callback) except -1:
     cdef Kept* kept = keep(callback)
     cdef Call* call = <Call*>malloc(sizeof(Call))
     cdef cydriver.CUresult status = cydriver.CUDA_ERROR_UNKNOWN
-    add_to_counter(&queued, 1)
+    cdef int batch = count_queued()
     try:
         if call == NULL:
             raise MemoryError()
-        call[0] = Call(<HostFunction><void*>callback.function, <void*>callback.data, kept)
+        call[0] = Call(<HostFunction><void*>callback.function, <void*>callback.data, kept, batch)
         with nogil:
             status = cydriver.cuLaunchHostFunc(stream._pointer, <cydriver.CUhostFn>call_once, call)
     finally:
         if status != cydriver.CUDA_SUCCESS:
-            add_to_counter(&queued, -1)
+            count_finished(batch)
             release_soon(kept)
             free(call)
     return check(status, "cuLaunchHostFunc")
@@ -214,10 +183,12 @@ def host_launch(stream, fn, *, user_data=None):
 
     `fn` is a callable without arguments, or a ctypes function of one `void *`. The latter gets
     `user_data`: an address, or a pointer to a copy of a bytes-like object. It must not call CUDA.
-    An exception goes to `sys.unraisablehook`.
+    An exception goes to `sys.unraisablehook`. Python's exit waits for `fn`.
     """
+    if Py_IsFinalizing():
+        raise RuntimeError("Python is shutting down, so a host function could never run")
     cdef Stream target = as_stream(stream)
-    cdef HostCallback callback = HostCallback(fn, user_data)
+    cdef HostCallback callback = HostCallback(fn, user_data, is_counted=True)
     cdef cydriver.CUhostFn function = <cydriver.CUhostFn><void*>callback.function
     release_finished()
     hold_stream(target)
@@ -225,6 +196,7 @@ def host_launch(stream, fn, *, user_data=None):
         if not is_capturing(target._pointer):
             launch_once(target, callback)
             return
+        callbacks.expect_uncounted()
         keep_with_capture(callback, target._pointer)
         with nogil:
             check(

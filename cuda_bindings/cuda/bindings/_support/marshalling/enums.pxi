@@ -2,41 +2,8 @@
 
 cdef extern from *:
     """
-    /* Python does not specialise `CUresult.CUDA_SUCCESS`, so the members last asked for are remembered.
-     * Unlike other attributes they cannot be reassigned. The table owns its references, and needs the GIL. */
-    typedef struct { PyObject *name, *member; } RecentMember;
-    static RecentMember recent_members[1024];
-
-    static __attribute__((noinline)) PyObject *find_attribute(PyObject *cls, PyObject *name, RecentMember *recent) {
-        PyObject *found = PyType_Type.tp_getattro(cls, name);
-    #ifndef Py_GIL_DISABLED
-        int is_literal = PyUnicode_Check(name) && PyUnicode_CHECK_INTERNED(name);
-        if (found && Py_IS_TYPE(found, (PyTypeObject *)cls) && is_literal) {
-            PyObject *members = PyDict_GetItemString(((PyTypeObject *)cls)->tp_dict, "_member_map_");
-            if (members && PyDict_GetItem(members, name) == found) {
-                RecentMember previous = *recent;
-                *recent = (RecentMember){Py_NewRef(name), Py_NewRef(found)};
-                Py_XDECREF(previous.name);
-                Py_XDECREF(previous.member);
-            }
-        }
-    #endif
-        return found;
-    }
-
-    static PyObject *enum_attribute(PyObject *cls, PyObject *name) {
-        RecentMember *recent = &recent_members[((uintptr_t)name ^ (uintptr_t)cls) / 16 % 1024];
-        if (recent->name == name && Py_IS_TYPE(recent->member, (PyTypeObject *)cls)) return Py_NewRef(recent->member);
-        return find_attribute(cls, name, recent);
-    }
-
-    static void set_slots(PyObject *metaclass, void *call) {
-        ((PyTypeObject *)metaclass)->tp_call = (ternaryfunc)call;
-        ((PyTypeObject *)metaclass)->tp_getattro = enum_attribute;
-    }
     #define new_integer(cls, args) PyLong_Type.tp_new((PyTypeObject *)(cls), args, NULL)
     """
-    void set_slots(metaclass, void* call)
     object new_integer(cls, tuple args)
     int set_attributes "PyObject_GenericSetDict"(instance, dict attributes, void* unused) except -1
 
@@ -57,15 +24,6 @@ cdef class EnumCodec(Codec):
         return 0
 
 
-cdef call_enum(cls, tuple args, PyObject* keywords):
-    """`CUresult(600)` without the Python code of the standard library's metaclass."""
-    if len(args) == 1 and keywords == NULL and PyLong_Check(args[0]):
-        member = (<dict?>cls._value2member_map_).get(args[0])
-        if member is not None:
-            return member
-    return super(type(cls), cls).__call__(*args, **(<dict>keywords if keywords else {}))
-
-
 cdef load_value(const ItemSpec* member, const TypeSpec* spec):
     return <object>member.value if spec.flags & IS_SIGNED else <object><unsigned long long>member.value
 
@@ -76,9 +34,8 @@ cdef dict empty_enum = None  # the dictionary of one that the standard library m
 
 cdef int load_enum_base() except -1:
     global enum_base, empty_enum
-    from cuda.bindings._support.enums import CudaEnum, CudaEnumType, Empty
+    from cuda.bindings._support.marshalling.enums import CudaEnum, Empty
 
-    set_slots(CudaEnumType, <void*>call_enum)
     with cython.critical_section(CudaEnum):
         if empty_enum is None:
             enum_base, empty_enum = CudaEnum, dict(vars(Empty))

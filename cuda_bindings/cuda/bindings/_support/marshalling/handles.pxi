@@ -157,18 +157,24 @@ def expect_callbacks():
     has_callbacks = True
 
 
+cdef bint is_exit_guarded = False
+
+
 cdef size_t to_callback(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
-    global has_callbacks
+    global has_callbacks, is_exit_guarded
     cdef size_t address = ctypes_function(value, where) if callable(value) else handle_value(value, spec, where)
-    if address:
-        has_callbacks = True
+    if address and not is_exit_guarded:
+        from cuda.bindings._support.threads.callbacks import expect_uncounted
+
+        expect_uncounted()
+        has_callbacks = is_exit_guarded = True
     return address
 
 
 cdef size_t ctypes_function(value, const char* where) except? UNUSUAL:
     import ctypes
 
-    from cuda.bindings._support.callbacks import lasting_address
+    from cuda.bindings._support.threads.callbacks import lasting_address
 
     if not isinstance(value, ctypes._CFuncPtr):
         raise wrong_type(value, "a C function's address or a ctypes function", where)

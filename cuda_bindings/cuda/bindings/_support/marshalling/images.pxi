@@ -22,7 +22,7 @@ cdef bint is_bitcode(Span* span) noexcept:
 
 cdef bint check_extents(Span* span, const char* where) except -1:
     """False if the image is of no format that states any."""
-    from cuda.bindings._support.extents import damage
+    from cuda.bindings._support.marshalling.extents import damage
 
     fault = damage(PyMemoryView_FromMemory(span.data, span.size, PyBUF_READ))
     if fault:

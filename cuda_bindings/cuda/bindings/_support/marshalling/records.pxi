@@ -112,7 +112,7 @@ cdef layout_of(const TypeSpec* specs, const TypeSpec* spec):
 
 
 cdef build_record_class(StructCodec codec, dict namespace):
-    from cuda.bindings._support import records
+    from cuda.bindings._support.marshalling import records
 
     numbers = {f.name for f in codec.fields if (<Field>f).spec.kind not in (KIND_STRUCT, KIND_ARRAY, KIND_TEXT)}
     return records.make_class(text_of(codec.spec.name), namespace, codec.spec.flags & IS_ARRAY_CLASS, numbers)
@@ -159,7 +159,7 @@ cdef load_sequence_field(Field field, char* slot, Block root):
     cdef Codec item = codec_of(field.parent.table, spec.element)
     if item.spec.kind == KIND_STRUCT:
         return structs_at(item, data, count, root)
-    from cuda.bindings._support import records
+    from cuda.bindings._support.marshalling import records
 
     return records.numbers_in(bytes_at(data, count * item.spec.size, root), layout_of(NULL, item.spec))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import nvvm
-from cuda.bindings._support import extents
+from cuda.bindings._support.for_core import extents
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import program_flags

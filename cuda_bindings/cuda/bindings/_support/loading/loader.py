@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from cuda.bindings._support import symbols
 from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError
-from cuda.bindings._support.libraries import (
+from cuda.bindings._support.loading import symbols
+from cuda.bindings._support.loading.libraries import (
     LIBRARIES,
     candidates,
     is_cut_off,
@@ -26,7 +26,6 @@ class Library:
         self.handle = handle
         self.path = path
         self.reason = reason
-        self.process = os.getpid()
 
     def symbol(self, name: str) -> int:
         return symbols.find_symbol(self.handle, name.encode())
@@ -61,11 +60,6 @@ def connect(name: str) -> tuple[int, int, int]:
             library.ask("cuDriverGetVersion")[1],
         )
     return library.handle, 0, 0
-
-
-def driver_is_inherited() -> bool:
-    """Whether this process was forked from the one that loaded the driver."""
-    return "driver" in _loaded and _loaded["driver"].process != os.getpid()
 
 
 def missing_function(name: str, function: str, needed: int, found: int) -> FunctionNotFoundError:

@@ -1,4 +1,4 @@
-cdef extern from "cuda/bindings/_support/symbols.h" nogil:
+cdef extern from "cuda/bindings/_support/loading/symbols.h" nogil:
     ctypedef struct Library:
         const char* name
         void* handle
@@ -13,7 +13,9 @@ cdef extern from "cuda/bindings/_support/symbols.h" nogil:
         int version
         int per_thread_version
         const char* older_symbol
+        bint refused_after_fork
         void* address
+        Symbol* next
 
     void* load_pointer(void** slot)
     void store_pointer(void** slot, void* value)

@@ -3,7 +3,7 @@
 cimport cython
 from cpython.object cimport PyObject
 
-cdef extern from "cuda/bindings/_support/tables.h" nogil:
+cdef extern from "cuda/bindings/_support/marshalling/tables.h" nogil:
     ctypedef enum Kind:
         KIND_CONSTANT, KIND_ALIAS, KIND_INTEGER, KIND_FLAG, KIND_FLOAT, KIND_ENUM, KIND_HANDLE
         KIND_NUMBER_HANDLE, KIND_CALLBACK, KIND_STRUCT, KIND_ADDRESS, KIND_STRING, KIND_BYTES, KIND_TEXT
@@ -39,7 +39,7 @@ cdef extern from "cuda/bindings/_support/tables.h" nogil:
         const char* base
         const BufferSpec* buffers
 
-cdef extern from "cuda/bindings/_support/symbols.h" nogil:
+cdef extern from "cuda/bindings/_support/loading/symbols.h" nogil:
     void* load_pointer(void** slot)
 
 cdef extern from *:

@@ -1,13 +1,9 @@
 """The base class of every generated enum."""
 
-from enum import EnumType, IntEnum
+from enum import IntEnum
 
 
-class CudaEnumType(EnumType):
-    """The converters give it slots that find members without running Python code."""
-
-
-class CudaEnum(IntEnum, metaclass=CudaEnumType):
+class CudaEnum(IntEnum):
     def __str__(self) -> str:
         return repr(self)
 

@@ -6,8 +6,8 @@ import ctypes
 import os
 from typing import TypedDict
 
-from cuda.bindings._support import loader
-from cuda.bindings._support.libraries import LIBRARIES
+from cuda.bindings._support.loading import loader
+from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR, __version__
 from cuda.bindings.checked import CudaError, driver
 

@@ -1,26 +1,40 @@
 """Keeps ctypes callbacks alive, and keeps CUDA's threads out of Python once it shuts down."""
 
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uintptr_t
+from posix.unistd cimport usleep
+
+from cuda.bindings cimport cydriver
 
 import atexit
 import itertools
 import os
-import time
+import sys
+
+from cuda.bindings._support.loading.symbols import driver_is_running
+from cuda.bindings._support.raising.advice import FATAL
+
+include "exit_guard.pxi"
 
 cdef extern from *:
     """
-    #include <stdatomic.h>
+    #include <stdio.h>
     /* Every CUDA callback takes a few integers or pointers, so one signature forwards them all. */
     #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e
     typedef uintptr_t (*Callback)(WORDS);
     enum { GATES = 1000 };
     static void *targets[GATES];
-    static atomic_int running, closed;
+    static atomic_flag has_reported = ATOMIC_FLAG_INIT;
 
     static __attribute__((noinline)) uintptr_t pass_gate(WORDS, int gate) {
-        running++;
-        uintptr_t result = closed ? 0 : ((Callback)targets[gate])(a, b, c, d, e);
-        running--;
+        if (!begin_callback()) {
+            if (!atomic_flag_test_and_set(&has_reported))
+                fputs("CUDA: a callback was not run, because Python had shut down.\\n", stderr);
+            return 0;
+        }
+        uintptr_t result = ((Callback)targets[gate])(a, b, c, d, e);
+        end_callback();
         return result;
     }
 
@@ -38,8 +52,6 @@ cdef extern from *:
         GATES
     void* targets[]
     void* gates[]
-    int running
-    int closed
 
 # A captured graph may run a callback at any later time, so there is no moment at which to let go.
 cdef dict kept = {}
@@ -60,28 +72,3 @@ cdef uintptr_t gated(function, uintptr_t address) except? 1:
         return address
     targets[<int>gate] = <void*>address
     return <uintptr_t>gates[<int>gate]
-
-
-class _Closer:
-    """atexit drops its handlers after the last has run, so other handlers can still wait for callbacks."""
-
-    is_exiting = False
-
-    def __call__(self):
-        self.is_exiting = True
-
-    def __del__(self):
-        global closed
-        if self.is_exiting:
-            closed = True
-            while running > 0:
-                time.sleep(0.001)
-
-
-def _forget_other_threads():
-    global running
-    running = 0
-
-
-atexit.register(_Closer())
-os.register_at_fork(after_in_child=_forget_other_threads)

@@ -11,8 +11,8 @@ from posix.unistd cimport getpid
 
 import os
 
-include "live_handles.pxi"
-include "own_threads.pxi"
+include "../threads/live_handles.pxi"
+include "../threads/own_threads.pxi"
 
 cdef extern from "<link.h>" nogil:
     struct link_map:
@@ -37,6 +37,8 @@ ctypedef int (*GetInteger)(int*) noexcept nogil
 
 cdef enum:
     PER_THREAD_LOOKUP = 2  # CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+
+include "forks.pxi"
 
 cdef int per_thread_setting = -1
 
@@ -77,7 +79,7 @@ cdef void* look_up(Symbol* symbol) noexcept nogil:
 
 
 cdef int connect(Library* library) except -1:
-    from cuda.bindings._support import loader
+    from cuda.bindings._support.loading import loader
 
     handle, lookup, version = loader.connect(library.name.decode())
     library.lookup, library.version = <void*><uintptr_t>lookup, version
@@ -92,7 +94,7 @@ cdef void* connect_and_look_up(Symbol* symbol) except NULL with gil:
     with nogil:
         address = look_up(symbol)
     if not address:
-        from cuda.bindings._support import loader
+        from cuda.bindings._support.loading import loader
 
         raise loader.missing_function(
             symbol.library.name.decode(), symbol.name.decode(), version_needed(symbol), symbol.library.version
@@ -102,11 +104,13 @@ cdef void* connect_and_look_up(Symbol* symbol) except NULL with gil:
 
 cdef void* resolve(Symbol* symbol) noexcept nogil:
     """Cython takes the GIL on leaving any function that may use it, so this one must not."""
+    if is_inherited and symbol.refused_after_fork:
+        return <void*>refuse
     cdef void* address = look_up(symbol) if load_pointer(&symbol.library.handle) else NULL
     if not address and has_interpreter():
         address = (<void* (*)(Symbol*) noexcept nogil><void*>connect_and_look_up)(symbol)
     if address:
-        store_pointer(&symbol.address, address)
+        publish(symbol, address)
     return address
 
 
@@ -163,6 +167,7 @@ cdef void after_fork_in_child() noexcept nogil:
     reset_live_lock()
     forget_handles_of_other_threads()
     locale_savers = worker_count = 0
+    refuse_inherited_driver()
 
 
 pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)

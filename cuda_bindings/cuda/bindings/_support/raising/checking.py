@@ -8,23 +8,20 @@ from enum import IntEnum
 from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
-from cuda.bindings._support import loader
-
-# The driver and the runtime give these statuses the same numbers.
-_OUT_OF_MEMORY = 2
-_NOT_INITIALIZED = 3
-KERNEL_FAULTS = frozenset({226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721})
-HARDWARE_FAULTS = frozenset({214, 220, 810, 911})
-_FATAL = KERNEL_FAULTS | HARDWARE_FAULTS
+from cuda.bindings import Error
+from cuda.bindings._support.raising.advice import advice_for
 
 
-class CudaError(RuntimeError):
+class CudaError(Error, RuntimeError):
     """A CUDA call returned a status other than success.
 
     `function` is the call's name, `status` its enum member, and `detail` CUDA's description or log.
     """
 
     __module__ = "cuda.bindings.checked"
+
+    status: IntEnum
+    function: str
 
     def __init__(self, function: str, status: IntEnum, detail: str = "") -> None:
         super().__init__(function, status, detail)
@@ -78,15 +75,4 @@ def _detail(
     if describe is None:
         return ""
     description = (describe(status)[1] or b"").decode(errors="replace")
-    return ". ".join(filter(None, [description, _advice(status)]))
-
-
-def _advice(status: int) -> str:
-    if status == _NOT_INITIALIZED and loader.driver_is_inherited():
-        return (
-            "A process that was forked after CUDA had been initialised cannot use it: "
-            "start workers with the 'spawn' or 'forkserver' method of multiprocessing."
-        )
-    if status == _OUT_OF_MEMORY:
-        return "The context is still usable: free some memory and try again."
-    return "The context can no longer be used: restart the process." if status in _FATAL else ""
+    return ". ".join(filter(None, [description, advice_for(status, function.__name__)]))

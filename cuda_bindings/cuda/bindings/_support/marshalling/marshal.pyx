@@ -14,21 +14,23 @@ from libc.stdint cimport (
 )
 from libc.string cimport memchr, memcmp, memcpy, memmove, memset, strstr
 
-from cuda.bindings._support.symbols cimport HANDLE_DEAD, HANDLE_REENTERED, lock_handle, store_pointer, unlock_handle
+from cuda.bindings._support.loading.symbols cimport (
+    HANDLE_DEAD, HANDLE_REENTERED, lock_handle, store_pointer, unlock_handle,
+)
 
-include "marshalling/numbers.pxi"
-include "marshalling/memory.pxi"
-include "marshalling/classes.pxi"
-include "marshalling/table.pxi"
-include "marshalling/enums.pxi"
-include "marshalling/handles.pxi"
-include "marshalling/buffers.pxi"
-include "marshalling/strings.pxi"
-include "marshalling/images.pxi"
-include "marshalling/lists.pxi"
-include "marshalling/structs.pxi"
-include "marshalling/pointer_fields.pxi"
-include "marshalling/struct_checks.pxi"
-include "marshalling/records.pxi"
-include "marshalling/kernel_params.pxi"
-include "marshalling/variants.pxi"
+include "numbers.pxi"
+include "memory.pxi"
+include "classes.pxi"
+include "table.pxi"
+include "enums.pxi"
+include "handles.pxi"
+include "buffers.pxi"
+include "strings.pxi"
+include "images.pxi"
+include "lists.pxi"
+include "structs.pxi"
+include "pointer_fields.pxi"
+include "struct_checks.pxi"
+include "records.pxi"
+include "kernel_params.pxi"
+include "variants.pxi"

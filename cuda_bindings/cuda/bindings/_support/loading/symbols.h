@@ -8,7 +8,7 @@ typedef struct {
     int version;
 } Library;
 
-typedef struct {
+typedef struct Symbol {
     Library *library;
     const char *name; /* what the driver is asked for, and what errors say */
     const char *symbol;
@@ -16,7 +16,9 @@ typedef struct {
     int version; /* the first driver that has this signature */
     int per_thread_version;
     const char *older_symbol; /* for a library that lacks `symbol` */
+    int refused_after_fork;
     void *address;
+    struct Symbol *next; /* in the list of those that a fork must refuse */
 } Symbol;
 
 /* Threads may race to resolve one symbol; they all store the same address. */

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 
-from cuda.bindings._support import marshal
+from cuda.bindings._support.marshalling import marshal
 
 TYPE_CHECKING = False  # the typing module is slow to import
 if TYPE_CHECKING:
@@ -181,9 +181,6 @@ def make_class(name: str, namespace: dict[str, Any], is_array: bool, numbers: se
     for key, field in list(namespace.items()):
         if not key.startswith("_"):
             namespace[key] = Column(field, key in numbers) if is_array else field
-            # NVIDIA's releases have had both spellings.
-            for spelling in (key.replace("ind_ex", "index"), key.replace("index", "ind_ex")):
-                namespace[spelling] = namespace[key]
     return type(name, (RecordArray if is_array else Record,), namespace)
 
 

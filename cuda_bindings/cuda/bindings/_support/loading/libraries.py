@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from cuda.bindings._support import symbols
+from cuda.bindings._support.loading import symbols
 from cuda.bindings._version import CUDA_MAJOR
 
 TYPE_CHECKING = False  # the typing module is slow to import

@@ -1,3 +1,0 @@
-from _ctypes import CFuncPtr
-
-def lasting_address(function: CFuncPtr) -> int: ...

@@ -1,0 +1,1 @@
+"""Finds the CUDA libraries, and the functions in them."""

@@ -1,0 +1,1 @@
+"""Converts between Python objects and C values, and checks them."""

@@ -1,0 +1,1 @@
+"""Turns failed statuses into exceptions."""

@@ -1,0 +1,1 @@
+"""Calls that cross threads: callbacks from CUDA, and handles that threads share."""

@@ -1,1 +1,0 @@
-from cuda.bindings.driver import *  # noqa: F403

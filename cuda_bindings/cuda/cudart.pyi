@@ -1,1 +1,0 @@
-from cuda.bindings.runtime import *  # noqa: F403

@@ -1,1 +1,0 @@
-from cuda.bindings.nvrtc import *  # noqa: F403
