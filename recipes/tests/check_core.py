@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import sys
 import sysconfig
+from pathlib import Path
 
 import cuda.core
 from cuda.core import Linker, LinkerOptions, Program, ProgramOptions
@@ -14,6 +15,7 @@ extern "C" __global__ void twice(__half *x) { x[threadIdx.x] += x[threadIdx.x]; 
 """
 
 assert cuda.core.__version__ == sys.argv[1], cuda.core.__version__
+assert Path(cuda.core.__file__).with_name("py.typed").exists()
 for module in pkgutil.walk_packages(cuda.core.__path__, "cuda.core."):
     importlib.import_module(module.name)
 if sysconfig.get_config_var("Py_GIL_DISABLED"):

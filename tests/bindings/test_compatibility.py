@@ -1,13 +1,14 @@
 """Old spellings, private names that clients use, utils, and the runtime without a driver."""
 
 import importlib.util
+import inspect
 import subprocess
 import sys
 
 import pytest
 
 import cuda
-from cuda.bindings import driver, runtime, utils
+from cuda.bindings import driver, nvml, runtime, utils
 
 
 @pytest.mark.parametrize(
@@ -21,6 +22,14 @@ def test_only_cuda_12_has_the_old_spellings_which_warn_and_work(old, new):
     code += "assert old.sizeof is new.sizeof is sizeof and dir(old) == dir(new)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert f"<string>:1: DeprecationWarning: cuda.{old} is deprecated" in done.stderr
+
+
+def test_names_and_values_follow_the_headers():
+    assert not [name for name in dir(nvml.CoolerInfo_v1) if "ind_ex" in name]
+    assert list(inspect.signature(nvml.device_get_handle_by_index_v2).parameters) == ["index"]
+    assert max(nvml.FieldId) == nvml.FieldId.MAX
+    if driver.CUDA_VERSION // 10 == 1209:
+        assert driver.RESOURCE_ABI_EXTERNAL_BYTES == 48
 
 
 def test_cuda_is_a_namespace_package():

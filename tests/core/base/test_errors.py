@@ -144,8 +144,10 @@ def test_importing_is_lazy():
         "import sys\n"
         "before = set(sys.modules)\n"
         "from cuda.core import Device, Event, Kernel, LaunchConfig, Stream, StreamOptions, launch\n"
+        "from cuda.core import Buffer, ObjectCode, Program, ProgramOptions\n"
         "LaunchConfig(grid=1, block=1), StreamOptions()\n"
-        "print({'numpy', 'ctypes', 'dataclasses', 'typing', 're'} & (set(sys.modules) - before))\n"
+        "slow = {'numpy', 'ctypes', 'dataclasses', 'enum', 'typing', 're', 'cuda.bindings.driver'}\n"
+        "print(slow & (set(sys.modules) - before))\n"
         "print('libcuda' in open('/proc/self/maps').read())"
     )
     assert result.stdout.split() == ["set()", "False"], result.stderr

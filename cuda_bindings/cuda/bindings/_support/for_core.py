@@ -3,30 +3,26 @@
 from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError
 from cuda.bindings._support.loading import loader
 from cuda.bindings._support.loading.symbols import driver_is_inherited
-from cuda.bindings._support.marshalling import extents
-from cuda.bindings._support.marshalling.marshal import expect_callbacks
-from cuda.bindings._support.raising.advice import advice_for
 
-__all__ = [
-    "FunctionNotFoundError",
-    "LibraryNotFoundError",
-    "advice_for",
-    "callbacks",
-    "driver_is_inherited",
-    "expect_callbacks",
-    "extents",
-    "loader",
-]
+__all__ = ["FunctionNotFoundError", "LibraryNotFoundError", "driver_is_inherited", "loader"]
 
+# Loaded on first use, to keep the import of cuda.core short.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from cuda.bindings._support.threads import callbacks
+    from cuda.bindings._support.marshalling import extents as extents
+    from cuda.bindings._support.marshalling.marshal import expect_callbacks as expect_callbacks
+    from cuda.bindings._support.raising.advice import advice_for as advice_for
+    from cuda.bindings._support.threads import callbacks as callbacks
 else:
+    _HOMES = {
+        "advice_for": "raising.advice",
+        "callbacks": "threads",
+        "expect_callbacks": "marshalling.marshal",
+        "extents": "marshalling",
+    }
 
     def __getattr__(name: str) -> object:
-        # On first use, because it registers a handler for the exit.
-        if name != "callbacks":
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from cuda.bindings._support.threads import callbacks
-
-        return callbacks
+        home = __import__(f"{__package__}.{_HOMES[name]}", fromlist=[name])
+        return globals().setdefault(name, getattr(home, name))

@@ -1,9 +1,9 @@
-"""Calls to the driver and NVRTC from Python, and checks that the driver is new enough."""
+"""Calls to the driver and NVRTC from Python, and checks that the driver is new enough.
+
+`driver` is imported on first use: it is slow to import, and a program that only compiles needs none.
+"""
 
 from __future__ import annotations
-
-from cuda.bindings import driver
-from cuda.core._base.errors import ensure_initialized, is_forked_child
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
         TypeVarTuple,
         overload,
     )
+
+    from cuda.bindings import driver
 
     P = ParamSpec("P")
     First = TypeVar("First")
@@ -53,14 +55,27 @@ if TYPE_CHECKING:
         ) -> tuple[First, Second, *Rest]: ...
 
 
+_NOT_INITIALIZED = 3
+
+
+def _starts_driver(status: IntEnum) -> bool:
+    if status != _NOT_INITIALIZED or type(status).__name__ != "CUresult":
+        return False
+    from cuda.core._base.errors import ensure_initialized, is_forked_child
+
+    if is_forked_child():
+        return False
+    ensure_initialized()
+    return True
+
+
 def _call(function: DriverFunction, /, *args: Any, **kwargs: Any) -> Any:
     """Return the outputs of a driver or NVRTC function: None, one value or a tuple.
 
     A failure raises CUDAError. The driver is started only if the function turns out to need it.
     """
     result = function(*args, **kwargs)
-    if result[0] is driver.CUresult.CUDA_ERROR_NOT_INITIALIZED and not is_forked_child():
-        ensure_initialized()
+    if result[0] and _starts_driver(result[0]):
         result = function(*args, **kwargs)
     if result[0]:
         from cuda.core._base.error_messages import error_for
@@ -75,6 +90,8 @@ call: _Call = _call
 
 def as_in_cuda_13(function: Function, suffix: str = "_v2") -> Function:
     """CUDA 12 keeps an older form under the plain name, and CUDA 13's under `suffix`."""
+    from cuda.bindings import driver
+
     if driver.CUDA_VERSION >= 13000:
         return function
     revised: Function = getattr(driver, function.__name__ + suffix)
@@ -83,12 +100,16 @@ def as_in_cuda_13(function: Function, suffix: str = "_v2") -> Function:
 
 def supports(version: int) -> bool:
     """Whether both the toolkit of this build and the running driver are as new as `version`."""
+    from cuda.bindings import driver
+
     return version <= driver.CUDA_VERSION and version <= call(driver.cuDriverGetVersion)
 
 
 def require(version: int, feature: str) -> None:
     if supports(version):
         return
+    from cuda.bindings import driver
+
     if version > driver.CUDA_VERSION:
         culprit, found = "this package was built for", driver.CUDA_VERSION
     else:
@@ -98,4 +119,6 @@ def require(version: int, feature: str) -> None:
 
 
 def device_attribute(attribute: driver.CUdevice_attribute, device_id: int) -> int:
+    from cuda.bindings import driver
+
     return call(driver.cuDeviceGetAttribute, attribute, device_id)
