@@ -13,8 +13,10 @@ from pathlib import Path
 
 from cuda.bindings._support.marshalling import extents
 from cuda.core._compiler import text
-from cuda.core._compiler.cache import entry_format, includes
-from cuda.core._formats import mangling, ptx
+from cuda.core._compiler.cache import entry_format
+from cuda.core._compiler.headers import includes
+from cuda.core._compiler.signatures.outline import Outline
+from cuda.core._formats import declarations, mangling, notes, ptx
 
 # A quadratic parser's ratio is near 100.
 HIGHEST_RATIO = 25
@@ -64,8 +66,8 @@ def spellings(size: int) -> bytes:
 def search_headers(header: bytes) -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "h.h").write_bytes(header)
-        search = includes.Search([], [], strict=True)
-        list(search.headers(b'#include "h.h"', folder.encode(), []))
+        search = includes.Search([], [], reads_toolkit=False)
+        search.run(b'#include "h.h"', folder.encode(), [])
 
 
 def check_extents(image: bytes) -> None:
@@ -94,6 +96,32 @@ PARSERS: dict[str, tuple[Callable[[bytes], object], dict[str, Callable[[int], by
             "back references": repeated(b"S_", b"_Z1kPf"),
             "namespaces": repeated(b"1a", b"_ZN", b"Ev"),
             "deep nesting": repeated(b"P" * 60 + b"f", b"_Z1k"),
+        },
+    ),
+    "declared signature": (
+        lambda text: declarations.parameters_of(text.decode(), {}),
+        {"parameters": repeated(b"const float* x, ", end=b"int n")},
+    ),
+    "signature note": (
+        notes.read,
+        {
+            "notes": repeated(notes.MARKER + b'{"types": [], "kernels": {"k": ["k", []]}}\n'),
+            "types": repeated(
+                b'{"kind": "void", "name": "void"}, ',
+                notes.MARKER + b'{"types": [',
+                b'{"kind": "void", "name": "void"}], "kernels": {}}',
+            ),
+        },
+    ),
+    "source outline": (
+        Outline,
+        {
+            "kernels": repeated(b"__global__ void k(float* x, int n) { x[n] = 1; } // k\n"),
+            "structs": repeated(b"struct A { int a, b[2]; };\n", b"__global__ void k() {}"),
+            "open comments": repeated(b"/* ", b"__global__"),
+            "open brackets": repeated(b"(<[", b"__global__ void k(", b") {}"),
+            "open blocks": repeated(b"struct A {", b"__global__;"),
+            "directives": repeated(b"#if A /\n#", b"__global__"),
         },
     ),
     "extents": (

@@ -70,7 +70,8 @@ def _bindings_interface(
 def _is_installed(name: str) -> bool:
     path = PurePosixPath(name)
     is_interface = path.name.startswith("cy") and path.suffix in (".pxd", ".h")
-    return is_interface or path.suffix in (".py", ".pyi", ".typed")
+    is_for_nvrtc = name.startswith("cuda/core/_compiler/headers/standard/")
+    return is_interface or is_for_nvrtc or path.suffix in (".py", ".pyi", ".typed")
 
 
 def _link_headers(build_dir: Path, folders: Mapping[str, Path]) -> list[str]:

@@ -1,7 +1,7 @@
-"""Compile and launch a kernel, checking it against NumPy; or list the kernels of FILE.cu."""
+"""Compile and launch a kernel, checking it against NumPy; or list the kernels of a file."""
 
 import argparse
-import ctypes
+import dataclasses
 import io
 import re
 import statistics
@@ -13,12 +13,14 @@ import numpy as np
 
 import cuda.bindings
 import cuda.core
+from cuda.bindings.nvjitlink import nvJitLinkError
 from cuda.core import (
     CUDAError,
     Device,
     EventOptions,
     LaunchConfig,
     LegacyPinnedMemoryResource,
+    NVRTCError,
     ObjectCode,
     Program,
     ProgramOptions,
@@ -37,13 +39,14 @@ TIMED_LAUNCHES = 21
 ARCH_WITHOUT_GPU = "sm_80"
 
 
-def compile_source(source: str | bytes, name: str, arch: str, target: str) -> ObjectCode:
+def compile_source(source: str | Path, options: ProgramOptions, target: str) -> ObjectCode:
     start = time.perf_counter()
-    program = Program(source, "c++", ProgramOptions(name=name, arch=arch))
+    program = Program(source, options=options)
     code = program.compile(target, logs=sys.stderr)
     milliseconds = (time.perf_counter() - start) * 1000
     print(
-        f"Compiled {name} for {arch}: {len(code.code):,} bytes of {target}, {milliseconds:.0f} ms"
+        f"Compiled {options.name} for {options.arch} with {program.backend}: "
+        f"{len(code.code):,} bytes of {target}, {milliseconds:.0f} ms"
     )
     return code
 
@@ -86,35 +89,49 @@ def run_saxpy(device: Device, code: ObjectCode) -> bool:
     return not wrong
 
 
-def demangle(symbol: str) -> str:
-    """The C++ declaration behind a symbol, by the C++ runtime, which NumPy has loaded."""
-    if not symbol.startswith("_Z"):
-        return symbol
-    runtime = ctypes.CDLL("libstdc++.so.6")
-    function = runtime["__cxa_demangle"]
-    function.restype = ctypes.c_void_p
-    if not (address := function(symbol.encode(), None, None, None)):
-        return symbol
-    declaration = ctypes.string_at(address).decode()
-    runtime.free(ctypes.c_void_p(address))
-    return f"{declaration}  [{symbol}]"
+def compile_file(file: Path, options: ProgramOptions) -> ObjectCode:
+    """NVRTC is quicker, but only nvcc takes host code."""
+    try:
+        return compile_source(file, options, "ptx")
+    except NVRTCError as refusal:
+        print("NVRTC cannot compile it, so nvcc is tried.")
+        try:
+            return compile_source(file, dataclasses.replace(options, compiler="nvcc"), "ptx")
+        except RuntimeError as no_nvcc:
+            raise RuntimeError(f"{refusal}\n{no_nvcc}") from None
 
 
-def list_kernels(file: Path, arch: str) -> None:
-    ptx = compile_source(file.read_bytes(), str(file), arch, "ptx").code
-    assert isinstance(ptx, bytes)
-    symbols = re.findall(rb"^(?:\.\w+ +)*\.entry +([\w$]+)", ptx, re.MULTILINE)
-    if symbols:
-        print("Kernels:")
-    else:
+def list_kernels(file: Path, options: ProgramOptions) -> None:
+    is_ptx = file.suffix.lower() == ".ptx"
+    code = compile_source(file, options, "cubin") if is_ptx else compile_file(file, options)
+    if not code.kernel_names:
         print("It has no kernels. A kernel is __global__, and a template must be instantiated.")
-    for symbol in dict.fromkeys(symbols):
-        print(f"  {demangle(symbol.decode())}")
+        return
+    print("Kernels:")
+    signatures = code.signatures
+    for name in sorted(code.kernel_names):
+        print(f"  {signatures.get(name) or f'{name}: the file does not give its types'}")
+
+
+def arch_of_ptx(file: Path) -> str | None:
+    """PTX for a newer GPU cannot be assembled for an older one."""
+    text = file.read_bytes().replace(b"\0", b"")
+    target = re.search(rb"(?:^|[\r\n])[ \t]*\.target[ \t]+sm_((\d+)[af]?)", text)
+    return f"sm_{target[1].decode()}" if target and int(target[2]) >= 75 else None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE.cu", help="CUDA C++ source")
+    parser.add_argument(
+        "file", nargs="?", type=Path, metavar="FILE", help="CUDA C++, or PTX if *.ptx"
+    )
+    parser.add_argument(
+        "-D", dest="macros", action="append", metavar="NAME[=VALUE]", help="define a macro"
+    )
+    parser.add_argument(
+        "-I", dest="folders", action="append", metavar="FOLDER", help="seek headers there"
+    )
+    parser.add_argument("--std", help="the C++ standard, such as c++20")
     parser.add_argument("--arch", help=f"default: the GPU's, or {ARCH_WITHOUT_GPU} without one")
     arguments = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be in its encoding.
@@ -129,15 +146,24 @@ def main() -> int:
     arch = arguments.arch or (ARCH_WITHOUT_GPU if device is None else f"sm_{device.arch}")
 
     try:
-        if arguments.file:
-            list_kernels(arguments.file, arch)
+        if file := arguments.file:
+            if file.suffix.lower() == ".ptx":
+                arch = arguments.arch or arch_of_ptx(file) or arch
+            options = ProgramOptions(
+                name=str(file),
+                arch=arch,
+                define_macro=arguments.macros,
+                include_path=arguments.folders,
+                std=arguments.std,
+            )
+            list_kernels(file, options)
             return 0
-        code = compile_source(SAXPY, "saxpy.cu", arch, "cubin")
+        code = compile_source(SAXPY, ProgramOptions(name="saxpy.cu", arch=arch), "cubin")
         if device is None:
             print(f"Nothing was launched, because there is no usable GPU: {why_no_device}")
             return 0
         return 0 if run_saxpy(device, code) else 1
-    except (CUDAError, OSError, RuntimeError, ValueError) as error:
+    except (CUDAError, OSError, RuntimeError, ValueError, nvJitLinkError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1
 

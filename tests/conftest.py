@@ -1,4 +1,5 @@
 import functools
+import os
 import subprocess
 import sys
 
@@ -18,6 +19,20 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-gpu", action="store_true", help="fail `gpu` tests instead of skipping them"
     )
+
+
+@pytest.fixture(autouse=True)
+def own_program_cache(tmp_path_factory, monkeypatch):
+    """No test finds what another, or an earlier run, has compiled. Children inherit the folder."""
+    folder = tmp_path_factory.getbasetemp() / "program-caches" / os.urandom(8).hex()
+    monkeypatch.setenv("CUDA_PYTHON_CACHE_DIR", str(folder))
+    monkeypatch.delenv("CUDA_PYTHON_CACHE", raising=False)
+    return folder
+
+
+def pytest_configure(config):
+    """For what is compiled outside a test, as by a fixture of a wider scope."""
+    os.environ["CUDA_PYTHON_CACHE"] = "0"
 
 
 @functools.cache

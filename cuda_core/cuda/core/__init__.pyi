@@ -6,6 +6,7 @@ from cuda.core._base.exceptions import CUDAError as CUDAError
 from cuda.core._base.exceptions import CUDAOutOfMemoryError as CUDAOutOfMemoryError
 from cuda.core._base.exceptions import CUDAWarning as CUDAWarning
 from cuda.core._base.exceptions import NVRTCError as NVRTCError
+from cuda.core._compiler.exceptions import CompilerWarning as CompilerWarning
 from cuda.core._compiler.linker import Linker as Linker
 from cuda.core._compiler.object_code import ObjectCode as ObjectCode
 from cuda.core._compiler.options.linker_options import LinkerOptions as LinkerOptions

@@ -11,7 +11,6 @@ from cuda.core import (
     CUDAError,
     Linker,
     LinkerOptions,
-    NVRTCError,
     ObjectCode,
     Program,
     ProgramOptions,
@@ -146,23 +145,26 @@ def test_a_trace_is_written(tmp_path):
     assert b"traceEvents" in (tmp_path / "trace.json").read_bytes()
 
 
-def test_fields_that_are_assigned_later_take_effect(tmp_path):
-    for folder in "first", "second":
-        (tmp_path / folder).mkdir()
-        (tmp_path / folder / "h.h").write_text(f"#define scale {folder}\n")
-    options = ProgramOptions(name=tmp_path / "first/k.cu", arch="sm_80")
-    source = Program('#include "h.h"\n' + SCALE, "c++", options)
-    assert b".entry first" in source.compile("ptx").code
-    options.name = tmp_path / "second/k.cu"
-    assert b".entry second" in source.compile("ptx").code
-    options.define_macro = iter(["second=third"])
-    assert b".entry third" in source.compile("ptx", cache=InMemoryProgramCache()).code
+def test_a_program_takes_its_options_when_it_is_made():
+    options = ProgramOptions(arch="sm_80")
+    options.define_macro = iter(["scale=first"])
+    first = Program(SCALE, "c++", options)
+    options.define_macro[0] = "scale=second"
+    second = Program(SCALE, "c++", options)
+    options.arch = "nonsense"
+    assert [list(source.compile("ptx").signatures) for source in (first, second)] == [
+        ["first"],
+        ["second"],
+    ]
 
-    options, ptx = ProgramOptions(arch="sm_80"), compiled(target="ptx").code
-    source = Program(ptx, "ptx", options)
-    source.compile("cubin")
-    options.arch = "sm_90"
-    assert source.compile("cubin").code == program(ptx, "ptx", arch="sm_90").compile("cubin").code
+
+def test_object_code_takes_its_file_when_it_is_made(tmp_path):
+    (tmp_path / "k.cubin").write_bytes(compiled().code)
+    code = ObjectCode.from_cubin(tmp_path / "k.cubin")
+    (tmp_path / "k.cubin").unlink()
+    assert list(code.signatures) == ["scale"]
+    with pytest.raises(FileNotFoundError):
+        ObjectCode.from_cubin(tmp_path / "k.cubin")
 
 
 def test_a_binary_log_is_refused_before_the_compile():
@@ -177,20 +179,6 @@ def test_a_link_never_leaves_an_input_out():
         linker(ObjectCode.from_object(compiled(relocatable_device_code=True).code))
     with pytest.raises(ValueError, match="the ltoir is empty"):
         linker(ObjectCode.from_ltoir(b""))
-
-
-@pytest.mark.parametrize(
-    ("source", "options", "advice"),
-    [
-        (SCALE, {"arch": "90"}, "arch='90' is not one of this NVRTC's: .*sm_90"),
-        ("#include <stdint.h>", {}, "no host headers .* <cuda/std/cstdint>"),
-        ("#include <type_traits>", {}, "<cuda/std/type_traits>"),
-        ("#include <stdio.h>", {}, "printf and math need none"),
-    ],
-)
-def test_a_common_slip_gets_advice(source, options, advice):
-    with pytest.raises(NVRTCError, match=advice):
-        program(source, **options).compile("ptx")
 
 
 def test_an_option_of_another_compiler_is_never_dropped():

@@ -72,7 +72,7 @@ def test_links_that_are_dropped_or_fail():
 def test_cache_hits_and_misses(tmp_path):
     cache = FileStreamProgramCache(tmp_path)
     cache["damaged"] = b"code"
-    next(tmp_path.iterdir()).write_bytes(b"junk")
+    next(tmp_path.glob("*.cuprog")).write_bytes(b"junk")
 
     def cycle():
         Program(SCALE, "c++", OPTIONS).compile("cubin", cache=cache)

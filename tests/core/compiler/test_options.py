@@ -96,7 +96,11 @@ def flags(cls=ProgramOptions, **options):
 @pytest.mark.parametrize(
     ("cls", "table", "tested_elsewhere"),
     [
-        (ProgramOptions, NVRTC, {"use_bundled_headers", "extra_sources", "use_libdevice"}),
+        (
+            ProgramOptions,
+            NVRTC,
+            {"compiler", "use_bundled_headers", "extra_sources", "use_libdevice"},
+        ),
         (LinkerOptions, NVJITLINK, {"numba_debug"}),
     ],
 )
@@ -194,3 +198,30 @@ def test_bundled_headers_need_nvrtc_13_3(monkeypatch, tmp_path):
 def test_numba_debug_is_not_for_the_linker():
     with pytest.warns(DeprecationWarning, match="ProgramOptions"):
         assert flags(LinkerOptions, numba_debug=True) == []
+
+
+@pytest.mark.parametrize(
+    ("macros", "expected"),
+    [
+        ({"N": 16, "EPS": 1e-3, "ON": True, "BARE": None}, ["N=16", "EPS=0.001", "ON=1", "BARE"]),
+        ({"N": np.int64(4), "A": np.float32(0.5), "B": np.True_}, ["N=4", "A=0.5f", "B=1"]),
+        (("A=1", "B=2"), ["A=1", "B=2"]),
+        (("A", "B=2"), ["A=B=2"]),
+        (("A", 2.0), ["A=2.0"]),
+    ],
+)
+def test_macros_take_numbers(macros, expected):
+    assert flags(define_macro=macros) == [f"--define-macro={macro}" for macro in expected]
+
+
+@pytest.mark.parametrize(
+    ("macros", "message"),
+    [
+        ({"A": float("inf")}, "no literal for inf"),
+        ({"A": [1]}, "must be a str, int or float, not list"),
+        ({"A=1": 2}, "a name or a .name, value. pair"),
+    ],
+)
+def test_macros_that_are_refused(macros, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        flags(define_macro=macros)

@@ -3,13 +3,14 @@ import io
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
 
-from cuda.bindings import nvjitlink, nvrtc
+from cuda.bindings import nvjitlink
 from cuda.bindings._support.loading import loader
-from cuda.core import NVRTCError, Program
+from cuda.core import CompilerWarning, NVRTCError, Program
 from cuda.core._compiler import toolkit
 from support.programs import (
     FILL,
@@ -28,14 +29,6 @@ def test_each_target_gives_its_format():
     assert b".entry scale(" in compiled(target="ptx").code
     assert compiled(target="ltoir", link_time_optimization=True).code.startswith(b"\xedCN\x7f")
     assert (compiled().name, compiled().code_type) == ("default_program", "cubin")
-
-
-def test_a_cubin_knows_its_parameters_after_one_compile(monkeypatch):
-    calls = []
-    real = nvrtc.nvrtcCompileProgram
-    monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", lambda *a: calls.append(a) or real(*a))
-    assert types_of(program().compile("cubin"), "scale") == SCALE_PARAMETERS
-    assert len(calls) == 1
 
 
 def test_compiling_linking_and_printing_load_no_driver():
@@ -149,21 +142,34 @@ def test_unnamed_source_gets_a_file_for_the_debugger(tmp_path, monkeypatch):
     assert not Path(ptx.name).exists()
 
 
-@pytest.mark.skipif(toolkit.nvrtc_version() < (12, 8), reason="needs NVRTC 12.8")
-def test_precompiled_headers(tmp_path):
-    (tmp_path / "a.h").write_text("struct A {};")
-    text, pch, logs = '#include "a.h"\n' + SCALE, tmp_path / "a.pch", io.StringIO()
-    maker = program(text, include_path=tmp_path, create_pch=pch)
-    assert maker.pch_status is None
-    usual = nvrtc.nvrtcGetPCHHeapSize()[1]
-    nvrtc.nvrtcSetPCHHeapSize(4096)
-    try:
-        maker.compile("ptx")
-        assert maker.pch_status == "created"
-        program(text, include_path=tmp_path, use_pch=pch).compile("ptx", logs=logs)
-    finally:
-        nvrtc.nvrtcSetPCHHeapSize(usual)
-    assert "using precompiled header" in logs.getvalue()
+def test_a_path_gives_the_source_its_name_its_folder_and_its_type(tmp_path):
+    (tmp_path / "beside.h").write_text("#define scale renamed\n")
+    (tmp_path / "k.cu").write_text('#include "beside.h"\n' + SCALE)
+    source = Program(tmp_path / "k.cu", options={"arch": "sm_80"})
+    named = Program(tmp_path / "k.cu", options={"arch": "sm_80", "name": "mine"})
+    (tmp_path / "k.cu").unlink()
+    ptx = source.compile("ptx")
+    assert (ptx.name, list(ptx.signatures)) == (str(tmp_path / "k.cu"), ["renamed"])
+    assert list(named.compile("ptx").signatures) == ["renamed"]
+    (tmp_path / "k.PTX").write_bytes(ptx.code)
+    cubin = Program(tmp_path / "k.PTX", options={"arch": "sm_80"}).compile("cubin")
+    assert str(cubin.signatures["renamed"]) == "void renamed(float* x, float by, int n)"
+    with pytest.raises(FileNotFoundError):
+        Program(tmp_path / "k.cu", options={"arch": "sm_80"})
+
+
+def test_without_logs_a_warning_reaches_the_user_even_on_a_hit():
+    for _ in range(2):
+        with pytest.warns(CompilerWarning, match='(?s)"unused" was declared.*int unused') as caught:
+            program("__global__ void k() { int unused; }").compile("ptx")
+        assert (caught[0].filename, "Remark" in str(caught[0].message)) == (__file__, False)
+
+
+def test_only_warnings_about_the_users_files_are_passed_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(toolkit, "header_folders", lambda: [str(tmp_path)])
+    (tmp_path / "cuda_noisy.h").write_text("__global__ void k() { int unused; }")
+    with warnings.catch_warnings(action="error"):
+        program("#include <cuda_noisy.h>", ptxas_options="-v").compile("cubin")
 
 
 @pytest.mark.parametrize(
@@ -239,8 +245,8 @@ print(os.wait()[1], os.path.exists(ptx.name))
 def test_mistaken_arguments():
     with pytest.raises(RuntimeError, match="code_type='cuda'"):
         program(code_type="cuda")
-    with pytest.raises(TypeError, match=r"code must be str or bytes, not .*Path"):
-        program(Path("k.cu"))
+    with pytest.raises(TypeError, match="code must be str or bytes, not int"):
+        program(3)
     with pytest.raises(TypeError, match="options must be ProgramOptions"):
         Program(SCALE, "c++", "sm_80")
     with pytest.raises(TypeError, match="name_expressions"):
@@ -279,7 +285,7 @@ def test_nvvm_source_with_a_second_module():
     source = program(ir_calling("square"), "nvvm", extra_sources=[("callee", IR_CALLEE)])
     ptx = source.compile("ptx")
     assert b"mul.f32" in ptx.code
-    assert types_of(ptx, "apply") == "64-bit value, float"
+    assert types_of(ptx, "apply") == "64-bit integer, float"
     assert source.compile("ltoir").code.startswith(b"\xedCN\x7f")
 
 

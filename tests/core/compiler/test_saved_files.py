@@ -1,14 +1,13 @@
-"""Source and headers as editors save them: the same code, or a message that names the cause."""
+"""Source and headers as editors save them: the same code as from a clean file."""
 
 import warnings
 
 import pytest
 
-from cuda.core import NVRTCError
-from support.programs import SCALE, compiled, program
+from cuda.core import CUDAError, Linker, NVRTCError, ObjectCode
+from support.programs import IR_CALLEE, SCALE, compiled, program, without_note
 
 HEADER = "// caf\xe9\n#define other \\\n scale\n"
-USES_HEADER = '#include "h.h"\n' + SCALE.replace("scale", "other")
 HIDES_A_LINE = "// \u8868\n".encode("shift_jis")
 
 
@@ -30,8 +29,9 @@ def header(tmp_path, monkeypatch):
         "// caf\xe9\\\n continued\n" + SCALE,
         SCALE + "\0\0",
         SCALE + "\x1a",
+        HIDES_A_LINE + SCALE.encode(),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_source_compiles_the_same_however_it_was_saved(saved):
     assert program(saved).compile("ptx").code == compiled(target="ptx").code
@@ -43,19 +43,34 @@ def test_a_bom_makes_no_difference_behind_the_debuggers_line_directive():
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("code_type", ["c++", "ptx", "nvvm"])
-def test_wide_source_is_refused(encoding, code_type):
-    with pytest.raises(ValueError, match="UTF-16"):
-        program(SCALE.encode(encoding), code_type)
+def test_wide_source(encoding, code_type):
+    ptx = compiled(target="ptx").code.decode().rstrip("\0")
+    text = {"c++": f"// caf\xe9\n{SCALE}", "ptx": f"// caf\xe9\n{ptx}", "nvvm": IR_CALLEE}[
+        code_type
+    ]
+    target = "cubin" if code_type == "ptx" else "ptx"
+    saved = text.replace("\n", "\r\n").encode(encoding)
+    assert (
+        program(saved, code_type).compile(target, cache=False).code
+        == program(text, code_type).compile(target).code
+    )
+
+
+def test_wide_source_that_is_cut_off_is_refused():
+    with pytest.raises(ValueError, match="code is not text"):
+        program(SCALE.encode("utf-16")[:-1])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1", "utf-16"])
+def test_ptx_with_accents_links(encoding):
+    saved = ("// Gr\xf6\xdfe\n" + compiled(target="ptx").code.decode()).encode(encoding)
+    cubin = Linker(ObjectCode.from_ptx(saved), options={"arch": "sm_80"}).link("cubin")
+    assert str(cubin.signatures["scale"]) == "void scale(float* x, float by, int n)"
 
 
 def test_source_is_never_cut_at_a_nul():
     with pytest.raises(ValueError, match="NUL at byte 4"):
         program("// a\0\n" + SCALE)
-
-
-def test_a_comment_that_would_hide_the_next_line_is_refused():
-    with pytest.raises(ValueError, match=r"not UTF-8.* line 1"):
-        program(HIDES_A_LINE + SCALE.encode())
 
 
 @pytest.mark.parametrize(
@@ -72,48 +87,58 @@ def test_a_character_from_a_web_page_is_named(saved, cause):
         program(saved).compile("ptx")
 
 
-@pytest.mark.parametrize(
-    "saved",
-    [HEADER.replace("\n", "\r\n").encode(), HEADER.encode("latin-1"), HEADER[:-1].encode()],
-    ids=["CRLF", "Latin-1", "no last line end"],
-)
-def test_a_header_compiles_the_same_however_it_was_saved(header, saved):
-    header.write_bytes(saved)
-    with warnings.catch_warnings(action="error"):
-        assert program(USES_HEADER).compile("ptx").code == compiled(target="ptx").code
+SAVED_HEADERS = {
+    "CRLF": HEADER.replace("\n", "\r\n").encode(),
+    "CR": HEADER.replace("\n", "\r").encode(),
+    "CR CR LF": HEADER.replace("\n", "\r\r\n").encode(),
+    "Latin-1": HEADER.encode("latin-1"),
+    "Shift JIS": HIDES_A_LINE + b"#define other scale",
+    "BOM": HEADER.encode("utf-8-sig"),
+    "UTF-16": HEADER.encode("utf-16"),
+    "UTF-16 without a BOM": HEADER.encode("utf-16-be"),
+    "Ctrl-Z": HEADER.encode() + b"\x1a",
+    "no last line end": HEADER[:-1].encode(),
+}
 
 
+@pytest.mark.parametrize("saved", SAVED_HEADERS.values(), ids=SAVED_HEADERS)
 @pytest.mark.parametrize(
-    ("saved", "cause"),
+    ("source", "options"),
     [
-        (HEADER.encode("utf-8-sig"), "byte order mark"),
-        (HEADER.encode("utf-16"), "UTF-16"),
-        (HEADER.encode("utf-16-be"), "UTF-16"),
-        (HEADER.encode() + b"\x1a", "Ctrl-Z"),
-        (b"#define A\r#define B\r#error", "CR alone"),
+        ('#include "h.h"\n', {}),
+        ("#include <outer.h>\n", {"include_path": "sub"}),
+        ("", {"pre_include": "sub/outer.h"}),
+        ('#define NAME "h.h"\n#include NAME\n', {}),
     ],
-    ids=range(5),
+    ids=["quoted", "nested", "pre_include", "by a macro"],
 )
-def test_a_header_that_fails_is_named_with_the_cause(header, saved, cause):
-    header.write_text('#include "inner.h"')
-    header.with_name("inner.h").write_bytes(saved)
-    with pytest.raises(NVRTCError, match=rf"The header '.*inner\.h' .*{cause}"):
-        program(USES_HEADER + "B").compile("ptx")
-
-
-@pytest.mark.parametrize(
-    ("saved", "cause"),
-    [(HEADER.replace("\n", "\r").encode(), "CR alone"), (HIDES_A_LINE + b"#define A", "not UTF-8")],
-    ids=range(2),
-)
-def test_a_header_that_compiles_to_something_else_gives_a_warning(header, saved, cause):
+def test_a_header_compiles_the_same_however_it_was_saved(header, saved, source, options):
     header.write_bytes(saved)
-    for text, options in (USES_HEADER, {}), ("#include <h.h>", {"include_path": "."}):
-        with pytest.warns(RuntimeWarning, match=cause):
-            program(text, **options).compile("ptx")
-
-
-def test_a_header_that_an_if_keeps_out_is_no_fault(header):
-    header.write_bytes(HEADER.replace("\n", "\r\n").encode("utf-16"))
+    header.with_name("sub").mkdir()
+    (header.parent / "sub/outer.h").write_text('#include "../h.h"')
     with warnings.catch_warnings(action="error"):
-        assert b"scale" in program('#if 0\n#include "h.h"\n#endif\n' + SCALE).compile("ptx").code
+        code = program(source + SCALE.replace("scale", "other"), **options).compile("ptx")
+    assert list(code.signatures) == ["scale"]
+    assert without_note(code.code) == without_note(compiled(target="ptx").code)
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
+def test_cleaned_headers_keep_their_identity_and_their_lines(header, compiler):
+    for folder, value in ("a", 1), ("b", 2):
+        header.with_name(folder).mkdir()
+        (header.parent / folder / "outer.h").write_text('#include "config.h"')
+        config = f"#pragma once\nconstexpr int {folder} = {value};\n"
+        (header.parent / folder / "config.h").write_bytes(config.encode("utf-16"))
+    header.write_bytes("\n\noops".encode("utf-16"))
+    source = '#include "a/outer.h"\n#include "b/outer.h"\n#include "a/config.h"\n'
+    source += 'static_assert(a + b == 3, "");\n#include "h.h"\n'
+    with pytest.raises(CUDAError, match=r"h\.h\(3\): error") as caught:
+        program(source + ";", compiler=compiler).compile("ptx")
+    assert "config.h" not in str(caught.value) and "static_assert" not in str(caught.value)
+
+
+def test_a_file_that_an_if_keeps_out_need_not_be_text(header):
+    header.write_bytes(b"\xff\xfe\0\0\1")
+    header.with_name("marked.h").write_text("\ufeff")
+    source = '#if 0\n#include "h.h"\n#endif\n#include "marked.h"\n' + SCALE
+    assert list(program(source).compile("ptx").signatures) == ["scale"]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cuda.core._compiler.cache import includes
+from cuda.core._compiler.headers import includes
 from cuda.core._formats import mangling, notes, ptx
 from support.programs import compiled
 from support.seeded import seeded

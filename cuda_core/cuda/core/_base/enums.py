@@ -35,6 +35,7 @@ class CompilerBackendType(StrEnum):
     __module__ = "cuda.core.typing"
 
     NVRTC = "NVRTC"
+    NVCC = "nvcc"
     NVVM = "NVVM"
     NVJITLINK = "nvJitLink"
     DRIVER = "driver"

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._base.exceptions import CUDAError, NVRTCError
+from cuda.core._base.exceptions import CUDAError
 from cuda.core._compiler.text import c_string, decode
-from cuda.core._formats import mangling
+from cuda.core._formats import cubin, mangling
 from cuda.core._launch.kernel import Kernel
 
 TYPE_CHECKING = False
@@ -14,8 +14,41 @@ if TYPE_CHECKING:
 
     from cuda.core._compiler.object_code import ObjectCode
 
-# The constants of the compiler and of CCCL, of which each copy is as good as another.
-_CONSTANTS = ("$", "__", ".", "cuda::", "cub::", "thrust::", "cooperative_groups::", "nv::")
+_DEVICE_RUNTIME = b"__cudaCDP"
+# What the driver supplies when it loads code.
+_SUPPLIED = ("__", ".", "cuda", "vprintf", "vfprintf", "malloc", "free")
+
+
+def runnable_image(code: ObjectCode) -> bytes:
+    """The code's image, linked first if it launches kernels."""
+    image = code._image()
+    if _DEVICE_RUNTIME not in image or code.code_type == "fatbin" or cubin.is_linked(image):
+        return image
+    import re
+
+    from cuda.core._compiler.linker import Linker
+
+    if not cubin.is_cubin(image) and not re.search(rb"\.extern \.func[^;{]{0,200}__cudaCDP", image):
+        return image
+    special = re.search(rb"(?:-arch|\.target) (sm_\d+[af])\b", image)
+    linker = Linker(code, options={"arch": special and special[1].decode()})
+    try:
+        return linker.link("cubin")._image()
+    finally:
+        linker.close()
+
+
+def _refuse_unlinked(code: ObjectCode) -> None:
+    """The driver would load it, and fail at the launch with no word of the cause."""
+    image = code._read()
+    if cubin.is_cubin(image) and not cubin.is_linked(image):
+        lacking = [name for name in cubin.undefined(image) if not name.startswith(_SUPPLIED)]
+        if lacking:
+            raise ValueError(
+                f"{code._description()} has not been linked, and lacks "
+                f"{', '.join(map(mangling.cpp_name, lacking[:5]))}: give it to a Linker, "
+                "together with the code that defines what it lacks"
+            )
 
 
 def _not_found(name: str, symbols: Iterable[str]) -> CUDAError:
@@ -30,43 +63,6 @@ def _not_found(name: str, symbols: Iterable[str]) -> CUDAError:
         f"CUDA_ERROR_NOT_FOUND: there is no kernel {name!r} (found: {listing(symbols)}). {advice}",
         status=driver.CUresult.CUDA_ERROR_NOT_FOUND,
     )
-
-
-def _state(code: ObjectCode) -> set[str]:
-    names = map(mangling.cpp_name, code._table().variables)
-    return {name for name in names if not name.startswith(_CONSTANTS)}
-
-
-def _instance(code: ObjectCode, name: str, key: str) -> tuple[ObjectCode, str]:
-    assert code._instantiate is not None
-    with code._lock:
-        if key not in code._instances:
-            try:
-                other = code._instantiate(name)
-            except NVRTCError as error:
-                error.add_note(f"This happened in compiling {name!r}, which get_kernel was given.")
-                raise
-            symbol = decode(other.symbol_mapping[name])
-            earlier = [code, *(instance for instance, _ in code._instances.values() if instance)]
-            # It may be another spelling of what has been compiled, as through a typedef.
-            for candidate in earlier:
-                if symbol in candidate._table().symbols:
-                    other = candidate
-                    break
-            else:
-                _refuse_second_copies(name, _state(other) & set().union(*map(_state, earlier)))
-            # With itself in its table, the code would be unloaded only by the cycle collector.
-            code._instances[key] = None if other is code else other, symbol
-        home, symbol = code._instances[key]
-        return home or code, symbol
-
-
-def _refuse_second_copies(name: str, variables: set[str]) -> None:
-    if variables:
-        raise ValueError(
-            f"{name} was not compiled, and compiled apart it would have its own copy of "
-            f"{', '.join(sorted(variables))}: give {name!r} in compile's name_expressions"
-        )
 
 
 def _locate(code: ObjectCode, name: str) -> tuple[ObjectCode, str]:
@@ -85,8 +81,10 @@ def _locate(code: ObjectCode, name: str) -> tuple[ObjectCode, str]:
             return _locate(code, text)
     if (symbol := kernel_names.find(name, table.spellings)) is not None:
         return code, symbol
-    if "<" in name and code._instantiate is not None:
-        return _instance(code, name, key)
+    if "<" in name and code._origin is not None:
+        from cuda.core._compiler.instances import instance
+
+        return instance(code, name, key)
     return code, name
 
 
@@ -106,6 +104,8 @@ def _handle(code: ObjectCode, symbol: str) -> tuple[int, str]:
 
 def get_kernel(code: ObjectCode, name: str, declaration: object) -> Kernel:
     code._refuse_unloadable()
+    if code._library is None:
+        _refuse_unlinked(code)
     code, symbol = _locate(code, name)
     handle, symbol = _handle(code, symbol)
     kernel = Kernel._create(handle, code, symbol)

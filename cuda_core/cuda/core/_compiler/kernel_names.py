@@ -80,6 +80,12 @@ def _agree(known: CppType, declared: CppType) -> bool:
         return True
     if known.kind == "struct" and known.fields is None and declared.kind != "pointer":
         return True
+    if (known.kind, known.size, known.signed) == (
+        "integer",
+        8,
+        None,
+    ) and declared.kind == "pointer":
+        return True  # In PTX the two look alike.
     integers = ("integer", "enum", "bool")
     if known.kind in integers and declared.kind in integers:
         return None in (known.signed, declared.signed) or known.signed == declared.signed

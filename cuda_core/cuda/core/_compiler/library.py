@@ -95,7 +95,9 @@ class Library:
         if status == driver.CUresult.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
             add_explanation(error, explain_newer_ptx(self._image))
         elif status == driver.CUresult.CUDA_ERROR_INVALID_PTX:
-            add_explanation(error, _assembler_log(self._image), "\n")
+            add_explanation(error, log := _assembler_log(self._image), "\n")
+            if "Unresolved extern" in log:
+                add_explanation(error, "Link it with the code that defines that first.", "\n")
         raise error
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
+import re
 from _thread import RLock
 
 from cuda.bindings._support.for_core import FunctionNotFoundError, LibraryNotFoundError
 from cuda.core._base.enums import CompilerBackendType
 from cuda.core._base.options import options_or_default
+from cuda.core._compiler import toolkit
+from cuda.core._compiler.diagnostics import warn
 from cuda.core._compiler.kernel_table import KernelTable
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import option_kinds
@@ -27,6 +29,9 @@ if TYPE_CHECKING:
     from cuda.core._formats.signature import Signature
 
 _OLDEST_NVJITLINK = (12, 3)
+_LACKS_DEVICE_RUNTIME = re.compile(
+    r"(?:Undefined reference to|Unresolved extern function) '(?:__)?cuda[A-Z]"
+)
 
 
 def _why_not_nvjitlink() -> str | None:
@@ -49,7 +54,7 @@ def _open_link(options: LinkerOptions) -> NvJitLinkLink | DriverLink:
         return NvJitLinkLink(options)
     from cuda.core._compiler.backends.driver_link import DriverLink
 
-    warnings.warn(f"Using the driver's linker. {reason}", RuntimeWarning, stacklevel=3)
+    warn(f"Using the driver's linker. {reason}")
     return DriverLink(options)
 
 
@@ -86,6 +91,7 @@ class Linker:
     __slots__ = (
         "__weakref__",
         "_closed",
+        "_inputs",
         "_link",
         "_lock",
         "_name",
@@ -107,6 +113,8 @@ class Linker:
         self._closed = False
         self._lock = RLock()
         self._link = _open_link(settings)
+        self._inputs: tuple[LinkerOptions, tuple[ObjectCode, ...]] | None
+        self._inputs = option_kinds.copy_of(settings), object_codes
         self._symbols = {}
         for code in object_codes:
             self._link.add(code)
@@ -121,11 +129,26 @@ class Linker:
         with self._lock:
             if self._closed:
                 raise RuntimeError("Linker has been closed")
-            code = bytes(self._link.finish(target))
+            code = self._finish(target)
         signatures = _linked_signatures(code, target, self._signatures)
         return ObjectCode._with_signatures(
             code, target, self._name, self._symbols, signatures, self._parameter_lists
         )
+
+    def _finish(self, target: str) -> bytes:
+        """Adds the device runtime only if the link lacks it, which LTO IR does not show before."""
+        try:
+            return bytes(self._link.finish(target))
+        except Exception:
+            if self._inputs is None or not _LACKS_DEVICE_RUNTIME.search(self._link.error_log):
+                raise
+        (options, codes), self._inputs = self._inputs, None
+        runtime = ObjectCode.from_library(toolkit.find_device_runtime())
+        self._link.close()
+        self._link = type(self._link)(options)
+        for code in (*codes, runtime):
+            self._link.add(code)
+        return bytes(self._link.finish(target))
 
     def get_error_log(self) -> str:
         """Return the linker's errors so far. The log stays readable after `close`."""
@@ -138,7 +161,7 @@ class Linker:
     def close(self) -> None:
         """Free the linker's memory now. Code that was linked stays usable."""
         with self._lock:
-            self._closed = True
+            self._closed, self._inputs = True, None
             self._link.close()
 
     @staticmethod

@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 from _thread import RLock
 
-from cuda.core._compiler.text import c_path, c_string, clean_source, decode
+from cuda.core._compiler.text import c_path, c_string, clean_ptx, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Mapping
     from typing import Any, TypeAlias
 
     from cuda.bindings import driver
     from cuda.core._compiler.kernel_table import KernelTable
     from cuda.core._compiler.library import Library
+    from cuda.core._compiler.options.program_options import ProgramOptions
     from cuda.core._formats.cpp_types import CppType
     from cuda.core._formats.signature import Signature
     from cuda.core._launch.kernel import Kernel
@@ -32,7 +33,7 @@ class DescribedCode(bytes):
 
     parameter_lists: dict[str, str]
     symbols: dict[str, str]
-    note: str
+    record: dict[str, Any]
 
     def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
         return bytes, (bytes(self),)
@@ -74,13 +75,13 @@ class ObjectCode:
         "_code_type",
         "_content",
         "_instances",
-        "_instantiate",
         "_kernels",
         "_library",
         "_lock",
         "_name",
-        "_note",
+        "_origin",
         "_parameter_lists",
+        "_record",
         "_symbols",
     )
 
@@ -97,7 +98,7 @@ class ObjectCode:
         name: str,
         symbols: Symbols | None,
         parameter_lists: dict[str, str] | None,
-        note: bytes,
+        record: dict[str, Any],
     ) -> None:
         self._code = code
         self._content = code if isinstance(code, bytes) else None
@@ -105,10 +106,11 @@ class ObjectCode:
         self._name = name
         self._symbols = dict(symbols or {})
         self._parameter_lists = parameter_lists
-        self._note = note
+        # The "note" that the code has no room for; for caches, the "log" and the "files" read.
+        self._record = record
         self._kernels: KernelTable | None = None
-        # Compiles the same source with one name expression.
-        self._instantiate: Callable[[str], ObjectCode] | None = None
+        # The source, options and cache with which to compile more instances of its templates.
+        self._origin: tuple[bytes, ProgramOptions, Any] | None = None
         self._instances: dict[str, tuple[ObjectCode | None, str]] = {}
         self._library: Library | None = None
         self._lock = RLock()
@@ -120,17 +122,17 @@ class ObjectCode:
         name: str = "",
         symbols: Symbols | None = None,
         parameter_lists: dict[str, str] | None = None,
-        note: bytes = b"",
     ) -> ObjectCode:
         if not isinstance(name, str):
             name = "" if name is None else decode(c_path(name, "name"))
         if symbols is not None:
             _check_symbols(symbols)
+        record = {}
         if isinstance(module, DescribedCode) and parameter_lists is None:
-            parameter_lists, note = module.parameter_lists or None, module.note.encode()
+            parameter_lists, record = module.parameter_lists or None, dict(module.record)
         self = ObjectCode.__new__(ObjectCode)
         code = _bytes_or_path(module, code_type)
-        self._fill(code, code_type, name, symbols, parameter_lists, note)
+        self._fill(code, code_type, name, symbols, parameter_lists, record)
         self._read()
         return self
 
@@ -148,14 +150,16 @@ class ObjectCode:
 
         note = notes.write(signatures)
         untyped = {s: text for s, text in parameter_lists.items() if text and s not in signatures}
-        return ObjectCode._create(
+        self = ObjectCode._create(
             notes.attached(code, code_type, note),
             code_type,
             name,
             symbols,
             None if code_type == "ptx" else untyped or None,
-            note if code_type == "ltoir" else b"",
         )
+        if note and code_type == "ltoir":
+            self._record["note"] = note.decode()
+        return self
 
     # Pickles made with NVIDIA's package call this, and Numba's disk cache holds such pickles.
     _reduce_helper = _create
@@ -228,8 +232,18 @@ class ObjectCode:
         return self._loaded().hand_out()
 
     @property
+    def kernel_names(self) -> list[str]:
+        """The kernels' C++ names, which `get_kernel` takes. An overload's has its types too.
+
+        It needs no GPU, and so cannot list those in a compressed fatbin.
+        """
+        from cuda.core._compiler.kernel_names import labels
+
+        return list(labels(self._table().symbols))
+
+    @property
     def signatures(self) -> dict[str, Signature]:
-        """Each kernel's signature, by a name that `get_kernel` takes. It needs no GPU.
+        """Each kernel's signature, by its name in `kernel_names`. It needs no GPU.
 
         An `extern "C"` kernel that was compiled elsewhere has none, and is left out.
         """
@@ -286,7 +300,7 @@ class ObjectCode:
             # nvJitLink would find no fatbin in it, and link nothing without a word.
             raise ValueError(f"{what} is a cubin: use ObjectCode.from_cubin")
         if self._code_type == "ptx" and damage is None:
-            return clean_source(content, what) + b"\0"
+            return clean_ptx(content, what) + b"\0"
         return content
 
     def _refuse_unloadable(self) -> None:
@@ -296,13 +310,14 @@ class ObjectCode:
             )
 
     def _loaded(self) -> Library:
+        from cuda.core._compiler.kernel_lookup import runnable_image
         from cuda.core._compiler.library import Library
         from cuda.core._launch.kernel import remember_code
 
         self._refuse_unloadable()
         with self._lock:
             if self._library is None:
-                self._library = Library(self._image())
+                self._library = Library(runnable_image(self))
                 remember_code(self._library.handle, self)
             return self._library
 
@@ -312,9 +327,8 @@ class ObjectCode:
                 from cuda.core._compiler.kernel_table import KernelTable
 
                 image = self._image() if self._code_type == "ptx" else self._read()
-                self._kernels = KernelTable(
-                    image, self._code_type, self._note, self._parameter_lists
-                )
+                note = self._record.get("note", "").encode(errors="replace")
+                self._kernels = KernelTable(image, self._code_type, note, self._parameter_lists)
             return self._kernels
 
     def _signature_of(self, symbol: str) -> Signature | None:
@@ -323,9 +337,6 @@ class ObjectCode:
     def _parameter_types(self, symbol: str) -> tuple[CppType, ...] | None:
         """The signature's types, or else the little that PTX tells."""
         return self._table().types(symbol)
-
-    def _known_parameter_lists(self) -> dict[str, str]:
-        return self._table().parameter_lists
 
     def __getstate__(self) -> dict[str, Any]:
         path = self._code if isinstance(self._code, str) else None
@@ -338,7 +349,7 @@ class ObjectCode:
             "name": self._name,
             "symbol_mapping": self._symbols,
             "parameter_lists": self._parameter_lists,
-            "note": self._note,
+            "note": self._record.get("note", ""),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -351,7 +362,7 @@ class ObjectCode:
             state["name"],
             state["symbol_mapping"],
             state["parameter_lists"],
-            state.get("note", b""),
+            {"note": state["note"]} if state.get("note") else {},
         )
         self._content = state["code"]
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
+import os
 from _thread import RLock
-from functools import partial
 
+from cuda.core._base.flags import as_optional_flag
 from cuda.core._base.options import options_or_default
 from cuda.core._compiler.options import option_kinds, program_flags
 from cuda.core._compiler.options.program_options import ProgramOptions
-from cuda.core._compiler.text import c_string
+from cuda.core._compiler.text import c_string, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,17 +25,43 @@ if TYPE_CHECKING:
         PCHStatusType,
         SourceCodeType,
     )
+    from cuda.core._compiler.backends.nvcc_compiler import NvccCompiler
     from cuda.core._compiler.backends.nvrtc_compiler import NvrtcCompiler
     from cuda.core._compiler.backends.nvvm_compiler import NvvmCompiler
     from cuda.core._compiler.backends.ptx_compiler import PtxCompiler
     from cuda.core._compiler.object_code import ObjectCode
     from cuda.core.utils import ProgramCacheResource
 
-    Compiler: TypeAlias = NvrtcCompiler | NvvmCompiler | PtxCompiler
+    Compiler: TypeAlias = NvrtcCompiler | NvccCompiler | NvvmCompiler | PtxCompiler
+
+_CPP_BACKENDS = ("NVRTC", "nvcc")
+_LANGUAGES = {".ptx": "ptx", ".ll": "nvvm", ".bc": "nvvm"}
 
 
-def compiler_for(code: object, code_type: object, options: ProgramOptions) -> Compiler:
-    language = str(code_type).lower()
+def compiler_for(code: object, code_type: object, given: object) -> tuple[Compiler, ProgramOptions]:
+    """The compiler has its own copy of the options, and of a file's content."""
+    options = program_flags.copy_of(options_or_default(ProgramOptions, given))
+    language = "c++" if code_type is None else str(code_type).lower()
+    if isinstance(code, os.PathLike):
+        path = os.path.abspath(os.fsdecode(code))
+        with open(path, "rb") as file:
+            code = file.read()
+        if code_type is None:
+            language = _LANGUAGES.get(os.path.splitext(path)[1].lower(), language)
+        home = os.path.abspath(os.path.dirname(program_flags.name_of(options)))
+        if options.name == program_flags.DEFAULT_NAME:
+            options.name = path
+        elif language == "c++" and not options.no_source_include and home != os.path.dirname(path):
+            others = map(decode, program_flags.paths(options, "include_path"))
+            options.include_path = [os.path.dirname(path), *others]
+    return _backend(code, language, options), options
+
+
+def _backend(code: object, language: str, options: ProgramOptions) -> Compiler:
+    if language == "c++" and program_flags.uses_nvcc(options):
+        from cuda.core._compiler.backends.nvcc_compiler import NvccCompiler
+
+        return NvccCompiler(code, options)
     if language == "c++":
         from cuda.core._compiler.backends.nvrtc_compiler import NvrtcCompiler
 
@@ -47,7 +74,7 @@ def compiler_for(code: object, code_type: object, options: ProgramOptions) -> Co
         from cuda.core._compiler.backends.ptx_compiler import PtxCompiler
 
         return PtxCompiler(code, options)
-    raise RuntimeError(f"Unsupported code_type={code_type!r}: use 'c++', 'ptx' or 'nvvm'")
+    raise RuntimeError(f"Unsupported code_type={language!r}: use 'c++', 'ptx' or 'nvvm'")
 
 
 def checked_target(compiler: Compiler, target_type: object) -> str:
@@ -63,33 +90,29 @@ def checked_expressions(compiler: Compiler, name_expressions: object) -> list[st
     given = [] if name_expressions is None else option_kinds.items(name_expressions)
     for expression in given:
         c_string(expression, "each of name_expressions")
-    if given and compiler.backend != "NVRTC":
+    if given and compiler.backend not in _CPP_BACKENDS:
         raise ValueError("name_expressions are for C++ source only")
     return [name if isinstance(name, str) else bytes(name) for name in given]
 
 
-def _instance(
-    source: bytes, options: ProgramOptions, target: str, cache: Any, expression: str
-) -> ObjectCode:
-    return Program(source, "c++", options).compile(target, [expression], cache=cache)
-
-
 class Program:
-    """Source code to compile. `code_type` is "c++", "ptx" or "nvvm".
+    """Source code to compile: text, or the `pathlib.Path` of a file, which is read at once.
 
+    `code_type` is "c++", "ptx" or "nvvm". It defaults to what a path's suffix says, or else "c++".
+    The program keeps a copy of `options`, so later changes to them do not affect it.
     With `arch` in the options, compiling needs neither a GPU nor a driver.
     """
 
-    __slots__ = ("__weakref__", "_closed", "_compiler", "_lock", "_options")
+    __slots__ = ("__weakref__", "_closed", "_compiler", "_last_hit", "_lock", "_options")
 
     def __init__(
         self,
-        code: str | bytes | bytearray,
-        code_type: SourceCodeType | str,
+        code: str | bytes | bytearray | os.PathLike[str],
+        code_type: SourceCodeType | str | None = None,
         options: ProgramOptions | dict[str, Any] | None = None,
     ) -> None:
-        self._options = options_or_default(ProgramOptions, options)
-        self._compiler = compiler_for(code, code_type, self._options)
+        self._compiler, self._options = compiler_for(code, code_type, options)
+        self._last_hit: tuple[str, list[str | bytes]] | None = None
         self._closed = False
         self._lock = RLock()
 
@@ -99,13 +122,15 @@ class Program:
         name_expressions: str | Iterable[str | bytes] = (),
         logs: SupportsWrite[str] | None = None,
         *,
-        cache: ProgramCacheResource | None = None,
+        cache: ProgramCacheResource | bool | None = None,
     ) -> ObjectCode:
         """Compile to "cubin", "ptx" or "ltoir".
 
         `name_expressions` are C++ names such as "scale<float>", which `get_kernel` then finds.
-        The compiler's warnings are written to `logs`. With a `cache`, an earlier result for the
-        same source, headers, options and compiler is returned without compiling.
+        The compiler's log is written to `logs`; without them, its warnings are a `CompilerWarning`.
+
+        An earlier result for the same source, headers, options and compiler comes from the user's
+        disk cache, or from `cache` if that is a `ProgramCacheResource`. `cache=False` always compiles.
         """
         compiler = self._compiler
         target = checked_target(compiler, target_type)
@@ -117,19 +142,48 @@ class Program:
         with self._lock:
             if self._closed:
                 raise RuntimeError("Program has been closed")
-            compiler.log = ""
-            if cache is None:
-                code = compiler.compile(target, expressions)
-            else:
-                from cuda.core._compiler.cache.compiling import compile_through
-
-                code = compile_through(cache, compiler, self._options, target, expressions)
+            code = self._compile(target, expressions, cache)
             log = compiler.log
-        if compiler.backend == "NVRTC" and target != "ltoir":
-            options = program_flags.copy_of(self._options)
-            code._instantiate = partial(_instance, compiler.source, options, target, cache)
-        if logs is not None and log:
+        if compiler.backend in _CPP_BACKENDS and target != "ltoir":
+            code._origin = compiler.source, self._options, cache
+        if log and logs is not None:
             logs.write(log)
+        elif log:
+            from cuda.core._compiler import diagnostics
+
+            diagnostics.warn_of(log, self._toolkit_folders())
+        return code
+
+    def _toolkit_folders(self) -> tuple[str, ...]:
+        folders = getattr(self._compiler, "toolkit_folders", list)()
+        return tuple(f"{decode(folder)}/" for folder in folders)
+
+    def _default_cache(self, *, is_asked_for: bool) -> ProgramCacheResource | None:
+        from cuda.core._compiler.cache import default
+
+        is_declined = as_optional_flag(self._options.no_cache, "no_cache")
+        if not is_asked_for and (is_declined or default.is_switched_off()):
+            return None
+        # Such code names a file that will be gone.
+        return None if getattr(self._compiler, "copies_source", False) else default.default_cache()
+
+    def _compile(self, target: str, expressions: list[str | bytes], cache: Any) -> ObjectCode:
+        compiler = self._compiler
+        compiler.log, self._last_hit = "", None
+        if hasattr(compiler, "forget_headers"):
+            compiler.forget_headers()
+        if is_default := cache is None or cache is True:
+            cache = self._default_cache(is_asked_for=cache is True)
+        if cache is None or cache is False:
+            return compiler.compile(target, expressions)
+
+        from cuda.core._compiler.cache.compiling import compile_through
+
+        code, was_hit = compile_through(
+            cache, compiler, self._options, target, expressions, is_default=is_default
+        )
+        if was_hit:
+            self._last_hit = target, expressions
         return code
 
     def close(self) -> None:
@@ -152,8 +206,14 @@ class Program:
 
     @property
     def handle(self) -> Any:
-        """The backend's handle, null once closed. A second `compile` may replace it."""
+        """The backend's handle, null once closed. A second `compile` may replace it.
+
+        Once it has been asked for, the program no longer uses a cache.
+        """
         with self._lock:
+            if self._last_hit is not None and not self._closed:
+                # The caller will want the compiler's outputs, which a hit has not made.
+                self._compile(*self._last_hit, cache=False)
             return self._compiler.null_handle() if self._closed else self._compiler.handle()
 
     @property
@@ -162,6 +222,8 @@ class Program:
         from cuda.core._base.enums import PCHStatusType
 
         status = self._compiler.pch_status
+        if self._last_hit is not None and self._options.pch:
+            status = "not_attempted"
         return None if status is None else PCHStatusType(status)
 
     def __reduce__(self) -> NoReturn:

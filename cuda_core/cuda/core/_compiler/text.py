@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cuda.core._compiler import encodings
+_DOS_END_OF_FILE = b"\x1a"
 
 
 def _encode(value: object, what: str) -> bytes:
@@ -20,14 +20,9 @@ def _encode(value: object, what: str) -> bytes:
 
 def c_string(value: object, what: str) -> bytes:
     """`value` as bytes without trailing NULs. An inner NUL would cut it short, so is refused."""
-    data = _encode(value, what)
-    text = data.rstrip(b"\0")
-    if text.startswith(encodings.WIDE_BOMS):
-        raise ValueError(f"{what} is UTF-16 or UTF-32 text, which has NULs: save it as UTF-8")
+    text = _encode(value, what).rstrip(b"\0")
     if (position := text.find(0)) >= 0:
-        raise ValueError(
-            f"{what} has a NUL at byte {position}. If it was saved as UTF-16, save it as UTF-8."
-        )
+        raise ValueError(f"{what} has a NUL at byte {position}")
     return text
 
 
@@ -36,14 +31,43 @@ def c_path(value: object, what: str) -> bytes:
     return c_string(os.fsencode(value) if isinstance(value, os.PathLike) else value, what)
 
 
+def _decoded(value: object, what: str) -> object:
+    if not isinstance(value, (bytes, bytearray, memoryview)):
+        return value
+    from json import detect_encoding
+
+    try:
+        return str(value, detect_encoding(bytes(value[:4])), "surrogateescape")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{what} is not text: {error}") from None
+
+
 def clean_source(value: object, what: str) -> bytes:
-    """Source text with no byte order mark and with LF line ends."""
-    text = c_string(value, what).removeprefix(encodings.BOM).rstrip(encodings.DOS_END_OF_FILE)
-    # To the compilers a lone CR ends no line, so a // comment would swallow the rest of the file.
-    text = encodings.with_lf_line_ends(text)
-    if fault := encodings.why_a_line_is_lost(text):
-        raise ValueError(f"{what} {fault}")
-    return text
+    """Source text, however it was saved, with no byte order mark and with LF line ends."""
+    text = c_string(_decoded(value, what), what).removeprefix("\ufeff".encode())
+    # To the compilers a lone CR ends no line. A file converted twice has CR CR LF.
+    if b"\r" in text:
+        text = b"\n".join([line.rstrip(b"\r") for line in text.split(b"\n")]).replace(b"\r", b"\n")
+    if not text.isascii() and b"\\\n" in text:
+        import re
+
+        # In Shift JIS, GBK and Big5 a comment's last letter can end in a backslash's byte.
+        text = re.sub("(?<=[\udc80-\udcff])\\\\$", "", decode(text), flags=re.M).encode(
+            errors="surrogateescape"
+        )
+    return text.rstrip(_DOS_END_OF_FILE)
+
+
+def clean_ptx(value: object, what: str) -> bytes:
+    """The assembler refuses all but ASCII, even in a comment."""
+    text = clean_source(value, what)
+    return text if text.isascii() else decode(text).encode("ascii", errors="replace")
+
+
+def line_directive(path: bytes) -> bytes:
+    """Makes the compiler take what follows for the start of this file."""
+    escaped = path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    return b'#line 1 "%s"\n' % escaped.replace(b"\r", b"\\r")
 
 
 def decode(name: bytes) -> str:

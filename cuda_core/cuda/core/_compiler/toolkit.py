@@ -1,4 +1,4 @@
-"""Finds the toolkit's headers and libdevice, preferring those beside the compiler in use."""
+"""Finds the toolkit's headers, libraries and nvcc, preferring those beside the compiler in use."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import sys
 
 from cuda.bindings._support.for_core import loader
-from cuda.core._utils.cuda_utils import checked_call
+from cuda.core._base.driver_calls import call
 
 # For CUDA 12, each of NVIDIA's wheels has its own folder beside the compiler's.
 _HEADER_WHEELS = ("cuda_runtime", "cuda_cccl", "cuda_nvcc")
@@ -25,14 +25,14 @@ _identities: dict[str, str] = {}
 def nvrtc_version() -> tuple[int, int]:
     from cuda.bindings import nvrtc
 
-    major, minor = checked_call(nvrtc.nvrtcVersion)
+    major, minor = call(nvrtc.nvrtcVersion)
     return major, minor
 
 
 def nvrtc_architectures() -> list[int]:
     from cuda.bindings import nvrtc
 
-    return list(checked_call(nvrtc.nvrtcGetSupportedArchs))
+    return list(call(nvrtc.nvrtcGetSupportedArchs))
 
 
 def library_identity(library: str) -> str:
@@ -92,10 +92,6 @@ def has_header(folders: list[str], header: str) -> bool:
     return any(os.path.isfile(f"{folder}/{header}") for folder in folders)
 
 
-def holds_toolkit_headers(folder: str) -> bool:
-    return any(has_header([folder], header) for header in _HEADER_PACKAGES.values())
-
-
 def missing_header_packages(folders: list[str]) -> list[str]:
     return [name for name, header in _HEADER_PACKAGES.items() if not has_header(folders, header)]
 
@@ -105,6 +101,40 @@ def header_folders() -> list[str]:
     if not _header_folders:
         _header_folders[:] = _find_header_folders()
     return _header_folders.copy()
+
+
+def find_nvcc() -> str:
+    """That of the interpreter's environment comes first, as its NVRTC does."""
+    import shutil
+
+    if chosen := os.environ.get("CUDA_PYTHON_NVCC"):
+        if not (os.path.isabs(chosen) and shutil.which(chosen)):
+            raise RuntimeError(f"CUDA_PYTHON_NVCC is not the full path of a program: {chosen!r}")
+        return chosen
+    *stated, usual, system = _other_prefixes()
+    on_path = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+    folders = [*(f"{prefix}/bin" for prefix in stated), *on_path, f"{usual}/bin", f"{system}/bin"]
+    if found := shutil.which("nvcc", path=os.pathsep.join(folders)):
+        return found
+    raise RuntimeError(
+        "compiler='nvcc' needs nvcc, which is not in this environment, CUDA_HOME, PATH or "
+        "/usr/local/cuda. Install conda's cuda-nvcc, or set CUDA_PYTHON_NVCC to its path."
+    )
+
+
+def find_device_runtime() -> str:
+    """The library that kernels need to launch kernels."""
+    beside = _prefix_of("nvrtc")
+    prefixes = [beside, f"{os.path.dirname(beside)}/cuda_runtime", *_other_prefixes()]
+    machine = os.uname().machine
+    for prefix in prefixes:
+        for folder in "lib", "lib64", f"targets/{machine}-linux/lib", f"lib/{machine}-linux-gnu":
+            if os.path.isfile(path := f"{prefix}/{folder}/libcudadevrt.a"):
+                return path
+    raise RuntimeError(
+        f"A kernel that launches kernels needs libcudadevrt.a, which is not in {', '.join(prefixes)}. "
+        "Install conda's cuda-cudart-static, or set CUDA_HOME to a toolkit."
+    )
 
 
 def read_libdevice() -> bytes:

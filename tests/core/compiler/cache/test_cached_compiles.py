@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from cuda.bindings import nvrtc
-from cuda.core import ObjectCode, Program, ProgramOptions
+from cuda.core import NVRTCError, ObjectCode, Program, ProgramOptions
 from cuda.core._compiler import toolkit
-from cuda.core._compiler.cache import includes
+from cuda.core._compiler.headers import includes, toolkit_files
 from cuda.core.utils import (
     FileStreamProgramCache,
     InMemoryProgramCache,
@@ -38,20 +38,6 @@ class BytesOnlyCache(ProgramCacheResource):
 
     def clear(self):
         self.entries.clear()
-
-
-@pytest.fixture
-def compiles(monkeypatch):
-    """Those that make code, and not those that only ask for types."""
-    calls, real = [], nvrtc.nvrtcCompileProgram
-
-    def record(*arguments):
-        if b"--device-debug" not in arguments[2]:
-            calls.append(arguments)
-        return real(*arguments)
-
-    monkeypatch.setattr(nvrtc, "nvrtcCompileProgram", record)
-    return calls
 
 
 @pytest.fixture
@@ -218,9 +204,102 @@ def test_the_toolkits_headers_are_in_the_key(folder, monkeypatch):
     monkeypatch.setattr(toolkit, "header_folders", lambda: [str(folder / "a")])
     keys = set()
     for version in "12":
-        (folder / "a/cuda_fp16.h").write_text(f"#include CHOSEN\n// {version}")
+        (folder / "a/cuda_fp16.h").write_text(f"#include CHOSEN\n// {version * int(version)}")
         keys.add(key("#include <cuda_fp16.h>"))
     assert len(keys) == 2
+
+
+def test_the_toolkits_headers_are_not_read(folder, monkeypatch):
+    scanned, real = [], includes.Scan
+    monkeypatch.setattr(includes, "Scan", lambda text: scanned.append(text) or real(text))
+    key(source := b"#include <cub/block/block_reduce.cuh>\n#include <stdint.h>")
+    assert scanned == [source]
+
+
+@pytest.mark.parametrize("header", ["cub/deep/inner.cuh", "crt/inner.h", "cuda_inner.hpp"])
+def test_any_header_that_the_toolkit_may_include_is_in_the_key(folder, monkeypatch, header):
+    monkeypatch.setattr(toolkit, "header_folders", lambda: [str(folder / "a")])
+    (folder / "a/cub/deep").mkdir(parents=True)
+    (folder / "a/crt").mkdir()
+    (folder / "a/cub/outer.cuh").write_text(f"#include <{header}>")
+    keys = set()
+    for name in "first", "second":
+        (folder / "a" / header).write_text(f"#define scale {name}")
+        keys.add(key("#include <cub/outer.cuh>"))
+    assert len(keys) == 2
+
+
+def test_headers_that_are_not_keyed_by_cccl_do_not_read_it(folder):
+    (folder / "a/cuda/std/detail").mkdir(parents=True)
+    for name in "cuda/__cccl_config", "cuda/std/detail/__config":
+        (folder / "a" / name).write_text("#error CCCL")
+    homes = toolkit_files.STANDARD_FOLDER, *map(os.fsencode, toolkit.header_folders())
+    names = {
+        n for home in homes for n in os.listdir(home) if toolkit_files._SELF_CONTAINED.fullmatch(n)
+    }
+    assert {b"cuda_fp16.h", b"mma.h", b"cmath"} <= names
+    source = b"".join(b"#include <%s>\n" % name for name in sorted(names))
+    program(source, include_path="a").compile("ptx", cache=False)
+    with pytest.raises(NVRTCError, match="#error directive: CCCL"):
+        program(source + b"#include <stdint.h>", include_path="a").compile("ptx", cache=False)
+
+
+def test_a_users_header_that_stands_in_for_one_of_the_toolkits_own(folder):
+    keys = set()
+    for version in "12":
+        (folder / "a/cuda_fp16.hpp").write_text('#include "mine.h"')
+        (folder / "a/mine.h").write_text(f"// {version}")
+        keys.add(key("#include <cuda_fp16.h>", include_path="a"))
+    assert len(keys) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "macro"), [('#define CONFIG "h.h"\n', None), ("", {"CONFIG": "<h.h>"})]
+)
+def test_a_header_that_only_a_macro_names_to_the_toolkit(folder, monkeypatch, source, macro):
+    monkeypatch.setattr(toolkit, "header_folders", lambda: [str(folder / "a")])
+    (folder / "a/cuda_hook.h").write_text("#include CONFIG\n")
+    source += "#include <cuda_hook.h>\n" + SCALE
+    for name in "first", "other":
+        (folder / "b/h.h").write_text(f"#define scale {name}\n")
+        code = program(source, include_path="b", define_macro=macro).compile("ptx")
+        assert list(code.signatures) == [name]
+
+
+def test_an_include_path_with_a_line_end_is_followed_as_nvrtc_follows_it(folder):
+    for name in "first", "other":
+        (folder / "a/h.h").write_text(f"#define scale {name}\n")
+        code = program("#include <h.h>\n" + SCALE, include_path="a\n").compile("ptx")
+        assert list(code.signatures) == [name]
+
+
+def test_a_file_in_ptxas_options_is_read_by_each_compile(folder, compiles):
+    (folder / "flags.txt").write_text("-O1")
+    for _ in range(2):
+        program(ptxas_options="--options-file=flags.txt").compile("cubin")
+    assert len(compiles) == 2
+
+
+def test_the_time_of_day_is_not_cached(compiles):
+    for _ in range(2):
+        program("__device__ char now[] = __TIME__;").compile("ptx")
+    assert len(compiles) == 2
+
+
+def test_a_name_added_through_the_handle_is_never_lost_or_stored():
+    assert not program(FILL).compile("ptx").signatures
+    source = program(FILL)
+    nvrtc.nvrtcAddNameExpression(source.handle, b"fill<int>")
+    assert list(source.compile("ptx").signatures) == ["fill<int>"]
+    assert not program(FILL).compile("ptx").signatures
+
+
+def test_the_handle_has_the_outputs_even_after_a_hit(compiles):
+    program(FILL).compile("ptx", "fill<int>")
+    source = program(FILL)
+    source.compile("ptx", "fill<int>")
+    assert len(compiles) == 1
+    assert nvrtc.nvrtcGetLoweredName(source.handle, b"fill<int>")[1] == b"_Z4fillIiEvPT_S0_"
 
 
 def test_a_computed_include_is_never_cached(folder):
@@ -307,6 +386,6 @@ def test_mistakes():
     with pytest.raises(TypeError, match="ProgramCacheResource, not dict"):
         program().compile("ptx", cache={})
     with pytest.raises(ValueError, match="time writes a file"):
-        program(time="t.csv").compile("ptx", cache=InMemoryProgramCache())
+        key(time="t.csv")
     with pytest.raises(ValueError, match="use_pch"):
         key(use_pch="a.pch")

@@ -65,4 +65,4 @@ def test_a_full_disk_keeps_the_old_entry_and_the_compiled_code(tmp_path):
     output = subprocess.check_output([sys.executable, "-B", "-c", FULL_DISK, tmp_path], text=True)
     each_time = f"File too large b'old'\n{len(compiled().code)} The compiled code was not cached\n"
     assert output == each_time * 4
-    assert [path.suffix for path in tmp_path.iterdir()] == [".cuprog"] * 2
+    assert [path.suffix for path in tmp_path.rglob("*.*")] == [".cuprog"] * 2

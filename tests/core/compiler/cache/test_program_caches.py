@@ -98,7 +98,7 @@ def test_the_default_folder_is_private(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     FileStreamProgramCache()["sample"] = b"x"
     folder = tmp_path / "cuda-python" / "program-cache"
-    assert (os.listdir(folder), folder.stat().st_mode & 0o777) == ([ENTRY_NAME], 0o700)
+    assert ((folder / ENTRY_NAME).exists(), folder.stat().st_mode & 0o777) == (True, 0o700)
 
 
 def test_keys_are_not_paths_and_other_files_are_left_alone(tmp_path):
@@ -107,7 +107,7 @@ def test_keys_are_not_paths_and_other_files_are_left_alone(tmp_path):
     cache["../escape\0" + "x" * 1000] = b"1"
     assert (len(cache), os.listdir(tmp_path)) == (1, ["cache"])
     cache.clear()
-    assert os.listdir(tmp_path / "cache") == ["notes.txt"]
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["notes.txt"]
 
 
 def test_a_stored_entry_opens(tmp_path):
@@ -185,7 +185,8 @@ def test_an_entry_under_another_name_is_a_miss(tmp_path):
 
 
 def test_what_a_killed_writer_left_is_removed_when_old(tmp_path):
-    old, recent = (tmp_path / f"{ENTRY_NAME}.{digit * 16}.tmp" for digit in "01")
+    (tmp_path / "unfinished").mkdir()
+    old, recent = (tmp_path / f"unfinished/{ENTRY_NAME}.{digit * 16}.tmp" for digit in "01")
     old.touch()
     recent.touch()
     os.utime(old, (0, 0))

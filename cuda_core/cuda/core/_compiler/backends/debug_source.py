@@ -6,6 +6,8 @@ import os
 import tempfile
 import weakref
 
+from cuda.core._compiler.text import line_directive
+
 
 def _remove(path: str, creator: int) -> None:
     if os.getpid() == creator:  # A forked child leaves the file to its parent.
@@ -33,8 +35,7 @@ class DebugSource:
             return
         self.path = path
         # Giving NVRTC the path as the name would make it search the temporary folder for headers.
-        escaped = os.fsencode(path).replace(b"\\", b"\\\\")
-        self.line_directive = b'#line 1 "%s"\n' % escaped.replace(b"\n", b"\\n")
+        self.line_directive = line_directive(os.fsencode(path))
 
     def remove(self) -> None:
         if self._finalizer is not None:

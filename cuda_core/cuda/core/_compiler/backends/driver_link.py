@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import sys
-import warnings
 
 from cuda.bindings import driver
+from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import ensure_initialized, is_forked_child
-from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.exceptions import CUDAError, add_explanation
+from cuda.core._compiler.diagnostics import warn
 from cuda.core._compiler.library import explain_newer_ptx
 from cuda.core._compiler.options.option_kinds import items, natural
 from cuda.core._compiler.text import c_path, decode_log
-from cuda.core._utils.cuda_utils import checked_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def _settings(options: LinkerOptions) -> dict[str, Any]:
         raise ValueError(f"{', '.join(refused)} needs {_REMEDY}")
     if idle := [field for field in _LTO_TUNING if getattr(options, field) is not None]:
         message = f"{', '.join(idle)} cannot change a link by the driver"
-        warnings.warn(message, RuntimeWarning, stacklevel=5)
+        warn(message)
     settings: dict[str, Any] = {
         option: 1 for field, option in _SWITCHES.items() if getattr(options, field)
     }
@@ -89,7 +89,7 @@ class DriverLink:
         }
         ensure_initialized()
         keys = [driver.CUjit_option[name] for name in settings]
-        self.handle = checked_call(driver.cuLinkCreate, len(keys), keys, list(settings.values()))
+        self.handle = call(driver.cuLinkCreate, len(keys), keys, list(settings.values()))
 
     @property
     def info_log(self) -> str:
@@ -108,8 +108,8 @@ class DriverLink:
         try:
             self._call(driver.cuLinkAddData, kind, image, len(image), label, 0, [], [])
         except CUDAError as error:
-            if "CUDA_ERROR_UNSUPPORTED_PTX_VERSION" in str(error):
-                error.args = (f"{error}\n{explain_newer_ptx(image)}",)
+            if error.status == driver.CUresult.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+                add_explanation(error, explain_newer_ptx(image), "\n")
             raise
 
     def finish(self, target: str) -> bytes:
@@ -124,7 +124,7 @@ class DriverLink:
 
     def _call(self, function: Callable[..., tuple[Any, ...]], *arguments: object) -> Any:
         try:
-            return checked_call(function, self.handle, *arguments)
+            return call(function, self.handle, *arguments)
         except CUDAError as error:
             self._failure = f"{error}\nLinker error log: {self.error_log}"
             error.args = (self._failure,)
@@ -133,7 +133,7 @@ class DriverLink:
     def close(self) -> None:
         handle, self.handle = self.handle, driver.CUlinkState()
         if int(handle) and not is_forked_child():
-            checked_call(driver.cuLinkDestroy, handle)
+            call(driver.cuLinkDestroy, handle)
 
     def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
         if not is_finalizing():

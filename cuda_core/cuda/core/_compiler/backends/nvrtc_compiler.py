@@ -3,214 +3,188 @@
 from __future__ import annotations
 
 import os
-import sys
-import warnings
 
 from cuda.bindings import nvrtc
-from cuda.core._base.exceptions import NVRTCError
+from cuda.core._base.flags import as_optional_flag
 from cuda.core._compiler import toolkit
-from cuda.core._compiler.backends import nvrtc_files
+from cuda.core._compiler.backends.cpp_compiler import CompileFailed, CppCompiler
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import program_flags
-from cuda.core._compiler.signatures import discovery, probe
-from cuda.core._compiler.signatures.outline import Outline
-from cuda.core._compiler.text import c_string, clean_source, decode, decode_log
-from cuda.core._formats import ptx
-from cuda.core._utils.cuda_utils import checked_call, handle_return
+from cuda.core._compiler.text import c_string, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from cuda.core._compiler.backends.debug_source import DebugSource
+    from cuda.core._compiler.backends.nvrtc_program import NvrtcProgram
     from cuda.core._compiler.options.program_options import ProgramOptions
+    from cuda.core._compiler.signatures.outline import Outline
+    from cuda.core._compiler.signatures.probe import Probe
 
-_PCH_STATUSES = {
-    "NVRTC_SUCCESS": "created",
-    "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": "not_attempted",
-}
-
-
-def _refuse_empty_output(options: ProgramOptions, target: str) -> None:
-    if options.link_time_optimization and target != "ltoir":
-        raise ValueError(
-            f"With link_time_optimization=True there is no {target}: "
-            "compile to 'ltoir' and link that, or drop the option"
-        )
-    if target == "ltoir" and not options.link_time_optimization:
-        raise ValueError("Compiling to 'ltoir' needs ProgramOptions(link_time_optimization=True)")
-    if target == "cubin" and str(options.arch).startswith("compute_"):
-        real = str(options.arch).replace("compute_", "sm_")
-        raise ValueError(f"arch={options.arch!r} gives only PTX: a cubin needs arch={real!r}")
+_STANDARD_FOLDER = os.path.join(
+    os.path.dirname(os.path.abspath(toolkit.__file__)), "headers/standard"
+)
+_PCH_FIELDS = ("pch", "pch_dir", "use_pch")
 
 
-class NvrtcCompiler:
-    """One C++ source. NVRTC is not touched until it is needed, so a cache hit makes no program."""
+class NvrtcCompiler(CppCompiler):
+    """NVRTC is not touched until it is needed, so a cache hit makes no program."""
 
     backend = "NVRTC"
-    targets = ("ptx", "cubin", "ltoir")
 
     def __init__(self, code: object, options: ProgramOptions) -> None:
-        self._program: nvrtc.nvrtcProgram | None = None
+        self._program: NvrtcProgram | None = None
         self._debug_source: DebugSource | None = None
-        self._compiled = self._has_expressions = False
-        self._made_from = (b"", b"")
-        self._appendix = b""
-        self._options = options
-        self.log = ""
-        self.pch_status: str | None = None
-        program_flags.refuse_extra_sources(options, "NVRTC")
-        self.source = clean_source(code, "code")
+        super().__init__(code, options)
+
+    def toolkit_folders(self) -> list[bytes]:
+        found = [] if self._options.use_bundled_headers else toolkit.header_folders()
+        return [os.fsencode(folder) for folder in (_STANDARD_FOLDER, *found)]
 
     def handle(self) -> nvrtc.nvrtcProgram:
+        from cuda.core._compiler.backends.nvrtc_program import NvrtcProgram
+
+        self.handle_is_out = True
         if self._program is None:
-            self._made_from = self._source_and_name()
-            self._program = checked_call(nvrtc.nvrtcCreateProgram, *self._made_from, 0, [], [])
-        return self._program
+            self.forget_headers()
+            source, headers, _ = self._texts()
+            self._program = NvrtcProgram(source, program_flags.file_name(self._options), headers)
+        return self._program.handle
 
     @staticmethod
     def null_handle() -> nvrtc.nvrtcProgram:
         return nvrtc.nvrtcProgram()
 
-    def _source_and_name(self) -> tuple[bytes, bytes]:
-        options, name = self._options, nvrtc_files.file_name(self._options)
-        if (options.debug or options.lineinfo) and options.name == program_flags.DEFAULT_NAME:
+    @property
+    def copies_source(self) -> bool:
+        """Whether the code will name a temporary file, for debuggers to show."""
+        options = self._options
+        has_lines = any(as_optional_flag(getattr(options, f), f) for f in ("debug", "lineinfo"))
+        return has_lines and options.name == program_flags.DEFAULT_NAME
+
+    def _texts(self) -> tuple[bytes, dict[bytes, bytes], dict[str, object]]:
+        """The source, the headers that NVRTC cannot read from disk, and the options for those."""
+        source, texts, changes = self.source, {}, dict[str, object]()
+        if (headers := self.headers()) is not None:
+            if headers.need_cleaning:
+                texts = headers.cleaned(bytes)
+                for name, path in headers.named_by_macros().items():
+                    texts.setdefault(name, b'#include "%s"\n' % path)
+                source = headers.redirected(source, headers.home, bytes)
+                changes["pre_include"] = [headers.find(n, b".") or n for n in headers.pre_includes]
+            if cuda_h := headers.toolkits_cuda_h():
+                texts[b"cuda.h"] = cuda_h
+        if self.copies_source:
             from cuda.core._compiler.backends.debug_source import DebugSource
 
             self._debug_source = self._debug_source or DebugSource(self.source)
-            return self._debug_source.line_directive + self.source + self._appendix, name
-        return self.source + self._appendix, name
+            source = self._debug_source.line_directive + source
+        return source, texts, changes
 
-    def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
-        options = self._options
-        flags = program_flags.for_nvrtc(options)
-        folders = nvrtc_files.default_header_folders(options)
-        flags += [b"--include-path=" + os.fsencode(folder) for folder in folders]
-        program_flags.refuse_extra_sources(options, "NVRTC")
-        _refuse_empty_output(options, target)
-        outline, self._expressions = Outline(self.source), expressions
-        given = [decode(c_string(expression, "a name")) for expression in expressions]
-        questions: probe.Probe | None = probe.Probe(outline, given, lists_kernels=target == "ltoir")
-        if options.std == "c++03" or (self._program is not None and not self._compiled):
-            questions = None
-        while True:
-            self._appendix = questions.text if questions else b""
-            asked = [*expressions, *(questions.expressions if questions else ())]
-            status = self._run(flags, asked)
-            if (options.pch or options.create_pch) and self._grow_pch_heap():
-                status = self._run(flags, asked)
-            log = self._output("ProgramLog")
-            if len(asked) == len(expressions) or not (
-                b"__nv_name_map" in log or probe.NAME.encode() in log
-            ):
-                break
-            questions = None
-        try:
-            handle_return((status,), self._program)
-        except NVRTCError as error:
-            from cuda.core._compiler.backends import nvrtc_advice
+    def _run(
+        self,
+        options: ProgramOptions,
+        appendix: bytes,
+        expressions: Sequence[str | bytes],
+        unused: NvrtcProgram | None = None,
+    ) -> tuple[NvrtcProgram, str | None]:
+        """One compile, in `unused` if that has the same texts; and what came of precompiling."""
+        from cuda.core._compiler.backends.nvrtc_program import NvrtcProgram
 
-            causes = nvrtc_files.badly_saved_headers(self.source, options, failed=True)
-            advice = "\n".join(causes) or nvrtc_advice.for_failure(str(error), options.arch)
-            error.args = (f"{error}\n{advice}".rstrip(),)
-            raise
-        # Not an error, because an #if may have kept the compiler from reading it.
-        for cause in nvrtc_files.badly_saved_headers(self.source, options, failed=False):
-            warnings.warn(cause, RuntimeWarning, stacklevel=3)
-        self.log = decode_log(self._output("ProgramLog"))
-        if options.pch or options.create_pch:
-            status = nvrtc.nvrtcGetPCHCreateStatus(self._program)[0]
-            self.pch_status = _PCH_STATUSES.get(status.name, "failed")
-        return self._result(target, expressions, outline, questions)
+        source, texts, changes = self._texts()
+        name, headers = program_flags.file_name(options), self.headers()
+        plain = program_flags.copy_of(options, **changes, **dict.fromkeys(_PCH_FIELDS))
+        flags = program_flags.for_nvrtc(plain)
+        flags += [b"--include-path=" + folder for folder in self.toolkit_folders()]
 
-    def _run(self, flags: list[bytes], expressions: list[str | bytes]) -> nvrtc.nvrtcResult:
-        # A program takes no new name expressions once compiled, and never forgets one.
-        stale = self._has_expressions or (self._compiled and expressions)
-        if stale or self._made_from != self._source_and_name():
-            self._destroy()
-        program = self.handle()
-        self._compiled, self._has_expressions = True, bool(expressions)
-        for expression in expressions:
-            checked_call(nvrtc.nvrtcAddNameExpression, program, c_string(expression, "a name"))
-        return nvrtc.nvrtcCompileProgram(program, len(flags), flags)[0]
+        def attempt(text: bytes, more_flags: list[bytes]) -> NvrtcProgram:
+            made_from = text + appendix, name, texts
+            fits = unused is not None and unused.status is None and unused.made_from == made_from
+            program = unused if unused and fits else NvrtcProgram(*made_from)
+            program.compile(flags + more_flags, expressions)
+            return program
 
-    def _grow_pch_heap(self) -> bool:
-        """Makes room for a precompiled header that did not fit, and says whether it had to."""
-        if toolkit.nvrtc_version() < (12, 8) or not hasattr(nvrtc, "nvrtcGetPCHCreateStatus"):
-            raise RuntimeError("pch and create_pch need CUDA 12.8 or newer")
-        status = nvrtc.nvrtcGetPCHCreateStatus(self._program)[0]
-        if status.name != "NVRTC_ERROR_PCH_CREATE_HEAP_EXHAUSTED":
-            return False
-        needed = checked_call(nvrtc.nvrtcGetPCHHeapSizeRequired, self._program)
-        checked_call(nvrtc.nvrtcSetPCHHeapSize, needed)
-        self._destroy()
-        return True
+        is_asked_for = options.pch or options.create_pch or options.use_pch
+        # Precompiling changes the text, and the user may have added to the unused program.
+        is_worthwhile = options.pch is None and not unused and headers and headers.are_slow
+        if not (is_asked_for or is_worthwhile):
+            return attempt(source, []), None
 
-    def _output(self, kind: str) -> bytes:
-        size = checked_call(getattr(nvrtc, f"nvrtcGet{kind}Size"), self._program)
-        if size <= 1:
-            return b""
-        output = bytearray(size)
-        checked_call(getattr(nvrtc, f"nvrtcGet{kind}"), self._program, output)
-        return bytes(output)
+        from cuda.core._compiler.backends import precompiled
+
+        return precompiled.compile(attempt, source, flags, options, headers, self.toolkit_folders())
+
+    def _compile(
+        self, target: str, expressions: list[str | bytes], options: ProgramOptions
+    ) -> ObjectCode:
+        from cuda.core._compiler.signatures import probe
+        from cuda.core._compiler.signatures.outline import Outline
+
+        outline = Outline(self.source, self.headers())
+        unused = self._program if self._program and self._program.status is None else None
+        questions = None
+        if unused is None and options.std != "c++03":
+            given = [decode(c_string(expression, "a name")) for expression in expressions]
+            questions = probe.Probe(outline, given, lists_kernels=target == "ltoir")
+            asked = [*expressions, *questions.expressions]
+            program, self.pch_status = self._run(options, questions.text, asked)
+            if questions.expressions and probe.may_have_interfered(program.log, options):
+                questions = None
+        if questions is None:
+            program, self.pch_status = self._run(options, b"", expressions, unused)
+        self._program = program
+        if program.status:
+            from cuda.core._base.error_messages import error_for
+
+            error = error_for(program.status, "nvrtcCompileProgram", program.handle)
+            raise CompileFailed(error, program.log)
+        self.log = program.log
+        return self._result(program, target, expressions, options, outline, questions)
 
     def _result(
         self,
+        program: NvrtcProgram,
         target: str,
         expressions: list[str | bytes],
+        options: ProgramOptions,
         outline: Outline,
-        questions: probe.Probe | None,
+        questions: Probe | None,
     ) -> ObjectCode:
-        options = self._options
-        code = self._output(target.upper())
-        if not code and not options.fdevice_syntax_only:
-            raise ValueError(f"NVRTC makes no {target} with {options!r}")
-        symbols = {
-            name: checked_call(nvrtc.nvrtcGetLoweredName, self._program, c_string(name, "a name"))
-            for name in expressions
-        }
+        from cuda.core._compiler.signatures import discovery, probe
+        from cuda.core._formats import ptx
+
+        def debug_compile(appendix: bytes, optimized: bool) -> bytes | None:
+            changed = program_flags.for_debug_information(options, optimized=optimized)
+            other = self._run(changed, appendix, expressions)[0]
+            return None if other.status else other.output("ptx")
+
+        name = (self._debug_source and self._debug_source.path) or options.name or ""
+        symbols = {expression: program.symbol(expression) for expression in expressions}
+        if not (code := program.output(target)):
+            if not options.fdevice_syntax_only:
+                raise ValueError(f"NVRTC makes no {target} with {options!r}")
+            return ObjectCode._create(code, target, name, symbols)
         lowered = {
-            question: decode(
-                checked_call(nvrtc.nvrtcGetLoweredName, self._program, question.encode())
-            )
-            for question in (questions.expressions if questions else ())
+            q: decode(program.symbol(q)) for q in (questions.expressions if questions else ())
         }
         answers = questions.answers(lowered) if questions else probe.Answers()
+        kernels: dict[str, str | None]
         if target == "ltoir":
             listed = questions.symbols(lowered) if questions else None
-            kernels = dict.fromkeys([*(listed or ()), *map(decode, symbols.values())])
+            named = [decode(symbols[e]) for e in expressions]
+            kernels = dict.fromkeys([*(listed or ()), *filter(discovery.may_be_kernel, named)])
         else:
             # NVRTC keeps the PTX that it assembled, so this takes no second compile.
-            listed, kernels = [], ptx.kernels(self._output("PTX"))
-        signatures = (
-            discovery.discover(
-                kernels, outline, answers, self._debug_compile, may_be_more=listed is None
-            )
-            if code
-            else {}
+            listed, kernels = [], ptx.kernels(program.output("ptx"))
+        signatures = discovery.discover(
+            kernels, outline, answers, debug_compile, may_be_more=listed is None
         )
-        name = (self._debug_source and self._debug_source.path) or options.name or ""
         return ObjectCode._with_signatures(code, target, name, symbols, signatures, kernels)
-
-    def _debug_compile(self, appendix: bytes, optimized: bool) -> bytes | None:
-        options = program_flags.for_debug_information(self._options, optimized=optimized)
-        options.name = (
-            options.name if options.name != program_flags.DEFAULT_NAME else "./default_program"
-        )
-        other = NvrtcCompiler(self.source + appendix, options)
-        flags = program_flags.for_nvrtc(options)
-        flags += [b"-I" + os.fsencode(f) for f in nvrtc_files.default_header_folders(options)]
-        return None if other._run(flags, self._expressions) else other._output("PTX")
-
-    def _destroy(self) -> None:
-        program, self._program = self._program, None
-        self._compiled = self._has_expressions = False
-        if program is not None:
-            checked_call(nvrtc.nvrtcDestroyProgram, program)
 
     def close(self) -> None:
         if self._debug_source is not None:
             self._debug_source.remove()
-        self._destroy()
-
-    def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
-        if not is_finalizing():
-            self._destroy()
+        program, self._program = self._program, None
+        if program is not None:
+            program.close()

@@ -52,6 +52,7 @@ class NvvmCompiler:
     backend = "NVVM"
     targets = ("ptx", "ltoir")
     pch_status = None
+    handle_is_out = False
 
     def __init__(self, code: object, options: ProgramOptions) -> None:
         self._program = 0
@@ -61,6 +62,10 @@ class NvvmCompiler:
         self.source = _module(code, "code")
 
     def handle(self) -> int:
+        self.handle_is_out = True
+        return self._open()
+
+    def _open(self) -> int:
         if not self._program:
             name = program_flags.name_of(self._options)
             modules = [(name, self.source), *extra_modules(self._options)]
@@ -77,7 +82,7 @@ class NvvmCompiler:
         flags = [decode(flag) for flag in program_flags.for_nvvm(self._options, target)]
         if self._compiled:  # Or libdevice would be added twice.
             self.close()
-        program = self.handle()
+        program = self._open()
         self._compiled = True
         try:
             nvvm.verify_program(program, len(flags), flags)

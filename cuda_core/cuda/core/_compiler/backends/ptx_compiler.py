@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
-
+from cuda.core._compiler.diagnostics import warn
 from cuda.core._compiler.linker import Linker
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import program_flags
-from cuda.core._compiler.text import clean_source
+from cuda.core._compiler.text import clean_ptx
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,10 +19,11 @@ class PtxCompiler:
 
     targets = ("cubin",)
     pch_status = None
+    handle_is_out = False
 
     def __init__(self, code: object, options: ProgramOptions) -> None:
         program_flags.refuse_extra_sources(options, "PTX")
-        self.source = clean_source(code, "code")
+        self.source = clean_ptx(code, "code")
         self.backend = str(Linker.which_backend())
         self.log = ""
         self._options = options
@@ -32,14 +32,14 @@ class PtxCompiler:
         # Not an error, because programs pass the options that made the PTX on to this step.
         if too_late := program_flags.too_late_for_ptx(options):
             message = f"These options cannot change source that is PTX: {', '.join(too_late)}"
-            warnings.warn(message, RuntimeWarning, stacklevel=4)
+            warn(message)
 
     def _new_linker(self) -> Linker:
         ptx = ObjectCode.from_ptx(self.source, name=self._options.name or "")
         return Linker(ptx, options=program_flags.for_linker(self._options))
 
     def handle(self) -> int | driver.CUlinkState:
-        self._linker = self._linker or self._new_linker()
+        self._linker, self.handle_is_out = self._linker or self._new_linker(), True
         return self._linker.handle
 
     @staticmethod
@@ -47,7 +47,7 @@ class PtxCompiler:
         return 0
 
     def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
-        if self._compiled:  # The options may have changed, and a link cannot be tried twice.
+        if self._compiled:  # A link cannot be tried twice.
             self.close()
             self._linker = None
         self._compiled = True

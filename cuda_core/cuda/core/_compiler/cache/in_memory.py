@@ -24,6 +24,8 @@ class InMemoryProgramCache(ProgramCacheResource):
     Beyond `max_size_bytes` of code, the entries that were used longest ago are dropped.
     """
 
+    _keeps_descriptions = True
+
     def __init__(self, *, max_size_bytes: int | None = None) -> None:
         self._limit = checked_size_limit(max_size_bytes)
         self._entries: OrderedDict[bytes, bytes] = OrderedDict()

@@ -6,27 +6,32 @@ import marshal
 import os
 from hashlib import sha256
 
-from cuda.core._base.options import options_or_default
 from cuda.core._compiler import program, toolkit
-from cuda.core._compiler.backends import nvrtc_files
-from cuda.core._compiler.cache import includes
+from cuda.core._compiler.backends.cpp_compiler import CppCompiler
+from cuda.core._compiler.exceptions import UnknownInputs
 from cuda.core._compiler.options import program_flags
-from cuda.core._compiler.options.program_options import ProgramOptions
+from cuda.core._compiler.options.option_kinds import items, text
 from cuda.core._compiler.text import c_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from cuda.core._compiler.headers.inputs import Headers
+    from cuda.core._compiler.options.program_options import ProgramOptions
     from cuda.core._compiler.program import Compiler
 
 _KEY_VERSION = 2
 # A hit would skip writing the files that these ask for.
 _WRITES_FILES = ("time", "fdevice_time_trace", "create_pch")
-_READS_PRECOMPILED_HEADERS = ("use_pch", "pch_dir")
+_READS_THE_CLOCK = (b"__DATE__", b"__TIME__", b"__TIMESTAMP__")
+_NVCC_ENVIRONMENT = (
+    *("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"),
+    *("CPATH", "CPLUS_INCLUDE_PATH", "INCLUDES"),
+)
 
 _REMEMBERED_OPTIONS = 256
-_remembered: dict[bytes | None, tuple[str, bytes, bool]] = {}
+_remembered: dict[bytes | None, str] = {}
 
 
 def _snapshot(options: ProgramOptions) -> bytes | None:
@@ -37,40 +42,55 @@ def _snapshot(options: ProgramOptions) -> bytes | None:
         return None
 
 
-def _nvrtc_settings(options: ProgramOptions) -> tuple[str, bytes, bool]:
-    """A digest of the compiler and its options; their macros; whether they may name a header."""
-    if (settings := _remembered.get(_snapshot(options))) is not None:
-        return settings
-    flags = program_flags.for_nvrtc(options)
-    if writing := [field for field in _WRITES_FILES if getattr(options, field) is not None]:
-        raise ValueError(f"{writing[0]} writes a file, which a cache hit would not: drop either")
-    compiler = toolkit.nvrtc_version(), toolkit.library_identity("nvrtc")
-    digest = sha256(b"%a" % [compiler, nvrtc_files.file_name(options), flags]).hexdigest()
-    # A macro may hold an include, as in -DFOUND=__has_include(<a.h>).
-    macros = b"".join(flag + b"\n" for flag in flags if flag.startswith(b"--define-macro="))
-    settings = digest, macros, options.pre_include is not None or includes.may_include(macros)
-    if (snapshot := _snapshot(options)) is not None:  # Taken again: defaults have been filled in.
+def _nvrtc_settings(options: ProgramOptions) -> str:
+    """A digest of the compiler and its options."""
+    snapshot = _snapshot(options)
+    if snapshot is None or (digest := _remembered.get(snapshot)) is None:
+        compiler = toolkit.nvrtc_version(), toolkit.library_identity("nvrtc")
+        settings = [compiler, program_flags.file_name(options), program_flags.for_nvrtc(options)]
         if len(_remembered) >= _REMEMBERED_OPTIONS:
             _remembered.clear()
-        _remembered[snapshot] = settings
-    return settings
+        digest = _remembered[snapshot] = sha256(b"%a" % settings).hexdigest()
+    return digest
 
 
-def _nvrtc_inputs(source: bytes, options: ProgramOptions, strict: bool) -> Iterator[object]:
-    digest, macros, name_headers = _nvrtc_settings(options)
-    yield digest
-    for field in _READS_PRECOMPILED_HEADERS:
-        if strict and getattr(options, field) is not None:
-            raise includes.UnknownInputs(f"{field} reads precompiled headers")
-    if name_headers or includes.may_include(source):
-        search = includes.Search(
-            nvrtc_files.paths(options, "include_path"),
-            [os.fsencode(folder) for folder in nvrtc_files.default_header_folders(options)],
-            strict=strict,
-        )
-        for _ in nvrtc_files.headers(search, macros + source, options):
-            pass
-        yield search.digest.digest()
+def _nvcc_settings(options: ProgramOptions, target: str) -> Iterator[object]:
+    """What nvcc has read from the system's folders is checked when an entry is fetched."""
+    import shutil
+
+    from cuda.core._compiler.backends.nvcc_compiler import state_of
+    from cuda.core._compiler.options.nvcc_flags import for_nvcc
+
+    nvcc = os.path.realpath(toolkit.find_nvcc())
+    programs = [nvcc, f"{os.path.dirname(nvcc)}/ptxas", shutil.which("gcc") or ""]
+    yield [(os.path.realpath(path or "/"), state_of(path)) for path in programs]
+    yield [os.environ.get(variable) for variable in _NVCC_ENVIRONMENT]
+    yield (
+        for_nvcc(options, target),
+        program_flags.for_nvrtc(options),
+        program_flags.file_name(options),
+    )
+
+
+def headers_of(compiler: Compiler) -> Headers | None:
+    return compiler.headers() if isinstance(compiler, CppCompiler) else None
+
+
+def _refuse_what_no_key_covers(compiler: Compiler, options: ProgramOptions) -> None:
+    if compiler.handle_is_out:
+        raise UnknownInputs("the program may have been changed through its handle")
+    if options.use_pch is not None:
+        raise UnknownInputs("use_pch reads a precompiled header")
+    for option in items(() if options.ptxas_options is None else options.ptxas_options):
+        for word in text("ptxas_options", option).replace("=", " ").replace(",", " ").split():
+            if os.path.isfile(word.strip("\"'")):
+                raise UnknownInputs(f"ptxas_options names the file {word}")
+    if isinstance(compiler, CppCompiler):
+        headers = compiler.headers()
+        if headers is not None and headers.unknown is not None:
+            raise UnknownInputs(headers.unknown)
+        if any(macro in compiler.source for macro in _READS_THE_CLOCK):
+            raise UnknownInputs("the source asks for the date or time")
 
 
 def _nvvm_inputs(options: ProgramOptions, target: str) -> Iterator[object]:
@@ -102,8 +122,19 @@ def key_for(
     expressions: Iterable[str | bytes],
     extra_digest: bytes | None = None,
 ) -> bytes:
-    if compiler.backend == "NVRTC":
-        inputs = _nvrtc_inputs(compiler.source, options, strict=extra_digest is None)
+    if extra_digest is None:
+        _refuse_what_no_key_covers(compiler, options)
+    inputs: Iterable[object]
+    if isinstance(compiler, CppCompiler):
+        if writing := [field for field in _WRITES_FILES if getattr(options, field) is not None]:
+            raise UnknownInputs(f"{writing[0]} writes a file, which a cache hit would not")
+        is_nvcc, headers = compiler.backend == "nvcc", compiler.headers()
+        inputs = [
+            *(_nvcc_settings(options, target) if is_nvcc else [_nvrtc_settings(options)]),
+            headers and headers.digest,
+            # Line information holds full paths.
+            os.getcwd() if options.debug or options.lineinfo else None,
+        ]
     elif compiler.backend == "NVVM":
         inputs = _nvvm_inputs(options, target)
     else:
@@ -117,7 +148,7 @@ def key_for(
 
 def make_program_cache_key(
     *,
-    code: str | bytes,
+    code: str | bytes | os.PathLike[str],
     code_type: str,
     options: ProgramOptions,
     target_type: str,
@@ -127,19 +158,19 @@ def make_program_cache_key(
     """Return the key under which `Program.compile` would cache this compile.
 
     It covers the source, the headers it includes, the options and the compiler's version. Where
-    the inputs cannot be told (an include computed by a macro, or a precompiled header), this
+    the inputs cannot be told (an include computed by a macro, or `use_pch`), this
     raises ValueError unless `extra_digest` stands for them.
     """
     if extra_digest is not None and not isinstance(extra_digest, (bytes, bytearray, memoryview)):
         raise TypeError(f"extra_digest must be bytes, not {type(extra_digest).__name__}")
     if str(code_type).lower() not in ("c++", "ptx", "nvvm"):
         raise ValueError(f"Unsupported code_type={code_type!r}: use 'c++', 'ptx' or 'nvvm'")
-    options = options_or_default(ProgramOptions, options)
-    compiler = program.compiler_for(code, code_type, options)
+    compiler, options = program.compiler_for(code, code_type, options)
     target = program.checked_target(compiler, target_type)
     expressions = program.checked_expressions(compiler, name_expressions)
     extra = None if extra_digest is None else bytes(extra_digest)
     try:
         return key_for(compiler, options, target, expressions, extra)
-    except includes.UnknownInputs as error:
-        raise ValueError(f"No key can be made without an extra_digest: {error}") from None
+    except UnknownInputs as error:
+        remedy = "" if extra is not None else " without an extra_digest"
+        raise ValueError(f"No key can be made{remedy}: {error}") from None

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 import time
 from hashlib import sha256
 
-from cuda.core._compiler.cache import entry_format
+from cuda.core._compiler.cache import entry_format, usage
 from cuda.core._compiler.cache.resource import (
     ProgramCacheResource,
     checked_size_limit,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _ENTRY = re.compile(r"[0-9a-f]{64}\.cuprog")
 _UNFINISHED = re.compile(r"[0-9a-f]{64}\.cuprog\.[0-9a-f]{16}\.tmp")
 _ABANDONED_AFTER_SECONDS = 3600
+_FEW_ENTRIES = 32
 
 
 def _remove(path: str) -> bool:
@@ -33,6 +35,40 @@ def _remove(path: str) -> bool:
     except FileNotFoundError:
         return False
     return True
+
+
+def _paths(folder: str, pattern: re.Pattern[str]) -> list[str]:
+    try:
+        names = os.listdir(folder)
+    except FileNotFoundError:
+        return []
+    return [os.path.join(folder, name) for name in filter(pattern.fullmatch, names)]
+
+
+def _statuses(folder: str, pattern: re.Pattern[str]) -> dict[str, os.stat_result]:
+    statuses = {}
+    for path in _paths(folder, pattern):
+        try:
+            statuses[path] = os.stat(path)
+        except FileNotFoundError:
+            pass
+    return statuses
+
+
+def _remove_abandoned(folder: str) -> None:
+    """Deletes what killed writers left behind."""
+    for path, status in _statuses(folder, _UNFINISHED).items():
+        if time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
+            _remove(path)
+
+
+def _make_subfolder(path: str, like: str) -> None:
+    """With the parent's permissions, since a group may share the cache."""
+    try:
+        os.mkdir(path)
+    except FileExistsError:
+        return
+    os.chmod(path, stat.S_IMODE(os.stat(like).st_mode))
 
 
 def _mark_used(file: str | int) -> None:
@@ -52,6 +88,7 @@ class FileStreamProgramCache(ProgramCacheResource):
     """
 
     __module__ = "cuda.core.utils"
+    _keeps_descriptions = True
 
     def __init__(
         self, path: str | os.PathLike[str] | None = None, *, max_size_bytes: int | None = None
@@ -61,6 +98,8 @@ class FileStreamProgramCache(ProgramCacheResource):
             raise TypeError(f"path must be a path or None, not {type(path).__name__}")
         folder = user_cache_folder("program-cache") if path is None else os.fsdecode(path)
         self._folder = os.path.abspath(folder)
+        # Apart from the entries, so that what killed writers left is found without listing those.
+        self._workplace = os.path.join(self._folder, "unfinished")
         self._swept = False
         self._make_folder()
 
@@ -69,22 +108,6 @@ class FileStreamProgramCache(ProgramCacheResource):
 
     def _path(self, key: bytes) -> str:
         return f"{self._folder}/{sha256(key).hexdigest()}.cuprog"
-
-    def _paths(self, pattern: re.Pattern[str]) -> list[str]:
-        try:
-            names = os.listdir(self._folder)
-        except FileNotFoundError:
-            return []
-        return [os.path.join(self._folder, name) for name in filter(pattern.fullmatch, names)]
-
-    def _statuses(self, pattern: re.Pattern[str]) -> dict[str, os.stat_result]:
-        statuses = {}
-        for path in self._paths(pattern):
-            try:
-                statuses[path] = os.stat(path)
-            except FileNotFoundError:
-                pass
-        return statuses
 
     def __getitem__(self, key: Key) -> bytes:
         name = key_bytes(key)
@@ -107,9 +130,11 @@ class FileStreamProgramCache(ProgramCacheResource):
             _remove(path)
             return
         self._make_folder()
+        _make_subfolder(self._workplace, like=self._folder)
         if not self._swept:
-            self._remove_abandoned()
-        unfinished = f"{path}.{os.urandom(8).hex()}.tmp"
+            _remove_abandoned(self._workplace)
+            self._swept = True
+        unfinished = f"{self._workplace}/{os.path.basename(path)}.{os.urandom(8).hex()}.tmp"
         try:
             # No fsync: an entry that a power cut tears fails its checksum.
             with open(unfinished, "xb") as file:
@@ -119,37 +144,34 @@ class FileStreamProgramCache(ProgramCacheResource):
         except BaseException:
             _remove(unfinished)
             raise
-        if self._limit is not None:
-            self._shrink_to(self._limit)
+        usage.add(self._folder, len(code) + len(description), self._limit, self._shrink)
 
-    def _remove_abandoned(self) -> None:
-        """Deletes what killed writers left behind."""
-        self._swept = True
-        for path, status in self._statuses(_UNFINISHED).items():
-            if time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
-                _remove(path)
-
-    def _shrink_to(self, limit: int) -> None:
+    def _shrink(self) -> int:
+        """Deletes the entries that are too many, and returns the bytes that are left."""
         entries = sorted(
             (status.st_mtime_ns, max(status.st_size - entry_format.HEADER.size, 0), path)
-            for path, status in self._statuses(_ENTRY).items()
+            for path, status in _statuses(self._folder, _ENTRY).items()
         )
-        excess = sum(size for _, size, _ in entries) - limit
+        total, limit = sum(size for _, size, _ in entries), self._limit or 0
+        if len(entries) > _FEW_ENTRIES:  # Room to spare, or every write would come here.
+            limit -= limit // 10
         for _, size, path in entries:
-            if excess <= 0:
+            if total <= limit:
                 break
             _remove(path)
-            excess -= size
+            total -= size
+        return total
 
     def __delitem__(self, key: Key) -> None:
         if not _remove(self._path(key_bytes(key))):
             raise KeyError(key)
 
     def __len__(self) -> int:
-        return len(self._paths(_ENTRY))
+        return len(_paths(self._folder, _ENTRY))
 
     def clear(self) -> None:
         """Remove every entry. Other files in the folder are left alone."""
-        for path in self._paths(_ENTRY):
+        for path in _paths(self._folder, _ENTRY):
             _remove(path)
-        self._remove_abandoned()
+        _remove(os.path.join(self._folder, usage.FILE_NAME))
+        _remove_abandoned(self._workplace)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Value: TypeAlias = bytes | bytearray | memoryview | ObjectCode
 
 _PARAMETER_LIST = re.compile(r"(?:[ifpb?][0-9]{1,12}(?: |\Z))*+")
+_RECORD = {"note": str, "log": str, "files": dict}
 
 
 def key_bytes(key: object) -> bytes:
@@ -39,22 +40,22 @@ def split_value(value: object) -> tuple[bytes, bytes]:
     """A value's code, and its description as JSON, which is empty for plain bytes."""
     if isinstance(value, ObjectCode):
         code = value._read()
-        if value._parameter_lists is None and not value.symbol_mapping and not value._note:
+        if value._parameter_lists is None and not value.symbol_mapping and not value._record:
             return code, b""
-        parameter_lists, note = value._parameter_lists or {}, value._note.decode()
+        parameter_lists, record = value._parameter_lists or {}, value._record
         symbols = {
             decode(c_string(name, "a name")): decode(c_string(symbol, "a symbol"))
             for name, symbol in value.symbol_mapping.items()
         }
     elif isinstance(value, DescribedCode):
         code, parameter_lists, symbols = bytes(value), value.parameter_lists, value.symbols
-        note = value.note
+        record = value.record
     elif isinstance(value, (bytes, bytearray, memoryview)):
         return bytes(value), b""
     else:
         raise TypeError(f"cache values must be bytes or ObjectCode, not {type(value).__name__}")
     return code, json.dumps(
-        {"parameter_lists": parameter_lists, "symbols": symbols, "note": note}
+        {"parameter_lists": parameter_lists, "symbols": symbols, **record}
     ).encode()
 
 
@@ -66,10 +67,9 @@ def join_value(code: bytes, description: bytes) -> bytes:
     try:
         fields = json.loads(description)
         value.parameter_lists, value.symbols = fields["parameter_lists"], fields["symbols"]
-        value.note = fields.get("note", "")
-        sound = value.note.isascii() and all(
-            map(_PARAMETER_LIST.fullmatch, value.parameter_lists.values())
-        )
+        value.record = {name: fields[name] for name in _RECORD if name in fields}
+        sound = all(isinstance(item, _RECORD[name]) for name, item in value.record.items())
+        sound = sound and all(map(_PARAMETER_LIST.fullmatch, value.parameter_lists.values()))
         sound = sound and all(c_string(symbol, "a symbol") for symbol in value.symbols.values())
     except (AttributeError, KeyError, RecursionError, TypeError):
         sound = False
@@ -84,6 +84,8 @@ class ProgramCacheResource(ABC):
     Keys are bytes or str, and a str stands for its UTF-8 bytes. A value goes in as bytes or as an
     ObjectCode, which stands for its code, and comes out as bytes.
     """
+
+    _keeps_descriptions = False
 
     @abstractmethod
     def __getitem__(self, key: Key) -> bytes:

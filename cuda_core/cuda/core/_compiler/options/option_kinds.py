@@ -10,8 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
     from collections.abc import Callable, Mapping
-    from typing import Any, TypeAlias
+    from typing import Any, TypeAlias, TypeVar
 
+    Options = TypeVar("Options")
     Path: TypeAlias = str | os.PathLike[str]
     # From a field's name and its value, which is not None, to flags.
     Speller: TypeAlias = Callable[[str, Any], list[str]]
@@ -65,6 +66,17 @@ def settle_iterators(options: object) -> None:
     for field, value in vars(options).items():
         if hasattr(value, "__next__"):
             setattr(options, field, list(value))
+
+
+def copy_of(options: Options) -> Options:
+    """Shares no list or dict with `options`."""
+    settle_iterators(options)
+    copy = object.__new__(type(options))
+    vars(copy).update(vars(options))
+    for field, value in vars(options).items():
+        if value is not None and hasattr(value, "copy"):
+            setattr(copy, field, value.copy())
+    return copy
 
 
 def switch(flag: str) -> Speller:

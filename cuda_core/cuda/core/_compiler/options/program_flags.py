@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.flags import as_flag
 from cuda.core._compiler import toolkit
+from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.option_kinds import (
     assembler_option,
     choice,
@@ -20,6 +23,7 @@ from cuda.core._compiler.options.option_kinds import (
     thread_count,
     word_or_natural,
 )
+from cuda.core._compiler.text import c_path, c_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,22 +39,81 @@ DEFAULT_NAME = "default_program"
 MAX_NAME_LENGTH = 4096
 
 
+def _macro_value(field: str, value: Any) -> str:
+    if hasattr(value, "__index__") and not getattr(value, "ndim", 0):
+        return str(int(value))
+    if isinstance(value, (str, bytes, os.PathLike)):
+        return text(field, value)
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if getattr(value, "ndim", 0) or not (isinstance(value, float) or kind in ("f", "b")):
+        raise TypeError(
+            f"a value of {field} must be a str, int or float, not {type(value).__name__}"
+        )
+    if kind == "b":
+        return str(int(value))
+    if (number := float(value)) - number:
+        raise ValueError(f"C++ has no literal for {number}: give {field} 'INFINITY' or 'NAN'")
+    return f"{number!r}{'f' if kind and value.dtype.itemsize <= 4 else ''}"
+
+
 def _macro(field: str, macro: object) -> str:
     if not isinstance(macro, tuple):
         return text(field, macro)
-    if len(macro) != 2:
+    if len(macro) != 2 or "=" in (name := text(field, macro[0])):
         raise ValueError(f"each macro of {field} is a name or a (name, value) pair, not {macro!r}")
-    name, value = macro
-    is_integer = hasattr(value, "__index__") and not getattr(value, "ndim", 0)
-    return f"{text(field, name)}={int(value) if is_integer else text(field, value)}"
+    return name if macro[1] is None else f"{name}={_macro_value(field, macro[1])}"
 
 
-def _macros(field: str, value: Any) -> list[str]:
+def _definitions(field: str, value: Any) -> list[str]:
+    """Each is NAME or NAME=VALUE."""
     if hasattr(value, "items"):
         value = value.items()
     elif isinstance(value, tuple) and len(value) == 2 and tuple not in map(type, value):
-        value = [value]
-    return [f"--define-macro={_macro(field, macro)}" for macro in items(value)]
+        # ("A=1", "B=2") is two macros.
+        value = value if isinstance(value[0], str) and "=" in value[0] else [value]
+    return [_macro(field, macro) for macro in items(value)]
+
+
+def _macros(field: str, value: Any) -> list[str]:
+    return [f"--define-macro={definition}" for definition in _definitions(field, value)]
+
+
+def macro_directives(options: ProgramOptions) -> bytes:
+    """`define_macro` and `undefine_macro` as source text."""
+    lines = []
+    for definition in _definitions("define_macro", _or_nothing(options.define_macro)):
+        name, equals, value = definition.partition("=")
+        lines.append(f"#define {name} {value if equals else 1}")
+    lines += [
+        f"#undef {text('undefine_macro', n)}" for n in items(_or_nothing(options.undefine_macro))
+    ]
+    # The empty line is for a value that ends in a backslash.
+    return c_string("".join(" ".join(line.splitlines()) + "\n\n" for line in lines), "a macro")
+
+
+def _or_nothing(value: Any) -> Any:
+    return () if value is None else value
+
+
+def paths(options: ProgramOptions, field: str) -> list[bytes]:
+    """As NVRTC takes them: without white space at the end."""
+    return [c_path(path, field).rstrip() for path in items(_or_nothing(getattr(options, field)))]
+
+
+def file_name(options: ProgramOptions) -> bytes:
+    name = c_string(name_of(options), "name")
+    # NVRTC puts the name on its front end's command line, where a dash starts an option.
+    return b"./" + name if name.startswith(b"-") else name
+
+
+def _compiler(field: str, value: object) -> list[str]:
+    if str(value).lower() not in ("nvrtc", "nvcc"):
+        raise ValueError(f"{field} must be 'nvrtc' or 'nvcc', not {value!r}")
+    return []
+
+
+def uses_nvcc(options: ProgramOptions) -> bool:
+    return str(options.compiler).lower() == "nvcc"
 
 
 def _bundled_headers(field: str, value: object) -> list[str]:
@@ -117,6 +180,7 @@ _NVRTC: dict[str, Speller] = {
     "pch_messages": choice("--pch-messages="),
     "instantiate_templates_in_pch": choice("--instantiate-templates-in-pch="),
     "numba_debug": switch("--numba-debug"),
+    "compiler": _compiler,
 }
 
 _NVVM: dict[str, Speller] = {
@@ -139,24 +203,19 @@ _LINKER = (
 _OUTPUT_ONLY = (
     *("lineinfo", "ptxas_options", "max_register_count", "link_time_optimization", "gen_opt_lto"),
     *("optimization_info", "diag_error", "time", "split_compile", "fdevice_time_trace"),
-    *("ofast_compile", "pch", "create_pch", "use_pch", "pch_dir", "pch_verbose", "pch_messages"),
-    "numba_debug",
+    *("ofast_compile", "numba_debug", "create_pch", "use_pch", "pch_verbose", "pch_messages"),
 )
 
 
-def copy_of(options: ProgramOptions) -> ProgramOptions:
-    """Shares no list or dict with `options`."""
+def copy_of(options: ProgramOptions, **changes: object) -> ProgramOptions:
     fill_in(options)
-    copy = object.__new__(type(options))
-    vars(copy).update(vars(options))
-    for field, value in vars(options).items():
-        if value is not None and hasattr(value, "copy"):
-            setattr(copy, field, value.copy())
+    copy = option_kinds.copy_of(options)
+    vars(copy).update(changes)
     return copy
 
 
 def fill_in(options: ProgramOptions) -> None:
-    """Called again at each use, since fields can be assigned at any time."""
+    """Called again at each use, since fields can be assigned until a Program takes its copy."""
     settle_iterators(options)
     if options.name is None:
         options.name = DEFAULT_NAME
@@ -183,12 +242,25 @@ def _checked_flags(options: ProgramOptions, spellers: dict[str, Speller]) -> lis
     return flags
 
 
+def refuse_empty_output(options: ProgramOptions, target: str) -> None:
+    if options.link_time_optimization and target != "ltoir":
+        raise ValueError(
+            f"With link_time_optimization=True there is no {target}: "
+            "compile to 'ltoir' and link that, or drop the option"
+        )
+    if target == "ltoir" and not options.link_time_optimization:
+        raise ValueError("Compiling to 'ltoir' needs ProgramOptions(link_time_optimization=True)")
+    if target == "cubin" and str(options.arch).startswith("compute_"):
+        real = str(options.arch).replace("compute_", "sm_")
+        raise ValueError(f"arch={options.arch!r} gives only PTX: a cubin needs arch={real!r}")
+
+
 def refuse_extra_sources(options: ProgramOptions, backend: str) -> None:
     if options.extra_sources is not None and items(options.extra_sources):
         raise ValueError(f"extra_sources is not supported by the {backend} backend: it is for NVVM")
 
 
-def _stated_beyond(options: ProgramOptions, understood: Container[str]) -> list[str]:
+def stated_beyond(options: ProgramOptions, understood: Container[str]) -> list[str]:
     """The fields outside `understood` that ask for something."""
     return [
         field
@@ -199,13 +271,13 @@ def _stated_beyond(options: ProgramOptions, understood: Container[str]) -> list[
     ]
 
 
-def _unoptimized(options: ProgramOptions) -> bool:
+def is_unoptimized(options: ProgramOptions) -> bool:
     return options.device_code_optimize is not None and not options.device_code_optimize
 
 
 def for_nvrtc(options: ProgramOptions) -> list[bytes]:
     flags = _checked_flags(options, _NVRTC)
-    if _unoptimized(options) and not options.debug:
+    if is_unoptimized(options) and not options.debug:
         # NVRTC has no --dopt=off: short of a debug build, only the assembler can be told.
         flags.append(b"--ptxas-options=-O0")
     return flags
@@ -213,14 +285,12 @@ def for_nvrtc(options: ProgramOptions) -> list[bytes]:
 
 def for_debug_information(options: ProgramOptions, *, optimized: bool) -> ProgramOptions:
     """The options for the same source, compiled to PTX only for what it tells of types."""
-    changed = copy_of(options)
-    for field in _OUTPUT_ONLY:
-        setattr(changed, field, None)
+    changed = copy_of(options, **dict.fromkeys(_OUTPUT_ONLY))
     changed.arch = str(options.arch).replace("sm_", "compute_").replace("lto_", "compute_")
     changed.debug = changed.disable_warnings = True
     changed.device_code_optimize = optimized or None
     if not options.debug:  # The source must not see a difference.
-        changed.undefine_macro = [*items(options.undefine_macro or ()), "__CUDACC_DEBUG__"]
+        changed.undefine_macro = [*items(_or_nothing(options.undefine_macro)), "__CUDACC_DEBUG__"]
     if options.link_time_optimization:
         changed.relocatable_device_code = True
     return changed
@@ -228,7 +298,7 @@ def for_debug_information(options: ProgramOptions, *, optimized: bool) -> Progra
 
 def for_nvvm(options: ProgramOptions, target_type: str | None) -> list[bytes]:
     _checked_flags(options, _NVRTC)  # Also the values that give NVVM no flag.
-    if refused := _stated_beyond(options, {*_NVVM, *_NVVM_WITHOUT_FLAGS}):
+    if refused := stated_beyond(options, {*_NVVM, *_NVVM_WITHOUT_FLAGS}):
         raise CUDAError(f"These options are not supported by NVVM backend: {', '.join(refused)}")
     return spell(options, _NVVM) + [b"-gen-lto"] * (target_type == "ltoir")
 
@@ -241,7 +311,7 @@ def for_linker(options: ProgramOptions) -> LinkerOptions:
     return LinkerOptions(
         **{field: getattr(options, field) for field in _LINKER},
         time=True if options.time else None,
-        optimization_level=0 if _unoptimized(options) else None,
+        optimization_level=0 if is_unoptimized(options) else None,
     )
 
 
@@ -250,4 +320,4 @@ def too_late_for_ptx(options: ProgramOptions) -> list[str]:
     # The linker takes time=True and logs its times, but writes no file.
     timed: dict[str, Speller] = {"time": switch("-time")} if isinstance(options.time, bool) else {}
     _checked_flags(options, _NVRTC | timed)
-    return _stated_beyond(options, {*_LINKER, *timed, "device_code_optimize"})
+    return stated_beyond(options, {*_LINKER, *timed, "device_code_optimize"})

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from cuda.core._base.enums import CompilerBackendType, ObjectCodeFormatType
     from cuda.core._compiler.options.option_kinds import Path
 
-    Macro: TypeAlias = str | tuple[str, str | int]
+    Macro: TypeAlias = str | tuple[str, str | float]
 
 
 @dataclass
@@ -23,6 +23,7 @@ class ProgramOptions:
     `arch` is "sm_90" or the like for machine code, or "compute_90" for PTX alone; it defaults to
     the current device's. `name` is the source's file name in messages, and its folder is searched
     for quoted includes. `extra_sources`, pairs of a name and IR, and `use_libdevice` are for NVVM.
+    `compiler` is "nvrtc", the default, or "nvcc", which also takes C++ source with host code.
     The other fields stand for the compiler's flags, which `as_bytes` shows.
     """
 
@@ -45,7 +46,7 @@ class ProgramOptions:
     extra_device_vectorization: bool | None = None
     link_time_optimization: bool | None = None
     gen_opt_lto: bool | None = None
-    define_macro: Macro | Iterable[Macro] | Mapping[str, str | int] | None = None
+    define_macro: Macro | Iterable[Macro] | Mapping[str, str | float | None] | None = None
     undefine_macro: str | Iterable[str] | None = None
     include_path: Path | Iterable[Path] | None = None
     use_bundled_headers: bool | None = None
@@ -83,6 +84,7 @@ class ProgramOptions:
     extra_sources: Iterable[tuple[str, str | bytes | bytearray]] | None = None
     use_libdevice: bool | None = None
     numba_debug: bool | None = None
+    compiler: str | None = None
 
     def __post_init__(self) -> None:
         program_flags.fill_in(self)

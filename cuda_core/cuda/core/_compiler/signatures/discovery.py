@@ -120,6 +120,11 @@ def _from_debug_information(
     return signatures
 
 
+def may_be_kernel(symbol: str) -> bool:
+    """A name expression can name a variable too."""
+    return mangling.signature_of(symbol) is not None
+
+
 def discover(
     kernels: Mapping[str, str | None],
     outline: Outline,

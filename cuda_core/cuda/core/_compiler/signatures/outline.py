@@ -9,6 +9,12 @@ import re
 
 from cuda.core._formats.declarations import BUILTIN_WORDS, QUALIFIERS, TAGS
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from cuda.core._compiler.headers.inputs import Headers
+
+# Beyond this, a second compile is cheaper than reading on.
+MAX_HEADER_BYTES = 1 << 18
 MAX_STATEMENT = 1 << 20
 MAX_NAMESPACES = 64
 
@@ -113,15 +119,25 @@ def _plain_members(body: str) -> list[str] | None:
 class Outline:
     """Only what stands outside functions and classes."""
 
-    def __init__(self, source: bytes) -> None:
+    def __init__(self, source: bytes, headers: Headers | None = None) -> None:
         self.kernels: list[KernelDefinition] = []
         # By qualified name: the members, which an enum does not have, and the words of the body.
         self.types: dict[str, tuple[list[str] | None, set[str]]] = {}
         # Whether there are no other kernels, and no instances of templates.
         self.is_complete = True
         self._conditions = 0
-        if b"__global__" in source:
-            self._read(_NOISE.sub(self._quieten, source.decode(errors="replace")))
+        if headers is not None and (headers.have_kernels or headers.unknown is not None):
+            self.is_complete = False
+        if b"__global__" not in source and self.is_complete:
+            return
+        self._read(source)
+        own, room = len(self.kernels), MAX_HEADER_BYTES
+        for text in headers.texts() if headers else ():
+            if (room := room - len(text)) < 0:
+                break
+            self._read(text, is_header=True)
+        for kernel in self.kernels[own:]:
+            kernel.is_conditional = True  # Its header may not be included after all.
 
     def _quieten(self, match: re.Match[str]) -> str:
         if (directive := match[1]) is None:
@@ -132,7 +148,10 @@ class Outline:
             return _IF
         return _END_IF if directive == "endif" else _ELSE if directive.startswith("el") else " "
 
-    def _read(self, text: str) -> None:
+    def _read(self, source: bytes, *, is_header: bool = False) -> None:
+        text = _NOISE.sub(self._quieten, source.decode(errors="replace"))
+        has_guard = is_header and text.lstrip().startswith(_IF) and text.rstrip().endswith(_END_IF)
+        self._conditions = -has_guard
         blocks: list[str] = []  # Namespaces, each with "::" unless unnamed, and extern "C".
         position = 0
         while (end := _STATEMENT_END.search(text, position)) and len(blocks) < MAX_NAMESPACES:
@@ -184,6 +203,8 @@ class Outline:
             self.kernels.append(kernel)
         elif not self._conditions and (head := _TYPE_HEAD.fullmatch(statement)):
             name = alias[1] if head[1] and alias else head[3]
+            if scope + name in self.types:
+                return
             if name and head[2] == "enum":
                 self.types[scope + name] = None, set()
             elif name and not head[4] and (members := _plain_members(body)) is not None:

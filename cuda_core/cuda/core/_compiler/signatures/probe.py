@@ -17,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from cuda.core._compiler.options.program_options import ProgramOptions
     from cuda.core._compiler.signatures.outline import KernelDefinition, Outline
 
 NAME = "__cuda_python_probe"
@@ -37,8 +38,13 @@ def stand_ins(names: Iterable[tuple[str, str]]) -> str:
 
 
 def appendix(text: str) -> bytes:
-    """`text` as the end of a source. Whatever the compiler says of it mentions NAME."""
-    return f'\n\n#line 1 "{NAME}"\n{text}\n'.encode()
+    """`text` as the end of a source. It is one line, so the compiler quotes NAME with it."""
+    return f"\n\n{text}\n".encode()
+
+
+def may_have_interfered(log: str, options: ProgramOptions) -> bool:
+    """Whether a log may differ from that of the source alone."""
+    return NAME in log or "__nv_name_map" in log or bool(log and options.brief_diagnostics)
 
 
 def is_absent(types: list[CppType]) -> bool:

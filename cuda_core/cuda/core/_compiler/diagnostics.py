@@ -1,0 +1,32 @@
+"""Warnings, a compiler's among them, as from the user's own line."""
+
+from __future__ import annotations
+
+import re
+import sys
+import warnings
+
+from cuda.core._compiler.exceptions import CompilerWarning
+
+# One message is a line, and the indented lines after it.
+_MESSAGE = re.compile(r"^\S[^\n]*+(?:\n[ \t][^\n]*+)*+", re.MULTILINE)
+_WARNING = re.compile(r"\b[Ww]arning\b")
+
+
+def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("cuda.core."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of(log: str, hidden_folders: tuple[str, ...]) -> None:
+    """Leaves out what is said of files in `hidden_folders`, which the user cannot mend."""
+    messages = [
+        message
+        for message in _MESSAGE.findall(log)
+        if _WARNING.search(message.partition("\n")[0])
+        and not message.startswith(("Remark:", *hidden_folders))
+    ]
+    if messages:
+        warn("\n".join(messages), CompilerWarning)

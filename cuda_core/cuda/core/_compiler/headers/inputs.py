@@ -1,0 +1,116 @@
+"""Headers."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cached_property
+
+from cuda.core._compiler.headers import includes, toolkit_files
+from cuda.core._compiler.options import program_flags
+from cuda.core._compiler.text import clean_source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from cuda.core._compiler.options.program_options import ProgramOptions
+
+_DIRECTIVE = re.compile(rb'^([ \t]*+#[ \t]*+include[ \t]*+)("[^"\n]++"|<[^<>\n]++>)', re.MULTILINE)
+
+
+class Headers:
+    """The files that one compile may read, as they are now. `toolkit` is searched last.
+
+    If they cannot all be told, `unknown` says why.
+    """
+
+    def __init__(self, source: bytes, options: ProgramOptions, toolkit: Sequence[bytes]) -> None:
+        self._arguments = source, options, toolkit
+        self.home = os.path.dirname(program_flags.file_name(options)) or b"."
+        self.pre_includes = program_flags.paths(options, "pre_include")
+        own = program_flags.paths(options, "include_path")
+        self._folders = [*own, *toolkit]
+        self._toolkit = [*filter(toolkit_files.is_toolkit_folder, own), *toolkit]
+        # A macro may name a header, or ask for one as -DFOUND=__has_include(<a.h>) does.
+        text = program_flags.macro_directives(options) + source
+        self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=False)
+        self._search.run(text, self.home, self.pre_includes)
+        self.toolkit_names = self._search.toolkit_names
+        others = [folder for folder in own if folder not in self._toolkit]
+        if self.toolkit_names and toolkit_files.may_be_overridden(self._toolkit, others):
+            self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=True)
+            self._search.run(text, self.home, self.pre_includes)
+        self.unknown = self._search.unknown
+        self.files = self._search.files
+
+    @cached_property
+    def digest(self) -> bytes:
+        digest = self._search.digest.digest()
+        if self.toolkit_names:
+            digest += toolkit_files.digest(self._toolkit, self.toolkit_names)
+        return digest
+
+    def have_changed(self) -> bool:
+        """Whether one of the user's has been edited since."""
+        return Headers(*self._arguments)._search.digest.digest() != self._search.digest.digest()
+
+    @property
+    def have_kernels(self) -> bool:
+        return any(scan.has_kernels for scan in self.files.values())
+
+    @property
+    def need_cleaning(self) -> bool:
+        return any(scan.needs_cleaning for scan in self.files.values())
+
+    @property
+    def are_slow(self) -> bool:
+        return toolkit_files.are_slow_to_compile(self.toolkit_names)
+
+    def toolkits_cuda_h(self) -> bytes | None:
+        """The text that NVRTC needs in its place, if it is included."""
+        if b"cuda.h" not in self.toolkit_names or any(p.endswith(b"/cuda.h") for p in self.files):
+            return None
+        path = self.find(b"cuda.h", None)
+        return path and toolkit_files.device_cuda_h(path)
+
+    def find(self, name: bytes, home: bytes | None) -> bytes | None:
+        """The real path of the file that an include gets. `home` is None for one in brackets."""
+        for folder in self._folders if home is None else [home, *self._folders]:
+            if os.path.isfile(path := os.path.join(folder, name)):
+                return includes.real_path(path)
+        return None
+
+    def redirected(self, text: bytes, home: bytes, rename: Callable[[bytes], bytes]) -> bytes:
+        """`text`, which is in `home`, with the user's headers included by their new names."""
+
+        def redirect(match: re.Match[bytes]) -> bytes:
+            path = self.find(match[2][1:-1], home if match[2].startswith(b'"') else None)
+            if path is None or path not in self.files:
+                return match[0]
+            return b'%s"%s"' % (match[1], rename(path))
+
+        return _DIRECTIVE.sub(redirect, text)
+
+    @staticmethod
+    def _text(path: bytes) -> bytes:
+        try:
+            with open(path, "rb") as file:
+                return clean_source(file.read(), "a header")
+        except (OSError, ValueError):  # An #if may keep the compiler from it.
+            return b"#error This file cannot be read as text\n"
+
+    def texts(self) -> Iterator[bytes]:
+        """Those of the user's headers, the nearest to the source first."""
+        return map(self._text, self.files)
+
+    def cleaned(self, rename: Callable[[bytes], bytes]) -> dict[bytes, bytes]:
+        """Copies of the user's headers, by real path, for compilers that misread some of them."""
+        return {
+            path: self.redirected(self._text(path), os.path.dirname(path), rename)
+            for path in self.files
+        }
+
+    def named_by_macros(self) -> dict[bytes, bytes]:
+        """Real paths by the names that macros give, whose includes cannot be redirected."""
+        return {name: path for name, path in self._search.macro_names.items() if path in self.files}

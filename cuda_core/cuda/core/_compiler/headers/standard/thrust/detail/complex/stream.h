@@ -1,0 +1,1 @@
+// Thrust's own has the stream operators, which are host functions.
