@@ -7,6 +7,7 @@ before the clock, since that takes the same for both.
 import argparse
 import importlib.util
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -103,11 +104,13 @@ def growth_rows(ours: Path | None, before: Path, turns: int) -> dict[str, list[f
         )
         for folder in (ours, before)
     ]
+    for worker in workers:  # Cores can differ in speed.
+        os.sched_setaffinity(worker.pid, {max(os.sched_getaffinity(0))})
     rows = {}
     for title, job in ORDINARY.items():
         times: list[list[float]] = [[], []]
-        for _ in range(turns):
-            for worker, own in zip(workers, times, strict=True):
+        for turn in range(turns):
+            for worker, own in [*zip(workers, times, strict=True)][:: -1 if turn % 2 else 1]:
                 assert worker.stdin and worker.stdout
                 print(json.dumps(job), file=worker.stdin, flush=True)
                 own.append(float(worker.stdout.readline()))
@@ -141,7 +144,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             met = show(cub_rows(options.ours, options.rounds, Path(scratch)), "CuPy")
     if options.before:
-        met = show(growth_rows(options.ours, options.before, turns=60), "Before") and met
+        met = show(growth_rows(options.ours, options.before, turns=90), "Before") and met
     return not met
 
 

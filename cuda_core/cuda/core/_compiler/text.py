@@ -64,6 +64,10 @@ def clean_ptx(value: object, what: str) -> bytes:
     return text if text.isascii() else decode(text).encode("ascii", errors="replace")
 
 
+def reads_the_clock(source: bytes) -> bool:
+    return b"__DATE__" in source or b"__TIME__" in source or b"__TIMESTAMP__" in source
+
+
 def line_directive(path: bytes) -> bytes:
     """Makes the compiler take what follows for the start of this file."""
     escaped = path.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")

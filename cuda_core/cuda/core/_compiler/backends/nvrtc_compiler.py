@@ -94,7 +94,8 @@ class NvrtcCompiler(CppCompiler):
 
         source, texts, changes = self._texts()
         name, headers = program_flags.file_name(options), self.headers()
-        plain = program_flags.copy_of(options, **changes, **dict.fromkeys(_PCH_FIELDS))
+        changes |= {field: None for field in _PCH_FIELDS if getattr(options, field) is not None}
+        plain = program_flags.copy_of(options, **changes) if changes else options
         flags = program_flags.for_nvrtc(plain)
         flags += [b"--include-path=" + folder for folder in self.toolkit_folders()]
 

@@ -11,7 +11,7 @@ from cuda.core._compiler.backends.cpp_compiler import CppCompiler
 from cuda.core._compiler.exceptions import UnknownInputs
 from cuda.core._compiler.options import program_flags
 from cuda.core._compiler.options.option_kinds import items, text
-from cuda.core._compiler.text import c_string
+from cuda.core._compiler.text import c_string, reads_the_clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _KEY_VERSION = 2
 # A hit would skip writing the files that these ask for.
 _WRITES_FILES = ("time", "fdevice_time_trace", "create_pch")
-_READS_THE_CLOCK = (b"__DATE__", b"__TIME__", b"__TIMESTAMP__")
 _NVCC_ENVIRONMENT = (
     *("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"),
     *("CPATH", "CPLUS_INCLUDE_PATH", "INCLUDES"),
@@ -89,7 +88,7 @@ def _refuse_what_no_key_covers(compiler: Compiler, options: ProgramOptions) -> N
         headers = compiler.headers()
         if headers is not None and headers.unknown is not None:
             raise UnknownInputs(headers.unknown)
-        if any(macro in compiler.source for macro in _READS_THE_CLOCK):
+        if reads_the_clock(compiler.source):
             raise UnknownInputs("the source asks for the date or time")
 
 

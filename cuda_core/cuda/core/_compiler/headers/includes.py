@@ -15,7 +15,7 @@ from hashlib import sha256
 
 from cuda.core._compiler.exceptions import UnknownInputs
 from cuda.core._compiler.headers import toolkit_files
-from cuda.core._compiler.text import clean_source
+from cuda.core._compiler.text import clean_source, reads_the_clock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +67,15 @@ def _asks_for_a_file(text: bytes, match: re.Match[bytes]) -> bool:
 class Scan:
     """What one text asks for. Names keep their quotes or brackets."""
 
-    __slots__ = ("computed", "digest", "has_kernels", "includes", "macros", "needs_cleaning")
+    __slots__ = (
+        "computed",
+        "digest",
+        "has_kernels",
+        "includes",
+        "macros",
+        "needs_cleaning",
+        "reads_clock",
+    )
 
     def __init__(self, content: bytes) -> None:
         try:
@@ -78,6 +86,7 @@ class Scan:
         self.digest = sha256(content).digest()
         self.needs_cleaning = clean != content.replace(b"\r\n", b"\n")
         self.has_kernels = b"__global__" in text
+        self.reads_clock = reads_the_clock(text)
         folder = _NAMES_A_FOLDER.search(text)
         self.computed = folder and folder[0]  # A directive that names no file.
         self.includes = self._names(text, _INCLUDE) + self._names(text, _INCLUDE_MACRO)
@@ -164,6 +173,8 @@ class Search:
         if scan.computed and not in_toolkit:
             directive = scan.computed.decode(errors="replace").strip()
             self.unknown = f"'{directive}' does not name its file"
+        if scan.reads_clock and not in_toolkit:
+            self.unknown = "a file asks for the date or time"
         for name in scan.includes:
             self._find(folder, name, in_toolkit)
         for name in scan.macros:
