@@ -155,7 +155,7 @@ class Program:
         return code
 
     def _toolkit_folders(self) -> tuple[str, ...]:
-        folders = getattr(self._compiler, "toolkit_folders", list)()
+        folders: list[bytes] = getattr(self._compiler, "toolkit_folders", list)()
         return tuple(f"{decode(folder)}/" for folder in folders)
 
     def _default_cache(self, *, is_asked_for: bool) -> ProgramCacheResource | None:

@@ -223,7 +223,8 @@ class DebugInformation:
         for entry in self._entries.values():
             if entry.tag != _FUNCTION:
                 continue
-            if (symbol := entry.get(_MIPS_SYMBOL, entry.get(_SYMBOL, entry.get(_NAME)))) in symbols:
+            symbol = entry.get(_MIPS_SYMBOL, entry.get(_SYMBOL, entry.get(_NAME, "")))
+            if symbol in symbols:
                 listed = entry.having(_PARAMETER)
                 uses = Counter(parameter.get(_NAME) for parameter in listed)  # Of a pack's name.
                 try:

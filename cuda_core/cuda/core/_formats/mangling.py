@@ -45,7 +45,7 @@ _ABBREVIATIONS = {
     "Ss": "std::string",
 }
 # Inline namespaces that carry a library's version, and that nobody writes.
-_VERSIONED = {
+_VERSIONED: dict[str, str | tuple[str, ...]] = {
     "cuda": "__", "cuda::std": "__", "std": "__cxx11",
     "thrust": ("THRUST_", "_V_"), "cub": ("CUB_", "_V_"),
 }  # fmt: skip

@@ -68,9 +68,8 @@ def write(signatures: Mapping[str, Signature]) -> bytes:
 
 
 def _checked(value: Any, expected: type, *, optional: bool = False) -> Any:
-    if not (optional and value is None) and (
-        type(value) is not expected or (expected is int and value < 0)
-    ):
+    is_negative = isinstance(value, int) and value < 0
+    if (type(value) is not expected or is_negative) and not (optional and value is None):
         raise ValueError
     return value
 

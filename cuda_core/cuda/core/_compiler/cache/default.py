@@ -9,7 +9,9 @@ from cuda.core._compiler.toolkit import user_cache_folder
 
 DEFAULT_SIZE = 2**30
 
-_SWITCH, _FOLDER, _SIZE = (f"CUDA_PYTHON_CACHE{end}" for end in ("", "_DIR", "_MAX_BYTES"))
+_SWITCH = "CUDA_PYTHON_CACHE"
+_FOLDER = "CUDA_PYTHON_CACHE_DIR"
+_SIZE = "CUDA_PYTHON_CACHE_MAX_BYTES"
 _opened: dict[tuple[str, int], FileStreamProgramCache] = {}
 
 
