@@ -16,11 +16,11 @@ LAYERS = [
     {"_arrays"},
     {"_launch"},
     {"_compiler"},
-    {"graph", "texture", "system", "checkpoint", "utils", "typing", "_module"},
+    {"graph", "texture", "system", "checkpoint", "utils", "typing", "_utils", "_module"},
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
-# These belong to the base, and have their own paths because stored pickles and clients name them.
-FOLDERS = {"_pickles": "_base", "_utils": "_base"}
+# This belongs to the base, and has its own path because stored pickles name it.
+FOLDERS = {"_pickles": "_base"}
 
 # NVIDIA's API puts these on low classes. Each imports what it makes when it is called.
 LAZY_FACTORIES = {

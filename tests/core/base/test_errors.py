@@ -146,7 +146,7 @@ def test_importing_is_lazy():
         "from cuda.core import Device, Event, Kernel, LaunchConfig, Stream, StreamOptions, launch\n"
         "from cuda.core import Buffer, ObjectCode, Program, ProgramOptions\n"
         "LaunchConfig(grid=1, block=1), StreamOptions()\n"
-        "slow = {'numpy', 'ctypes', 'dataclasses', 'enum', 'typing', 're', 'cuda.bindings.driver'}\n"
+        "slow = {'numpy', 'ctypes', 'dataclasses', 'enum', 'collections', 'typing', 're', 'cuda.bindings.driver'}\n"
         "print(slow & (set(sys.modules) - before))\n"
         "print('libcuda' in open('/proc/self/maps').read())"
     )

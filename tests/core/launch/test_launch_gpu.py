@@ -18,7 +18,7 @@ from cuda.core import (
     Stream,
     launch,
 )
-from cuda.core._utils.cuda_utils import checked_call
+from cuda.core._base.driver_calls import call
 from support.kernels import compiled, ready
 
 pytestmark = pytest.mark.gpu
@@ -103,7 +103,7 @@ def test_a_python_float_reaches_a_float_parameter(code, stream, types_known):
 
 
 def test_a_function_handle_is_checked_like_a_kernel(code, stream):
-    function = checked_call(driver.cuKernelGetFunction, code.get_kernel("scale").handle)
+    function = call(driver.cuKernelGetFunction, code.get_kernel("scale").handle)
     kernel, data = Kernel.from_handle(int(function)), pinned(8, "f4")
     data[:] = 1
     launch(stream, ROW, kernel, data, data, 2.0)
@@ -243,15 +243,15 @@ def test_a_captured_launch_keeps_its_arrays_for_the_graph(code, stream):
     kernel = code.get_kernel("scale")
     Device().sync()
     mode = driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_THREAD_LOCAL
-    checked_call(driver.cuStreamBeginCapture, stream.handle, mode)
+    call(driver.cuStreamBeginCapture, stream.handle, mode)
     launch(stream, ROW, kernel, out, source, 3)
-    graph = checked_call(driver.cuStreamEndCapture, stream.handle)
-    executable = checked_call(driver.cuGraphInstantiate, graph, 0)
-    checked_call(driver.cuGraphDestroy, graph)
+    graph = call(driver.cuStreamEndCapture, stream.handle)
+    executable = call(driver.cuGraphInstantiate, graph, 0)
+    call(driver.cuGraphDestroy, graph)
     del source
     reuser = cupy.full(8, -1, "f4")
     Device().sync()
-    checked_call(driver.cuGraphLaunch, executable, stream.handle)
+    call(driver.cuGraphLaunch, executable, stream.handle)
     stream.sync()
-    checked_call(driver.cuGraphExecDestroy, executable)
+    call(driver.cuGraphExecDestroy, executable)
     assert out.tolist() == list(range(0, 24, 3)) and reuser[0] == -1

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from cuda.core._base.driver_calls import call as checked_call
 from cuda.core._base.exceptions import CUDAError, NVRTCError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["CUDAError", "NVRTCError", "checked_call", "handle_return"]
+__all__ = ["CUDAError", "NVRTCError", "handle_return"]
 
 
 def handle_return(result: tuple[Any, ...], handle: object = None) -> Any:

@@ -6,7 +6,6 @@ import os
 
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.flags import as_flag
-from cuda.core._compiler import toolkit
 from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.option_kinds import (
     assembler_option,
@@ -119,6 +118,8 @@ def uses_nvcc(options: ProgramOptions) -> bool:
 def _bundled_headers(field: str, value: object) -> list[str]:
     if not as_flag(value, field):
         return []
+    from cuda.core._compiler import toolkit
+
     if (version := toolkit.nvrtc_version()) < (13, 3):
         raise RuntimeError(
             f"{field} needs NVRTC 13.3 or newer, but found {version[0]}.{version[1]}. "
