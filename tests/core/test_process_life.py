@@ -134,6 +134,8 @@ WAITS = [
 
 @on_fake_nvml
 def test_ctrl_c_during_any_wait_is_raised(fake):
+    from cuda.core._devices.ordering import Work
+
     class Payload:
         def __call__(self):
             pass
@@ -150,7 +152,8 @@ def test_ctrl_c_during_any_wait_is_raised(fake):
         wait = samples.prepare(source)
         # Its destructor runs when the wait ends, and must not be the one to get the exception.
         fake.pause()
-        samples["stream"]._keep(Payload())
+        with Work(samples["stream"]) as work:
+            work.keep(Payload())
         presser = interrupt_the_wait(fake)
         with pytest.raises(KeyboardInterrupt):
             wait()

@@ -87,7 +87,9 @@ class FakeDriver:
 
     def live(self, kind=None):
         """How many handles of a kind ("stream", "event", "library"...), or of any, exist."""
-        return self.library.fake_live(kind and kind.encode())
+        marks = sys.modules.get("cuda.core._devices.marks")
+        spare = marks.spare_event_count() if marks and kind in (None, "event") else 0
+        return self.library.fake_live(kind and kind.encode()) - spare
 
     def bad_handles(self):
         """How often the driver was given a dead or mistaken handle."""

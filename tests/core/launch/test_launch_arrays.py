@@ -23,7 +23,7 @@ def test_an_array_on_the_launch_stream_costs_no_event(fake):
 
 
 @on_fake_driver
-def test_the_launch_waits_once_for_each_other_stream(fake):
+def test_the_launch_and_each_other_stream_wait_for_each_other_once(fake):
     stream, config = ready()
     other = Device().create_stream()
     arrays = Interface(other), Interface(other), Interface(LEGACY_DEFAULT_STREAM), Interface(None)
@@ -33,6 +33,8 @@ def test_the_launch_waits_once_for_each_other_stream(fake):
         f"stream {ours} waits for stream {int(other.handle)}",
         f"stream {ours} waits for stream 1",
         f"launch probe on stream {ours}",
+        f"stream {int(other.handle)} waits for stream {ours}",
+        f"stream 1 waits for stream {ours}",
     ]
 
 

@@ -129,7 +129,9 @@ def test_memory_is_freed_once_on_the_chosen_stream(fake):
     closed.close(other)
     closed.close()
     del dropped, moved
-    assert fake.log() == [f"free on stream {int(s.handle)}" for s in (other, stream, other)]
+    first, second = int(stream.handle), int(other.handle)
+    on_other = [f"stream {second} waits for stream {first}", f"free on stream {second}"]
+    assert fake.log() == [*on_other, f"free on stream {first}", *on_other]
 
 
 @on_fake_driver
@@ -139,6 +141,7 @@ def test_freeing_waits_for_the_last_stream_to_use_the_buffer(fake):
     first, second = int(stream.handle), int(other.handle)
     buffer = device.allocate(8, stream=stream)
     buffer.fill(0, stream=other)
+    fake.log()
     other.close()
     stream.close()
     assert fake.live("stream") == 2

@@ -28,6 +28,7 @@ def test_mapping_and_unmapping_use_the_right_streams(fake):
     assert fake.log() == [
         "register 7, target 0, flags 9",
         *[f"{step} on stream {one}" for step in ("map", "unmap", "map")],
+        f"stream {two} waits for stream {one}",
         f"unmap on stream {two}",
         "unregister",
     ]

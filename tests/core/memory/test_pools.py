@@ -1,6 +1,5 @@
 """Device, pinned and managed pools and their sharing, on the fake driver."""
 
-import ctypes
 import dataclasses
 import os
 import pickle
@@ -23,10 +22,6 @@ from cuda.core import (
 )
 from support.fake_driver import on_fake_driver
 from support.memory import download, start, upload
-
-
-def set_capturing(fake, stream, capturing):
-    fake.library.fake_set_capturing(ctypes.c_void_p(int(stream.handle)), capturing)
 
 
 @on_fake_driver
@@ -98,12 +93,12 @@ def test_capture_separates_pools_from_graph_memory(fake):
     assert graph_memory is GraphMemoryResource(0)
     with pytest.raises(RuntimeError, match="non-capturing"):
         graph_memory.allocate(8, stream=stream)
-    set_capturing(fake, stream, True)
+    builder = stream.create_graph_builder().begin_building()
     with pytest.raises(RuntimeError, match="GraphMemoryResource"):
         device.allocate(8, stream=stream)
     del buffer
     assert fake.calls("cuMemFreeAsync") == 0
-    set_capturing(fake, stream, False)
+    builder.close()
     device.memory_resource.trim()
     assert fake.live("pool memory") == 0
 

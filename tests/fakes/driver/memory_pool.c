@@ -147,12 +147,6 @@ DRIVER_FUNCTION(cuMemFreeAsync, 11020, (CUdeviceptr address, CUstream queue)) {
     return deallocate("pool memory", address);
 }
 
-/* Lets tests of memory have a capturing stream without building a graph. */
-CONTROL void fake_set_capturing(CUstream queue, int capturing) {
-    LOCKED;
-    ((Stream *)find_object("stream", queue))->capture = (CUgraph)(uintptr_t)capturing;
-}
-
 DRIVER_FUNCTION(cuMemPoolExportToShareableHandle, 11020,
                 (void *descriptor, CUmemoryPool handle, CUmemAllocationHandleType type, unsigned long long flags)) {
     BEGIN;

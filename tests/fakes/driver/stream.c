@@ -75,6 +75,14 @@ DRIVER_FUNCTION(cuStreamGetFlags, 5050, (CUstream handle, unsigned int *flags)) 
     return CUDA_SUCCESS;
 }
 
+DRIVER_FUNCTION(cuStreamGetId, 12000, (CUstream handle, unsigned long long *id)) {
+    BEGIN;
+    WITH_STREAM;
+    uintptr_t number = (uintptr_t)handle;
+    *id = number > 2 ? number : (uintptr_t)stream->context + (number == 2 ? (uintptr_t)pthread_self() : 0);
+    return CUDA_SUCCESS;
+}
+
 DRIVER_FUNCTION(cuStreamGetPriority, 5050, (CUstream handle, int *priority)) {
     BEGIN;
     WITH_STREAM;
@@ -147,6 +155,15 @@ DRIVER_FUNCTION(cuEventRecord, 2000, (CUevent event_handle, CUstream handle)) {
     REQUIRE(event->context == stream->context, CUDA_ERROR_INVALID_HANDLE);
     capture_record(event_handle, handle);
     event->recorded_on = handle;
+    event->recorded_at = ++now;
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuCtxRecordEvent, 12050, (CUcontext context, CUevent event_handle)) {
+    BEGIN;
+    WITH_EVENT(event, event_handle);
+    REQUIRE(event->context == context, CUDA_ERROR_INVALID_HANDLE);
+    event->recorded_on = NULL;
     event->recorded_at = ++now;
     return CUDA_SUCCESS;
 }

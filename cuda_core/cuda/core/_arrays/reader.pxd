@@ -8,7 +8,18 @@ cdef enum:
     NO_STREAM = -1
     MAX_DIMENSIONS = 64
 
+# How an array's stream is found, and its memory kept.
+cdef enum Library:
+    HOST            # it has no stream
+    VIEW            # a StridedMemoryView
+    TORCH
+    CUPY
+    EXCHANGE_TABLE  # any other that offers DLPack's
+    INTERFACE       # the CUDA array interface may name one
+    DLPACK_ONLY     # the library is told our stream, and does not tell its own
+
 cdef struct ArrayArgument:
+    Library library
     uintptr_t address  # of the first element
     bint on_host       # described as CPU memory, which devices reach only if pinned or managed
     bint contiguous    # in C order
@@ -16,7 +27,6 @@ cdef struct ArrayArgument:
     uint32_t element   # DLPack's type as one word, or 0 if the array describes it otherwise
     int device_id      # -1 where the producer does not say
     intptr_t stream    # the producer's stream, to be waited for (legacy is 1), or NO_STREAM
-    void* buffer       # the Buffer that the array is a view of, borrowed, or NULL
 
 # What a library last gave as its current stream, so that one launch asks it once.
 cdef struct CurrentStream:
@@ -39,7 +49,6 @@ cdef struct ArrayInfo:
 
 cdef class DescribedArray:
     cdef ArrayInfo info
-    cdef void* source  # as ArrayArgument.buffer
 
 cdef class ManagedTensor:
     cdef DLManagedTensor* legacy
@@ -55,8 +64,13 @@ cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
 cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
 cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out)
 
+cdef Library library_of(object array, int device_type) except *
+# For the class of an array of PyTorch, CuPy or a library with an exchange table.
+cdef intptr_t ask_current_stream(object cls, Library library, int device_id, CurrentStream* current) except? -2
+
 cdef int read_layout(object shape, object strides, int64_t stride_unit, ArrayInfo* out) except -1
 # Raises if the array's values are not those in its memory.
 cdef int refuse_hidden_state(object array, int type_code) except -1
 cdef int refuse_interface_mask(dict interface) except -1
+cdef bint is_tensor(object array) noexcept
 cdef bint is_empty(const ArrayInfo* info) noexcept

@@ -177,8 +177,12 @@ cdef object adopt_capsule(object capsule, ArrayInfo* out):
     return owner
 
 
-cdef DLPackExchangeAPI* exchange_table(object array) noexcept:
-    cdef PyObject* capsule = _PyType_Lookup(Py_TYPE(array), "__dlpack_c_exchange_api__")
+cdef bint is_tensor(object array) noexcept:
+    return type_has(array, "untyped_storage")
+
+
+cdef DLPackExchangeAPI* exchange_table(object cls) noexcept:
+    cdef PyObject* capsule = _PyType_Lookup(<PyTypeObject*>cls, "__dlpack_c_exchange_api__")
     cdef DLPackExchangeAPIHeader* header
     if capsule == NULL or not PyCapsule_IsValid(<object>capsule, "dlpack_exchange_api"):
         return NULL
@@ -188,15 +192,34 @@ cdef DLPackExchangeAPI* exchange_table(object array) noexcept:
     return <DLPackExchangeAPI*>header
 
 
+cdef inline intptr_t stream_in_table(DLPackExchangeAPI* table, int device_id, CurrentStream* current) except? -2:
+    cdef void* stream = NULL
+    if current.library != table or current.device_id != device_id:
+        table.current_work_stream(kDLCUDA, device_id, &stream)
+        current[0] = CurrentStream(table, device_id, explicit_stream(<intptr_t>stream))
+    return current.stream
+
+
+cdef intptr_t ask_current_stream(object cls, Library library, int device_id, CurrentStream* current) except? -2:
+    cdef DLPackExchangeAPI* table = NULL if library == CUPY else exchange_table(cls)
+    if table != NULL:
+        return stream_in_table(table, device_id, current)
+    if library == TORCH:  # before version 2.10
+        return explicit_stream(sys.modules["torch.cuda"].current_stream(device_id).cuda_stream)
+    if current.library != <void*>cupy_array_type or current.device_id != device_id:
+        stream = explicit_stream(cupy_current_stream(device_id).ptr)
+        current[0] = CurrentStream(<void*>cupy_array_type, device_id, stream)
+    return current.stream
+
+
 cdef object read_exchanged(
-    DLPackExchangeAPI* table, object array, CurrentStream* current, ArrayInfo* out
+    DLPackExchangeAPI* table, object array, bint may_borrow, CurrentStream* current, ArrayInfo* out
 ):
     """`current` is NULL if the array's stream is not wanted."""
     cdef DLManagedTensorVersioned* tensor = NULL
     cdef DLTensor borrowed
-    cdef void* stream = NULL
     # Borrowing is cheaper but drops the read-only flag, which PyTorch never sets.
-    if table.dltensor_from_py_object_no_sync != NULL and type_has(array, "__torch_function__"):
+    if may_borrow and table.dltensor_from_py_object_no_sync != NULL:
         table.dltensor_from_py_object_no_sync(<void*>array, &borrowed)
         read_tensor(&borrowed, out)
         owner = array
@@ -204,10 +227,7 @@ cdef object read_exchanged(
         table.managed_tensor_from_py_object_no_sync(<void*>array, &tensor)
         owner = adopt_tensor(tensor, out)
     if current != NULL and out.device.device_type in (kDLCUDA, kDLCUDAManaged):
-        if current.library != table or current.device_id != out.device.device_id:
-            table.current_work_stream(out.device.device_type, out.device.device_id, &stream)
-            current[0] = CurrentStream(table, out.device.device_id, explicit_stream(<intptr_t>stream))
-        out.stream = current.stream
+        out.stream = stream_in_table(table, out.device.device_id, current)
     return owner
 
 
@@ -224,10 +244,10 @@ cdef object stream_argument(object array, intptr_t consumer):
 
 
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
-    cdef DLPackExchangeAPI* table = exchange_table(array)
+    cdef DLPackExchangeAPI* table = exchange_table(type(array))
     cdef CurrentStream current = CurrentStream(NULL, 0, 0)
     if table != NULL and not isinstance(array, DescribedArray):
-        return read_exchanged(table, array, NULL if consumer == NO_STREAM else &current, out)
+        return read_exchanged(table, array, is_tensor(array), NULL if consumer == NO_STREAM else &current, out)
     stream = stream_argument(array, consumer)
     try:
         capsule = array.__dlpack__(stream=stream, max_version=(1, 3))
@@ -351,29 +371,46 @@ cdef object read_any(object array, intptr_t consumer, ArrayInfo* out):
     return None
 
 
-cdef bint read_cupy(object array, CurrentStream* current, ArrayArgument* out) except -1:
-    """CuPy has no exchange table, and its attributes are cheaper than either protocol."""
+cdef inline bint is_cupy(object array) except -1:
     global cupy_array_type, cupy_current_stream
-    if type(array) is not cupy_array_type:
-        if not type_has(array, "_c_contiguous"):
-            return False
-        cupy = sys.modules.get("cupy")
-        if not isinstance(array, getattr(cupy, "ndarray", ())):
-            return False
-        cupy_current_stream = cupy.cuda.get_current_stream
-        cupy_array_type = cupy.ndarray
+    if type(array) is cupy_array_type:
+        return True
+    if not type_has(array, "_c_contiguous"):
+        return False
+    cupy = sys.modules.get("cupy")
+    if not isinstance(array, getattr(cupy, "ndarray", ())):
+        return False
+    cupy_current_stream = cupy.cuda.get_current_stream
+    cupy_array_type = cupy.ndarray
+    return True
+
+
+cdef int read_cupy(object array, CurrentStream* current, ArrayArgument* out) except -1:
+    """CuPy's attributes are cheaper than either protocol."""
     data = array.data
-    device_id = data.device_id
+    out.library = CUPY
     out.address = data.ptr
     out.on_host = out.readonly = False
     out.contiguous = array._c_contiguous
     out.element = 0
-    out.device_id = device_id
-    if current.library != <void*>cupy_array_type or current.device_id != out.device_id:
-        stream = explicit_stream(cupy_current_stream(device_id).ptr)
-        current[0] = CurrentStream(<void*>cupy_array_type, out.device_id, stream)
-    out.stream = current.stream
-    return True
+    out.device_id = data.device_id
+    out.stream = ask_current_stream(None, CUPY, out.device_id, current)
+    return 0
+
+
+cdef Library library_of(object array, int device_type) except *:
+    if is_cupy(array):
+        return CUPY
+    if device_type not in (kDLCUDA, kDLCUDAManaged):
+        return HOST
+    if is_tensor(array):
+        return TORCH
+    if exchange_table(type(array)) != NULL:
+        return EXCHANGE_TABLE
+    if not type_has(array, "__dlpack__"):
+        return INTERFACE if hasattr(array, "__cuda_array_interface__") else HOST
+    is_numpy = type_has(array, "__array_interface__") and not type_has(array, "__cuda_array_interface__")
+    return HOST if is_numpy else DLPACK_ONLY
 
 
 cdef inline void summarize(const ArrayInfo* info, ArrayArgument* out) noexcept:
@@ -392,21 +429,29 @@ cdef inline void summarize(const ArrayInfo* info, ArrayArgument* out) noexcept:
 cdef object read_argument(
     object array, intptr_t consumer, CurrentStream* current, ArrayArgument* out
 ):
-    cdef DLPackExchangeAPI* table = exchange_table(array)
     cdef ArrayInfo info
-    out.buffer = NULL
-    if table == NULL:
-        if read_cupy(array, current, out):
-            return array
-        if (owner := read_any(array, consumer, &info)) is None:
-            return None
-    elif isinstance(array, DescribedArray):
+    cdef bint from_torch = is_tensor(array)
+    if not from_torch and is_cupy(array):
+        read_cupy(array, current, out)
+        return array
+    if not from_torch and isinstance(array, DescribedArray):
         if (<DescribedArray>array).info.itemsize == 0:
             raise ValueError("it views nothing")
-        out.buffer = (<DescribedArray>array).source
         summarize(&(<DescribedArray>array).info, out)
+        out.library = VIEW
         return array
-    else:
-        owner = read_exchanged(table, array, current, &info)
+    cdef DLPackExchangeAPI* table = exchange_table(type(array))
+    if table != NULL:
+        owner = read_exchanged(table, array, from_torch, current, &info)
+    elif (owner := read_any(array, NO_STREAM if from_torch else consumer, &info)) is None:
+        return None
     summarize(&info, out)
+    if from_torch and info.device.device_type == kDLCUDA:
+        out.library = TORCH
+        if table == NULL:
+            out.stream = ask_current_stream(type(array), TORCH, out.device_id, current)
+    elif type(owner) is tuple and not out.on_host:
+        out.library = INTERFACE
+    else:
+        out.library = library_of(array, info.device.device_type)
     return owner

@@ -12,8 +12,10 @@ from cuda.core._arrays.view import StridedMemoryView
 from cuda.core._base.driver_calls import call
 from cuda.core._base.flags import as_optional_flag
 from cuda.core._devices.device import Device
+from cuda.core._devices.ordering import Work, stream_being_captured, wait_until_unused
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM, to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.pools.graph_resource import GraphMemoryResource
 
 if TYPE_CHECKING:
     from cuda.core._devices.stream import Stream
@@ -28,6 +30,7 @@ class _HostMemory(MemoryResource):
     is_device_accessible = False
     is_host_accessible = True
     device_id = -1
+    _allocates_in_order = False
 
     def allocate(self, size: int, *, stream: object = None) -> Buffer:
         block = ctypes.create_string_buffer(size + 256)
@@ -66,7 +69,7 @@ def _copy_on_host(dst: StridedMemoryView, src: StridedMemoryView) -> None:
     np.copyto(as_array(dst), as_array(src))
 
 
-def _copy_on_stream(dst: StridedMemoryView, src: StridedMemoryView, stream: Stream) -> None:
+def _copy_on_stream(dst: StridedMemoryView, src: StridedMemoryView, stream: int) -> None:
     width = itemsize = dst._layout.itemsize
     to, origin = dst.ptr, src.ptr
     axes: list[tuple[int, int, int]] = []  # the two steps in bytes, and the extent
@@ -99,10 +102,37 @@ def _copy_on_stream(dst: StridedMemoryView, src: StridedMemoryView, stream: Stre
         dst_at = to + sum(i * axis[0] for i, axis in zip(position, merged, strict=True))
         src_at = origin + sum(i * axis[1] for i, axis in zip(position, merged, strict=True))
         if rows is None:
-            call(driver.cuMemcpyAsync, dst_at, src_at, width, stream.handle)
+            call(driver.cuMemcpyAsync, dst_at, src_at, width, stream)
         else:
             rows.dstDevice, rows.srcDevice = driver.CUdeviceptr(dst_at), driver.CUdeviceptr(src_at)
-            call(driver.cuMemcpy2DAsync, rows, stream.handle)
+            call(driver.cuMemcpy2DAsync, rows, stream)
+
+
+def _copy_on_host_in_order(
+    dst: StridedMemoryView, src: StridedMemoryView, stream: Stream | None
+) -> None:
+    holds = Work()
+    for view in dst, src:
+        holds.use(view)
+    if stream is not None:
+        with Work(stream) as work:
+            if work.is_captured:
+                raise RuntimeError("a copy between host arrays cannot be captured: use host_launch")
+        to_stream(stream).sync()
+    for view in dst, src:
+        wait_until_unused(view)
+    _copy_on_host(dst, src)
+
+
+def _staging(
+    like: StridedMemoryView, allocator: MemoryResource | None, stream: Stream, is_captured: bool
+) -> StridedMemoryView:
+    if allocator is None:
+        device = stream.device
+        allocator = GraphMemoryResource(device) if is_captured else device.memory_resource
+    itemsize = like._layout.itemsize
+    buffer = allocator.allocate(like.size * itemsize, stream=stream)
+    return StridedMemoryView.from_buffer(buffer, like.shape, itemsize=itemsize)
 
 
 def copy_view(
@@ -129,29 +159,27 @@ def copy_view(
         return
     if not dst.ptr or not src.ptr:
         raise ValueError("cannot copy to or from a null address")
-    buffers = [view.exporting_obj for view in (dst, src) if isinstance(view.exporting_obj, Buffer)]
-    _holds = [buffer._hold(for_view=True) for buffer in buffers]
     if not dst.is_device_accessible and not src.is_device_accessible:
-        if stream is not None:
-            to_stream(stream).sync()
-        _copy_on_host(dst, src)
+        _copy_on_host_in_order(dst, src, stream)
         return
-    queue = LEGACY_DEFAULT_STREAM if stream is None else to_stream(stream)
-    share = queue._share()
-    source, target = _span(src), _span(dst)
-    if source.start < target.stop and target.start < source.stop:
-        itemsize = src._layout.itemsize
-        resource = allocator or queue.device.memory_resource
-        staging = resource.allocate(src.size * itemsize, stream=queue)
-        staged = StridedMemoryView.from_buffer(staging, src.shape, itemsize=itemsize)
-        _copy_on_stream(staged, src, share)
-        _copy_on_stream(dst, staged, share)
-    else:
-        _copy_on_stream(dst, src, share)
-    for buffer in buffers:
-        buffer._note_use(queue)
-    if blocking is None:
+    queue = (LEGACY_DEFAULT_STREAM if stream is None else to_stream(stream))._share()
+    if stream is None and not blocking:
+        queue = stream_being_captured(dst, src) or queue
+    with Work(queue) as work:
+        work.use(src, False)
+        work.use(dst, True)
+        if blocking and work.is_captured:
+            raise RuntimeError("a copy that is being captured cannot block: drop blocking=True")
+        source, target = _span(src), _span(dst)
+        if source.start < target.stop and target.start < source.stop:
+            staged = _staging(src, allocator, queue, work.is_captured)
+            work.use(staged)
+            _copy_on_stream(staged, src, work.handle)
+            _copy_on_stream(dst, staged, work.handle)
+        else:
+            _copy_on_stream(dst, src, work.handle)
+    if blocking is None and not work.is_captured:
         on_host = any(view.__dlpack_device__()[0] != _DLPACK_CUDA for view in (dst, src))
         blocking = on_host or stream is None
     if blocking:
-        share.sync()
+        queue.sync()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from cuda.core._base.driver_calls import DriverFunction
+    from cuda.core._devices.ordering import Work
 
 _MAP_BYTES = 128
 _MAX_RANK = 5
@@ -353,6 +354,9 @@ class TensorMapDescriptor:
     @property
     def _kernel_argument(self) -> bytes:
         return ctypes.string_at(self._map.getPtr(), _MAP_BYTES)
+
+    def _used_by(self, work: Work, writes: bool) -> None:
+        work.use(self._view, writes and not self._view.readonly)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a TensorMapDescriptor cannot be copied or pickled: make another")

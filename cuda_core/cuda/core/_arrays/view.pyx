@@ -10,12 +10,14 @@ from libc.stdint cimport int32_t, int64_t, intptr_t, uintptr_t
 from cuda.bindings cimport cydriver
 
 from cuda.core._arrays.dlpack_export cimport export_capsule, export_tensor
+from cuda.core._arrays.loans cimport checked_storage, use_exporter
 from cuda.core._arrays.reader cimport (
     NO_STREAM,
     ArrayInfo,
     DescribedArray,
     adopt_tensor,
     is_empty,
+    is_tensor,
     read_dlpack,
     read_interface,
     read_layout,
@@ -38,8 +40,10 @@ from cuda.core._base.dlpack cimport (
     kDLComplex,
     kDLInt,
 )
-from cuda.core._devices.ordering cimport order_streams
-from cuda.core._devices.stream cimport as_stream
+from cuda.core._base.lifetime.counted cimport is_destroyed
+from cuda.core._base.vectorcall cimport class_defines
+from cuda.core._devices.ordering cimport Work, export_to, order_after_stream, order_after_uses, wait_on_host
+from cuda.core._devices.stream cimport LEGACY_STREAM, as_stream, stream_of_device
 from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
 
 from _warnings import warn
@@ -124,16 +128,37 @@ cdef class StridedMemoryView(DescribedArray):
         self.info.stream = NO_STREAM
         if producer == NO_STREAM or consumer == NO_STREAM or producer == max(consumer, 1):
             return 0
-        return order_streams(
-            <cydriver.CUstream>consumer, <cydriver.CUstream>producer, self.locate().device_id
-        )
+        cdef int device_id = self.locate().device_id
+        return order_after_stream(stream_of_device(<cydriver.CUstream>consumer, -1), producer, device_id)
+
+    def _used_by(self, Work work not None, bint writes):
+        if self.buffer is not None:
+            self.buffer.used_by(work, writes, True)
+        elif class_defines(self.exporting_obj, "_used_by"):
+            work.use(self.exporting_obj, writes)
+        else:
+            origin = self.info.address if self.bounds is None else self.bounds[0]
+            use_exporter(work, self.exporting_obj, self.keeper, origin, self.info.device.device_type, writes)
+
+    cdef object export_for(self, intptr_t consumer):
+        """Order the consumer's stream, and return what its array must keep."""
+        cdef int device_id = self.info.device.device_id if self.info.device.device_type == kDLCUDA else -1
+        stream = stream_of_device(<cydriver.CUstream>consumer, device_id)
+        _hold = None if self.buffer is None else self.buffer.hold(True)
+        order_after_uses(stream, self)
+        if self.buffer is None:
+            return self
+        return export_to(stream, self.buffer.uses, self)
 
     cdef int read_tensor(self, object obj, object stream_ptr) except -1:
         cdef intptr_t consumer = NO_STREAM
         if stream_ptr is not None or obj.__dlpack_device__()[0] != kDLCPU:
             consumer = stream_handle(stream_ptr, "stream_ptr")
         self.keeper = read_dlpack(obj, consumer, &self.info)
-        refuse_hidden_state(obj, self.info.dtype.code)
+        if is_tensor(obj):
+            self.keeper = checked_storage(obj, self.info.address, self.info.dtype.code)
+        else:
+            refuse_hidden_state(obj, self.info.dtype.code)
         self.exporting_obj, self.located = obj, True
         return self.wait_for_producer(consumer)
 
@@ -221,7 +246,6 @@ cdef class StridedMemoryView(DescribedArray):
         resource = buffer.get_resource()
         self.keeper = buffer.export_hold()
         self.exporting_obj = self.buffer = buffer
-        self.source = <void*>buffer
         self.info.address, self.info.stream = buffer.address, NO_STREAM
         self.bounds = buffer.address, buffer.address, buffer.address + buffer.nbytes
         if resource is None:
@@ -290,7 +314,7 @@ cdef class StridedMemoryView(DescribedArray):
         view.info.address = view.bounds[0] + layout.slice_offset_in_bytes
         view.check_bounds()
         view.keeper, view.exporting_obj, view.buffer = self.keeper, self.exporting_obj, self.buffer
-        view.layout, view.located, view.source = layout, self.located, self.source
+        view.layout, view.located = layout, self.located
         return view
 
     cdef DLDevice locate(self) except *:
@@ -425,7 +449,7 @@ cdef class StridedMemoryView(DescribedArray):
         copy_view(other, self, stream, allocator, blocking)
 
     cdef int prepare_export(self) except -1:
-        if self.buffer is not None and self.buffer.is_freed():
+        if self.buffer is not None and is_destroyed(self.buffer):
             raise RuntimeError("Buffer has been closed")
         self.locate()
         if not self.info.dtype.lanes:
@@ -436,7 +460,7 @@ cdef class StridedMemoryView(DescribedArray):
         return 0
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
-        """Export the view. For that of a Buffer, `stream` waits for the last stream to use it."""
+        """Export the view. `stream`, or else the host, waits for all the work that uses it."""
         cdef intptr_t consumer
         if copy is not None and as_flag(copy, "copy"):
             raise BufferError("exporting cannot copy: pass copy=None or copy=False")
@@ -446,14 +470,16 @@ cdef class StridedMemoryView(DescribedArray):
         cdef DLDevice device = exported_device(self.info.device)
         if dl_device is not None:
             device = requested_device(device, dl_device)
-        # Consumers on the host pass None, which must not cost them a stream operation.
-        if self.buffer is not None and device.device_type != kDLCPU:
-            if stream is not None or device.device_type == kDLCUDA:
-                consumer = 1 if stream is None else stream_handle(stream, "stream")
-                if consumer != NO_STREAM:
-                    self.buffer.order_before(<cydriver.CUstream>consumer)
+        cdef object owner = self
+        # Consumers on the host pass None.
+        consumer = LEGACY_STREAM if stream is None else stream_handle(stream, "stream")
+        if consumer != NO_STREAM:
+            if device.device_type == kDLCUDA or (stream is not None and device.device_type != kDLCPU):
+                owner = self.export_for(consumer)
+            else:
+                wait_on_host(self)
         return export_capsule(
-            self, &self.info, device, max_version is not None and max_version[0] >= DLPACK_MAJOR
+            owner, &self.info, device, max_version is not None and max_version[0] >= DLPACK_MAJOR
         )
 
     def __dlpack_device__(self):
@@ -541,9 +567,12 @@ cdef int export_managed(void* source, DLManagedTensorVersioned** out) except -1:
     cdef StridedMemoryView view = <StridedMemoryView?><object>source
     view.prepare_export()
     # The table promises consumers that pending work is on the stream that it names.
-    if view.buffer is not None and view.info.device.device_type == kDLCUDA:
-        view.buffer.order_before(NULL)
-    out[0] = export_tensor(view, &view.info)
+    cdef object owner = view
+    if view.info.device.device_type == kDLCUDA:
+        owner = view.export_for(LEGACY_STREAM)
+    else:
+        wait_on_host(view)
+    out[0] = export_tensor(owner, &view.info)
     out[0].dl_tensor.device = exported_device(view.info.device)
     return 0
 

@@ -6,6 +6,9 @@ cdef int raise_driver_error(cydriver.CUresult status, const char* call) except -
 # For destructors: a failure becomes a CUDAWarning, and is silent once the driver has shut down.
 cdef void warn_on_failure(cydriver.CUresult status, const char* call) noexcept nogil
 
+# True for a failure that only says that a handle has gone with its context.
+cdef bint is_already_gone(int status) noexcept nogil
+
 # Calls cuInit once per process.
 cdef int initialize_driver() except -1
 
@@ -15,6 +18,8 @@ cdef bint inherited_by_fork() noexcept nogil
 # True on the driver's thread while it runs a host function, where calling CUDA may deadlock.
 cdef bint in_host_function() noexcept nogil
 cdef void count_host_function(int change) noexcept nogil
+
+cdef int refuse_to_wait_in_host_function() except -1
 
 # These go around each call that waits for the device. The second raises a pending KeyboardInterrupt.
 cdef int begin_wait() except -1

@@ -5,7 +5,7 @@ from cpython.pythread cimport PyThread_get_thread_ident
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.lifetime.gate cimport add_to_counter, read_counter
+from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
 
 import _warnings
@@ -72,11 +72,12 @@ cdef void warn(cydriver.CUresult status, const char* call) noexcept:
     _warnings.warn(str(make_error(status, call)), CUDAWarning, stacklevel=1)
 
 
+cdef bint is_already_gone(int status) noexcept nogil:
+    return status in (cydriver.CUDA_ERROR_DEINITIALIZED, cydriver.CUDA_ERROR_CONTEXT_IS_DESTROYED)
+
+
 cdef void warn_on_failure(cydriver.CUresult status, const char* call) noexcept nogil:
-    if status == cydriver.CUDA_SUCCESS or Py_IsFinalizing():
-        return
-    # In these two cases the resource has already gone with its context.
-    if status in (cydriver.CUDA_ERROR_DEINITIALIZED, cydriver.CUDA_ERROR_CONTEXT_IS_DESTROYED):
+    if status == cydriver.CUDA_SUCCESS or Py_IsFinalizing() or is_already_gone(status):
         return
     with gil:
         warn(status, call)
@@ -107,9 +108,14 @@ cdef void count_host_function(int change) noexcept nogil:
     host_functions_here += change
 
 
-cdef int begin_wait() except -1:
+cdef int refuse_to_wait_in_host_function() except -1:
     if in_host_function():
         raise RuntimeError("a host function cannot wait for the GPU, which is waiting for it")
+    return 0
+
+
+cdef int begin_wait() except -1:
+    refuse_to_wait_in_host_function()
     set_waiting(True)
     return 0
 

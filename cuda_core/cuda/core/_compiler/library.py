@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import sys
-
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import ensure_initialized
 from cuda.core._base.exceptions import CUDAError, add_explanation
-from cuda.core._base.lifetime.keep_alive import call_destructor
+from cuda.core._base.lifetime.counted import Handle
 from cuda.core._compiler.text import decode, decode_log
 
 _LOG_BYTES = 1 << 16
@@ -27,15 +25,6 @@ def _assembler_log(ptx: bytes) -> str:
     return decode_log(log)
 
 
-def _unload(handle: int) -> None:
-    try:
-        call(driver.cuLibraryUnload, handle)
-    except CUDAError as error:
-        from cuda.core._base.lifetime.owned_handle import warn_of_failed_release
-
-        warn_of_failed_release(error)
-
-
 def explain_newer_ptx(ptx: bytes) -> str:
     from cuda.core._formats.ptx import isa_version
 
@@ -50,20 +39,19 @@ def explain_newer_ptx(ptx: bytes) -> str:
 class Library:
     """Owns a CUlibrary."""
 
-    __slots__ = ("_image", "_unloads", "handle")
+    __slots__ = ("_image", "_owned", "handle")
 
     def __init__(self, image: bytes) -> None:
-        self._unloads = False
         self._image = image
         ensure_initialized()
         result = driver.cuLibraryLoadData(image, [], [], 0, [], [], 0)
         self._check(result[0], "cuLibraryLoadData")
         self.handle = int(result[1])
-        self._unloads = True
+        self._owned = Handle(self.handle, lambda handle: call(driver.cuLibraryUnload, handle))
 
     def hand_out(self) -> driver.CUlibrary:
         """Numba unloads the handles it is given, and a second unload crashes the driver."""
-        self._unloads = False
+        self._owned.disown()
         return driver.CUlibrary(self.handle)
 
     def kernel(self, symbol: bytes) -> int | None:
@@ -99,7 +87,3 @@ class Library:
             if "Unresolved extern" in log:
                 add_explanation(error, "Link it with the code that defines that first.", "\n")
         raise error
-
-    def __del__(self, is_finalizing=sys.is_finalizing) -> None:  # type: ignore[no-untyped-def]
-        if self._unloads and not is_finalizing():
-            call_destructor(_unload, self.handle)

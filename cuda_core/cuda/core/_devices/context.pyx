@@ -33,6 +33,10 @@ cdef class Context:
     def _current():
         return current_context()
 
+    @staticmethod
+    def _implied():
+        return implied_context()
+
     cdef Context copy(self):
         cdef Context twin = Context.__new__(Context)
         twin._pointer = self._pointer
@@ -156,11 +160,6 @@ cdef Context wrap_context(cydriver.CUcontext handle, int device_id):
     return context
 
 
-cdef Context hold_if_green(cydriver.CUcontext handle):
-    green = recall(green_owners, <uintptr_t>handle) if green_owners else None
-    return None if green is None else wrap_context(handle, green.device_id)
-
-
 cdef Context current_context():
     cdef cydriver.CUcontext handle = NULL
     cdef cydriver.CUdevice device = 0
@@ -169,27 +168,75 @@ cdef Context current_context():
     return wrap_context(handle, device)
 
 
-cdef dict retained_primaries = {}
+cdef dict primaries_by_device = {}
+cdef dict primaries_by_handle = {}
+
+
+cdef bint is_active(int device_id) except -1:
+    cdef unsigned int flags
+    cdef int active = 0
+    with nogil:
+        check(cydriver.cuDevicePrimaryCtxGetState(device_id, &flags, &active), "cuDevicePrimaryCtxGetState")
+    return active
 
 
 cdef Context primary_context(int device_id):
     cdef cydriver.CUcontext handle = NULL
-    cdef unsigned int flags
-    cdef int active = 0
-    retained = retained_primaries.get(device_id)
-    if retained is not None:
-        # Another library may have reset it, or released our reference as if it were its own.
+    cdef Context retained = primaries_by_device.get(device_id)
+    # Another library may have reset it, or released our reference as if it were its own.
+    if retained is None or not is_active(device_id):
         with nogil:
-            check(
-                cydriver.cuDevicePrimaryCtxGetState(device_id, &flags, &active),
-                "cuDevicePrimaryCtxGetState",
-            )
-        if active:
-            return wrap_context(<cydriver.CUcontext><uintptr_t>retained, device_id)
+            check(cydriver.cuDevicePrimaryCtxRetain(&handle, device_id), "cuDevicePrimaryCtxRetain")
+        retained = wrap_context(handle, device_id)
+        primaries_by_device[device_id] = primaries_by_handle[<uintptr_t>handle] = retained
+    return retained.copy()
+
+
+cdef Context retained_primary(int device_id):
+    return primaries_by_device.get(device_id)
+
+
+cdef bint is_primary(Context context) except -1:
+    cdef Context primary = primaries_by_device.get(context._device_id)
+    if primary is None and is_active(context._device_id):
+        primary = primary_context(context._device_id)
+    return primary is not None and primary._pointer == context._pointer
+
+
+cdef bint is_ours(Context context) except -1:
+    return context._green is not None or is_primary(context)
+
+
+cdef Context known_context(cydriver.CUcontext handle):
+    return primaries_by_handle.get(<uintptr_t>handle) or wrap_context(handle, -1)
+
+
+cdef Context context_of_stream(cydriver.CUstream stream):
+    cdef cydriver.CUcontext handle = NULL
     with nogil:
-        check(cydriver.cuDevicePrimaryCtxRetain(&handle, device_id), "cuDevicePrimaryCtxRetain")
-    retained_primaries[device_id] = <uintptr_t>handle
-    return wrap_context(handle, device_id)
+        check(cydriver.cuStreamGetCtx(stream, &handle), "cuStreamGetCtx")
+    return known_context(handle)
+
+
+cdef Context default_primary():
+    devices = list(primaries_by_device)
+    if len(devices) == 1:
+        return primary_context(devices[0])
+    return primary_context(0) if is_active(0) else None
+
+
+cdef Context implied_context():
+    cdef cydriver.CUcontext handle = NULL
+    if cydriver.cuCtxGetCurrent(&handle) != cydriver.CUDA_SUCCESS:
+        return current_context()
+    return known_context(handle) if handle != NULL else default_primary() or current_context()
+
+
+cdef int enter_implied_context() except -1:
+    cdef cydriver.CUcontext handle = NULL
+    check(cydriver.cuCtxGetCurrent(&handle), "cuCtxGetCurrent")
+    cdef Context context = None if handle != NULL else default_primary()
+    return 0 if context is None else enter_context_with_gil(context._pointer)
 
 
 cdef int enter_context(cydriver.CUcontext handle) except -1 nogil:

@@ -6,18 +6,11 @@ from cpython.object cimport PyObject
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver
-from cuda.core._base.lifetime.keep_alive cimport release_finished
+from cuda.core._base.errors cimport check, initialize_driver
 from cuda.core._base.vectorcall cimport bind_arguments, call_generically, set_constructor
-from cuda.core._devices.context cimport (
-    Context,
-    enter_context,
-    leave_context,
-    primary_context,
-    wrap_context,
-)
+from cuda.core._devices.context cimport Context, primary_context, wrap_context
 from cuda.core._devices.event cimport event_flags, new_event
-from cuda.core._devices.stream cimport Stream, as_stream, default_stream, new_stream, share_stream
+from cuda.core._devices.stream cimport Stream, as_stream, default_stream, new_stream, share_stream, synchronize_context
 
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.options import as_options
@@ -97,16 +90,7 @@ cdef class Device:
 
     def sync(self):
         """Wait until all work in the device's context has finished."""
-        cdef Context context = self.bound_context().hold()
-        cdef cydriver.CUresult status
-        cdef int pushed
-        begin_wait()
-        with nogil:
-            pushed = enter_context(context._pointer)
-            status = cydriver.cuCtxSynchronize()
-            leave_context(pushed)
-        end_wait(status, "cuCtxSynchronize")
-        release_finished()
+        synchronize_context(self.bound_context().hold())
 
     def create_stream(self, obj=None, options=None):
         """Create a Stream with `options`, or wrap `obj`, which has `__cuda_stream__`."""

@@ -1,5 +1,6 @@
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.lifetime.counted cimport Counted
 from cuda.core._devices.context cimport Context
 
 
@@ -8,9 +9,8 @@ cdef class SpareEvent:
     cdef Context _context  # a green context must outlive its events
 
 
-cdef class Event:
+cdef class Event(Counted):
     cdef cydriver.CUevent _pointer
-    cdef size_t _gate
     cdef unsigned int _flags
     cdef bint _owned
     cdef Context _context
@@ -18,11 +18,6 @@ cdef class Event:
     cdef object _owner
     cdef object _descriptor
     cdef object __weakref__
-
-    # Raises if closed; otherwise `_pointer` stays valid until release(), whoever calls close().
-    cdef int hold(self) except -1
-    cdef void release(self) noexcept
-    cdef int destroy(self, bint explicit) except -1
 
 
 cdef int event_flags(object options) except -1

@@ -7,17 +7,18 @@ from libc.string cimport memcpy
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver
-from cuda.core._base.lifetime.gate cimport (
-    GATE_CLOSED,
-    GATE_OPEN,
-    gate_close,
-    gate_enter,
-    gate_is_closed,
-    gate_leave,
-    replace_pointer,
-    swap_pointer,
+from cuda.core._base.lifetime.atomics cimport replace_pointer, swap_pointer
+from cuda.core._base.lifetime.counted cimport (
+    Destroyer,
+    as_hold,
+    close_counted,
+    destroy_handle,
+    enter,
+    is_closed,
+    leave,
+    open_counted,
 )
-from cuda.core._base.lifetime.keep_alive cimport Destroyer, destroy_handle, release_finished
+from cuda.core._base.lifetime.keep_alive cimport release_finished
 from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context
 
 from cuda.core._base.options import as_options
@@ -39,14 +40,11 @@ cdef class SpareEvent:
 
 
 @cython.no_gc
-cdef class Event:
+cdef class Event(Counted):
     """A point in a stream's work. Get one from `Stream.record` or `Device.create_event`.
 
     `end - start` is the time in milliseconds between two events that have timing enabled.
     """
-
-    def __cinit__(self):
-        self._gate = GATE_CLOSED
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError("an Event cannot be made directly: use Stream.record()")
@@ -62,17 +60,13 @@ cdef class Event:
         cdef Event event = Event.__new__(Event)
         event._pointer = <cydriver.CUevent>handle
         event._flags = cydriver.CU_EVENT_DISABLE_TIMING
-        event._owner, event._gate = owner, GATE_OPEN
+        event._owner = owner
+        open_counted(event)
         return event
 
-    cdef int hold(self) except -1:
-        if not gate_enter(&self._gate):
-            raise RuntimeError("Event has been closed")
-        return 0
-
-    cdef void release(self) noexcept:
-        if gate_leave(&self._gate):
-            self.destroy(False)
+    def _hold(self):
+        enter(self)
+        return as_hold(self, <uintptr_t>self._pointer)
 
     cdef int destroy(self, bint explicit) except -1:
         try:
@@ -85,32 +79,31 @@ cdef class Event:
 
     def close(self):
         """Destroy the event. Closing it again does nothing."""
-        if gate_close(&self._gate):
-            self.destroy(True)
+        close_counted(self, True)
 
     def sync(self):
         """Wait until the work before the event has finished."""
         cdef cydriver.CUresult status
-        self.hold()
+        enter(self)
         try:
             begin_wait()
             with nogil:
                 status = cydriver.cuEventSynchronize(self._pointer)
             end_wait(status, "cuEventSynchronize")
         finally:
-            self.release()
+            leave(self)
         release_finished()
 
     @property
     def is_done(self):
         """True if the work before the event has finished."""
         cdef cydriver.CUresult status
-        self.hold()
+        enter(self)
         try:
             with nogil:
                 status = cydriver.cuEventQuery(self._pointer)
         finally:
-            self.release()
+            leave(self)
         if status == cydriver.CUDA_ERROR_NOT_READY:
             return False
         check(status, "cuEventQuery")
@@ -119,16 +112,16 @@ cdef class Event:
     def __sub__(self, other):
         if not isinstance(other, Event):
             return NotImplemented
-        self.hold()
+        enter(self)
         try:
             return elapsed_since(<Event>other, self)
         finally:
-            self.release()
+            leave(self)
 
     @property
     def is_closed(self):
         """True after `close()`."""
-        return gate_is_closed(&self._gate)
+        return is_closed(self)
 
     @property
     def is_timing_enabled(self):
@@ -155,9 +148,9 @@ cdef class Event:
     @property
     def context(self):
         """The event's Context, or None if it was not created through cuda.core."""
-        self.hold()
+        enter(self)
         context = self._context
-        self.release()
+        leave(self)
         if context is not None:
             context = context.copy()
             context._closed = False  # the wrapper of a primary context is shared with its Device
@@ -179,10 +172,10 @@ cdef class Event:
         cdef cydriver.CUipcEventHandle exported
         if not self.is_ipc_enabled:
             raise RuntimeError("Event is not IPC-enabled: record it with ipc_enabled=True")
-        self.hold()
+        enter(self)
         try:
             if self._descriptor is None:
-                with nogil:
+                with self.context._activate(), nogil:
                     check(
                         cydriver.cuIpcGetEventHandle(&exported, self._pointer),
                         "cuIpcGetEventHandle",
@@ -197,7 +190,7 @@ cdef class Event:
                         self._descriptor = made
             return self._descriptor
         finally:
-            self.release()
+            leave(self)
 
     @classmethod
     def from_ipc_descriptor(cls, ipc_descriptor):
@@ -218,7 +211,8 @@ cdef class Event:
         event._context = current_context()
         with nogil:
             check(cydriver.cuIpcOpenEventHandle(&event._pointer, exported), "cuIpcOpenEventHandle")
-        event._owned, event._gate = True, GATE_OPEN
+        event._owned = True
+        open_counted(event)
         event._flags = cydriver.CU_EVENT_INTERPROCESS | cydriver.CU_EVENT_DISABLE_TIMING
         if ipc_descriptor._blocking_sync:
             event._flags |= cydriver.CU_EVENT_BLOCKING_SYNC
@@ -251,12 +245,12 @@ cdef class Event:
 cdef object elapsed_since(Event start, Event end):
     cdef float milliseconds = 0
     cdef cydriver.CUresult status
-    start.hold()
+    enter(start)
     try:
         with nogil:
             status = cydriver.cuEventElapsedTime(&milliseconds, start._pointer, end._pointer)
     finally:
-        start.release()
+        leave(start)
     if status == cydriver.CUDA_ERROR_NOT_READY:
         raise RuntimeError("One or both events have not completed: call sync() on them first")
     if status == cydriver.CUDA_ERROR_INVALID_HANDLE:
@@ -305,5 +299,6 @@ cdef Event new_event(Context context, unsigned int flags, SpareEvent spare):
             status = cydriver.cuEventCreate(&event._pointer, flags)
             leave_context(pushed)
         check(status, "cuEventCreate")
-    event._owned, event._gate = True, GATE_OPEN
+    event._owned = True
+    open_counted(event)
     return event

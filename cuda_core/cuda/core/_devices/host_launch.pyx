@@ -13,16 +13,10 @@ from libc.string cimport memcpy
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, count_host_function
-from cuda.core._base.lifetime.keep_alive cimport (
-    Kept,
-    is_capturing,
-    keep,
-    keep_with_capture,
-    release_finished,
-    release_soon,
-)
+from cuda.core._base.lifetime.keep_alive cimport Kept, keep, release_soon
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
-from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_stream
+from cuda.core._devices.ordering cimport Work
+from cuda.core._devices.stream cimport Stream, as_stream
 
 from cuda.bindings._support.for_core import callbacks, expect_callbacks
 
@@ -113,6 +107,7 @@ cdef class HostCallback:
     cdef readonly uintptr_t function
     cdef readonly uintptr_t data
     cdef tuple owners
+    cdef object user_data
 
     def __cinit__(self, fn, user_data=None, *, bint is_counted=False):
         expect_callbacks()
@@ -157,6 +152,12 @@ cdef class HostCallback:
             if not self.data or (copy is not None and len(copy) != sizeof(Copy)):
                 raise ValueError("HOST_COPY_FN requires user_data from pack_host_copy_args")
         self.owners = (fn, user_data, copy)
+        self.user_data = user_data
+
+    def _used_by(self, Work work not None, bint writes):
+        work.hold(self)
+        if hasattr(self.user_data, "_used_by"):
+            work.use(self.user_data)
 
 
 cdef int launch_once(Stream stream, HostCallback callback) except -1:
@@ -190,18 +191,15 @@ def host_launch(stream, fn, *, user_data=None):
     cdef Stream target = as_stream(stream)
     cdef HostCallback callback = HostCallback(fn, user_data, is_counted=True)
     cdef cydriver.CUhostFn function = <cydriver.CUhostFn><void*>callback.function
-    release_finished()
-    hold_stream(target)
-    try:
-        if not is_capturing(target._pointer):
+    cdef Work work = Work(target)
+    with work:
+        work.use(callback)
+        if not work.is_captured:
             launch_once(target, callback)
             return
         callbacks.expect_uncounted()
-        keep_with_capture(callback, target._pointer)
         with nogil:
             check(
                 cydriver.cuLaunchHostFunc(target._pointer, function, <void*>callback.data),
                 "cuLaunchHostFunc",
             )
-    finally:
-        release_stream(target)

@@ -1,57 +1,86 @@
-# Ordering one stream after another, given their handles alone.
+cimport cython
+from libc.stdint cimport intptr_t
 
-from cuda.bindings cimport cydriver
-
-from cuda.core._base.errors cimport initialize_driver
-from cuda.core._devices.context cimport (
-    Context,
-    enter_context_with_gil,
-    leave_context_with_gil,
-    primary_context,
-)
-from cuda.core._devices.stream cimport borrow_stream, is_default_handle, order_after
+from cuda.core._devices.context cimport Context
+from cuda.core._devices.marks cimport Mark
+from cuda.core._devices.stream cimport Entry, Stream
 
 
 cdef enum:
-    LEGACY_STREAM = 1
-    PER_THREAD_STREAM = 2
+    # In place of a peer's stream: the library cannot be made to wait, so the host does.
+    HIDDEN_STREAM = -1
 
 
-# Call this without the GIL, like anything else that may wait for a lock of the driver.
-cdef inline bint is_capturing(cydriver.CUstream stream) except -1 nogil:
-    cdef cydriver.CUstreamCaptureStatus status = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
-    if <size_t>stream <= LEGACY_STREAM:
-        return False
-    # A bad stream is reported by the call that goes on to use it.
-    cydriver.cuStreamIsCapturing(stream, &status)
-    return status != cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+cdef class Work
 
 
-cdef inline int order_streams(
-    cydriver.CUstream consumer, cydriver.CUstream producer, int device
-) except -1:
-    """Make `consumer` wait for `producer`. A default `producer` is that of `device`, if known."""
-    cdef cydriver.CUcontext current = NULL
-    cdef cydriver.CUdevice current_device = -1
-    cdef Context context
-    cdef int pushed = 0
-    if max(<size_t>consumer, <size_t>LEGACY_STREAM) == max(<size_t>producer, <size_t>LEGACY_STREAM):
-        return 0
-    initialize_driver()
-    # An event from outside a capture cannot be waited for inside it, nor the reverse.
-    with nogil:
-        if is_capturing(consumer) != is_capturing(producer):
-            return 0
-    cydriver.cuCtxGetCurrent(&current)
-    if current != NULL:
-        cydriver.cuCtxGetDevice(&current_device)
-    if is_default_handle(producer) and (current == NULL or 0 <= device != current_device):
-        context = primary_context(max(device, 0))
-    else:
-        context = borrow_stream(producer, None).get_context()
-    if current == NULL:
-        pushed = enter_context_with_gil(context._pointer)
-    try:
-        return order_after(borrow_stream(consumer, None), producer, context)
-    finally:
-        leave_context_with_gil(pushed)
+@cython.final
+cdef class Uses:
+    # The key of a stream on which reading, or writing, needs no ordering and no note.
+    cdef void* reader
+    cdef void* writer
+
+    cdef Stream pending  # held; its uses have no mark yet
+    cdef void* pending_key
+    cdef bint pending_writes
+    cdef dict marks  # (stream id, wrote) -> Mark; None if there are none. Replaced, never changed
+    cdef tuple peers  # of the arrays that were exported; None if there are none
+
+    cdef void* last_key
+    cdef unsigned int handovers
+    cdef unsigned int streak
+
+    cdef void start(self, Stream lasting, void* key) noexcept
+    cdef bint is_idle(self) noexcept
+    cdef bint settle(self) except -1
+    cdef int add_mark(self, unsigned long long stream_id, bint wrote, Mark mark, dict outdated) except -1
+    cdef int note(self, Work work, bint wrote, dict seen) except -1
+    cdef int wait_on_host(self, unsigned long long but_for) except -1
+    cdef bint keep_until_done(self, object payload) except -1
+
+
+@cython.final
+cdef class Work:
+    cdef Stream stream  # None for a graph's node
+    cdef Entry entry
+    cdef bint is_open
+    cdef readonly bint is_captured
+    cdef bint only_waits  # the stream is ordered after the things, and queues nothing itself
+    cdef bint missed  # a capture kept it from waiting for something
+    cdef bint host_must_wait
+    cdef unsigned long long stream_id
+    cdef list used  # (Uses, writes, the marks that were waited for)
+    cdef list exchanges  # (handle, Context) of each peer's stream that was waited for
+    cdef list held
+    cdef list kept
+    cdef readonly list declared  # for a graph: (Uses or peer, writes)
+    cdef Mark mark
+
+    cpdef int use(self, object thing, bint writes=*) except -1
+    cpdef int order(self, object party, bint writes) except -1
+    cpdef int hold(self, object thing) except -1
+    cpdef int keep(self, object thing) except -1
+    cdef int declare(self, object party, bint writes) except -1
+    cdef int exchange(self, intptr_t handle, int device_id, bint writes) except -1
+    cdef bint is_for_graph(self) noexcept
+    cdef unsigned long long get_stream_id(self) except? 0
+    cdef Mark get_mark(self)
+    cdef int record(self) except -1
+    cdef int finish(self) except -1
+    cdef int finish_after_failure(self) noexcept
+
+
+# Call `finish` on the result, or `finish_after_failure`.
+cdef Work begin_work(Stream stream)
+# Makes `stream` wait for all uses of `thing`. False if a capture stood in the way.
+cdef bint order_after_uses(Stream stream, object thing) except -1
+# Makes `stream` wait for a stream of another library.
+cdef int order_after_stream(Stream stream, intptr_t handle, int device_id) except -1
+# Makes the host wait for all uses of `thing`.
+cdef int wait_on_host(object thing) except -1
+# The object that an exported array keeps: until it goes, `consumer`'s library may use the memory.
+cdef object export_to(Stream consumer, Uses uses, object owner)
+
+
+cdef inline bint needs_no_ordering(Uses uses, void* key, bint writes) noexcept:
+    return (uses.writer if writes else uses.reader) == key

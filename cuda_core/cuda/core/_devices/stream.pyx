@@ -1,41 +1,50 @@
 """Streams: ordered queues of work for a device."""
 
 cimport cython
+from cpython.pythread cimport PyThread_get_thread_ident
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport atoi, getenv
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport begin_wait, check, end_wait
-from cuda.core._base.lifetime.gate cimport GATE_CLOSED, GATE_OPEN, gate_close, gate_is_closed, gate_join
+from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver, refuse_to_wait_in_host_function
+from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
+from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
+from cuda.core._base.lifetime.counted cimport Destroyer, close_counted, destroy_handle, join, open_counted
 from cuda.core._base.lifetime.keep_alive cimport (
-    Destroyer,
-    destroy_handle,
-    is_capturing,
-    keep_until,
-    keep_with_capture,
+    recall,
+    relax_capture_mode,
     release_finished,
+    remember_weakly,
+    restore_capture_mode,
 )
 from cuda.core._base.vectorcall cimport class_defines
 from cuda.core._devices.context cimport (
     Context,
     as_priority,
-    current_context,
+    context_of_stream,
     enter_context,
+    enter_context_with_gil,
+    implied_context,
+    is_ours,
+    is_primary,
+    known_context,
     leave_context,
-    wrap_context,
+    primary_context,
 )
 from cuda.core._devices.event cimport Event, SpareEvent, event_flags, new_event
+from cuda.core._devices.marks cimport mark_stream, relay_stream, wait_for_mark
 
 from cuda.core._base.options import as_options
 
+include "foreign_streams.pxi"
+
+cdef long capturing_builders = 0
+
 
 @cython.no_gc_clear
-cdef class Stream:
+cdef class Stream(Counted):
     """A queue of work that runs in order. Get one from `Device.create_stream` or `from_handle`."""
-
-    def __cinit__(self):
-        self._gate = GATE_CLOSED
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError(
@@ -61,47 +70,83 @@ cdef class Stream:
     def _share(self):
         return share_stream(self)
 
-    def _keep(self, payload):
-        """Keep `payload` until the work queued so far, or the graph being captured, is done."""
-        cdef Event finished
-        release_finished()
-        hold_stream(self)
-        try:
-            if is_capturing(self._pointer):
-                keep_with_capture(payload, self._pointer)
-            else:
-                finished = self.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
-                keep_until((payload, finished), finished._pointer, self._pointer)
-        finally:
-            release_stream(self)
+    def _is_captured(self):
+        cdef cydriver.CUstreamCaptureStatus status = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+        if <size_t>self._pointer > LEGACY_STREAM:
+            with nogil:
+                check(cydriver.cuStreamIsCapturing(self._pointer, &status), "cuStreamIsCapturing")
+        return status != cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+
+    def _expect_capture(self):
+        """For a GraphBuilder. Returns the wrappers to call `_end_capture` on."""
+        cdef Stream wrapper
+        if state_of_stream(self._pointer, None) != RUNNING:
+            return []
+        start = mark_stream(self._pointer, self.get_context())
+        lasting = self.lasting(False)
+        wrappers = [self] if lasting is None or lasting is self or is_default_handle(self._pointer) else [self, lasting]
+        for wrapper in wrappers:
+            add_to_counter(&capturing_builders, 1)
+            with cython.critical_section(wrapper):
+                wrapper._capture_start = start
+        return wrappers
+
+    def _end_capture(self):
+        add_to_counter(&capturing_builders, -1)
+        with cython.critical_section(self):
+            _start, self._capture_start = self._capture_start, None
 
     cdef int destroy(self, bint explicit) except -1:
         cdef Destroyer destroy = <Destroyer>cydriver.cuStreamDestroy
         try:
             if self._owned:
                 self._owned = False
-                destroy_handle(destroy, self._pointer, "cuStreamDestroy", explicit, self._context)
+                owned_streams.pop(<uintptr_t>self._pointer, None)
+                if self._permanent_in:
+                    reusable.append(((self._permanent_in, *self._options), <uintptr_t>self._pointer))
+                else:
+                    destroy_handle(destroy, self._pointer, "cuStreamDestroy", explicit, self._context)
         finally:
             if self._holds_owner:
                 self._holds_owner = False
-                release_stream(<Stream>self._owner)
-            self._spare = self._context = self._owner = None
+                leave(<Stream>self._owner)
+            self._spare = self._context = self._owner = self._lasting = None
         return 0
 
     cdef Context get_context(self):
-        cdef cydriver.CUcontext handle = NULL
         if self._context is not None:
             return self._context
         if is_default_handle(self._pointer):
-            return current_context()
-        with nogil:
-            check(cydriver.cuStreamGetCtx(self._pointer, &handle), "cuStreamGetCtx")
-        context = wrap_context(handle, -1)
+            return implied_context()
+        context = context_of_stream(self._pointer)
         # Written once, because other threads read it without a lock.
         with cython.critical_section(self):
             if self._context is None:
                 self._context = context
         return context
+
+    cdef unsigned long long get_id(self) except? 0:
+        if is_default_handle(self._pointer):
+            return id_of_stream(self._pointer, self._context)
+        if self._id == 0:
+            self._id = id_of_stream(self._pointer, None)
+        return self._id
+
+    cdef Stream lasting(self, bint search):
+        return self if self._is_lasting else find_lasting(self, search)
+
+    cdef Stream here(self):
+        if self._thread == 0 or self._thread == <unsigned long>PyThread_get_thread_ident():
+            return self
+        # The legacy stream waits for every thread's own.
+        return bound_stream(<cydriver.CUstream><size_t>LEGACY_STREAM, self._context)
+
+    cdef Mark mark_outside_capture(self):
+        cdef Stream stream = self.here()
+        if state_of_stream(stream._pointer, stream._context) == RUNNING:
+            return mark_stream(stream._pointer, stream._context)
+        with cython.critical_section(self):
+            return self._capture_start
 
     cdef Event record_new(self, unsigned int flags):
         cdef Event event = new_event(self.get_context(), flags, self._spare)
@@ -111,25 +156,29 @@ cdef class Stream:
 
     def close(self):
         """Destroy the stream, or let go of a borrowed one. Queued work still runs."""
-        if self is not legacy and self is not per_thread and gate_close(&self._gate):
-            self.destroy(True)
+        if self is not legacy and self is not per_thread:
+            close_counted(self, True)
 
     def sync(self):
         """Wait until the work in the stream has finished."""
         cdef cydriver.CUresult status
-        hold_stream(self)
+        cdef Entry entry
+        refuse_to_wait_in_host_function()
+        enter_stream(self, &entry)
         try:
             begin_wait()
             with nogil:
                 status = cydriver.cuStreamSynchronize(self._pointer)
             end_wait(status, "cuStreamSynchronize")
+            meet(self)
         finally:
-            release_stream(self)
+            leave_stream(self, &entry)
         release_finished()
 
     def record(self, event=None, options=None):
         """Record `event`, or a new Event made with `options`, after the work queued so far."""
-        hold_stream(self)
+        cdef Entry entry
+        enter_stream(self, &entry)
         try:
             if event is None:
                 return self.record_new(event_flags(options))
@@ -138,18 +187,19 @@ cdef class Stream:
             record_existing(self, <Event>event)
             return event
         finally:
-            release_stream(self)
+            leave_stream(self, &entry)
 
     def wait(self, event_or_stream):
         """Make later work wait for an Event, or for the work now in another stream."""
-        hold_stream(self)
+        cdef Entry entry
+        enter_stream(self, &entry)
         try:
             if isinstance(event_or_stream, Event):
                 wait_for_event(self, <Event>event_or_stream)
             else:
                 wait_for_stream(self, event_or_stream)
         finally:
-            release_stream(self)
+            leave_stream(self, &entry)
 
     def create_graph_builder(self):
         """Create a GraphBuilder that captures this stream."""
@@ -160,7 +210,7 @@ cdef class Stream:
     @property
     def is_closed(self):
         """True after `close()`."""
-        return gate_is_closed(&self._gate)
+        return is_closed(self)
 
     @property
     def handle(self):
@@ -170,40 +220,40 @@ cdef class Stream:
             from cuda.bindings.driver import CUstream
 
             handle_class = CUstream
-        return handle_class(0 if gate_is_closed(&self._gate) else <uintptr_t>self._pointer)
+        return handle_class(0 if is_closed(self) else <uintptr_t>self._pointer)
 
     @property
     def is_nonblocking(self):
         """True if the stream does not synchronise with the legacy default stream."""
         cdef unsigned int flags = 0
-        hold_stream(self)
+        enter(self)
         try:
             with nogil:
                 check(cydriver.cuStreamGetFlags(self._pointer, &flags), "cuStreamGetFlags")
         finally:
-            release_stream(self)
+            leave(self)
         return (flags & cydriver.CU_STREAM_NON_BLOCKING) != 0
 
     @property
     def priority(self):
         """The stream's priority. Lower numbers run sooner."""
         cdef int priority = 0
-        hold_stream(self)
+        enter(self)
         try:
             with nogil:
                 check(cydriver.cuStreamGetPriority(self._pointer, &priority), "cuStreamGetPriority")
         finally:
-            release_stream(self)
+            leave(self)
         return priority
 
     @property
     def context(self):
         """The stream's Context. For a default stream, the current one."""
-        hold_stream(self)
+        enter(self)
         try:
             return self.get_context().copy()
         finally:
-            release_stream(self)
+            leave(self)
 
     @property
     def device(self):
@@ -219,8 +269,8 @@ cdef class Stream:
 
     def __cuda_stream__(self):
         """Return the protocol's version, 0, and the handle as an integer."""
-        if gate_is_closed(&self._gate):
-            raise_closed_stream()
+        if is_closed(self):
+            self.refuse_closed()
         return 0, <uintptr_t>self._pointer
 
     def __eq__(self, other):
@@ -253,8 +303,11 @@ cdef Stream default_stream():
     return per_thread if setting != NULL and atoi(setting) else legacy
 
 
-cdef int raise_closed_stream() except -1:
-    raise RuntimeError("Stream has been closed")
+cdef bint null_is_per_thread = default_stream() is per_thread
+
+
+cdef inline bint is_per_thread(cydriver.CUstream handle) noexcept:
+    return <size_t>handle == PER_THREAD_STREAM or (handle == NULL and null_is_per_thread)
 
 
 cdef bint is_handle_like(object handle) except -1:
@@ -281,33 +334,35 @@ cdef Stream borrow_stream(cydriver.CUstream handle, object owner):
     cdef Stream stream = Stream.__new__(Stream)
     stream._pointer = handle
     stream._owner = owner
-    stream._gate = GATE_OPEN
+    open_counted(stream)
     return stream
 
 
 cdef Stream share_stream(Stream stream):
-    if gate_is_closed(&stream._gate):
-        raise_closed_stream()
+    if is_closed(stream):
+        stream.refuse_closed()
     return reopen_stream(stream)
 
 
 cdef Stream reopen_stream(Stream stream):
     cdef Stream twin = borrow_stream(stream._pointer, stream)
-    if not gate_join(&stream._gate):
-        raise_closed_stream()
+    if not join(stream):
+        stream.refuse_closed()
     twin._holds_owner = True
     twin._context = stream._context
-    twin._builds_graph = stream._builds_graph
+    with cython.critical_section(stream):
+        twin._capture_start = stream._capture_start
     return twin
 
 
 cdef Stream adopt_stream(cydriver.CUstream handle, Context context):
     cdef Stream stream = borrow_stream(handle, None)
-    stream._owned = True
+    stream._owned = stream._is_lasting = True
     stream._context = context.copy()
     stream._context._closed = False  # a primary context that another thread has just closed
     stream._spare = SpareEvent.__new__(SpareEvent)
     stream._spare._context = stream._context
+    remember_weakly(owned_streams, <uintptr_t>handle, stream)
     return stream
 
 
@@ -331,12 +386,17 @@ cdef Stream new_stream(Context context, object options):
         if flags != cydriver.CU_STREAM_NON_BLOCKING:
             raise ValueError("a green context's streams must be nonblocking")
         return Stream._adopt(green.create_stream(flags, priority), context)
-    with nogil:
-        pushed = enter_context(context._pointer)
-        status = cydriver.cuStreamCreateWithPriority(&handle, flags, priority)
-        leave_context(pushed)
-    check(status, "cuStreamCreateWithPriority")
-    return adopt_stream(handle, context)
+    if reusable:
+        handle = reuse_stream(context, (flags, priority))
+    if handle == NULL:
+        with nogil:
+            pushed = enter_context(context._pointer)
+            status = cydriver.cuStreamCreateWithPriority(&handle, flags, priority)
+            leave_context(pushed)
+        check(status, "cuStreamCreateWithPriority")
+    cdef Stream stream = adopt_stream(handle, context)
+    stream._options = flags, priority
+    return stream
 
 
 cdef bint is_stream_like(object obj) except -1:
@@ -351,8 +411,8 @@ cdef str describe_mistake(object obj):
 
 cdef Stream convert_stream(object obj):
     if isinstance(obj, Stream):
-        if gate_is_closed(&(<Stream>obj)._gate):
-            raise_closed_stream()
+        if is_closed(<Stream>obj):
+            (<Stream>obj).refuse_closed()
         return <Stream>obj
     if obj is None:
         raise TypeError("stream must not be None: pass Device().default_stream to use that one")
@@ -379,24 +439,24 @@ def to_stream(obj):
 
 
 cdef int record_existing(Stream stream, Event event) except -1:
-    event.hold()
+    enter(event)
     try:
         with nogil:
             check(cydriver.cuEventRecord(event._pointer, stream._pointer), "cuEventRecord")
     finally:
-        event.release()
+        leave(event)
     return 0
 
 
 cdef int wait_for_event(Stream stream, Event event) except -1:
-    event.hold()
+    enter(event)
     try:
         with nogil:
             check(
                 cydriver.cuStreamWaitEvent(stream._pointer, event._pointer, 0), "cuStreamWaitEvent"
             )
     finally:
-        event.release()
+        leave(event)
     return 0
 
 
@@ -407,25 +467,52 @@ cdef int wait_for_stream(Stream stream, object other) except -1:
             f"got {type(other).__name__}"
         )
     cdef Stream producer = as_stream(other)
-    hold_stream(producer)
+    enter(producer)
     try:
-        return order_after(stream, producer._pointer, producer.get_context())
+        mark = mark_stream(producer._pointer, producer.get_context())
+        return wait_for_mark(stream._pointer, stream.get_context(), mark)
     finally:
-        release_stream(producer)
+        leave(producer)
 
 
-cdef int order_after(Stream consumer, cydriver.CUstream producer, Context context) except -1:
-    cdef SpareEvent spare = consumer._spare
-    if spare is not None and spare._context._pointer != context._pointer:
-        spare = None
-    cdef Event event = new_event(context, cydriver.CU_EVENT_DISABLE_TIMING, spare)
-    cdef cydriver.CUresult status
-    cdef int pushed = 0
-    with nogil:
-        if is_default_handle(producer):
-            pushed = enter_context(context._pointer)
-        status = cydriver.cuEventRecord(event._pointer, producer)
-        leave_context(pushed)
-        check(status, "cuEventRecord")
-        check(cydriver.cuStreamWaitEvent(consumer._pointer, event._pointer, 0), "cuStreamWaitEvent")
+cdef int provide_context(Stream stream, Entry* entry) except -1:
+    cdef Context context
+    try:
+        context = stream.get_context()
+        entry.pushed = enter_context_with_gil(context._pointer)
+    except BaseException:
+        leave(stream)
+        raise
+    if is_default_handle(stream._pointer):
+        entry.key = <void*>NO_KEY if is_per_thread(stream._pointer) else <void*>context._pointer
     return 0
+
+
+cdef CaptureState state_of_stream(cydriver.CUstream handle, Context context) except FAILED:
+    cdef int pushed = 0
+    cdef CaptureState state
+    cdef bint needs_context = context is not None and is_default_handle(handle)
+    with nogil:
+        if needs_context:
+            pushed = enter_context(context._pointer)
+        state = capture_state(handle)
+        leave_context(pushed)
+    return state
+
+
+cdef unsigned long long id_of_stream(cydriver.CUstream handle, Context context) except? 0:
+    cdef int pushed = 0
+    cdef unsigned long long number = 0
+    cdef cydriver.CUresult status
+    cdef bint needs_context = context is not None and is_default_handle(handle)
+    with nogil:
+        if needs_context:
+            pushed = enter_context(context._pointer)
+        status = cydriver.cuStreamGetId(handle, &number)
+        leave_context(pushed)
+    check(status, "cuStreamGetId")
+    return number + 1  # 0 stands for none
+
+
+cdef bint any_builder_is_capturing() noexcept:
+    return read_counter(&capturing_builders) != 0

@@ -4,7 +4,7 @@ import sys
 
 from libc.stdint cimport uintptr_t
 
-from cuda.core._base.lifetime.gate cimport load_pointer, swap_pointer
+from cuda.core._base.lifetime.atomics cimport load_pointer, swap_pointer
 from cuda.core._memory.buffer cimport Buffer
 
 from cuda.core._launch.raw import raw

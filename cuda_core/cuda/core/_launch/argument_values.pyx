@@ -7,7 +7,7 @@ from libc.math cimport fabs, frexp, isinf, isnan, ldexp, nearbyint, signbit
 from libc.stdint cimport int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from cuda.core._base.lifetime.gate cimport swap_pointer
+from cuda.core._base.lifetime.atomics cimport swap_pointer
 from cuda.core._launch.argument_types cimport (
     ADDRESS,
     CATEGORY_MASK,

@@ -1,7 +1,8 @@
 from cpython.object cimport PyObject
-from libc.stdint cimport intptr_t, uint64_t
+from libc.stdint cimport uint64_t
 
 from cuda.core._arrays.reader cimport CurrentStream
+from cuda.core._devices.ordering cimport Work
 from cuda.core._devices.stream cimport Stream
 from cuda.core._launch.kernel cimport Kernel
 
@@ -15,21 +16,22 @@ cdef enum:
 cdef struct PackedArguments:
     void** pointers
     void* heap
-    PyObject* kept  # a list of what must outlive the kernel, or NULL
+    void* key  # of the launch's stream
+    PyObject* work  # NULL while every argument is on that stream, and needs no more
     int device_id  # of the launch; -1 until needed
-    int capturing  # -1 until needed
-    intptr_t waited_for  # the last stream that the launch was ordered after
     CurrentStream current
     int held_count
-    PyObject* held[INLINE_ARGUMENTS]  # Buffers that close() must not free before the launch is queued
+    PyObject* held[INLINE_ARGUMENTS]  # Buffers on that stream, each with a count until it is queued
+    char writes[INLINE_ARGUMENTS]
     void* inline_pointers[INLINE_ARGUMENTS + 1]
     uint64_t inline_storage[INLINE_WORDS]
 
 
-# Checks and packs `values`, and orders `stream` after the streams of their arrays. `stream` is
-# held by the caller, or None for a graph node. Call free_arguments afterwards, whatever happens.
+# Checks and packs `values`, and declares their memory. The caller has entered `stream` with `key`;
+# both are null for a graph node. Call free_arguments afterwards, whatever happens.
 cdef int pack_arguments(
-    PackedArguments* packed, Kernel kernel, Stream stream, PyObject** values, Py_ssize_t count
+    PackedArguments* packed, Kernel kernel, Stream stream, void* key, PyObject** values, Py_ssize_t count
 ) except -1
+# Call this once the kernel is queued.
+cdef int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1
 cdef void free_arguments(PackedArguments* packed) noexcept
-cdef bint is_captured(PackedArguments* packed, Stream stream) except -1

@@ -7,13 +7,16 @@ from cuda.core._launch.argument_values import Refusal
 cdef str OR_RAW = "or pass cuda.core.raw(array)"
 
 
-cdef int check_array(Parameter parameter, object value, object owner, ArrayArgument* array) except -1:
-    try:
-        refuse_hidden_state(value, array.element & 0xFF)
-        if type(owner) is tuple:
-            refuse_interface_mask((<tuple>owner)[1])
-    except BufferError as error:
-        raise Refusal(ValueError, f"got {type(value).__name__}, but {error}") from None
+cdef int check_array(Parameter parameter, object value, object owner, ArrayArgument* array, Loan loan) except -1:
+    if loan is None or not loan.is_plain:
+        try:
+            refuse_hidden_state(value, array.element & 0xFF)
+            if type(owner) is tuple:
+                refuse_interface_mask((<tuple>owner)[1])
+        except BufferError as error:
+            raise Refusal(ValueError, f"got {type(value).__name__}, but {error}") from None
+        if loan is not None:
+            loan.is_plain = True
     if parameter.checks_element and (array.element == 0 or array.element != parameter.usual_element):
         check_elements(parameter, value, owner, array)
     if not array.contiguous:

@@ -8,6 +8,7 @@ from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, initialize_driver
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
+from cuda.core._devices.context cimport enter_implied_context, leave_context_with_gil
 from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_plan
 
 # The handle of a kernel or a library -> a weak reference to its ObjectCode.
@@ -246,7 +247,11 @@ cdef Plan read_plan(Kernel kernel, object declared):
 
     cdef bint has_offsets = driver_version() >= 12040
     if has_offsets:
-        places = read_places(kernel, stated_count)
+        pushed = enter_implied_context()
+        try:
+            places = read_places(kernel, stated_count)
+        finally:
+            leave_context_with_gil(pushed)
     elif types is not None and None not in [each.size for each in types]:
         places = [(0, each.size) for each in types]
     else:

@@ -6,10 +6,10 @@ from cpython.tuple cimport PyTuple_GET_SIZE
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check
-from cuda.core._base.lifetime.keep_alive cimport keep_until, keep_with_capture, release_finished
-from cuda.core._devices.event cimport Event
-from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_stream
-from cuda.core._launch.arguments cimport PackedArguments, free_arguments, is_captured, pack_arguments
+from cuda.core._base.lifetime.captures cimport CAPTURING, capture_state
+from cuda.core._base.lifetime.keep_alive cimport release_some
+from cuda.core._devices.stream cimport LEGACY_STREAM, Entry, Stream, as_stream, enter_stream, leave_stream
+from cuda.core._launch.arguments cimport PackedArguments, finish_arguments, free_arguments, pack_arguments
 from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig
 from cuda.core._launch.kernel cimport Kernel
 
@@ -36,11 +36,13 @@ cdef int submit(
     cdef cydriver.CUlaunchAttribute[MAX_LAUNCH_ATTRIBUTES] attributes
     cdef cydriver.CUfunction function = <cydriver.CUfunction>kernel._pointer
     cdef cydriver.CUresult status
+    cdef Entry entry
+    cdef bint is_captured
     config.fill(&native, attributes)
     native.hStream = stream._pointer
-    hold_stream(stream)
+    enter_stream(stream, &entry)
     try:
-        pack_arguments(&packed, kernel, stream, values, count)
+        pack_arguments(&packed, kernel, stream, entry.key, values, count)
         with nogil:
             if native.numAttrs:
                 status = cydriver.cuLaunchKernelEx(&native, function, packed.pointers, NULL)
@@ -50,26 +52,16 @@ cdef int submit(
                     native.blockDimX, native.blockDimY, native.blockDimZ,
                     native.sharedMemBytes, native.hStream, packed.pointers, NULL,
                 )
+            # Any library may be capturing the stream.
+            is_captured = <size_t>native.hStream != LEGACY_STREAM and capture_state(native.hStream) == CAPTURING
         if status != cydriver.CUDA_SUCCESS:
             raise_failure(status, native.numAttrs, kernel, config)
-        release_finished()
-        if packed.kept != NULL or stream._builds_graph:
-            keep_for_kernel(&packed, stream, kernel)
+        if packed.work == NULL:
+            release_some()
+        finish_arguments(&packed, kernel, stream, is_captured)
     finally:
         free_arguments(&packed)
-        release_stream(stream)
-    return 0
-
-
-cdef int keep_for_kernel(PackedArguments* packed, Stream stream, Kernel kernel) except -1:
-    cdef Event finished
-    arrays = None if packed.kept == NULL else <object>packed.kept
-    if is_captured(packed, stream):
-        keep_with_capture((kernel, arrays), stream._pointer)
-    elif arrays is not None:
-        finished = stream.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
-        (<list>arrays).append(finished)
-        keep_until(arrays, finished._pointer, stream._pointer)
+        leave_stream(stream, &entry)
     return 0
 
 
@@ -129,7 +121,7 @@ Queue `kernel` on `stream`, which may be a Stream, a GraphBuilder or have `__cud
 
 Each argument is converted to the C++ type of its parameter, or refused. A pointer takes a
 C-contiguous device array of its element type from any library, a Buffer, an address or None;
-`raw(array)` skips the checks. The launch waits for each array's own
-stream, and the array stays alive until the kernel has finished."""
+`raw(array)` skips the checks. The launch is ordered with the other work on its
+buffers and arrays, and their memory is not reused before the kernel has finished."""
 
 launch = PyCFunction_NewEx(&definition, NULL, __name__)

@@ -121,8 +121,8 @@ cdef Parameter new_parameter(object cpp_type, object name, unsigned int size, bi
             set_range(parameter, None)
         parameter.takes_address = size == 8 and parameter.kind != KIND_OPAQUE
     # PTX writes a pointer as a 64-bit integer.
-    if parameter.takes_address and not is_exact:
-        parameter.takes_array = parameter.writes = True
+    if parameter.takes_address and parameter.kind != KIND_POINTER:
+        parameter.takes_array, parameter.writes = not is_exact, True
     return parameter
 
 

@@ -1,6 +1,9 @@
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.lifetime.counted cimport Counted, Hold
+from cuda.core._devices.context cimport Context
 from cuda.core._devices.device cimport Allocator
+from cuda.core._devices.ordering cimport Uses, Work
 from cuda.core._devices.stream cimport Stream
 
 
@@ -8,47 +11,43 @@ cdef class Buffer
 
 
 cdef class MemoryResource(Allocator):
+    cdef public bint _is_shared  # with other processes, through `_linger`
+
+    # False if the memory goes back through a `deallocate` that is not ours.
+    cdef bint frees_on_any_stream(self, Buffer buffer) noexcept
     # A pool replaces this with C calls; by default it calls `deallocate`.
     cdef int give_back(self, Buffer buffer, Stream stream) except -1
 
 
-cdef class Buffer:
+cdef class Buffer(Counted):
     cdef:
         cydriver.CUdeviceptr address
         size_t nbytes
         bint closed
         bint mapped
-        bint pooled           # has a hold on its pool
-        bint in_graph         # allocated or to be freed by a node of a graph
+        bint pooled           # has a count on its pool
+        bint in_graph         # allocated by a node of a graph
+        bint is_exposed       # its address has been given out, so work that we do not see may use it
         signed char reach     # whether devices can reach it: 0 not asked yet, 1 yes, -1 no
-        size_t gate
+        Uses uses
         MemoryResource resource
         object keeper         # the `owner` given to from_handle
         object release        # called in place of the resource's `deallocate`
-        Stream stream         # the deallocation stream, held
-        bint stream_chosen    # by the user, who then does the ordering
-        unsigned long thread  # gives its meaning to a per-thread `stream`
-        cydriver.CUcontext context  # gives its meaning to a default `stream`
-        object green          # keeps `context` alive, if that is a green one
-        Stream recent         # the last stream to use the buffer, held, if that is not `stream`
-        void* latest          # the identity of `recent` or `stream`
+        Stream stream         # the deallocation stream as it was given, held
+        Stream home           # its lasting wrapper, held; None if it has none
+        # Without a home: what is known of the stream. The id is 0 if there was no context.
+        unsigned long long stream_id
+        Context context
         object __weakref__
     cdef public object _descriptor
 
     # True only if the buffer's memory resource says that devices cannot reach it.
     cdef bint is_host_only(self) except -1
-    # Closed, and held by no view or call.
-    cdef bint is_freed(self) noexcept
     # `resource`, which another thread's close() may clear at any time.
     cdef MemoryResource get_resource(self)
-    cdef int bind(self, Stream stream) except -1
-    cdef int record_use(self, Stream stream) except -1
-    cdef int tie_to_graph(self, Stream stream) except -1
-    cdef int enter(self) except -1
-    cdef void leave(self) noexcept
-    cdef int free(self) except -1
-    cdef void free_quietly(self) noexcept
-    cdef int order_before(self, cydriver.CUstream consumer) except -1
+    # A view may go on using a closed buffer for as long as its memory has not been freed.
+    cdef Hold hold(self, bint for_view)
+    cdef int used_by(self, Work work, bint writes, bint for_view) except -1
     cdef object export_hold(self)
     cdef tuple locate(self)
 
@@ -58,9 +57,5 @@ cdef size_t as_size(object value, str name) except? 0
 # (device accessible, host accessible, managed, device id), as the driver sees an address.
 cdef tuple describe_address(cydriver.CUdeviceptr address)
 
-
-# Call this with each stream that is given work on the buffer: freeing and DLPack wait for it.
-cdef inline int note_use(Buffer buffer, Stream stream) except -1:
-    if stream._builds_graph:
-        buffer.tie_to_graph(stream)
-    return 0 if buffer.latest == <void*>stream else buffer.record_use(stream)
+# For a new buffer, whose memory is allocated on `stream`. The caller has entered that, with `key`.
+cdef int allocated_on(Buffer buffer, Stream stream, void* key) except -1

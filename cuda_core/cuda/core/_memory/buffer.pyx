@@ -1,55 +1,67 @@
-"""Buffer, a range of memory, and the rules for when it is freed."""
+"""Buffer, a range of memory."""
 
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo, PyObject_CheckBuffer
-from cpython.exc cimport PyErr_SetInterrupt
 from cpython.number cimport PyNumber_Index
-from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
 from cuda.core._base.dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
 from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, initialize_driver
-from cuda.core._base.lifetime.gate cimport (
-    GATE_CLOSED,
-    GATE_OPEN,
-    gate_close,
-    gate_enter,
-    gate_is_closed,
-    gate_join,
-    gate_leave,
-)
-from cuda.core._base.lifetime.keep_alive cimport is_capturing as is_being_captured
-from cuda.core._base.lifetime.keep_alive cimport (
-    keep,
+from cuda.core._base.lifetime.atomics cimport count_close
+from cuda.core._base.lifetime.captures cimport (
+    CAPTURING,
+    FROZEN,
+    RUNNING,
+    CaptureState,
+    capture_state,
     keep_with_capture,
-    relax_capture_mode,
-    release_soon,
-    restore_capture_mode,
 )
-from cuda.core._devices.context cimport enter_context_with_gil, hold_if_green, leave_context_with_gil
-from cuda.core._devices.ordering cimport LEGACY_STREAM, PER_THREAD_STREAM, is_capturing, order_streams
+from cuda.core._base.lifetime.counted cimport (
+    as_hold,
+    begin_destructor,
+    close_counted,
+    end_destructor,
+    enter,
+    is_closed,
+    join,
+    leave,
+    open_counted,
+    report,
+)
+from cuda.core._base.lifetime.keep_alive cimport relax_capture_mode, restore_capture_mode, try_later, when_dropped
+from cuda.core._devices.context cimport (
+    enter_context,
+    enter_context_with_gil,
+    is_ours,
+    leave_context_with_gil,
+    primary_context,
+)
+from cuda.core._devices.marks cimport is_default_handle, relay_stream
+from cuda.core._devices.ordering cimport begin_work, needs_no_ordering, order_after_uses, wait_on_host
 from cuda.core._devices.stream cimport (
+    LEGACY_STREAM,
+    Entry,
     as_stream,
-    borrow_stream,
+    bound_stream,
+    call_at_next_meeting,
     default_stream,
-    hold_stream,
-    release_stream,
+    enter_stream,
+    leave_stream,
     reopen_stream,
+    state_of_stream,
 )
 
 import sys
-from _warnings import warn
 
-from cuda.core._base.exceptions import CUDAWarning
 from cuda.core._base.flags import as_optional_flag
 
+include "freeing.pxi"
 include "resource.pxi"
 include "transfers.pxi"
 
-cdef object is_finalizing = sys.is_finalizing
-cdef object view_of_bytes = None  # from _memoryview, which imports this module
+cdef object view_of_bytes = None  # from _arrays, which imports this module
 
 
 cdef size_t as_size(object value, str name) except? 0:
@@ -88,71 +100,30 @@ cdef tuple describe_address(cydriver.CUdeviceptr address):
     return True, managed != 0 or kind == cydriver.CU_MEMORYTYPE_HOST, managed != 0, device
 
 
-@cython.final
-cdef class BufferHold:
-    """While this object lives, closing `buffer` does not free its memory."""
-
-    cdef Buffer buffer
-    # Unlike the buffer's own, these do not become 0 when another thread closes it.
-    cdef readonly cydriver.CUdeviceptr handle
-    cdef readonly size_t size
-
-    # A finaliser, because by deallocation the collector may have cleared the buffer's fields.
-    def __del__(self):
-        buffer, self.buffer = self.buffer, None
-        if buffer is not None:
-            buffer.leave()
-
-
-@cython.final
-@cython.internal
-cdef class PostponedFree:
-    """Frees `buffer` when dropped, which a capturing stream or a host function cannot do."""
-
-    cdef Buffer buffer
-
-    def __cinit__(self, Buffer buffer not None):
-        self.buffer = buffer
-
-    def __del__(self):
-        if self.buffer is not None:
-            self.buffer.free_quietly()
-
-
 cdef inline int check_open(Buffer buffer) except -1:
     if buffer.closed:
         raise RuntimeError("Buffer has been closed")
     return 0
 
 
-cdef int choose_stream(Buffer entered, Stream stream) except -1:
-    try:
-        if entered.resource is not None:
-            entered.bind(stream)
-            entered.stream_chosen = True
-    finally:
-        entered.leave()
-    return 0
-
-
-cdef class Buffer:
+cdef class Buffer(Counted):
     """A range of memory. One from a memory resource is freed when it is closed or dropped."""
 
     def __cinit__(self):
-        self.closed, self.gate = True, GATE_CLOSED
+        self.closed = self._destroys_in_python = True
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError("get a Buffer from a memory resource, or from Buffer.from_handle()")
 
     def __del__(self):
         self.closed = True
-        if gate_close(&self.gate):
-            self.free_quietly()
+        close_counted(self, False)
 
     @classmethod
     def _init(
-        cls, ptr, size, mr=None, ipc_descriptor=None, owner=None, *, stream=None, release=None
+        cls, ptr, size, mr=None, ipc_descriptor=None, owner=None, *, stream=None, release=None, Hold alias_of=None
     ):
+        """`alias_of` holds a buffer of the same memory, with which this one is then ordered."""
         if mr is not None and not isinstance(mr, MemoryResource):
             raise TypeError(f"mr must be a MemoryResource, not {type(mr).__name__}")
         if mr is not None and owner is not None:
@@ -162,11 +133,18 @@ cdef class Buffer:
         cdef Buffer self = Buffer.__new__(cls)
         self.address = as_address(ptr)
         self.nbytes = as_size(size, "size")
+        self.uses = Uses.__new__(Uses) if alias_of is None else (<Buffer?>alias_of.counted).uses
         if mr is not None:
-            self.bind(default_stream() if stream is None else as_stream(stream))
+            queue = default_stream() if stream is None else as_stream(stream)
+            try:
+                bind_new(self, mr, queue) if alias_of is None else bind(self, queue)
+            except BaseException:
+                forget(self)
+                raise
         self.resource, self.keeper, self.release = mr, owner, release
         self._descriptor, self.mapped = ipc_descriptor, ipc_descriptor is not None
-        self.closed, self.gate = False, GATE_OPEN
+        self.closed = False
+        open_counted(self)
         return self
 
     @staticmethod
@@ -184,145 +162,46 @@ cdef class Buffer:
         with cython.critical_section(self):
             return self.resource
 
-    cdef int bind(self, Stream stream) except -1:
-        cdef cydriver.CUcontext context = NULL
-        try:
-            cydriver.cuCtxGetCurrent(&context)
-        except RuntimeError:  # a resource of host memory works without a driver
-            context = NULL
-        green = hold_if_green(context)
-        hold_stream(stream)
-        if stream._builds_graph:
-            self.in_graph = True
-        with cython.critical_section(self):
-            previous, self.stream = self.stream, stream
-            if self.recent is None and previous is not stream:
-                previous, self.recent = None, previous
-            self.latest = <void*>(stream if self.recent is None else self.recent)
-            self.thread = PyThread_get_thread_ident()
-            if context != NULL:
-                self.context = context
-                green, self.green = self.green, green
-        if previous is not None:
-            release_stream(previous)
+    cdef int destroy(self, bint explicit) except -1:
+        free_quietly(self, None)
         return 0
 
-    cdef int record_use(self, Stream stream) except -1:
-        # A bare handle's owner may destroy it at any time, and a per-thread one changes meaning.
-        if stream is not self.stream and not (
-            stream._owned or stream._owner is not None or <size_t>stream._pointer <= LEGACY_STREAM
-        ):
-            return 0
-        if not gate_enter(&stream._gate):
-            return 0
-        with cython.critical_section(self):
-            previous = stream
-            if not self.is_freed():
-                previous, self.recent = self.recent, stream
-                self.latest = <void*>stream
-        if previous is not None:
-            release_stream(previous)
-        return 0
+    cdef int refuse_closed(self) except -1:
+        raise RuntimeError("Buffer has been closed")
 
-    cdef int tie_to_graph(self, Stream stream) except -1:
-        # Holding the graph's own memory would keep its free node out of the capture.
-        if self.in_graph or gate_is_closed(&self.gate) or not is_being_captured(stream._pointer):
-            return 0
-        return keep_with_capture(self._hold(), stream._pointer)
-
-    cdef int enter(self) except -1:
-        if not gate_enter(&self.gate):
-            raise RuntimeError("Buffer has been closed")
-        return 1
-
-    cdef void leave(self) noexcept:
-        if gate_leave(&self.gate):
-            self.free_quietly()
-
-    cdef int free(self) except -1:
-        cdef Stream stream, recent, target
-        cdef int pushed = 0
-        cdef bint captured
-        if self.resource is not None and in_host_function():
-            release_soon(keep(PostponedFree(self)))
-            return 0
-        stream = self.stream
-        if inherited_by_fork():
-            stream = None
-        if stream is not None and stream._builds_graph and not self.in_graph:
-            if is_being_captured(stream._pointer):
-                return keep_with_capture(PostponedFree(self), stream._pointer)
-        with cython.critical_section(self):
-            stream, recent, resource = self.stream, self.recent, self.resource
-            self.stream = self.recent = self.resource = None
-            self.latest = NULL
-        try:
-            if resource is None or inherited_by_fork():
-                return 0
-            target = stream
-            if self.context != NULL:
-                pushed = enter_context_with_gil(self.context)
-            if (
-                <size_t>stream._pointer == PER_THREAD_STREAM
-                and self.thread != <unsigned long>PyThread_get_thread_ident()
-            ):
-                # The legacy stream waits for every thread's own.
-                target = borrow_stream(<cydriver.CUstream><size_t>LEGACY_STREAM, None)
-            try:
-                if recent is not None and recent is not stream and not self.stream_chosen:
-                    with nogil:
-                        captured = is_capturing(target._pointer)
-                    if not captured:
-                        order_streams(target._pointer, recent._pointer, -1)
-            finally:
-                resource.give_back(self, target)
-        finally:
-            with cython.critical_section(self):
-                owners = [self.keeper, self._descriptor]
-                self.keeper = self._descriptor = None
-            del owners  # outside the critical section, because this may run any code
-            self.release = None
-            leave_context_with_gil(pushed)
-            self.green = None
-            if stream is not None:
-                release_stream(stream)
-            if recent is not None:
-                release_stream(recent)
-        return 0
-
-    cdef void free_quietly(self) noexcept:
-        cdef bint has_driver = self.context != NULL and not inherited_by_fork()
-        cdef cydriver.CUstreamCaptureMode mode = cydriver.CU_STREAM_CAPTURE_MODE_RELAXED
-        if has_driver:
-            mode = relax_capture_mode()
-        try:
-            self.free()
-        except KeyboardInterrupt:
-            PyErr_SetInterrupt()  # so that the next statement raises what a destructor cannot
-        except Exception as error:
-            if not is_finalizing():
-                warn(f"could not free the Buffer at {self.address:#x}: {error}", CUDAWarning)
-        finally:
-            if has_driver:
-                restore_capture_mode(mode)
+    def _free(self, Stream lent=None):
+        """Try again a free that had to wait."""
+        free_quietly(self, lent)
 
     def close(self, stream=None):
-        """Free the memory, after the work now on `stream` or else on the deallocation stream."""
+        """Free the memory after all its uses, on `stream` or else on the deallocation stream."""
+        cdef Stream queue = None
         if self.closed:
             return
         if stream is not None:
             queue = as_stream(stream)
-            if gate_enter(&self.gate):
-                choose_stream(self, queue)
+            if join(self):
+                try:
+                    if self.resource is not None:
+                        bind(self, queue)
+                finally:
+                    leave(self)
+        resource = self.get_resource()
         self.closed = True
-        if gate_close(&self.gate):
-            self.free()
+        if resource is not None and resource._is_shared and resource._linger(self):
+            return
+        if count_close(&self._count):
+            free(self, queue)
+
+    def _stop_lingering(self):
+        close_counted(self, False)
 
     def set_deallocation_stream(self, stream):
-        """Free the memory on `stream` when the time comes. Nothing is ordered or synchronised."""
+        """Free the memory on `stream` when the time comes."""
         queue = as_stream(stream)
-        self.enter()
-        choose_stream(self, queue)
+        _hold = self.hold(False)
+        if self.resource is not None:
+            bind(self, queue)
 
     def __enter__(self):
         return self
@@ -330,43 +209,40 @@ cdef class Buffer:
     def __exit__(self, exc_type, exc_val, exc_tb):
         self.close()
 
-    def _hold(self, bint for_view=False):
-        """Return an object that keeps the memory allocated, even if the buffer is closed.
-
-        A view may go on using a closed buffer for as long as its memory has not been freed.
-        """
-        cdef BufferHold hold = BufferHold.__new__(BufferHold)
-        if not (for_view and gate_join(&self.gate)):
-            self.enter()
-        hold.buffer, hold.handle, hold.size = self, self.address, self.nbytes
+    cdef Hold hold(self, bint for_view):
+        if not (for_view and join(self)):
+            check_open(self)
+            enter(self)
+        cdef Hold hold = as_hold(self, self.address)
+        hold.size = self.nbytes
         return hold
 
-    def _deallocation_stream(self):
-        """The deallocation stream, or None if that has been closed."""
-        with cython.critical_section(self):
-            stream = self.stream
-        return None if stream is None or gate_is_closed(&stream._gate) else stream
+    def _hold(self, bint for_view=False):
+        """Return an object that keeps the memory allocated, even if the buffer is closed."""
+        return self.hold(for_view)
 
-    def _note_use(self, stream):
-        note_use(self, as_stream(stream))
+    def _deallocation_stream(self):
+        """The deallocation stream, or None if that has been closed or may be gone."""
+        with cython.critical_section(self):
+            stream, home = self.stream, self.home
+        return None if home is None or is_closed(stream) else stream
+
+    cdef int used_by(self, Work work, bint writes, bint for_view) except -1:
+        hold = self.hold(for_view)
+        work.order(self.uses, writes)
+        # Held by the graph, its own memory could get no free node in the capture.
+        return 0 if self.in_graph and work.is_captured else work.hold(hold)
+
+    def _used_by(self, Work work not None, bint writes):
+        self.used_by(work, writes, True)
 
     cdef object export_hold(self):
         resource = self.get_resource()
         check_open(self)
+        self.is_exposed = True
         if resource is None or (resource._frees_late and not self.mapped):
-            return self._hold()
+            return self.hold(False)
         return self
-
-    cdef int order_before(self, cydriver.CUstream consumer) except -1:
-        cdef Stream producer
-        with cython.critical_section(self):
-            producer = self.stream if self.recent is None else self.recent
-            if producer is None or not gate_join(&producer._gate):
-                return 0
-        try:
-            return order_streams(consumer, producer._pointer, -1 if self.closed else self.device_id)
-        finally:
-            release_stream(producer)
 
     def copy_to(self, dst=None, *, stream, options=None):
         """Copy to `dst`, or to a new buffer from the same resource, and return it."""
@@ -394,9 +270,9 @@ cdef class Buffer:
             raise ValueError(f"the size and address of {self!r} must be divisible by {width}")
         if count == 0:
             return
-        _hold = self._hold()
-        hold_stream(queue)
+        cdef Work work = begin_work(queue)
         try:
+            self.used_by(work, True, False)
             with nogil:
                 if width == 1:
                     status = cydriver.cuMemsetD8Async(
@@ -409,12 +285,10 @@ cdef class Buffer:
                 else:
                     status = cydriver.cuMemsetD32Async(self.address, pattern, count, queue._pointer)
             check(status, "cuMemsetAsync")
-            note_use(self, queue)
-        finally:
-            release_stream(queue)
-
-    cdef bint is_freed(self) noexcept:
-        return self.gate == GATE_CLOSED
+        except BaseException:
+            work.finish_after_failure()
+            raise
+        work.finish()
 
     cdef bint is_host_only(self) except -1:
         if self.reach == 0:
@@ -438,6 +312,7 @@ cdef class Buffer:
     @property
     def handle(self):
         """The address, as an int; 0 once closed."""
+        self.is_exposed = True
         return 0 if self.closed else self.address
 
     @property
@@ -491,14 +366,25 @@ cdef class Buffer:
     @property
     def ipc_descriptor(self):
         """A picklable description from which another process can map the buffer."""
-        _hold = self._hold()
+        check_open(self)
+        return self._shared()[1]
+
+    def _is_shared(self):
+        resource = self.get_resource()
+        return resource is not None and resource._is_shared
+
+    def _shared(self):
+        """The resource, the descriptor and a Hold; also of a buffer whose close() still lingers."""
+        enter(self)
+        cdef Hold hold = as_hold(self, self.address)
+        hold.size = self.nbytes
         if self._descriptor is None:
             from cuda.core._memory.pools.ipc import export_buffer
-            made = export_buffer(self)
+            made = export_buffer(self, self.resource, hold)
             with cython.critical_section(self):
                 if self._descriptor is None:
                     self._descriptor = made
-        return self._descriptor
+        return self.resource, self._descriptor, hold
 
     def __reduce__(self):
         from cuda.core._memory.pools.ipc import rebuild_buffer
@@ -507,7 +393,7 @@ cdef class Buffer:
         return as_call(rebuild_buffer, self.memory_resource, self.ipc_descriptor)
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
-        """Export the bytes as int8. `stream` is made to wait for the last stream to use them."""
+        """Export the bytes as int8. `stream` or else the host waits for all their uses."""
         global view_of_bytes
         if view_of_bytes is None:
             import cuda.core._arrays.view
@@ -531,6 +417,7 @@ cdef class Buffer:
         if self.nbytes > PY_SSIZE_T_MAX or (self.nbytes and not self.address):
             raise BufferError(f"{self!r} does not describe memory")
         hold = self.export_hold()
+        wait_on_host(self)
         readonly = getattr(self.get_resource(), "_read_only", False)
         PyBuffer_FillInfo(view, self, <void*>self.address, self.nbytes, readonly, flags)
         Py_INCREF(hold)
@@ -552,7 +439,7 @@ cdef class Buffer:
 
     def __repr__(self):
         mapped = " is_mapped=True" if self.mapped else ""
-        return f"<Buffer ptr={self.handle:#x} size={self.size}{mapped}>"
+        return f"<Buffer ptr={0 if self.closed else self.address:#x} size={self.size}{mapped}>"
 
 
 cdef object ask(Buffer buffer, str name, int position):

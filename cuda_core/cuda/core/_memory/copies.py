@@ -8,16 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
+from cuda.core._devices.ordering import Work
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.batch import as_buffers, as_location, one_per_buffer
-from cuda.core._memory.locations import is_capturing, takes_batches
+from cuda.core._memory.locations import takes_batches
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from cuda.core._base.lifetime.counted import Hold
     from cuda.core._devices.device import Device
     from cuda.core._devices.host import Host
-    from cuda.core._memory.buffer import Buffer, BufferHold, StreamLike
+    from cuda.core._devices.stream import Stream
+    from cuda.core._memory.buffer import Buffer, StreamLike
+
+    Copy = tuple[Hold, Hold, "CopyOptions"]
 
 
 class MemcpySrcAccessOrder(StrEnum):
@@ -97,13 +102,21 @@ def copy_batch(
     if len(sources) != len(targets):
         raise ValueError(f"srcs has {len(sources)} buffers, but dsts has {len(targets)}")
     chosen = one_per_buffer(CopyOptions() if options is None else options, len(sources), "options")
-    queue = to_stream(stream)._share()
     holds = ([buffer._hold() for buffer in side] for side in (sources, targets))
-    held: list[tuple[BufferHold, BufferHold, CopyOptions]] = list(zip(*holds, chosen, strict=True))
+    held: list[Copy] = list(zip(*holds, chosen, strict=True))
     for position, (src, dst, option) in enumerate(held):
         _hints(option)
         if src.size != dst.size:
             raise ValueError(f"size mismatch at index {position}: src {src.size}, dst {dst.size}")
+    queue = to_stream(stream)._share()
+    with Work(queue) as work:
+        for source, target in zip(sources, targets, strict=True):
+            work.use(source, False)
+            work.use(target, True)
+        _queue_copies(held, queue)
+
+
+def _queue_copies(held: list[Copy], queue: Stream) -> None:
     copies = [copy for copy in held if copy[0].size]
     if copies and takes_batches(queue):
         starts = [n for n, copy in enumerate(copies) if n == 0 or copy[2] != copies[n - 1][2]]
@@ -120,12 +133,10 @@ def copy_batch(
         )
     else:
         # Everything else is a hint, but this order promises that the source is free on return.
-        wait = any(option.src_access_order == "during_api_call" for option in chosen)
-        if wait and is_capturing(queue):
+        wait = any(option.src_access_order == "during_api_call" for _, _, option in held)
+        if wait and queue._is_captured():
             raise ValueError("a captured copy cannot read its source during the call")
         for src, dst, _ in copies:
             call(driver.cuMemcpyAsync, dst.handle, src.handle, src.size, queue.handle)
         if wait:
             queue.sync()
-    for buffer in sources + targets:
-        buffer._note_use(stream)

@@ -8,7 +8,7 @@ from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import is_forked_child
 from cuda.core._base.integers import as_integer
-from cuda.core._base.lifetime.owned_handle import HandleWrapper, OwnedHandle
+from cuda.core._base.lifetime.closable import Closable
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.context import Context
 from cuda.core._devices.stream import to_stream
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cuda.core._base.driver_calls import DriverFunction
+    from cuda.core._base.lifetime.counted import Hold
     from cuda.core._base.type_aliases import DevicePointerType, IsStreamType
 
 # The values of CUgraphicsRegisterFlags.
@@ -30,9 +31,6 @@ _FLAGS = {
     "surface_load_store": 4,
     "texture_gather": 8,
 }
-
-# Keeps the collector from unregistering a resource before the Buffer in the same cycle unmaps it.
-_mapped: set[OwnedHandle] = set()
 
 
 def _as_flags(flags: str | Iterable[str] | None) -> int:
@@ -50,13 +48,12 @@ def _as_flags(flags: str | Iterable[str] | None) -> int:
 class _Mapping(MemoryResource):
     """The resource of a mapped Buffer: freeing the buffer hands the memory back to OpenGL."""
 
-    def __init__(self, registration: OwnedHandle, context: Context, stream: IsStreamType) -> None:
+    def __init__(self, registration: Hold, context: Context, stream: IsStreamType) -> None:
         self._context, self._lock = context, RLock()
         self._stream = to_stream(stream)._share()
         with context._activate():
-            call(driver.cuGraphicsMapResources, 1, [registration.value], self._stream.handle)
-        self.registration: OwnedHandle | None = registration
-        _mapped.add(registration)
+            call(driver.cuGraphicsMapResources, 1, [registration.handle], self._stream.handle)
+        self.registration: Hold | None = registration
 
     def unmap(self, stream: IsStreamType | None) -> None:
         with self._lock:
@@ -64,8 +61,7 @@ class _Mapping(MemoryResource):
                 return
             queue = self._stream if stream is None else to_stream(stream)._share()
             with self._context._activate():
-                call(driver.cuGraphicsUnmapResources, 1, [self.registration.value], queue.handle)
-            _mapped.discard(self.registration)
+                call(driver.cuGraphicsUnmapResources, 1, [self.registration.handle], queue.handle)
             self.registration = None
             self._stream.close()
 
@@ -85,7 +81,7 @@ class _Mapping(MemoryResource):
         return self._context._device_id
 
 
-class GraphicsResource(HandleWrapper):
+class GraphicsResource(Closable):
     """An OpenGL buffer or image that is registered with the current CUDA context.
 
     Its OpenGL context must be current in the thread that registers, maps or closes it.
@@ -112,7 +108,7 @@ class GraphicsResource(HandleWrapper):
             with context._activate():
                 call(driver.cuGraphicsUnregisterResource, handle)
 
-        self._owned = OwnedHandle(int(call(function, *arguments)), unregister)
+        self._own(int(call(function, *arguments)), unregister)
         return self
 
     @classmethod
@@ -151,7 +147,7 @@ class GraphicsResource(HandleWrapper):
             try:
                 with self._context._activate():
                     address, size = call(
-                        driver.cuGraphicsResourceGetMappedPointer, registration.value
+                        driver.cuGraphicsResourceGetMappedPointer, registration.handle
                     )
                     buffer = Buffer.from_handle(address, size, mapping, stream=stream)
             except BaseException:

@@ -7,6 +7,7 @@ import struct
 
 from cuda.core._base.integers import as_index
 from cuda.core._devices.host_launch import COPY_FUNCTION, address_of
+from cuda.core._devices.ordering import Work
 from cuda.core._memory.buffer import Buffer
 
 HOST_COPY_FN = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(COPY_FUNCTION)
@@ -16,6 +17,12 @@ class _CopyArguments(bytes):
     """Keeps the two sides alive for as long as `host_launch` keeps this."""
 
     owners: tuple[object, object]
+    sides: tuple[object, object]
+
+    def _used_by(self, work: Work, writes: bool) -> None:
+        for side, is_target in zip(self.sides, (True, False), strict=True):
+            if isinstance(side, Buffer):
+                work.use(side, is_target)
 
 
 def _locate(side: object, name: str, nbytes: int) -> tuple[int, object]:
@@ -66,5 +73,5 @@ def pack_host_copy_args(dst: object, src: object, nbytes: int) -> bytes:
     if abs(target - source) < nbytes:
         raise ValueError("dst and src overlap")
     arguments = _CopyArguments(struct.pack("PPN", target, source, nbytes))
-    arguments.owners = (target_owner, source_owner)
+    arguments.owners, arguments.sides = (target_owner, source_owner), (dst, src)
     return arguments

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, supports
+from cuda.core._base.driver_calls import supports
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,12 +28,7 @@ def access(place: driver.CUmemLocation, protection: str) -> driver.CUmemAccessDe
     return description
 
 
-def is_capturing(stream: Stream) -> bool:
-    handle = int(stream.handle)
-    return handle not in LEGACY_STREAMS and bool(call(driver.cuStreamIsCapturing, handle))
-
-
 def takes_batches(stream: Stream) -> bool:
     """The batch functions came with CUDA 13, and refuse the legacy stream and stream capture."""
     legacy = int(stream.handle) in LEGACY_STREAMS
-    return supports(13000) and not legacy and not is_capturing(stream)
+    return supports(13000) and not legacy and not stream._is_captured()

@@ -7,12 +7,18 @@ cdef class MemoryResource(Allocator):
     # Whether `close()` may put off freeing a buffer until the arrays that view it are gone.
     _frees_late = False
     _read_only = False
+    # Whether new memory can be used only after the work now on the stream given to `allocate`.
+    _allocates_in_order = True
+    # Whether the driver's call that frees it waits for the whole device.
+    _free_synchronizes = False
+
+    cdef bint frees_on_any_stream(self, Buffer buffer) noexcept:
+        return buffer.release is not None
 
     cdef int give_back(self, Buffer buffer, Stream stream) except -1:
         release = self.deallocate if buffer.release is None else buffer.release
         # A user's resource gets the very stream, at the risk that another thread closes it.
-        is_ours = str(getattr(release, "__module__", "")).startswith("cuda.core.")
-        if not is_ours and not gate_is_closed(&stream._gate):
+        if buffer.release is None and not is_closed(stream):
             release(buffer.address, buffer.nbytes, stream=stream)
             return 0
         reopened = reopen_stream(stream)

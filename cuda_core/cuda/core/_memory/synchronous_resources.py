@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 
 class _SynchronousResource(MemoryResource):
-    _frees_late = True
+    _frees_late = _free_synchronizes = True
+    _allocates_in_order = False
     _allocate: Callable[[int], int]
     _free_function: DriverFunction
 
@@ -28,7 +29,9 @@ class _SynchronousResource(MemoryResource):
         size = Buffer.from_handle(0, size, self, stream=stream).size
         address = self._allocate(size) if size else 0
         try:
-            return Buffer.from_handle(address, size, self, stream=stream)
+            is_own = type(self).deallocate is _SynchronousResource.deallocate
+            release = self.deallocate if is_own else None
+            return Buffer._init(address, size, self, stream=stream, release=release)
         except RuntimeError:  # another thread has closed the stream
             _SynchronousResource.deallocate(self, address, size)
             raise

@@ -21,23 +21,17 @@ cdef int copy(object destination, object source, object stream, object options) 
         return 0
     if src.nbytes == 0:
         return 0
-    cdef int held = 0
-    hold_stream(queue)
+    cdef Work work = begin_work(queue)
     try:
-        held += src.enter()
-        held += dst.enter()
+        src.used_by(work, False, False)
+        dst.used_by(work, True, False)
         with nogil:
             status = cydriver.cuMemcpyAsync(dst.address, src.address, src.nbytes, queue._pointer)
         check(status, "cuMemcpyAsync")
-        note_use(src, queue)
-        note_use(dst, queue)
-    finally:
-        if held > 1:
-            dst.leave()
-        if held > 0:
-            src.leave()
-        release_stream(queue)
-    return 0
+    except BaseException:
+        work.finish_after_failure()
+        raise
+    return work.finish()
 
 
 cdef int read_pattern(object value, uint32_t* pattern) except -1:

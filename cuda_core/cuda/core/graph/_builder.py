@@ -6,7 +6,7 @@ from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.enums import GraphConditionalType
 from cuda.core._base.integers import as_integer
-from cuda.core._base.lifetime.owned_handle import OwnedHandle
+from cuda.core._base.lifetime.counted import Handle
 from cuda.core._devices.host_launch import host_launch
 from cuda.core._devices.stream import Stream
 from cuda.core._pickles import ProcessBound
@@ -37,10 +37,10 @@ class GraphBuilder(ProcessBound):
     _owns_stream: bool
     _is_fork = False
     _capture: Capture | None = None
-    _guard: OwnedHandle | None = None  # ends the capture when its last builder is dropped
+    _guard: Handle | None = None  # ends the capture when its last builder is dropped
     _body: GraphDefinition | None = None  # of a conditional node of the outer capture
     _outer: Capture | None = None
-    _outer_guard: OwnedHandle | None = None
+    _outer_guard: Handle | None = None
 
     def __init__(self) -> None:
         raise NotImplementedError(
@@ -137,7 +137,7 @@ class GraphBuilder(ProcessBound):
                 raise RuntimeError("Graph builder is already building")
             raise RuntimeError("Cannot resume building after building has ended")
         capture = Capture(stream, "relaxed" if mode is None else mode, self._body, self._outer)
-        self._guard = OwnedHandle(self._handle, lambda _: capture.abandon(), self._outer_guard)
+        self._guard = Handle(self._handle, lambda _: capture.abandon(), self._outer_guard)
         self._capture = capture
         return self
 
@@ -178,8 +178,8 @@ class GraphBuilder(ProcessBound):
         here = self.stream.record()
         for fork in forks:
             fork._is_fork, fork._capture, fork._guard = True, capture, self._guard
-            fork.stream.wait(here)
             capture.include(fork.stream)
+            fork.stream.wait(here)
         capture.unjoined += len(forks)
         here.close()
         return (self, *forks)
@@ -245,6 +245,7 @@ class GraphBuilder(ProcessBound):
         parameters = _driver.node_parameters(driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_GRAPH)
         with definition._both_locked(source) as parameters.graph.graph:
             node = _driver.add_node(graph, after, parameters)
+            definition._record.node(node).inherited = source._record.declared()
         _driver.continue_capture_after(self._handle, node)
 
     def callback(self, fn: Callable[..., object], *, user_data: object = None) -> None:

@@ -7,7 +7,7 @@ import weakref
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError
-from cuda.core._base.lifetime.keep_alive import payloads_of_capture
+from cuda.core._base.lifetime.captures import payloads_of_capture
 from cuda.core.graph._definition import GraphDefinition
 
 TYPE_CHECKING = False
@@ -33,11 +33,25 @@ class Capture:
         self._stream = int(self._share.handle)
         self._outer = outer
         self._inner: weakref.WeakSet[Capture] = weakref.WeakSet()
-        self._users = weakref.WeakValueDictionary[int, "Stream"]()
+        self._users: list[Stream] = []
         self.is_open = True
         self.has_failed = False
         self.unjoined = 0
         context = stream.context
+        self.include(stream)
+        try:
+            self._begin(native_mode, body)
+        except BaseException:
+            self._release_streams()
+            raise
+        record = self.definition._record
+        record.is_captured = True
+        if outer is not None:
+            outer._inner.add(self)
+        if context.is_green:
+            record.attach(context)
+
+    def _begin(self, native_mode: driver.CUstreamCaptureMode, body: GraphDefinition | None) -> None:
         if body is None:
             call(driver.cuStreamBeginCapture, self._stream, native_mode)
         else:
@@ -59,18 +73,10 @@ class Capture:
             if body is None:
                 call(driver.cuGraphDestroy, captured)
             raise
-        record = self.definition._record
-        record.is_captured = True
-        if outer is not None:
-            outer._inner.add(self)
-        if context.is_green:
-            record.attach(context)
-        self.include(stream)
 
     def include(self, stream: Stream) -> None:
-        """Have launches and copies on `stream` tie what they use to the graph."""
-        stream._builds_graph = True
-        self._users[id(stream)] = stream
+        """Call this before `stream` is captured, so that its earlier work can still be waited for."""
+        self._users += stream._expect_capture()
 
     def _status(self) -> driver.CUstreamCaptureStatus:
         error, status = driver.cuStreamIsCapturing(self._stream)
@@ -121,9 +127,12 @@ class Capture:
 
     def _finish(self) -> None:
         self.is_open = self.definition._record.is_captured = False
-        for stream in self._users.values():
-            stream._builds_graph = False
+        self._release_streams()
         del self._share
+
+    def _release_streams(self) -> None:
+        while self._users:
+            self._users.pop()._end_capture()
 
     def _abandon_inner(self) -> None:
         for capture in list(self._inner):

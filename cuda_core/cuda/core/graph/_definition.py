@@ -8,7 +8,7 @@ from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, require
 from cuda.core._base.enums import GraphConditionalType
 from cuda.core._base.integers import as_integer
-from cuda.core._base.lifetime.owned_handle import OwnedHandle
+from cuda.core._base.lifetime.counted import Handle
 from cuda.core._base.options import options_or_default
 from cuda.core._devices.context import Context
 from cuda.core.graph import _driver
@@ -28,21 +28,21 @@ if TYPE_CHECKING:
     from cuda.core.graph._simple_nodes import EmptyNode
 
 
-def _own(record: GraphRecord) -> OwnedHandle:
+def _own(record: GraphRecord) -> Handle:
     def destroy(handle: int) -> None:
         # The driver has destroyed the graph of a failed capture, and needs that of an open one.
         if record.is_valid and not record.has_capture():
             record.invalidate()
             call(driver.cuGraphDestroy, handle)
 
-    return OwnedHandle(record.handle, destroy)
+    return Handle(record.handle, destroy)
 
 
 class GraphDefinition(NodeSource):
     """A graph of work. Add nodes to it or to its nodes, then `instantiate` it."""
 
     _record: GraphRecord
-    _outermost: OwnedHandle
+    _outermost: Handle
 
     def __init__(self) -> None:
         self._record = GraphRecord(int(call(driver.cuGraphCreate, 0)))
@@ -120,7 +120,7 @@ class GraphDefinition(NodeSource):
         with self._record as handle:
             if self._record.has_capture():
                 raise RuntimeError("cannot instantiate during a capture: call end_building() first")
-            return Graph._instantiate(handle, self._record.ties(), chosen)
+            return Graph._instantiate(handle, self._record.ties(), self._record.declared(), chosen)
 
     def debug_dot_print(
         self, path: str | bytes | os.PathLike[str], options: GraphDebugPrintOptions | None = None

@@ -2,20 +2,17 @@ from collections.abc import Callable
 from typing import Any, overload
 
 from cuda.bindings.driver import CUgraphExec
-from cuda.core import Event, graph
+from cuda.core import graph
 from cuda.core._base.type_aliases import IsStreamType
-
-class EventHold:
-    def __init__(self, event: Event) -> None: ...
-    @property
-    def event(self) -> Event: ...
-    @property
-    def handle(self) -> int: ...
+from cuda.core._devices.ordering import Declared
 
 class Graph:
     @staticmethod
     def _instantiate(
-        source: int, ties: dict[tuple[int, int], object], options: graph.GraphCompleteOptions
+        source: int,
+        ties: dict[tuple[int, int], object],
+        declared: Declared,
+        options: graph.GraphCompleteOptions,
     ) -> Graph: ...
     def _call(self, function: Callable[..., Any], *arguments: object) -> Any: ...
     def _replace(

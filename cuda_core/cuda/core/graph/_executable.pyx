@@ -8,32 +8,27 @@ from libc.string cimport memset
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check
-from cuda.core._base.lifetime.gate cimport (
-    GATE_CLOSED,
-    GATE_OPEN,
-    gate_close,
-    gate_enter,
-    gate_is_closed,
-    gate_leave,
-)
-from cuda.core._base.lifetime.keep_alive cimport (
-    Kept,
+from cuda.core._base.lifetime.counted cimport (
+    Counted,
+    close_counted,
     destroy_handle,
-    keep,
-    keep_until,
-    release_finished,
-    release_soon,
+    enter,
+    is_closed,
+    leave,
+    open_counted,
 )
+from cuda.core._base.lifetime.keep_alive cimport Kept, keep, keep_until, release_some, release_soon
 from cuda.core._devices.context cimport leave_context, wrap_context
 from cuda.core._devices.event cimport Event
-from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_stream
+from cuda.core._devices.ordering cimport Work, begin_work
+from cuda.core._devices.stream cimport Entry, Stream, as_stream, enter_stream, leave_stream
 
 from _thread import RLock
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError
-from cuda.core._base.lifetime.keep_alive import attach_to_graph
+from cuda.core._base.lifetime.captures import attach_to_graph
 from cuda.core.graph._driver import require_identifiers
 
 include "_direct_hold.pxi"
@@ -60,44 +55,22 @@ class GraphError(CUDAError, RuntimeError):
     """The driver refused a graph for a reason that it could name."""
 
 
-@cython.final
-@cython.no_gc
-cdef class EventHold:
-    """While this object lives, closing `event` does not destroy it."""
-
-    cdef readonly Event event
-    cdef readonly uintptr_t handle
-
-    def __cinit__(self, event):
-        if not isinstance(event, Event):
-            raise TypeError(f"event must be an Event, got {type(event).__name__}")
-        (<Event>event).hold()
-        self.event = event
-        self.handle = <uintptr_t>self.event._pointer
-
-    def __dealloc__(self):
-        if self.event is not None:
-            self.event.release()
-
-
 @cython.no_gc_clear
-cdef class Graph:
+cdef class Graph(Counted):
     """A graph that can be launched. Get one from `complete()` or `instantiate()`."""
 
     cdef cydriver.CUgraphExec _pointer
     cdef Executable _executable
-    cdef size_t _gate
     cdef object _lock  # between updates; launches do without it until a node has been replaced
     # The driver ties objects to an executable only through its source, so what updates of single
     # nodes use goes into this dict, which is tied to it beforehand, or held directly.
     cdef dict _replacements
     cdef bint _has_replacements
+    cdef list _declared_by_source
+    cdef list _declared  # with those of the replacements; None when that is out of date
     cdef Event _last_launch
     cdef bint _launched_elsewhere
     cdef object __weakref__
-
-    def __cinit__(self):
-        self._gate = GATE_CLOSED
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError(
@@ -109,7 +82,7 @@ cdef class Graph:
         self.destroy(False)
 
     @staticmethod
-    def _instantiate(uintptr_t source, dict ties, options):
+    def _instantiate(uintptr_t source, dict ties, list declared, options):
         """`ties` has the payload of each (graph, user object) of `source` and its branches."""
         cdef Graph self = Graph.__new__(Graph)
         cdef cydriver.CUDA_GRAPH_INSTANTIATE_PARAMS parameters
@@ -128,6 +101,7 @@ cdef class Graph:
             parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
             parameters.hUploadStream = stream._pointer
         self._lock, self._replacements, self._executable = RLock(), {}, Executable()
+        self._declared_by_source = merged(declared)
         cdef DirectHold* hold = &self._executable.hold
         cydriver.cuCtxGetCurrent(&context)
         if context == NULL or options.device_launch or not can_hold_directly(<cydriver.CUgraph>source):
@@ -162,7 +136,7 @@ cdef class Graph:
             explain(status, "cuGraphInstantiateWithParams", "instantiation", reason)
         self._pointer = self._executable.hold.executable = made
         self._executable.hold.was_used = parameters.hUploadStream != NULL
-        self._gate = GATE_OPEN
+        open_counted(self)
         return 0
 
     cdef int destroy(self, bint explicit) except -1:
@@ -175,39 +149,56 @@ cdef class Graph:
                 let_go_and_destroy, &executable.hold, "cuGraphExecDestroy", explicit, executable
             )
         finally:
-            self._replacements = self._last_launch = None
+            self._replacements = self._last_launch = self._declared = self._declared_by_source = None
         return 0
-
-    cdef inline int hold(self) except -1:
-        if not gate_enter(&self._gate):
-            raise RuntimeError("Graph has been closed")
-        return 0
-
-    cdef inline void release(self) noexcept:
-        if gate_leave(&self._gate):
-            self.destroy(False)
 
     def close(self):
         """Destroy the executable. Launches that were queued still run."""
-        if gate_close(&self._gate):
-            self.destroy(True)
+        close_counted(self, True)
 
     def launch(self, stream):
-        """Queue the graph on `stream`. Launches of one Graph never overlap."""
+        """Queue the graph on `stream`, in order with the other work on its buffers and arrays.
+
+        Launches of one Graph never overlap.
+        """
         cdef Stream target = as_stream(stream)
-        hold_stream(target)
+        cdef Entry entry
+        enter_stream(target, &entry)
         try:
-            self.hold()
+            enter(self)
             try:
                 if self._has_replacements:
-                    self.launch_and_mark(target)
+                    with self._lock:
+                        self.submit_in_order(target)
+                        self._last_launch = target.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
                 else:
-                    self.submit(target)
+                    self.submit_in_order(target)
             finally:
-                self.release()
+                leave(self)
         finally:
-            release_stream(target)
-        release_finished()
+            leave_stream(target, &entry)
+
+    cdef inline int submit_in_order(self, Stream stream) except -1:
+        cdef Work work
+        with cython.critical_section(self):
+            declared = self._declared
+        if declared is None:
+            with self._lock:
+                parts = [getattr(each, "declared", ()) for each in self._replacements.values()]
+                self._declared = declared = merged(self._declared_by_source, *parts)
+        if not declared:
+            self.submit(stream)
+            release_some()
+            return 0
+        work = begin_work(stream)
+        try:
+            for party, writes in declared:
+                work.order(party, writes)
+            self.submit(stream)
+        except BaseException:
+            work.finish_after_failure()
+            raise
+        return work.finish()
 
     cdef inline int submit(self, Stream stream) except -1:
         cdef cydriver.CUresult status
@@ -216,34 +207,29 @@ cdef class Graph:
             status = cydriver.cuGraphLaunch(self._pointer, stream._pointer)
         return check(status, "cuGraphLaunch")
 
-    cdef int launch_and_mark(self, Stream stream) except -1:
-        with self._lock:
-            self.submit(stream)
-            self._last_launch = stream.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
-        return 0
-
     def upload(self, stream):
         """Prepare the graph on the device, in the order of `stream`, to speed up its launch."""
         cdef Stream target = as_stream(stream)._share()
-        self.hold()
+        enter(self)
         try:
             self._executable.hold.was_used = True
             with nogil:
                 check(cydriver.cuGraphUpload(self._pointer, target._pointer), "cuGraphUpload")
         finally:
-            self.release()
+            leave(self)
 
     def update(self, source):
         """Take the parameters of a finished GraphBuilder or a GraphDefinition of the same shape."""
         from cuda.core.graph._builder import finished_definition
 
         definition = finished_definition(source, "source")
-        self.hold()
+        enter(self)
         try:
             with definition._record as handle, self._lock:
                 self.update_from(handle)
+                self.declare(merged(definition._record.declared()))
         finally:
-            self.release()
+            leave(self)
 
     cdef int update_from(self, uintptr_t source) except -1:
         cdef cydriver.CUgraphExecUpdateResultInfo outcome
@@ -267,26 +253,33 @@ cdef class Graph:
             untie(source, tie)
         return 0
 
+    cdef int declare(self, list by_source) except -1:
+        with cython.critical_section(self):
+            _old = self._declared, self._declared_by_source
+            self._declared, self._declared_by_source = None, by_source
+        return 0
+
     def _call(self, function, *arguments):
-        self.hold()
+        enter(self)
         try:
             with self._lock:
                 return call(function, <uintptr_t>self._pointer, *arguments)
         finally:
-            self.release()
+            leave(self)
 
     def _replace(self, node, work, function, tuple arguments):
-        self.hold()
+        enter(self)
         try:
             with self._lock:
                 self._has_replacements = True
                 call(function, <uintptr_t>self._pointer, node, *arguments)
                 previous = self._replacements.get(node)
                 self._replacements[node] = work
+                self.declare(self._declared_by_source)
                 if previous is not None:
                     self.retire(previous)
         finally:
-            self.release()
+            leave(self)
 
     cdef int retire(self, object work) except -1:
         """Let go of `work` after the launches that may use it."""
@@ -295,21 +288,21 @@ cdef class Graph:
             self._replacements[work] = None
         elif event is not None:
             # The executable stands in for a stream: its launches also finish in order.
-            keep_until((work, event), event._pointer, <cydriver.CUstream>self._pointer)
+            keep_until((work, event), event._pointer, <uintptr_t>self._pointer)
         return 0
 
     def __getitem__(self, node):
         """Return the changeable counterpart of a node of the graph this was instantiated from."""
         from cuda.core.graph._executable_nodes import ExecutableGraphNode
 
-        self.hold()
-        self.release()
+        enter(self)
+        leave(self)
         return ExecutableGraphNode._create(self, node)
 
     @property
     def is_closed(self):
         """True after `close()`."""
-        return gate_is_closed(&self._gate)
+        return is_closed(self)
 
     @property
     def handle(self):
@@ -330,6 +323,15 @@ cdef class Graph:
 
     def __reduce__(self):
         raise TypeError("a Graph belongs to one process and cannot be pickled")
+
+
+def merged(*declarations):
+    """Each party once, as written if any node writes it."""
+    writes_by_party = {}
+    for declared in declarations:
+        for party, writes in declared:
+            writes_by_party[party] = writes or writes_by_party.get(party, False)
+    return list(writes_by_party.items())
 
 
 cdef int untie(uintptr_t graph, uintptr_t user_object) except -1:

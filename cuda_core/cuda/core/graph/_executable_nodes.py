@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._memory.buffer import as_pattern
-from cuda.core.graph._executable import EventHold
 from cuda.core.graph._kernel_attributes import attributes_of_config, attributes_of_node
 from cuda.core.graph._node import GraphNode
 from cuda.core.graph._work import (
+    ChildWork,
+    EventWork,
     HostWork,
     KernelWork,
     MemcpyWork,
@@ -133,7 +134,7 @@ class ExecutableEventRecordNode(ExecutableGraphNode, kind="EVENT_RECORD"):
 
     def update(self, event: Event) -> None:
         """Record another event."""
-        work = EventHold(event)
+        work = EventWork(event)
         self._replace(work, driver.cuGraphExecEventRecordNodeSetEvent, work.handle)
 
 
@@ -142,7 +143,7 @@ class ExecutableEventWaitNode(ExecutableGraphNode, kind="WAIT_EVENT"):
 
     def update(self, event: Event) -> None:
         """Wait for another event."""
-        work = EventHold(event)
+        work = EventWork(event)
         self._replace(work, driver.cuGraphExecEventWaitNodeSetEvent, work.handle)
 
 
@@ -152,4 +153,4 @@ class ExecutableChildGraphNode(ExecutableGraphNode, kind="GRAPH"):
     def update(self, child: GraphDefinition) -> None:
         """Take the parameters of `child`, which has the same nodes, added in the same order."""
         with self._node.graph._both_locked(child) as source:
-            self._call(driver.cuGraphExecChildGraphNodeSetParams, source)
+            self._replace(ChildWork(child), driver.cuGraphExecChildGraphNodeSetParams, source)

@@ -36,6 +36,7 @@ class ChildGraphNode(GraphNode, kind="GRAPH"):
             parameters.graph.graph = clone = call(driver.cuGraphClone, source)
             try:
                 call(driver.cuGraphNodeSetParams, handle, parameters)
+                self._record.inherited = child._record.declared()
                 self._record.invalidate_subgraphs()
             finally:
                 call(driver.cuGraphDestroy, clone)

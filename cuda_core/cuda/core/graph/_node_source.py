@@ -14,9 +14,9 @@ from cuda.core._memory.buffer import as_pattern
 from cuda.core._memory.locations import access, location
 from cuda.core._pickles import ProcessBound
 from cuda.core.graph._driver import Position
-from cuda.core.graph._executable import EventHold
 from cuda.core.graph._kernel_attributes import DEFAULTS, attributes_of_config, change_attributes
 from cuda.core.graph._work import (
+    EventWork,
     HostWork,
     KernelWork,
     MemcpyWork,
@@ -160,17 +160,18 @@ class NodeSource(ProcessBound):
         """Add a node that runs a copy of `child`."""
         with self._definition._both_locked(child) as handle:
             node: graph.ChildGraphNode = self._add(driver.cuGraphAddChildGraphNode, None, handle)
+            node._record.inherited = child._record.declared()
         return node
 
     def record(self, event: Event) -> graph.EventRecordNode:
         """Add a node that records `event`."""
-        work = EventHold(event)
+        work = EventWork(event)
         node: graph.EventRecordNode = self._add(driver.cuGraphAddEventRecordNode, work, work.handle)
         return node
 
     def wait(self, event: Event) -> graph.EventWaitNode:
         """Add a node that waits for `event`."""
-        work = EventHold(event)
+        work = EventWork(event)
         node: graph.EventWaitNode = self._add(driver.cuGraphAddEventWaitNode, work, work.handle)
         return node
 

@@ -9,13 +9,15 @@ from _thread import RLock
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
-from cuda.core._base.lifetime.keep_alive import attach_to_graph
+from cuda.core._base.lifetime.captures import attach_to_graph
 from cuda.core.graph._driver import nodes_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+
+    from cuda.core._devices.ordering import Declared
 
 
 class Record:
@@ -45,6 +47,7 @@ class NodeRecord(Record):
         super().__init__(handle, lock)
         self.work: Any = None  # what the node uses; None for a node that was captured or cloned
         self.user_object = 0  # by which the driver's graph keeps `work` alive
+        self.inherited: Declared = []  # from the graph that a child node has a copy of
         self.subgraphs: list[GraphRecord] = []
         self.wrapper: Callable[[], Any] = lambda: None
 
@@ -57,7 +60,7 @@ class NodeRecord(Record):
         self.subgraphs = []
 
     def invalidate(self) -> None:
-        self.is_valid, self.work = False, None
+        self.is_valid, self.work, self.inherited = False, None, []
         self.invalidate_subgraphs()
 
 
@@ -86,6 +89,15 @@ class GraphRecord(Record):
                 for graph in self.nodes[handle].subgraphs:
                     ties |= graph.ties()
         return ties
+
+    def declared(self) -> Declared:
+        """What the nodes use, here and in the graphs inside, for ordering a launch."""
+        found = [use for kept in self.payloads.values() for use in getattr(kept, "declared", ())]
+        for node in self.nodes.values():
+            found += node.inherited
+            for graph in node.subgraphs:
+                found += graph.declared()
+        return found
 
     def has_capture(self) -> bool:
         """Whether a stream is capturing into this graph or one inside it."""

@@ -5,9 +5,8 @@ from __future__ import annotations
 from cuda.bindings import driver
 from cuda.core._devices.event import Event
 from cuda.core._devices.host_launch import python_callable_at
-from cuda.core.graph._executable import EventHold
 from cuda.core.graph._node import GraphNode
-from cuda.core.graph._work import HostWork
+from cuda.core.graph._work import EventWork, HostWork
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ class EmptyNode(GraphNode, kind="EMPTY"):
 
 def _event_of(node: GraphNode, function: DriverFunction) -> Event:
     with node._record:
-        work: EventHold | None = node._record.work
+        work: EventWork | None = node._record.work
         if work is not None and not work.event.is_closed:
             return work.event
         return Event._borrow(int(node._ask(function)), node if work is None else work)
@@ -40,7 +39,7 @@ class EventRecordNode(GraphNode, kind="EVENT_RECORD"):
 
     def update(self, event: Event) -> None:
         """Record another event."""
-        work = EventHold(event)
+        work = EventWork(event)
         self._replace(work, driver.cuGraphEventRecordNodeSetEvent, work.handle)
 
 
@@ -56,7 +55,7 @@ class EventWaitNode(GraphNode, kind="WAIT_EVENT"):
 
     def update(self, event: Event) -> None:
         """Wait for another event."""
-        work = EventHold(event)
+        work = EventWork(event)
         self._replace(work, driver.cuGraphEventWaitNodeSetEvent, work.handle)
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.integers import as_integer
+from cuda.core._devices.event import Event
 from cuda.core._devices.host_launch import HostCallback
+from cuda.core._devices.ordering import Work
 from cuda.core._launch.arguments import KernelArguments
 from cuda.core._launch.config import LaunchConfig
 from cuda.core._launch.kernel import Kernel
@@ -16,6 +18,16 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cuda.core._devices.context import Context
+    from cuda.core._devices.ordering import Declared
+    from cuda.core.graph._definition import GraphDefinition
+
+
+def _collect(*uses: tuple[object, bool]) -> tuple[Work, Declared]:
+    """What keeps the things, each given with whether it is written, and what orders them."""
+    work = Work()
+    for thing, writes in uses:
+        work.use(thing, writes)
+    return work, work.declared or []
 
 
 def as_config(config: object) -> LaunchConfig:
@@ -40,6 +52,7 @@ class KernelWork:
         self.kernel, self.context = kernel, context
         with context._activate():
             self.arguments = KernelArguments(kernel, args)
+        self.declared = self.arguments.declared
 
     def parameters(self, config: LaunchConfig) -> driver.CUDA_KERNEL_NODE_PARAMS:
         parameters = driver.CUDA_KERNEL_NODE_PARAMS()
@@ -60,6 +73,7 @@ class Operand:
     def __init__(self, memory: Buffer | int, name: str, owner: object = None) -> None:
         self.name = name
         self.size: int | None = None
+        self.thing = memory if owner is None else owner
         if isinstance(memory, Buffer):
             if owner is not None:
                 raise ValueError(f"{name}_owner is only for an address, but {name} is a Buffer")
@@ -96,6 +110,7 @@ class MemsetWork:
         context: Context,
     ) -> None:
         self.dst, self.context = dst, context
+        self.kept, self.declared = _collect((dst.thing, True))
         value, element_size = pattern
         width, height = as_integer(width, "width", 1), as_integer(height, "height", 1)
         pitch = as_integer(pitch, "pitch")
@@ -113,6 +128,7 @@ class MemsetWork:
 class MemcpyWork:
     def __init__(self, dst: Operand, src: Operand, size: int, context: Context) -> None:
         self.dst, self.src, self.context = dst, src, context
+        self.kept, self.declared = _collect((dst.thing, True), (src.thing, False))
         size = as_integer(size, "size", 1)
         dst.require(size)
         src.require(size)
@@ -126,5 +142,21 @@ class MemcpyWork:
 class HostWork:
     def __init__(self, fn: Callable[..., object], user_data: object) -> None:
         self.callback = HostCallback(fn, user_data)
+        self.kept, self.declared = _collect((self.callback, True))
         self.parameters = parameters = driver.CUDA_HOST_NODE_PARAMS()
         parameters.fn, parameters.userData = self.callback.function, self.callback.data
+
+
+class EventWork:
+    def __init__(self, event: Event) -> None:
+        if not isinstance(event, Event):
+            raise TypeError(f"event must be an Event, got {type(event).__name__}")
+        self.event, self.hold = event, event._hold()
+        self.handle = self.hold.handle
+
+
+class ChildWork:
+    """For an executable's child node, which the driver does not make keep what the child uses."""
+
+    def __init__(self, child: GraphDefinition) -> None:
+        self.kept, self.declared = child._record.ties(), child._record.declared()

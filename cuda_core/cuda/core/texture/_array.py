@@ -9,6 +9,7 @@ from cuda.core._base.driver_calls import call
 from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import as_options
 from cuda.core._devices.host_launch import address_of
+from cuda.core._devices.ordering import Work
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer
 from cuda.core.texture._device_object import ArrayObject
@@ -82,12 +83,11 @@ class OpaqueArray(ArrayObject):
 
     def _copy(self, memory: Any, its_side: str, my_side: str, stream: IsStreamType) -> None:
         array, queue = self._hold(), to_stream(stream)
-        held: object
         if isinstance(memory, Buffer):
-            held = hold = memory._hold()
+            hold = memory._hold()
             address, size = hold.handle, hold.size
         else:
-            held = view = _host_view(memory, its_side)
+            view = _host_view(memory, its_side)
             address, size = address_of(view), view.nbytes
         if size < self.size_bytes:
             raise ValueError(
@@ -99,19 +99,17 @@ class OpaqueArray(ArrayObject):
         copy.WidthInBytes = width * self.element_bytes
         for field, value in {
             f"{my_side}MemoryType": driver.CUmemorytype.CU_MEMORYTYPE_ARRAY,
-            f"{my_side}Array": array.value,
+            f"{my_side}Array": array.handle,
             f"{its_side}MemoryType": driver.CUmemorytype.CU_MEMORYTYPE_UNIFIED,
             f"{its_side}Device": address,
             f"{its_side}Pitch": copy.WidthInBytes,
             f"{its_side}Height": copy.Height,
         }.items():
             setattr(copy, field, value)
-        share = queue._share()
-        call(driver.cuMemcpy3DAsync, copy, share.handle)
-        if isinstance(memory, Buffer):
-            memory._note_use(queue)  # which orders its freeing, or ties it to a graph
-            held = None
-        share._keep((array, held))
+        with Work(queue) as work:
+            work.use(self, my_side == "dst")
+            work.use(memory if isinstance(memory, Buffer) else view, its_side == "dst")
+            call(driver.cuMemcpy3DAsync, copy, work.handle)
 
     def __repr__(self) -> str:
         return f"OpaqueArray({self._layout})"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from cuda.core._base.driver_calls import call
-from cuda.core._base.lifetime.owned_handle import HandleWrapper, OwnedHandle
+from cuda.core._base.lifetime.closable import Closable
 from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
+from cuda.core._devices.ordering import Uses, Work
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,18 +17,25 @@ if TYPE_CHECKING:
     from cuda.core.texture._elements import Layout
 
 
-class DeviceObject(HandleWrapper):
+class DeviceObject(Closable):
     _FACTORY: ClassVar[str]
     _CREATE: ClassVar[DriverFunction]
     _DESTROY: ClassVar[DriverFunction]
 
     _device_id: int
+    _memory: object  # what its work is ordered by: an array's Uses, or a Buffer
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise RuntimeError(f"{type(self).__name__} cannot be made directly: use {self._FACTORY}")
 
     @classmethod
-    def _make(cls, device: Device, arguments: tuple[object, ...], needs: object = None) -> Self:
+    def _make(
+        cls,
+        device: Device,
+        arguments: tuple[object, ...],
+        needs: object = None,
+        memory: object = None,
+    ) -> Self:
         with device.context._activate():
             context = Context._current()  # a copy, which the user cannot close
             handle = int(call(cls._CREATE, *arguments))
@@ -37,8 +45,13 @@ class DeviceObject(HandleWrapper):
                 call(cls._DESTROY, value)
 
         self = object.__new__(cls)
-        self._owned, self._device_id = OwnedHandle(handle, destroy, needs), device.device_id
+        self._own(handle, destroy, needs)
+        self._device_id, self._memory = device.device_id, Uses() if memory is None else memory
         return self
+
+    def _used_by(self, work: Work, writes: bool) -> None:
+        work.keep(self._hold())
+        work.use(self._memory, writes)
 
     @property
     def handle(self) -> int:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.integers import as_integer
-from cuda.core._base.lifetime.owned_handle import OwnedHandle
 from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import as_options
 from cuda.core.texture._array import OpaqueArray
@@ -66,9 +65,10 @@ class MipmappedArray(ArrayObject):
         level = as_integer(level, "level")
         if level >= self._levels:
             raise ValueError(f"level ({level}) must be < num_levels ({self._levels})")
-        handle = int(call(driver.cuMipmappedArrayGetLevel, whole.value, level))
+        handle = int(call(driver.cuMipmappedArrayGetLevel, whole.handle, level))
         array = object.__new__(OpaqueArray)
-        array._owned = OwnedHandle(handle, lambda _: None, whole)
+        array._own(handle, lambda _: None, whole)
+        array._memory = self._memory
         array._device_id, array._layout = self._device_id, self._layout.level(level)
         return array
 

@@ -11,6 +11,7 @@ from cuda.core.texture._sampling import TextureObjectOptions, describe_sampling
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cuda.core._devices.device import Device
+    from cuda.core._devices.ordering import Work
 
 
 def _as_resource(resource: object) -> ResourceDescriptor:
@@ -24,7 +25,7 @@ class _KernelObject(DeviceObject):
 
     @property
     def _kernel_argument(self) -> int:
-        return self._hold().value
+        return self._hold().handle
 
     @property
     def resource(self) -> ResourceDescriptor | None:
@@ -54,9 +55,12 @@ class TextureObject(_KernelObject):
         covered = _as_resource(resource)
         chosen = options_or_default(TextureObjectOptions, options)
         memory, hold = covered._describe(device.device_id)
-        self = cls._make(device, (memory, describe_sampling(chosen), None), hold)
+        self = cls._make(device, (memory, describe_sampling(chosen), None), hold, covered._memory)
         self._resource, self._options = covered, chosen
         return self
+
+    def _used_by(self, work: Work, writes: bool) -> None:
+        super()._used_by(work, False)
 
     @property
     def options(self) -> TextureObjectOptions:
@@ -81,6 +85,6 @@ class SurfaceObject(_KernelObject):
         if not covered._source.is_surface_load_store:
             raise ValueError("a SurfaceObject needs an array made with is_surface_load_store=True")
         memory, hold = covered._describe(device.device_id)
-        self = cls._make(device, (memory,), hold)
+        self = cls._make(device, (memory,), hold, covered._memory)
         self._resource = covered
         return self

@@ -89,6 +89,10 @@ class ResourceDescriptor:
         shape = {"width": width, "height": height, "pitch_bytes": pitch}
         return cls._create("pitch2d", buffer, format=kind, num_channels=channels, **shape)
 
+    @property
+    def _memory(self) -> object:
+        return self._source if isinstance(self._source, Buffer) else self._source._memory
+
     def _describe(self, device_id: int) -> tuple[driver.CUDA_RESOURCE_DESC, object]:
         """The driver's struct, and a hold on the memory."""
         source, hold = self._source, self._source._hold()
@@ -99,9 +103,9 @@ class ResourceDescriptor:
         elif source._device_id != device_id:
             raise ValueError(f"the array belongs to device {source._device_id}, not {device_id}")
         elif self._kind == "array":
-            description.res.array.hArray = hold.value
+            description.res.array.hArray = hold.handle
         else:
-            description.res.mipmap.hMipmappedArray = hold.value
+            description.res.mipmap.hMipmappedArray = hold.handle
         return description, hold
 
     def _describe_buffer(self, union: Any, address: int, device_id: int) -> None:

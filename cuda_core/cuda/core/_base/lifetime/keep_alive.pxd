@@ -7,10 +7,7 @@ cdef struct Kept:
     Kept* next
     PyObject* payload
     cydriver.CUevent event
-    cydriver.CUstream stream
-
-
-ctypedef cydriver.CUresult (*Destroyer)(void* handle) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+    unsigned long long queue
 
 
 # While a capture is under way, any other mode refuses most releases, and the capture then fails.
@@ -24,26 +21,23 @@ cdef inline void restore_capture_mode(cydriver.CUstreamCaptureMode mode) noexcep
     cydriver.cuThreadExchangeStreamCaptureMode(&mode)
 
 
-# Raises a failure if `explicit`, and otherwise warns. Does nothing in a forked child. In a host
-# function it leaves the call to another thread, and keeps `needs` alive until then.
-cdef int destroy_handle(
-    Destroyer destroy, void* handle, const char* call, bint explicit, object needs
-) except -1
-
 cdef Kept* keep(object payload) except NULL
 
 # Safe on any thread, without the GIL and inside the driver's callbacks.
 cdef void release_soon(void* kept) noexcept nogil
 
-# `payload` must keep `event` alive.
-cdef int keep_until(object payload, cydriver.CUevent event, cydriver.CUstream stream) except -1
+# `payload` must keep `event` alive. The events of one `queue` happen in order.
+cdef int keep_until(object payload, cydriver.CUevent event, unsigned long long queue) except -1
+
+# An object that calls `function` when it is dropped.
+cdef object when_dropped(object function)
+# Calls `function` from a later call of ours, for what a capture forbids now.
+cdef int try_later(object function) except -1
+
+# Drop what the device has finished with. The first takes a bounded time, and so may leave some.
+cdef void release_some() noexcept
+cdef void release_finished() noexcept
 
 # A WeakValueDictionary without the import of `weakref`. `recall` gives None for what is gone.
 cdef int remember_weakly(dict table, object key, object value) except -1
 cdef object recall(dict table, object key)
-
-cdef bint is_capturing(cydriver.CUstream stream) except -1
-cdef int keep_with_capture(object payload, cydriver.CUstream stream) except -1
-
-# Drops whatever the device has finished with. Cheap when there is nothing.
-cdef void release_finished() noexcept

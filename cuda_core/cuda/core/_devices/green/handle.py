@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, supports
-from cuda.core._base.lifetime.owned_handle import OwnedHandle
+from cuda.core._base.lifetime.counted import Handle
 from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
 
 
-class GreenHandle(OwnedHandle):
+class GreenHandle(Handle):
     """Creates a green context from `parts`, and destroys it when dropped."""
 
     def __init__(self, device_id: int, parts: list[driver.CUdevResource], needs: object) -> None:

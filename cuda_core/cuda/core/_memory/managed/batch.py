@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import as_in_cuda_13, call, require
+from cuda.core._devices.ordering import Work
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.batch import as_buffers, as_location, one_per_buffer
 from cuda.core._memory.locations import LEGACY_STREAMS, takes_batches
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from cuda.core._base.driver_calls import DriverFunction
+    from cuda.core._base.lifetime.counted import Hold
     from cuda.core._devices.device import Device
     from cuda.core._devices.host import Host
     from cuda.core._memory.buffer import Buffer, StreamLike
@@ -44,38 +46,34 @@ def _run(
         for buffer in listed:
             if not buffer.is_managed:
                 raise ValueError(f"{buffer!r} is not managed memory")
-    elif len(listed) == 1 or not takes_batches(queue):
-        for buffer, hold, place in zip(listed, holds, places, strict=True):
-            call(
-                as_in_cuda_13(driver.cuMemPrefetchAsync),
-                hold.handle,
-                hold.size,
-                place,
-                0,
-                queue.handle,
-            )
-            buffer._note_use(stream)
-        return
-    if not listed:
-        return
+    with Work(queue) as work:
+        for buffer in listed:
+            work.use(buffer, discards)
+        if not discards and (len(listed) == 1 or not takes_batches(queue)):
+            prefetch = as_in_cuda_13(driver.cuMemPrefetchAsync)
+            for hold, place in zip(holds, places, strict=True):
+                call(prefetch, hold.handle, hold.size, place, 0, work.handle)
+        elif listed:
+            _queue_batch(holds, places, discards, work.handle)
+
+
+def _queue_batch(
+    holds: list[Hold], places: list[driver.CUmemLocation], discards: bool, stream: int
+) -> None:
     function: DriverFunction = driver.cuMemPrefetchBatchAsync
     if discards:
         function = (
-            driver.cuMemDiscardAndPrefetchBatchAsync
-            if prefetches
-            else driver.cuMemDiscardBatchAsync
+            driver.cuMemDiscardAndPrefetchBatchAsync if places else driver.cuMemDiscardBatchAsync
         )
     call(
         function,
         [driver.CUdeviceptr(hold.handle) for hold in holds],
         [hold.size for hold in holds],
-        len(listed),
+        len(holds),
         *([places, list(range(len(places))), len(places)] if places else []),
         0,
-        queue.handle,
+        stream,
     )
-    for buffer in listed:
-        buffer._note_use(stream)
 
 
 def prefetch_batch(

@@ -10,7 +10,6 @@ from cuda.core._base.exceptions import CUDAError
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
-from cuda.core._memory.locations import is_capturing
 
 if TYPE_CHECKING:
     from cuda.core._base.type_aliases import DevicePointerType
@@ -77,7 +76,7 @@ def _free(ptr: int, size: int, *, stream: Stream) -> None:
         call(driver.cuMemFreeAsync, ptr, stream.handle)
     except CUDAError as error:
         # Outside a capture this status means that the graph has not run, so nothing is allocated.
-        if error.status != driver.CUresult.CUDA_ERROR_INVALID_VALUE or is_capturing(stream):
+        if error.status != driver.CUresult.CUDA_ERROR_INVALID_VALUE or stream._is_captured():
             raise
 
 
@@ -96,7 +95,7 @@ class GraphMemoryResource(MemoryResource):
         """Return a Buffer that later nodes captured from `stream` can use."""
         queue = to_stream(stream)
         share = queue._share()
-        if not is_capturing(share):
+        if not share._is_captured():
             raise RuntimeError("GraphMemoryResource cannot allocate on a non-capturing stream")
         if (actual := queue.device.device_id) != self._device_id:
             raise ValueError(f"the stream is on device {actual}, not on device {self._device_id}")

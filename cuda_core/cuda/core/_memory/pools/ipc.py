@@ -5,21 +5,26 @@ from __future__ import annotations
 import ctypes
 import threading
 from dataclasses import dataclass, field
-from multiprocessing import reduction
+from multiprocessing import context, reduction
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID, uuid4
 from weakref import WeakValueDictionary
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
+from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM
 from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.pools import transit
 from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
 from cuda.core._memory.pools.shareable_pool import ShareablePool
 from cuda.core._pickles import versioned
 
 if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+    from cuda.core._base.lifetime.counted import Hold
     from cuda.core._devices.stream import Stream
 
 PoolType = TypeVar("PoolType", bound=ShareablePool)
@@ -93,7 +98,7 @@ def from_registry(kind: type[PoolType], uuid: UUID) -> PoolType:
 
 def export_pool(pool: ShareablePool) -> None:
     descriptor = call(driver.cuMemPoolExportToShareableHandle, pool.handle, POSIX_FD, 0)
-    pool._allocation_handle = IPCAllocationHandle(int(descriptor))
+    pool._allocation_handle, pool._is_shared = IPCAllocationHandle(int(descriptor)), True
     reduction.register(type(pool), _send_pool)
     register(pool, uuid4())
 
@@ -108,6 +113,7 @@ def import_pool(
         pool = kind.__new__(kind)
         vars(pool).update(attributes, _allocation_handle=handle, _is_mapped=True)
         pool._adopt(call(driver.cuMemPoolImportFromShareableHandle, int(handle), POSIX_FD, 0), True)
+        pool._is_shared = True
         reduction.register(kind, _send_pool)
         return register(pool, handle.uuid) if handle.uuid else pool
 
@@ -118,11 +124,12 @@ def _shared_pool(resource: object) -> ShareablePool:
     return resource
 
 
-def export_buffer(buffer: Buffer) -> IPCBufferDescriptor:
-    resource, hold, data = buffer.memory_resource, buffer._hold(), b""
-    pool = _shared_pool(resource)
+def export_buffer(buffer: Buffer, resource: object, hold: Hold) -> IPCBufferDescriptor:
+    pool, data = _shared_pool(resource), b""
     if hold.size:
-        exported = call(driver.cuMemPoolExportPointer, hold.handle)
+        # A queue pickles on a thread of its own, which has no context.
+        with Context._implied()._activate():
+            exported = call(driver.cuMemPoolExportPointer, hold.handle)
         data = ctypes.string_at(exported.getPtr(), _EXPORT_BYTES)
         _known_buffers[data] = buffer
     return PoolBufferDescriptor(hold.size, data, pool.uuid)
@@ -136,6 +143,7 @@ def _import_pointer(pool: ShareablePool, data: bytes, stream: Stream) -> Buffer:
 
     def free(ptr: int, size: int, *, stream: Stream, _: object = pool_hold) -> None:
         pool.deallocate(ptr, size, stream=stream)
+        transit.return_receipts(data, stream)
 
     range_size = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_RANGE_SIZE
     try:
@@ -164,12 +172,12 @@ def import_buffer(resource: Any, descriptor: IPCBufferDescriptor, stream: Stream
         return Buffer._init(0, 0, pool, descriptor, stream=stream)
     with _lock:
         shared = _known_buffers.get(descriptor._data)
-        if shared is None or shared.is_closed:
+        if shared is None or (shared.is_closed and not transit.is_lent(shared)):
             if not pool.is_mapped:
                 raise RuntimeError("the buffer was exported by this process, and is now closed")
             shared = _import_pointer(pool, descriptor._data, stream)
             _known_buffers[descriptor._data] = shared
-        hold = shared._hold()
+        hold = shared._hold(for_view=True)
     if descriptor.size > hold.size:
         raise ValueError(f"the descriptor claims {descriptor.size} bytes of {hold.size}")
 
@@ -177,7 +185,9 @@ def import_buffer(resource: Any, descriptor: IPCBufferDescriptor, stream: Stream
         if pool.is_mapped and not shared.is_closed:
             shared.set_deallocation_stream(stream)
 
-    return Buffer._init(hold.handle, descriptor.size, pool, descriptor, stream=stream, release=drop)
+    return Buffer._init(
+        hold.handle, descriptor.size, pool, descriptor, stream=stream, release=drop, alias_of=hold
+    )
 
 
 def rebuild_buffer(resource: MemoryResource, descriptor: IPCBufferDescriptor) -> Buffer:
@@ -185,3 +195,26 @@ def rebuild_buffer(resource: MemoryResource, descriptor: IPCBufferDescriptor) ->
     if not int(call(driver.cuCtxGetCurrent)):
         Device(max(resource.device_id, 0)).set_current()
     return import_buffer(resource, descriptor, LEGACY_DEFAULT_STREAM)
+
+
+def _receive_buffer(
+    pool: ShareablePool, descriptor: PoolBufferDescriptor, receipt: Connection
+) -> Buffer:
+    buffer = rebuild_buffer(pool, descriptor)
+    if pool.is_mapped:
+        transit.keep_receipt(descriptor._data, receipt)
+    return buffer
+
+
+def _send_buffer(buffer: Buffer) -> Any:
+    """The memory stays allocated until the receiver has finished with it."""
+    # The arguments of a new process take no duplicate of a descriptor, which a receipt needs.
+    if context.get_spawning_popen() is not None or not buffer._is_shared():
+        return buffer.__reduce__()
+    pool, descriptor, hold = buffer._shared()
+    if not hold.size:
+        return buffer.__reduce__()
+    return _receive_buffer, (pool, descriptor, transit.lend(buffer, hold))
+
+
+reduction.register(Buffer, _send_buffer)

@@ -1,39 +1,45 @@
 """What device, pinned and managed memory pools share: stream-ordered allocation, in C."""
 
-cimport cython
 from libc.stdint cimport UINT64_MAX, uint64_t, uintptr_t
 
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, initialize_driver
-from cuda.core._base.lifetime.gate cimport GATE_OPEN, gate_close, gate_enter, gate_is_closed, gate_leave
-from cuda.core._base.lifetime.keep_alive cimport Destroyer, destroy_handle
-from cuda.core._devices.ordering cimport is_capturing
-from cuda.core._devices.stream cimport Stream, as_stream, hold_stream, release_stream
-from cuda.core._memory.buffer cimport Buffer, MemoryResource, as_size
+from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
+from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, leave, open_counted
+from cuda.core._base.lifetime.keep_alive cimport release_finished, release_some
+from cuda.core._devices.context cimport Context, implied_context
+from cuda.core._devices.ordering cimport Uses
+from cuda.core._devices.stream cimport (
+    LEGACY_STREAM,
+    Entry,
+    Stream,
+    as_stream,
+    awaits_meetings,
+    enter_stream,
+    leave_stream,
+    meet,
+    synchronize_context,
+)
+from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size
 
 
-# Frees that came due while their stream was capturing, which would have spoiled the capture.
-cdef list postponed = []
-
-
-cdef bint free_async(cydriver.CUdeviceptr address, Stream stream, bint even_captured) except -1:
-    """Return False, having done nothing, if the stream is being captured."""
-    cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
+cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
     with nogil:
-        if not even_captured and is_capturing(stream._pointer):
-            return False
-        if address != 0:
-            status = cydriver.cuMemFreeAsync(address, stream._pointer)
-    check(status, "cuMemFreeAsync")
-    return True
+        return check(cydriver.cuMemFreeAsync(address, stream._pointer), "cuMemFreeAsync")
 
 
-cdef int free_postponed() except -1:
-    # Dropping a buffer frees it, or puts it back at the end if its stream is still capturing.
-    for _ in range(len(postponed)):
-        del postponed[:1]
-    return 0
+cdef inline bint is_running(Stream stream) except -1 nogil:
+    return <size_t>stream._pointer == LEGACY_STREAM or capture_state(stream._pointer) == RUNNING
+
+
+def destroy_pool(uintptr_t pool):
+    with nogil:
+        check(cydriver.cuMemPoolDestroy(<cydriver.CUmemoryPool>pool), "cuMemPoolDestroy")
+
+
+def leave_pool(pool):
+    """For one that is only borrowed."""
 
 
 cdef class Pool(MemoryResource):
@@ -41,8 +47,7 @@ cdef class Pool(MemoryResource):
 
     cdef:
         cydriver.CUmemoryPool pool
-        size_t gate
-        bint ready
+        Handle counted
         bint owned
         bint own_allocate
         bint own_deallocate
@@ -51,32 +56,21 @@ cdef class Pool(MemoryResource):
 
     _frees_late = True
 
-    def __dealloc__(self):
-        if gate_close(&self.gate):
-            self.destroy(False)
-
-    cdef int destroy(self, bint explicit) except -1:
-        cdef Destroyer destroy = <Destroyer>cydriver.cuMemPoolDestroy
-        if self.owned:
-            destroy_handle(destroy, self.pool, "cuMemPoolDestroy", explicit, None)
-        return 0
-
     cdef inline int enter(self) except -1:
-        if not self.ready:
+        if self.counted is None:
             raise RuntimeError(f"{type(self).__name__}.__init__ has not run")
-        if not gate_enter(&self.gate):
-            raise RuntimeError(f"{type(self).__name__} has been closed")
-        return 0
+        return enter(self.counted)
 
     cdef inline void leave(self) noexcept:
-        if gate_leave(&self.gate):
-            self.destroy(False)
+        leave(self.counted)
 
     def _adopt(self, handle, bint owned, buffer_type=None):
-        if self.ready:
+        if self.counted is not None:
             raise RuntimeError(f"{type(self).__name__} is initialised already")
         self.pool = <cydriver.CUmemoryPool><uintptr_t>int(handle)
-        self.owned, self.buffer_type, self.ready = owned, buffer_type, True
+        self.counted = Handle(<uintptr_t>self.pool, destroy_pool if owned else leave_pool)
+        self.counted.label = type(self).__name__
+        self.owned, self.buffer_type = owned, buffer_type
         self.own_allocate = type(self).allocate is Pool.allocate
         self.own_deallocate = type(self).deallocate is Pool.deallocate
 
@@ -127,64 +121,81 @@ cdef class Pool(MemoryResource):
 
     def _hold(self):
         """Return an object that keeps the handle valid, even if the resource is closed."""
-        cdef PoolHold hold = PoolHold.__new__(PoolHold)
         self.enter()
-        hold.pool, hold.handle = self, <uintptr_t>self.pool
-        return hold
+        return as_hold(self.counted, <uintptr_t>self.pool)
+
+    cdef cydriver.CUresult allocate_into(self, Buffer buffer, size_t size, Stream stream) except *:
+        cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
+        cdef bint can_allocate
+        with nogil:
+            can_allocate = is_running(stream)
+            if size and can_allocate:
+                status = cydriver.cuMemAllocFromPoolAsync(&buffer.address, size, self.pool, stream._pointer)
+        if not can_allocate:
+            raise RuntimeError("a pool cannot allocate on a capturing stream; use GraphMemoryResource")
+        return status
 
     cdef Buffer new_buffer(self, size_t size, Stream stream):
-        cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
+        cdef cydriver.CUresult status
         cdef Buffer buffer
-        cdef bint captured
+        cdef Entry entry
         if self.buffer_type is None:
             buffer = Buffer.__new__(Buffer)
         else:
             buffer = Buffer.__new__(self.buffer_type)
-        self.enter()
-        # From here on, dropping the buffer undoes everything.
+        enter_stream(stream, &entry)
         try:
-            buffer.bind(stream)
-        except BaseException:
-            self.leave()
-            raise
-        buffer.resource, buffer.pooled, buffer.reach = self, True, 1
-        buffer.closed, buffer.gate = False, GATE_OPEN
-        if postponed:
-            free_postponed()
-        with nogil:
-            captured = is_capturing(stream._pointer)
-            if size and not captured:
-                status = cydriver.cuMemAllocFromPoolAsync(
-                    &buffer.address, size, self.pool, stream._pointer
-                )
-        if captured:
-            raise RuntimeError(
-                "a pool cannot allocate on a capturing stream; use GraphMemoryResource"
-            )
-        if status != cydriver.CUDA_SUCCESS:
-            buffer.address = 0
-            check(status, "cuMemAllocFromPoolAsync")
-        buffer.nbytes = size
+            self.enter()
+            try:
+                release_some()
+                meet(stream)
+                if self._is_shared:
+                    self._reclaim(False)
+                status = self.allocate_into(buffer, size, stream)
+                if status == cydriver.CUDA_ERROR_OUT_OF_MEMORY:
+                    self.finish_frees(stream.get_context())
+                    status = self.allocate_into(buffer, size, stream)
+                check(status, "cuMemAllocFromPoolAsync")
+            except BaseException:
+                self.leave()
+                raise
+            buffer.resource, buffer.pooled, buffer.reach = self, True, 1
+            buffer.nbytes, buffer.uses, buffer.closed = size, Uses.__new__(Uses), False
+            try:
+                allocated_on(buffer, stream, entry.key)
+            except BaseException:
+                buffer.resource = None
+                self.give_back(buffer, stream)
+                raise
+            open_counted(buffer)
+        finally:
+            leave_stream(stream, &entry)
         return buffer
+
+    cdef int finish_frees(self, Context context) except -1:
+        """Carry out the frees that are waiting for something."""
+        if self._is_shared:
+            self._reclaim(True)
+        if awaits_meetings():
+            synchronize_context(context or implied_context())
+        release_finished()
+        return 0
 
     cdef object take(self, object size, object stream):
         if self.own_allocate:
             return self.new_buffer(as_size(size, "size"), as_stream(stream))
         return self.allocate(size, stream=stream)
 
+    cdef bint frees_on_any_stream(self, Buffer buffer) noexcept:
+        return self.own_deallocate or buffer.release is not None
+
     cdef int give_back(self, Buffer buffer, Stream stream) except -1:
-        cdef Buffer later
         try:
             if buffer.address == 0:
                 return 0
             if buffer.release is not None or not self.own_deallocate:
                 return MemoryResource.give_back(self, buffer, stream)
-            if free_async(buffer.address, stream, gate_is_closed(&stream._gate)):
-                return 0
-            later = Buffer._init(buffer.address, buffer.nbytes, self, stream=stream)
-            later.pooled, buffer.pooled = buffer.pooled, False
-            postponed.append(later)
-            return 0
+            return free_async(buffer.address, stream)
         finally:
             if buffer.pooled:
                 self.leave()
@@ -197,37 +208,45 @@ cdef class Pool(MemoryResource):
         """Free memory that no Buffer owns, once the work now on `stream` is done."""
         cdef Stream queue = as_stream(stream)
         cdef cydriver.CUdeviceptr address = Buffer.from_handle(ptr, size).handle
-        hold_stream(queue)
+        cdef Entry entry
+        cdef bint can_free
+        enter_stream(queue, &entry)
         try:
-            if not free_async(address, queue, False):
+            with nogil:
+                can_free = is_running(queue)
+            if not can_free:
                 raise RuntimeError("a pool cannot free on a capturing stream")
+            if address:
+                free_async(address, queue)
         finally:
-            release_stream(queue)
+            leave_stream(queue, &entry)
 
     def trim(self, min_bytes_to_keep=0):
         """Give unused memory back to the system until the pool holds `min_bytes_to_keep`."""
         cdef size_t keep = as_size(min_bytes_to_keep, "min_bytes_to_keep")
-        free_postponed()
         _hold = self._hold()
+        self.finish_frees(None)
         with nogil:
             check(cydriver.cuMemPoolTrimTo(self.pool, keep), "cuMemPoolTrimTo")
 
     def close(self):
         """Stop allocating. An owned pool is destroyed once its last buffer is freed."""
-        free_postponed()
-        if gate_close(&self.gate):
-            self.destroy(True)
+        if self._is_shared:
+            self._reclaim(True)
+        release_finished()
+        if self.counted is not None:
+            self.counted.close()
 
     @property
     def is_closed(self):
         """Whether `close` has been called."""
-        return gate_is_closed(&self.gate)
+        return self.counted is not None and is_closed(self.counted)
 
     @property
     def handle(self):
         """The pool as a CUmemoryPool; null once closed."""
         from cuda.bindings.driver import CUmemoryPool
-        return CUmemoryPool(0 if gate_is_closed(&self.gate) else <uintptr_t>self.pool)
+        return CUmemoryPool(0 if self.is_closed else <uintptr_t>self.pool)
 
     @property
     def is_handle_owned(self):
@@ -261,14 +280,3 @@ cdef class Pool(MemoryResource):
     def uuid(self):
         """What identifies a shared pool in every process, or None."""
         return None
-
-
-@cython.final
-@cython.no_gc_clear
-cdef class PoolHold:
-    cdef Pool pool
-    cdef readonly uintptr_t handle
-
-    def __dealloc__(self):
-        if self.pool is not None:
-            self.pool.leave()

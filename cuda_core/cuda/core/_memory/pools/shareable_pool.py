@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from uuid import UUID
 
     from cuda.bindings.driver import CUmemLocation
+    from cuda.core._memory.buffer import Buffer
     from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
 
 
@@ -35,6 +36,16 @@ class ShareablePool(Pool):
         self._adopt(call(driver.cuMemPoolCreate, properties), True)
         if ipc_enabled:
             ipc.export_pool(self)
+
+    def _linger(self, buffer: Buffer) -> bool:
+        from cuda.core._memory.pools import transit
+
+        return transit.linger(buffer)
+
+    def _reclaim(self, even_lingering: bool) -> None:
+        from cuda.core._memory.pools import transit
+
+        transit.reclaim(even_lingering)
 
     @property
     def is_ipc_enabled(self) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
 from itertools import accumulate
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError, CUDAWarning
-from cuda.core._base.lifetime.keep_alive import call_destructor
+from cuda.core._base.lifetime.counted import Handle
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -19,22 +18,21 @@ if TYPE_CHECKING:
     from cuda.core._memory.virtual.options import Placement
 
 
-class _Owner:
+def _undo_all(steps: list[tuple[DriverFunction, tuple[int, ...]]]) -> None:
+    for function, arguments in reversed(steps):
+        try:
+            call(function, *arguments)
+        except CUDAError as error:
+            warnings.warn(f"could not free virtual memory: {error}", CUDAWarning, stacklevel=1)
+
+
+class _Owner(Handle):
     """Undoes driver calls, last first, when dropped."""
 
-    def __init__(self) -> None:
-        self._undo: list[tuple[DriverFunction, tuple[int, ...]]] = []
-
-    def __del__(self) -> None:
-        if not sys.is_finalizing():
-            call_destructor(self._release)
-
-    def _release(self) -> None:
-        for function, arguments in reversed(self._undo):
-            try:
-                call(function, *arguments)
-            except CUDAError as error:
-                warnings.warn(f"could not free virtual memory: {error}", CUDAWarning, stacklevel=1)
+    def __init__(self, *needs: object) -> None:
+        steps: list[tuple[DriverFunction, tuple[int, ...]]] = []
+        super().__init__(0, lambda _: _undo_all(steps), *needs)
+        self._undo = steps
 
 
 class Chunk(_Owner):
@@ -54,8 +52,8 @@ class Mapping(_Owner):
     """One reserved address range, and the chunks that fill it."""
 
     def __init__(self, size: int, alignment: int, hint: int) -> None:
-        super().__init__()
         self.chunks: list[Chunk] = []
+        super().__init__(self.chunks)
         self.address, self.size = (
             int(call(driver.cuMemAddressReserve, size, alignment, hint, 0)),
             size,
@@ -64,7 +62,8 @@ class Mapping(_Owner):
 
     def fill(self, chunks: Sequence[Chunk], access: Sequence[list[driver.CUmemAccessDesc]]) -> None:
         """Map each chunk after the one before, with its own list of access rights."""
-        self.chunks, self.access = list(chunks), list(access)
+        self.chunks += chunks
+        self.access = list(access)
         starts = accumulate((chunk.size for chunk in chunks), initial=self.address)
         for chunk, rights, start in zip(chunks, access, starts, strict=False):
             call(driver.cuMemMap, start, chunk.size, 0, chunk.handle, 0)

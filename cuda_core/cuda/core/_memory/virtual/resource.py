@@ -11,7 +11,6 @@ from cuda.core._base.options import as_options, options_or_default
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
-from cuda.core._memory.locations import is_capturing
 
 # Not on first use: that may be inside a pickler, which ignores reducers registered after it starts.
 from cuda.core._memory.virtual.ipc import export_chunks
@@ -19,6 +18,7 @@ from cuda.core._memory.virtual.mapping import Chunk, Mapping
 from cuda.core._memory.virtual.options import Placement, VirtualMemoryResourceOptions
 
 if TYPE_CHECKING:
+    from cuda.core._base.lifetime.counted import Hold
     from cuda.core._base.type_aliases import DevicePointerType
     from cuda.core._devices.stream import Stream
     from cuda.core._memory.buffer import StreamLike
@@ -38,7 +38,7 @@ def _checked_size(size: int) -> int:
 
 def _wait_for(stream: Stream) -> None:
     """Unmapping is immediate, so pending work must finish first."""
-    if not is_capturing(stream) and (int(stream.handle) > 2 or int(call(driver.cuCtxGetCurrent))):
+    if (int(stream.handle) > 2 or int(call(driver.cuCtxGetCurrent))) and not stream._is_captured():
         stream.sync()
 
 
@@ -68,6 +68,7 @@ class VirtualMemoryResource(MemoryResource):
     __module__ = "cuda.core"
 
     _frees_late = True
+    _allocates_in_order = False
 
     def __init__(
         self,
@@ -91,6 +92,7 @@ class VirtualMemoryResource(MemoryResource):
         size: int,
         stream: StreamLike | None,
         descriptor: IPCBufferDescriptor | None = None,
+        alias_of: Hold | None = None,
     ) -> VirtualMemoryBuffer:
         def release(ptr: int, size: int, *, stream: Stream) -> None:
             try:
@@ -101,7 +103,7 @@ class VirtualMemoryResource(MemoryResource):
 
         address = mappings[0].address if mappings else 0
         buffer = VirtualMemoryBuffer._init(
-            address, size, self, descriptor, stream=stream, release=release
+            address, size, self, descriptor, stream=stream, release=release, alias_of=alias_of
         )
         buffer._mappings = _mapped[id(mappings)] = mappings
         return buffer
@@ -147,19 +149,19 @@ class VirtualMemoryResource(MemoryResource):
         mappings = list(cast(VirtualMemoryBuffer, buf)._mappings)
         mapped = sum(mapping.size for mapping in mappings)
         if (new_size := _checked_size(new_size)) <= mapped:
-            return self._wrap(mappings, mapped, stream)
+            return self._wrap(mappings, mapped, stream, alias_of=hold)
 
         chunk = Chunk.create(_round_up(new_size - mapped, placement.granularity()), placement)
         extension = _reserve_at(hold.handle + mapped, chunk.size) if mappings else None
         if extension is not None:
             extension.fill([chunk], [placement.access])
-            return self._wrap([*mappings, extension], mapped + chunk.size, stream)
+            return self._wrap([*mappings, extension], mapped + chunk.size, stream, alias_of=hold)
         moved = self._reserve(mapped + chunk.size, placement)
         moved.fill(
             [*(old for mapping in mappings for old in mapping.chunks), chunk],
             [*(rights for mapping in mappings for rights in mapping.access), placement.access],
         )
-        return self._wrap([moved], moved.size, stream)
+        return self._wrap([moved], moved.size, stream, alias_of=hold)
 
     def deallocate(
         self, ptr: DevicePointerType, size: int, *, stream: StreamLike | None = None

@@ -1,0 +1,14 @@
+cdef extern from "cuda/core/_base/lifetime/atomics.h":
+    bint count_is_closed(size_t* count)
+    bint count_enter(size_t* count)
+    bint count_join(size_t* count)
+    bint count_leave(size_t* count)
+    bint count_close(size_t* count)
+
+
+cdef extern from "cuda/core/_base/lifetime/atomics.h" nogil:
+    void* swap_pointer(void** slot, void* value)
+    void* load_pointer(void** slot)
+    bint replace_pointer(void** slot, void* expected, void* value)
+    long read_counter(long* counter)
+    long add_to_counter(long* counter, long change)

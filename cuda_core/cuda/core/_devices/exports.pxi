@@ -1,0 +1,92 @@
+# Memory of ours that another library has an array of.
+
+
+@cython.final
+@cython.internal
+cdef class Consumer:
+    """The peer of an exported array: the stream that it was exported to, and its library's."""
+
+    cdef Stream stream  # held; None if nothing can keep that stream alive
+    cdef list libraries
+    cdef int device_id
+
+    def __dealloc__(self):
+        if self.stream is not None:
+            leave(self.stream)
+
+    def __call__(self):
+        streams = [named for library in self.libraries for named in library()]
+        if self.stream is not None:
+            streams.append((<intptr_t>self.stream._pointer, self.device_id))
+        return streams
+
+
+@cython.final
+@cython.internal
+cdef class Export:
+    cdef Consumer consumer
+    cdef Uses uses
+    cdef object owner
+
+    def __del__(self):
+        if self.consumer is None or Py_IsFinalizing() or inherited_by_fork():
+            return
+        begin_destructor()
+        try:
+            end_export(self.consumer, self.uses, self.owner)
+        except BaseException as error:
+            report(error, "an exported array")
+        end_destructor()
+
+
+cdef object export_to(Stream given, Uses uses, object owner):
+    from cuda.core._devices import libraries
+
+    cdef Consumer consumer = Consumer.__new__(Consumer)
+    cdef Export export = Export.__new__(Export)
+    cdef Stream kept = given if is_default_handle(given._pointer) else given.lasting(True)
+    cdef int device_id = given.get_context()._device_id
+    if kept is not None and join(kept):
+        consumer.stream = kept
+    consumer.libraries = libraries.peers(device_id, <intptr_t>given._pointer or LEGACY_STREAM)
+    consumer.device_id = device_id
+    with cython.critical_section(uses):
+        uses.peers = (*(uses.peers or ()), consumer)
+        uses.reader = uses.writer = NULL
+    export.consumer, export.uses, export.owner = consumer, uses, owner
+    return export
+
+
+cdef bint may_be_capturing(int device_id) except -1:
+    from cuda.core._devices import libraries
+
+    peers = [*libraries.peers(device_id), lambda: [(<int>LEGACY_STREAM, device_id)]]
+    return any_builder_is_capturing() or any([state != RUNNING for _, _, state in streams_of(peers)])
+
+
+cdef bint mark_last_uses(Consumer consumer, Uses uses, object owner) except -1:
+    """False if a capture stands in the way."""
+    cdef cydriver.CUstream stream
+    if consumer.stream is None and not consumer.libraries:
+        # The library does not say where it works, so all of the device's work counts.
+        if may_be_capturing(consumer.device_id):
+            return False
+        uses.add_mark(0, True, mark_device(consumer.device_id), None)
+    for handle, context, state in streams_of([consumer]):
+        stream = <cydriver.CUstream><intptr_t>handle
+        if state == FROZEN:
+            return False
+        if state == CAPTURING:
+            keep_with_capture(owner, (), stream)
+        else:
+            uses.add_mark(id_of_stream(stream, context), True, lasting(mark_stream(stream, context)), None)
+    return True
+
+
+cdef int end_export(Consumer consumer, Uses uses, object owner) except -1:
+    """The library has dropped its array, but may have queued work on it."""
+    if in_host_function() or not mark_last_uses(consumer, uses, owner):
+        return try_later(lambda: end_export(consumer, uses, owner))
+    with cython.critical_section(uses):
+        uses.peers = tuple([peer for peer in uses.peers if peer is not consumer]) or None
+    return 0

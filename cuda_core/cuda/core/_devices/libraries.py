@@ -1,0 +1,67 @@
+"""What PyTorch and CuPy can tell about their streams. Neither is ever imported here."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
+
+    # Names the streams on which a library now works: each one's handle and device.
+    Peer: TypeAlias = Callable[[], list[tuple[int, int]]]
+
+# PyTorch never destroys the streams of its own pool.
+_permanent: dict[int, object] = {}
+
+
+def torch_stream(device_id: int) -> Any:
+    """PyTorch's current stream, or None if it has not started CUDA."""
+    cuda: Any = sys.modules.get("torch.cuda")
+    started = hasattr(cuda, "is_initialized") and cuda.is_initialized()
+    return cuda.current_stream(device_id) if started else None
+
+
+def cupy_stream(device_id: int) -> Any:
+    """CuPy's current stream, or None if it has not been imported."""
+    current = getattr(sys.modules.get("cupy.cuda"), "get_current_stream", None)
+    return None if current is None else current(device_id)
+
+
+def _handle(stream: Any) -> int:
+    return int(stream.cuda_stream if hasattr(stream, "cuda_stream") else stream.ptr) or 1
+
+
+def _only_borrows(owner: Any) -> bool:
+    if hasattr(owner, "stream_id"):  # PyTorch knows a stream that it did not make by its address.
+        return bool(owner.cuda_stream and owner.stream_id == owner.cuda_stream)
+    return type(owner).__name__ == "ExternalStream" or getattr(owner, "external", False) is True
+
+
+def keeper_of(handle: int, device_id: int, owner: object) -> object:
+    """An object that keeps another library's stream alive, or None if none can be found."""
+    if handle in _permanent:
+        return _permanent[handle]
+    if owner is None:
+        current = (ask(device_id) for ask in (torch_stream, cupy_stream))
+        owners = [each for each in current if each is not None and _handle(each) == handle]
+    else:
+        owners = [owner]
+    keeper = next((each for each in owners if not _only_borrows(each)), None)
+    if hasattr(keeper, "stream_id"):
+        _permanent[handle] = keeper
+    return keeper
+
+
+def _peer(ask: Callable[[int], Any], device_id: int) -> Peer:
+    return lambda: [(_handle(ask(device_id)), device_id)]
+
+
+def peers(device_id: int, working_on: int | None = None) -> list[Peer]:
+    """The libraries that are in use, or those of them whose current stream is `working_on`."""
+    return [
+        _peer(ask, device_id)
+        for ask in (torch_stream, cupy_stream)
+        if (stream := ask(device_id)) is not None and working_on in (None, _handle(stream))
+    ]

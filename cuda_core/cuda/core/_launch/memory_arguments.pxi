@@ -1,0 +1,164 @@
+# Buffers and arrays as arguments: their addresses, and declaring them to the launch's Work.
+
+
+cdef Work work_of(PackedArguments* packed, Stream stream):
+    if packed.work == NULL:
+        work = begin_work(stream)
+        Py_INCREF(work)
+        packed.work = <PyObject*>work
+    return <Work>packed.work
+
+
+cdef inline bint store_familiar_buffer(
+    PackedArguments* packed, Parameter parameter, char* slot, Buffer buffer
+) noexcept:
+    """The usual case: device memory that is in use on this stream alone. False means not done."""
+    if not parameter.takes_address or buffer.closed or buffer.reach <= 0:
+        return False
+    if packed.key == NULL or packed.held_count == INLINE_ARGUMENTS or not join(buffer):
+        return False
+    if not needs_no_ordering(buffer.uses, packed.key, parameter.writes):
+        leave(buffer)
+        return False
+    packed.held[packed.held_count] = <PyObject*>buffer
+    packed.writes[packed.held_count] = parameter.writes
+    packed.held_count += 1
+    store_address(slot, buffer.address)
+    return True
+
+
+cdef Outcome store_buffer(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, Buffer buffer
+) except FAILED:
+    if store_familiar_buffer(packed, parameter, slot, buffer):
+        return STORED
+    if not parameter.takes_address:
+        return WRONG_TYPE
+    if buffer.closed or not join(buffer):
+        raise Refusal(ValueError, "got a Buffer that has been closed")
+    try:
+        store_address(slot, buffer.address)
+        if buffer.is_host_only():
+            store_address(slot, reach_host(packed, stream, buffer.address, buffer))
+        buffer.used_by(work_of(packed, stream), parameter.writes, True)
+    finally:
+        leave(buffer)
+    return STORED
+
+
+cdef Outcome store_other(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object value,
+    int category, bint is_checked,
+) except FAILED:
+    cdef ArrayArgument array
+    cdef intptr_t consumer = NO_STREAM
+    cdef Loan loan = None
+    if not (parameter.takes_array if is_checked else parameter.takes_address):
+        if not is_checked or not PyIndex_Check(value) or hasattr(value, "shape"):
+            return WRONG_TYPE
+        return store_integer(parameter, slot, PyNumber_Index(value))
+
+    # A producer that was told of a capturing stream would tie it to work outside the graph.
+    if category == types.OTHER and hasattr(value, "__dlpack__") and not work_of(packed, stream).is_for_graph():
+        consumer = <intptr_t>stream._pointer
+    try:
+        owner = read_argument(value, consumer, &packed.current, &array)
+    except (BufferError, OverflowError, ValueError) as error:
+        raise Refusal(ValueError, f"got {type(value).__name__} that cannot be read: {error}") from error
+
+    if owner is None:
+        if is_checked and PyIndex_Check(value):
+            return store(packed, stream, parameter, slot, PyNumber_Index(value))
+        if not PyObject_CheckBuffer(value):
+            return WRONG_TYPE
+        owner = memoryview(value)
+        array.address = <uintptr_t>PyMemoryView_GET_BUFFER(owner).buf if owner.nbytes else 0
+        array.contiguous, array.readonly, array.element = owner.c_contiguous, owner.readonly, 0
+        array.library, array.on_host, array.stream = HOST, True, NO_STREAM
+    if array.library == TORCH or array.library == CUPY:
+        loan = lend(value, &array)
+    if is_checked:
+        check_array(parameter, value, owner, &array, loan)
+
+    cdef uintptr_t address = array.address
+    if address and array.on_host:
+        address = reach_host(packed, stream, address, value)
+    elif address and array.device_id >= 0 and array.device_id != device_of(packed, stream):
+        if not device_address(stream, address):
+            raise Refusal(
+                ValueError,
+                f"got an array on device {array.device_id}, out of device {packed.device_id}'s reach",
+            )
+    if array.library == VIEW:
+        try:
+            work_of(packed, stream).use(value, parameter.writes)
+        except RuntimeError as error:
+            if not getattr(value.exporting_obj, "is_closed", False):
+                raise
+            raise Refusal(ValueError, "got a view of a Buffer that has been closed") from error
+    elif (loan is not None and loan.must_keep) or not is_on_launch_stream(packed, stream, &array):
+        use_array(work_of(packed, stream), value, owner, &array, loan, parameter.writes)
+    return store_address(slot, address)
+
+
+cdef inline bint is_on_launch_stream(PackedArguments* packed, Stream stream, ArrayArgument* array) except -1:
+    """Its library then frees and reuses the array in order with the kernel."""
+    cdef Context primary
+    if stream is None or any_builder_is_capturing():
+        return False
+    if array.stream != LEGACY_STREAM:
+        return array.stream == <intptr_t>stream._pointer
+    primary = retained_primary(array.device_id if array.device_id >= 0 else device_of(packed, stream))
+    return primary is not None and packed.key == <void*>primary._pointer
+
+
+cdef int device_of(PackedArguments* packed, Stream stream) except -1:
+    if packed.device_id < 0:
+        packed.device_id = (current_context() if stream is None else stream.get_context())._device_id
+    return packed.device_id
+
+
+cdef uintptr_t device_address(Stream stream, uintptr_t address) except? 0:
+    """Where the launch's device sees this memory, or 0 if the driver has not mapped it there."""
+    cdef Context context = current_context() if stream is None else stream.get_context()
+    cdef cydriver.CUdeviceptr mapped = 0
+    cdef cydriver.CUpointer_attribute attribute = cydriver.CU_POINTER_ATTRIBUTE_DEVICE_POINTER
+    cdef void* result = &mapped
+    cdef cydriver.CUresult status
+    cdef int pushed
+    with nogil:
+        pushed = enter_context(context._pointer)
+        # The singular form fails for pageable memory, which debuggers report.
+        status = cydriver.cuPointerGetAttributes(1, &attribute, &result, address)
+        leave_context(pushed)
+    if status == cydriver.CUDA_ERROR_INVALID_VALUE:
+        return 0
+    check(status, "cuPointerGetAttributes")
+    return mapped
+
+
+cdef bint reaches_pageable_memory(PackedArguments* packed, Stream stream) except -1:
+    cdef int pageable = 0, device = device_of(packed, stream)
+    with nogil:
+        check(
+            cydriver.cuDeviceGetAttribute(
+                &pageable, cydriver.CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, device
+            ),
+            "cuDeviceGetAttribute",
+        )
+    return pageable
+
+
+cdef uintptr_t reach_host(
+    PackedArguments* packed, Stream stream, uintptr_t address, object value
+) except? 0:
+    cdef uintptr_t mapped = device_address(stream, address)
+    if mapped or not address:
+        return mapped
+    if not reaches_pageable_memory(packed, stream):
+        raise Refusal(
+            ValueError,
+            f"got {type(value).__name__} in host memory that the device cannot reach: "
+            "copy it to the device, or use pinned or managed memory",
+        )
+    return address
