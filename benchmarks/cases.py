@@ -110,6 +110,22 @@ CASES = [
         nvidia="launch(stream, config, take4, a.data_ptr(), b.data_ptr(), alpha, n)",
     ),
     Case(
+        "launch, PyTorch tensors, one of them new",
+        "launch(stream, config, take4, a.detach(), b, alpha, n)",
+        "torch_arrays",
+        c="launch4",
+        nvidia="launch(stream, config, take4, a.detach().data_ptr(), b.data_ptr(), alpha, n)",
+        per_call=False,
+    ),
+    Case(
+        "launch, PyTorch tensors of another stream",
+        "launch(other_stream, config, take4, a, b, alpha, n)",
+        "torch_arrays",
+        c="launch4",
+        nvidia="launch(other_stream, config, take4, a.data_ptr(), b.data_ptr(), alpha, n)",
+        per_call=False,
+    ),
+    Case(
         "launch, CuPy arrays",
         "launch(stream, config, take4, a, b, alpha, n)",
         "cupy_arrays",

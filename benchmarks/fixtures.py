@@ -99,6 +99,7 @@ def device() -> Namespace:
         "device": gpu,
         "stream": stream,
         "stream_handle": stream.handle,
+        "other_stream": thread_streams[0],
         "event": event,
         "event_handle": event.handle,
         "config": config,

@@ -172,6 +172,18 @@ def test_a_consumer_is_waited_for_until_it_drops_its_array(fake):
 
 
 @on_fake_driver
+def test_a_consumer_counts_until_its_last_array_has_gone(fake):
+    _, home = streams(1)
+    buffer = Device().allocate(8, stream=home)
+    capsules = [buffer.__dlpack__(stream=1) for _ in range(3)]
+    for expected in pairs((1, home)), pairs((1, home)), []:
+        capsules.pop()
+        fake.log()
+        buffer.fill(0, stream=home)
+        assert [pair for pair in waits(fake) if pair[0] == 1] == expected
+
+
+@on_fake_driver
 def test_a_consumers_library_may_have_moved_to_another_stream(fake):
     _, home, later = streams(2)
     torch = install_torch()

@@ -4,11 +4,12 @@
 @cython.final
 @cython.internal
 cdef class Consumer:
-    """The peer of an exported array: the stream that it was exported to, and its library's."""
+    """The peer of exported arrays: the stream that they were exported to, and their library's."""
 
     cdef Stream stream  # held; None if nothing can keep that stream alive
     cdef list libraries
     cdef int device_id
+    cdef size_t arrays
 
     def __dealloc__(self):
         if self.stream is not None:
@@ -29,14 +30,16 @@ cdef class Export:
     cdef object owner
 
     def __del__(self):
-        if self.consumer is None or Py_IsFinalizing() or inherited_by_fork():
-            return
-        begin_destructor()
-        try:
+        if self.consumer is not None and not Py_IsFinalizing() and not inherited_by_fork():
             end_export(self.consumer, self.uses, self.owner)
-        except BaseException as error:
-            report(error, "an exported array")
-        end_destructor()
+
+
+cdef bint is_same_consumer(Consumer one, Consumer other) except -1:
+    if (one.device_id, one.libraries) != (other.device_id, other.libraries):
+        return False
+    if one.stream is None or other.stream is None:
+        return one.stream is other.stream
+    return one.stream._pointer == other.stream._pointer
 
 
 cdef object export_to(Stream given, Uses uses, object owner):
@@ -51,7 +54,13 @@ cdef object export_to(Stream given, Uses uses, object owner):
     consumer.libraries = libraries.peers(device_id, <intptr_t>given._pointer or LEGACY_STREAM)
     consumer.device_id = device_id
     with cython.critical_section(uses):
-        uses.peers = (*(uses.peers or ()), consumer)
+        for known in uses.peers or ():
+            if is_same_consumer(known, consumer):
+                consumer = known
+                break
+        else:
+            uses.peers = (*(uses.peers or ()), consumer)
+        consumer.arrays += 1
         uses.reader = uses.writer = NULL
     export.consumer, export.uses, export.owner = consumer, uses, owner
     return export
@@ -85,8 +94,15 @@ cdef bint mark_last_uses(Consumer consumer, Uses uses, object owner) except -1:
 
 cdef int end_export(Consumer consumer, Uses uses, object owner) except -1:
     """The library has dropped its array, but may have queued work on it."""
-    if in_host_function() or not mark_last_uses(consumer, uses, owner):
-        return try_later(lambda: end_export(consumer, uses, owner))
-    with cython.critical_section(uses):
-        uses.peers = tuple([peer for peer in uses.peers if peer is not consumer]) or None
+    begin_destructor()
+    try:
+        if in_host_function() or not mark_last_uses(consumer, uses, owner):
+            return try_later(lambda: end_export(consumer, uses, owner))
+        with cython.critical_section(uses):
+            consumer.arrays -= 1
+            uses.peers = tuple([peer for peer in uses.peers if (<Consumer>peer).arrays]) or None
+    except BaseException as error:
+        report(error, "an exported array")
+    finally:
+        end_destructor()
     return 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ def keeper_of(handle: int, device_id: int, owner: object) -> object:
     return keeper
 
 
+@cache
 def _peer(ask: Callable[[int], Any], device_id: int) -> Peer:
     return lambda: [(_handle(ask(device_id)), device_id)]
 

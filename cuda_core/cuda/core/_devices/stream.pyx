@@ -86,6 +86,7 @@ cdef class Stream(Counted):
         lasting = self.lasting(False)
         wrappers = [self] if lasting is None or lasting is self or is_default_handle(self._pointer) else [self, lasting]
         for wrapper in wrappers:
+            wrapper.get_id()  # which the driver may not tell during the capture
             add_to_counter(&capturing_builders, 1)
             with cython.critical_section(wrapper):
                 wrapper._capture_start = start

@@ -326,7 +326,7 @@ cdef class KernelArguments:
     """Checked and packed arguments for a graph's kernel node, and everything they refer to."""
 
     cdef PackedArguments* packed
-    cdef Kernel kernel
+    cdef tuple owners
 
     def __cinit__(self, Kernel kernel not None, values):
         cdef tuple items = tuple(values)
@@ -334,7 +334,7 @@ cdef class KernelArguments:
         if self.packed == NULL:
             raise MemoryError()
         pack_arguments(self.packed, kernel, None, NULL, PySequence_Fast_ITEMS(items), len(items))
-        self.kernel = kernel
+        self.owners = (kernel, items)
 
     def __dealloc__(self):
         if self.packed != NULL:

@@ -34,7 +34,7 @@ class _KernelObject(DeviceObject):
 
     def close(self) -> None:
         """Release the object. Launches and graphs that were given it keep it until they end."""
-        self._resource = None
+        self._resource = self._memory = None
         super().close()
 
     def __repr__(self) -> str:
