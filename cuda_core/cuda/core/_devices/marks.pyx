@@ -62,10 +62,11 @@ cdef class Mark:
     cdef bint is_done(self) except -1:
         cdef cydriver.CUcontext context = NULL
         cdef unsigned long long known = origin(self, &context)
-        cdef bint done
+        cdef bint done = True
         with nogil:
             mode = relax_capture_mode()
-            done = not has_survived(context, known) or cydriver.cuEventQuery(self.event) != cydriver.CUDA_ERROR_NOT_READY
+            if has_survived(context, known):
+                done = cydriver.cuEventQuery(self.event) != cydriver.CUDA_ERROR_NOT_READY
             restore_capture_mode(mode)
         return done
 

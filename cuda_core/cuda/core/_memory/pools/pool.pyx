@@ -56,13 +56,10 @@ cdef class Pool(MemoryResource):
 
     _frees_late = True
 
-    cdef inline int enter(self) except -1:
+    cdef inline int take_count(self) except -1:
         if self.counted is None:
             raise RuntimeError(f"{type(self).__name__}.__init__ has not run")
         return enter(self.counted)
-
-    cdef inline void leave(self) noexcept:
-        leave(self.counted)
 
     def _adopt(self, handle, bint owned, buffer_type=None):
         if self.counted is not None:
@@ -106,7 +103,7 @@ cdef class Pool(MemoryResource):
 
     def _attribute(self, int name):
         cdef uint64_t value = 0  # the flags fill only the low half
-        self.enter()
+        self.take_count()
         try:
             with nogil:
                 check(
@@ -116,12 +113,12 @@ cdef class Pool(MemoryResource):
                     "cuMemPoolGetAttribute",
                 )
         finally:
-            self.leave()
+            leave(self.counted)
         return value
 
     def _hold(self):
         """Return an object that keeps the handle valid, even if the resource is closed."""
-        self.enter()
+        self.take_count()
         return as_hold(self.counted, <uintptr_t>self.pool)
 
     cdef cydriver.CUresult allocate_into(self, Buffer buffer, size_t size, Stream stream) except *:
@@ -145,7 +142,7 @@ cdef class Pool(MemoryResource):
             buffer = Buffer.__new__(self.buffer_type)
         enter_stream(stream, &entry)
         try:
-            self.enter()
+            self.take_count()
             try:
                 release_some()
                 meet(stream)
@@ -157,7 +154,7 @@ cdef class Pool(MemoryResource):
                     status = self.allocate_into(buffer, size, stream)
                 check(status, "cuMemAllocFromPoolAsync")
             except BaseException:
-                self.leave()
+                leave(self.counted)
                 raise
             buffer.resource, buffer.pooled, buffer.reach = self, True, 1
             buffer.nbytes, buffer.uses, buffer.closed = size, Uses.__new__(Uses), False
@@ -198,7 +195,7 @@ cdef class Pool(MemoryResource):
             return free_async(buffer.address, stream)
         finally:
             if buffer.pooled:
-                self.leave()
+                leave(self.counted)
 
     def allocate(self, size, *, stream):
         """Return a Buffer of `size` bytes, usable by work on `stream` from now on."""
@@ -257,8 +254,8 @@ cdef class Pool(MemoryResource):
     def attributes(self):
         """The pool's settings and usage, read from the driver at each access."""
         from cuda.core._memory.pools.attributes import PoolAttributes
-        self.enter()
-        self.leave()
+        self.take_count()
+        leave(self.counted)
         return PoolAttributes(self)
 
     @property

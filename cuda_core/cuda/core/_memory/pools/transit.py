@@ -50,8 +50,9 @@ def is_lent(buffer: Buffer) -> bool:
 def reclaim(even_lingering: bool) -> None:
     """Let go of the buffers whose receipts have come back."""
     with _lock:
-        returned = [_lent.pop(ours) for ours in wait(list(_lent), 0)] if _lent else []  # type: ignore[arg-type, call-overload]
-    del returned
+        ready = set(wait(list(_lent), 0)) if _lent else set()
+        returned = [_lent.pop(ours) for ours in list(_lent) if ours in ready]
+    del returned  # outside the lock, because this frees them
     while even_lingering and _lingering:
         try:
             _lingering.popitem()[1]._stop_lingering()
