@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -111,7 +112,9 @@ def test_options_take_effect():
         .compile("ptx")
         .code
     )
-    assert all(sign in ptx for sign in (b"div.approx", b'k.cu"', b".target sm_90"))
+    assert all(
+        sign in ptx for sign in (b"div.approx", b'"%s/k.cu"' % bytes(Path.cwd()), b".target sm_90")
+    )
     assert b"__assertfail" not in ptx
 
 

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,17 @@ def test_status():
     assert first.pch_status is None
     first.compile("ptx"), second.compile("ptx")
     assert (first.pch_status, second.pch_status) == ("created", "not_attempted")
+
+
+@pytest.mark.threads
+@pytest.mark.usefixtures("every_header_is_slow")
+def test_threads_share_them():
+    def work(index):
+        source = SOURCE.replace("scale", f"k{index}")
+        return name_of(source, pch=True, define_macro={"VARIANT": index % 4})
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(16))) == [f"k{index}" for index in range(16)]
 
 
 def test_a_file_of_the_users_is_used_only_while_it_is_true():

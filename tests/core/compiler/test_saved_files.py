@@ -68,6 +68,12 @@ def test_ptx_with_accents_links(encoding):
     assert str(cubin.signatures["scale"]) == "void scale(float* x, float by, int n)"
 
 
+@pytest.mark.parametrize("line_end", [b"\n", b"\r", b"\r\n"])
+def test_ptx_keeps_its_signatures_without_its_last_line_end(line_end):
+    saved = compiled(target="ptx").code.rstrip(b"\n\0").replace(b"\n", line_end)
+    assert list(ObjectCode.from_ptx(saved).signatures) == ["scale"]
+
+
 def test_source_is_never_cut_at_a_nul():
     with pytest.raises(ValueError, match="NUL at byte 4"):
         program("// a\0\n" + SCALE)
@@ -79,8 +85,9 @@ def test_source_is_never_cut_at_a_nul():
         (SCALE.replace(" ", "\xa0", 1), "NO-BREAK SPACE"),
         (SCALE.replace('"C"', "\u201cC\u201d"), "LEFT DOUBLE QUOTATION MARK"),
         (SCALE.replace(" ", "\xa0", 1).encode("latin-1"), "bytes that are not UTF-8"),
+        ("\x1b[32m// caf\xe9\n" + SCALE, r"U\+001B \(a control character"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_character_from_a_web_page_is_named(saved, cause):
     with pytest.raises(NVRTCError, match=cause):

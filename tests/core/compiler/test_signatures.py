@@ -177,6 +177,21 @@ def test_offsets_are_the_compilers_or_absent(definition, fields, size):
     assert (found.kind, offsets, found.size, found.dtype.itemsize) == ("struct", fields, size, size)
 
 
+def test_a_class_that_is_pointed_to_and_used():
+    source = """
+    template <class T> class Box { T item; public: __device__ Box(const Box& b) : item(b.item) {} };
+    __global__ void k(Box<double>* to, Box<double> from, long double) { to[1] = from; }
+    """
+    to, value, real = (
+        program(source, disable_warnings=True).compile("ptx").signatures["k"].parameters
+    )
+    assert (to.type.element.dtype, value.dtype, real.dtype) == (
+        [("item", "f8")],
+        [("item", "f8")],
+        "f8",
+    )
+
+
 def test_types_that_are_incomplete_or_refer_to_themselves():
     element = parameter("const Absent* p", "struct Absent;").type.element
     assert (element.kind, element.size, element.const) == ("struct", None, True)

@@ -6,6 +6,7 @@ import warnings
 import pytest
 
 from cuda.core import Program
+from cuda.core._compiler import toolkit
 from cuda.core._compiler.headers.toolkit_files import STANDARD_FOLDER
 from support.programs import program
 from support.programs_on_gpu import result_of
@@ -64,6 +65,14 @@ def test_all_at_once_and_beside_cccl():
 def test_before_cpp17():
     source = "#include <cstdint>\n#include <cmath>\n__global__ void k(std::int8_t* x) { *x = std::sqrt(*x); }"
     assert program(source, std="c++14").compile("ptx").kernel_names == ["k"]
+
+
+def test_the_c_headers_need_no_libcudacxx(monkeypatch):
+    monkeypatch.setattr(toolkit, "header_folders", list)
+    names = "stdio.h", "stdint.h", "cstdint", "climits", "cfloat", "math.h", "cmath", "cstdlib"
+    source = "".join(f"#include <{name}>\n" for name in names)
+    source += f"__global__ void k(float* out) {{ {' '.join(USES[name] for name in names)} }}"
+    assert program(source).compile("ptx").kernel_names == ["k"]
 
 
 def test_ndebug_in_the_source_switches_assertions_off():

@@ -48,7 +48,7 @@ _SCALARS = {
     "bool": CppType("bool", "bool", 1),
     "decltype(nullptr)": CppType("pointer", "decltype(nullptr)", 8, element=VOID),
     "__float128": CppType("struct", "__float128", 16),
-    "long double": CppType("struct", "long double", 16),
+    "long double": CppType("float", "long double", 8, format="float64"),  # On the device.
     "CUtensorMap_st": CppType("struct", "CUtensorMap", 128),
     **{
         name: CppType("integer", name, size, signed=sign)

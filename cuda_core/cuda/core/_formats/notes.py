@@ -141,7 +141,8 @@ def agreed(tables: Iterable[Mapping[str, Signature]]) -> dict[str, Signature]:
 
 def read(code: bytes) -> dict[str, Signature]:
     """The signatures in all of the code's notes, by symbol. A damaged note tells nothing."""
-    return agreed(_signatures(part.partition(b"\n")[0]) for part in code.split(MARKER)[1:])
+    lines = (part.partition(b"\n")[0].rstrip(b"\0") for part in code.split(MARKER)[1:])
+    return agreed(map(_signatures, lines))
 
 
 def is_cut_off(code: bytes) -> bool:

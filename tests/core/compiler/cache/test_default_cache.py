@@ -58,7 +58,7 @@ def test_its_place_is_the_users_cache_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("CUDA_PYTHON_CACHE_DIR")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     program().compile("ptx")
-    assert len(FileStreamProgramCache(tmp_path / "cuda-python/program-cache")) == 1
+    assert len(FileStreamProgramCache(tmp_path / "cuda-python/compiled")) == 1
 
 
 def test_a_folder_that_others_can_write_to_is_not_trusted(compiles, own_program_cache):

@@ -55,11 +55,12 @@ def _for_a_missing_header(name: str, is_nvcc: bool) -> str:
 
 
 def _for_a_stray_character(quoted: str) -> str:
-    if (character := next((letter for letter in quoted if not letter.isascii()), None)) is None:
+    code = quoted.partition("//")[0].replace("\t", " ")
+    if (character := next((letter for letter in code if not " " <= letter <= "~"), None)) is None:
         return ""
     if character == "\N{REPLACEMENT CHARACTER}":
         return "The line has bytes that are not UTF-8, which only comments and strings may hold."
-    name = unicodedata.name(character, "unnamed")
+    name = unicodedata.name(character, "a control character")
     return (
         f"The line has U+{ord(character):04X} ({name}), which only comments and strings may hold."
     )

@@ -59,6 +59,8 @@ class NvccRun:
                 self._write(copies[path], line_directive(path) + text)
             first = headers.redirected(first, b".", copies.__getitem__)
             source = headers.redirected(source, headers.home, copies.__getitem__)
+        if options.debug or options.lineinfo:  # Or it would be taken to be in the private folder.
+            name = os.path.abspath(name)
         self._text = first + line_directive(name) + source
 
     def _path(self, name: bytes) -> bytes:

@@ -33,10 +33,13 @@ def _size() -> int:
 
 def default_cache() -> FileStreamProgramCache | None:
     """None if there is no folder that only this user can write to: entries are code that runs."""
-    folder = os.environ.get(_FOLDER) or user_cache_folder("program-cache")
     size = _size()
     try:
-        folder = os.path.abspath(folder)
+        # Not FileStreamProgramCache's own default, whose entries this limit must not delete.
+        stated = os.environ.get(_FOLDER)
+        folder = os.path.abspath(stated) if stated else user_cache_folder("compiled")
+        if not os.path.isabs(folder):  # The user has no home.
+            return None
         if (cache := _opened.get((folder, size))) is None or not os.path.isdir(folder):
             _opened.clear()
             cache = _opened[folder, size] = FileStreamProgramCache(folder, max_size_bytes=size)

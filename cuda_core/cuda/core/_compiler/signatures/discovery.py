@@ -106,8 +106,6 @@ def _from_debug_information(
         found, _ = information.signatures(kernels, answers.signs | _signs(compile, enums))
     signatures = {}
     for symbol, signature in found.items():
-        if not ptx.can_have(kernels[symbol] or "", signature._types):
-            continue
         parameters = list(signature.parameters)
         spelled = answers.kernels.get(symbol) or mangling.signature_of(symbol)
         if spelled is not None and len(spelled.parameters) == len(parameters):
@@ -116,7 +114,9 @@ def _from_debug_information(
                 for type, parameter in zip(spelled._types, parameters, strict=True)
             ]
         name = mangling.cpp_name(symbol)
-        signatures[symbol] = Signature(signature.name if name == symbol else name, parameters)
+        merged = Signature(signature.name if name == symbol else name, parameters)
+        if ptx.can_have(kernels[symbol] or "", merged._types):
+            signatures[symbol] = merged
     return signatures
 
 
