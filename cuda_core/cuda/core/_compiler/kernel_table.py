@@ -1,10 +1,13 @@
-"""What is known of the kernels in a piece of code, with no driver."""
+"""What is known of the kernels in a piece of code, with no driver.
+
+The PTX parser is imported only where there is PTX: it would slow the first launch of a cubin.
+"""
 
 from __future__ import annotations
 
 from functools import cached_property
 
-from cuda.core._formats import cubin, mangling, notes, ptx
+from cuda.core._formats import cubin, mangling, notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +30,11 @@ class KernelTable:
 
     @cached_property
     def _entries(self) -> dict[str, str | None]:
-        return ptx.kernels(self._image) if self._is_ptx else {}
+        if not self._is_ptx:
+            return {}
+        from cuda.core._formats import ptx
+
+        return ptx.kernels(self._image)
 
     @cached_property
     def parameter_lists(self) -> dict[str, str]:
@@ -54,15 +61,19 @@ class KernelTable:
 
     @property
     def variables(self) -> set[str]:
+        from cuda.core._formats import ptx
+
         return ptx.variables(self._image) if self._is_ptx else cubin.variables(self._image)
 
     def compiled_signature(self, symbol: str) -> Signature | None:
         """PTX may have been edited since it got its note or its symbols."""
         listed = self.parameter_lists.get(symbol)
         signature = self.noted.get(symbol) or mangling.signature_of(symbol)
-        if signature is None or listed is None or ptx.can_have(listed, signature._types):
+        if signature is None or listed is None:
             return signature
-        return None
+        from cuda.core._formats import ptx
+
+        return signature if ptx.can_have(listed, signature._types) else None
 
     def signature(self, symbol: str) -> Signature | None:
         return self.compiled_signature(symbol) or self.declared.get(symbol)
@@ -70,8 +81,11 @@ class KernelTable:
     def compiled_types(self, symbol: str) -> tuple[CppType, ...] | None:
         if (signature := self.compiled_signature(symbol)) is not None:
             return signature._types
-        listed = self.parameter_lists.get(symbol)
-        return None if listed is None else ptx.types_of(listed)
+        if (listed := self.parameter_lists.get(symbol)) is None:
+            return None
+        from cuda.core._formats import ptx
+
+        return ptx.types_of(listed)
 
     def types(self, symbol: str) -> tuple[CppType, ...] | None:
         signature = self.signature(symbol)

@@ -11,8 +11,6 @@ A type refers only to earlier ones. Every later release must read version 1.
 
 from __future__ import annotations
 
-import json
-
 from cuda.core._formats.cpp_types import CppType, Field
 from cuda.core._formats.signature import Parameter, Signature
 
@@ -40,6 +38,8 @@ _REQUIRED = {
 
 def write(signatures: Mapping[str, Signature]) -> bytes:
     """The note, which is empty if there are no signatures."""
+    import json
+
     rows: dict[str, int] = {}
     indices: dict[CppType, int] = {}
 
@@ -110,6 +110,8 @@ def _types(rows: list[dict[str, Any]]) -> list[CppType]:
 
 
 def _signatures(text: bytes) -> dict[str, Signature]:
+    import json  # It takes milliseconds, which code without a note is spared.
+
     try:
         note = json.loads(text)
         types = _types(note["types"])
