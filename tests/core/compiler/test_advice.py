@@ -55,9 +55,10 @@ def test_following_the_advice_works(source, options, advice, remedy):
         ("#include <curand_absent.h>", {}, "conda's libcurand-dev"),
         ('#include "mine.cuh"', {}, "the folder that has mine.cuh to include_path"),
         ("__global__ void k(T*) {}", {"define_macro": {"T": "float", "TILE": 4}}, "define_macro sets T, which"),
+        ("#include <cuda/std/absent>", {}, "a newer cuda-cccl"),
         ("kernels/scale.cu", {}, "pathlib.Path"),
     ],
-    ids=range(5),
+    ids=range(6),
 )  # fmt: skip
 def test_the_cause_is_named(source, options, advice):
     with pytest.raises(NVRTCError, match=advice):

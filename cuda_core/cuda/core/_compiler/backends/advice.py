@@ -44,6 +44,10 @@ def _for_a_missing_header(name: str, is_nvcc: bool) -> str:
             f"Some of CUDA {toolkit.nvrtc_version()[0]}'s headers were not found. If this is one, "
             f"install conda's {' and '.join(missing)}, or set CUDA_HOME to a toolkit."
         )
+    if name.startswith(("cuda/", "cub/")):
+        return (
+            f"This toolkit's CCCL has no <{name}>. If that is its name, install a newer cuda-cccl."
+        )
     if not is_nvcc and _HOST_HEADER.fullmatch(name):
         return (
             f"NVRTC has no <{name}>, which is for host code. If the source needs it, {_USE_NVCC}."
