@@ -50,6 +50,9 @@ extern __thread int in_host_function;
 /* Appends a line to the record that tests read as `fake.log()`. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Logs "trace WHAT A B" once a test has called fake_trace(), for support.causality. */
+void trace(const char *what, const void *first, const void *second);
+
 /* Handles are never reused. `kind` is the name that `fake.live(kind)` counts. */
 void *new_object(const char *kind, size_t size, void *handle_out);
 /* NULL, and counted in `fake.bad_handles()`, if the handle is dead or of another kind. */

@@ -117,6 +117,7 @@ static CUresult walk(CUgraph handle, HostCalls *host) {
 static CUresult begin_launch(CUgraphExec handle, CUstream queue, HostCalls *host, CUgraph *launched) {
     LOCKED;
     TRY(begin_call("cuGraphLaunch", 1));
+    trace("work", queue, NULL);
     WITH_EXECUTABLE;
     Stream *stream;
     TRY(find_stream(queue, &stream));

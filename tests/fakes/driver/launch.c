@@ -56,6 +56,7 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction handle, void **a
         *end++ = '"';
     }
     strcpy(end, "]}");
+    trace("work", config->hStream, NULL);
     log_line("launch %s on stream %zu", kernel->name, (size_t)config->hStream);
     return CUDA_SUCCESS;
 }

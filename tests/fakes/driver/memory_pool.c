@@ -122,6 +122,7 @@ static CUresult take(CUdeviceptr *address, size_t size, CUmemoryPool handle) {
 
 DRIVER_FUNCTION(cuMemAllocFromPoolAsync, 11020, (CUdeviceptr *address, size_t size, CUmemoryPool handle, CUstream queue)) {
     BEGIN;
+    trace("work", queue, NULL);
     Stream *stream;
     TRY(find_stream(queue, &stream));
     return take(address, size, handle);
@@ -143,6 +144,7 @@ DRIVER_FUNCTION(cuMemFreeAsync, 11020, (CUdeviceptr address, CUstream queue)) {
     Allocation *found = find_allocation(address);
     Pool *pool = found && found->pool ? find_object("pool", found->pool) : NULL;
     if (pool) pool->used -= found->size;
+    trace("free", queue, (void *)address);
     log_line("free on stream %zu", (size_t)queue);
     return deallocate("pool memory", address);
 }

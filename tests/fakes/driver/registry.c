@@ -188,6 +188,14 @@ void log_line(const char *format, ...) {
     record[record_length++] = '\n';
 }
 
+static int is_tracing;
+
+CONTROL void fake_trace(void) { is_tracing = 1; }
+
+void trace(const char *what, const void *first, const void *second) {
+    if (is_tracing) log_line("trace %s %zu %zu", what, (size_t)first, (size_t)second);
+}
+
 CONTROL const char *fake_take_log(void) {
     LOCKED;
     record[record_length] = 0;

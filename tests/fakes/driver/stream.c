@@ -133,6 +133,7 @@ DRIVER_FUNCTION(cuStreamWaitEvent, 3020, (CUstream handle, CUevent event_handle,
     WITH_STREAM;
     WITH_EVENT(event, event_handle);
     capture_wait(handle, event_handle);
+    trace("wait", handle, event_handle);
     if (event->recorded_at) log_line("stream %zu waits for stream %zu", (size_t)handle, (size_t)event->recorded_on);
     return CUDA_SUCCESS;
 }
@@ -154,6 +155,7 @@ DRIVER_FUNCTION(cuEventRecord, 2000, (CUevent event_handle, CUstream handle)) {
     WITH_EVENT(event, event_handle);
     REQUIRE(event->context == stream->context, CUDA_ERROR_INVALID_HANDLE);
     capture_record(event_handle, handle);
+    trace("record", handle, event_handle);
     event->recorded_on = handle;
     event->recorded_at = ++now;
     return CUDA_SUCCESS;
