@@ -24,6 +24,7 @@ struct Range { float low, high; };
 struct Tail { double d; int n; };
 struct Span { const float* data; int n; };
 struct One { int n; };
+struct Row { int items[2]; };
 union Either { int n; float a; };
 enum class Mode : unsigned char { a, b };
 """
@@ -73,6 +74,7 @@ ACCEPTED = [
     ("Tail", pack("di4x", 1, 2), [(1, 2), record((1, 2), "f8,i4")]),
     ("Span", pack("Qi4x", 4096, 6), [(Interface(), 6), record((4096, 6), "u8,i4")]),
     ("One", pack("i", 7), [(7,), np.int32(7), c.c_int(7)]),
+    ("Row", pack("2i", 1, 2), [((1, 2),), (1, 2), np.array([1, 2], "i4")]),
     ("Either", pack("f", 2), [np.float32(2), pack("f", 2)]),
     ("float*", bytes(8), [None, 0, c.c_void_p()]),
     ("float*", pack("Q", ADDRESS), [ADDRESS, np.uint64(ADDRESS), driver.CUdeviceptr(ADDRESS)]),

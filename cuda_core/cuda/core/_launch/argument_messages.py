@@ -63,7 +63,7 @@ def _advice(parameter: Parameter, value: object) -> str:
             return f"pass array.item() for its value{address if parameter.most and parameter.size == 8 else ''}"
         if parameter.most and (isinstance(value, float) or hasattr(value, "is_integer")):
             return "divide with //, or convert with int()"
-        return "pass a real number" if kind == "float" else "pass a number"
+        return f"pass a {'real ' if kind == 'float' else ''}number of Python or NumPy"
     if cpp is not None and (cpp.fields is not None or cpp.count is not None):
         count = cpp.count if cpp.fields is None else len(cpp.fields)
         return f"pass a tuple of {count} values, a NumPy record or a ctypes structure"

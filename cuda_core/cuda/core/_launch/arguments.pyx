@@ -244,6 +244,8 @@ cdef Outcome store_members(
     if parameter.kind != KIND_COMPOUND:
         return WRONG_TYPE
     cdef tuple members = parameter.members(), items = tuple(values)
+    if len(members) == 1 and len(items) > 1 and (<Parameter>members[0]).kind == KIND_COMPOUND:
+        items = (values,)  # as C++ lets the braces of a std::array be left out
     if len(items) != len(members):
         raise Refusal(TypeError, f"got {len(items)} values for its {len(members)} members")
     if type(values) is not tuple and hasattr(values, "_fields"):

@@ -69,7 +69,7 @@ cdef int check_elements(Parameter parameter, object value, object owner, ArrayAr
             shape = owner[1]["shape"] if type(owner) is tuple else getattr(value, "shape", ())
             if records.fills_rows(element, given, shape):
                 return 0
-            advice = reason or f"convert it to {records.dtype_name(element)}"
+            advice = f"{reason}{'; ' if reason else ''}convert it to {records.dtype_name(element)}"
             raise Refusal(
                 TypeError,
                 f"got an array of {given.label}: {advice}, {OR_RAW} to reinterpret its memory",
