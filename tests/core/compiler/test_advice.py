@@ -2,7 +2,8 @@
 
 import pytest
 
-from cuda.core import NVRTCError
+from cuda.bindings.nvjitlink import nvJitLinkError
+from cuda.core import Linker, NVRTCError
 from support.programs import CALLER, SCALE, compiled, program
 
 NESTED = "__global__ void inner() {}\n__global__ void outer() { inner<<<1, 1>>>(); }"
@@ -73,3 +74,12 @@ def test_ptx_given_as_cpp():
 def test_a_plain_error_gets_no_advice():
     with pytest.raises(NVRTCError, match=r'compilation of "default_program"\.$'):
         program("__global__ void k() { oops; }").compile("cubin")
+
+
+def test_a_missing_function_is_given_its_cpp_name():
+    with pytest.raises(NVRTCError, match=r"'twice\(float\)'"):
+        program(CALLER).compile("cubin")
+    with pytest.raises(nvJitLinkError, match=r"'twice\(float\)' in"):
+        Linker(compiled(CALLER, relocatable_device_code=True), options={"arch": "sm_80"}).link(
+            "cubin"
+        )

@@ -91,7 +91,7 @@ def test_a_truncated_cubin_never_reaches_the_linker():
 
 def test_an_error_carries_the_log():
     link = linker(parts("ptx")[0])
-    with pytest.raises(nvjitlink.nvJitLinkError, match="Undefined reference to '_Z5twicef'"):
+    with pytest.raises(nvjitlink.nvJitLinkError, match=r"Undefined reference to 'twice\(float\)'"):
         link.link("cubin")
     with pytest.raises(RuntimeError, match="failed already"):
         link.link("cubin")

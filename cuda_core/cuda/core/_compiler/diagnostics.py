@@ -1,4 +1,4 @@
-"""Warnings, a compiler's among them, as from the user's own line."""
+"""Passes on what compilers say: warnings as from the user's own line, and symbols as C++."""
 
 from __future__ import annotations
 
@@ -7,10 +7,17 @@ import sys
 import warnings
 
 from cuda.core._compiler.exceptions import CompilerWarning
+from cuda.core._formats import mangling
 
 # One message is a line, and the indented lines after it.
 _MESSAGE = re.compile(r"^\S[^\n]*+(?:\n[ \t][^\n]*+)*+", re.MULTILINE)
 _WARNING = re.compile(r"\b[Ww]arning\b")
+_QUOTED_SYMBOL = re.compile(r"(?<=')_Z\w++(?=')")
+
+
+def with_cpp_names(message: str) -> str:
+    """The assembler and the linkers quote symbols."""
+    return _QUOTED_SYMBOL.sub(lambda match: mangling.lasting_name(match[0]), message)
 
 
 def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
@@ -29,4 +36,4 @@ def warn_of(log: str, hidden_folders: tuple[str, ...]) -> None:
         and not message.startswith(("Remark:", *hidden_folders))
     ]
     if messages:
-        warn("\n".join(messages), CompilerWarning)
+        warn(with_cpp_names("\n".join(messages)), CompilerWarning)

@@ -81,6 +81,7 @@ class CppCompiler(ABC):
 
         from cuda.core._base.exceptions import add_explanation
         from cuda.core._compiler.backends import advice
+        from cuda.core._compiler.diagnostics import with_cpp_names
 
         if advice.needs_relocatable_code(failure.log) and options.relocatable_device_code is None:
             try:
@@ -88,6 +89,7 @@ class CppCompiler(ABC):
             except CompileFailed as second:
                 failure = second
         error = failure.error
+        error.args = (with_cpp_names(str(error)),)
         add_explanation(error, advice.for_failure(failure.log, self.source, options), "\n")
         try:
             raise error

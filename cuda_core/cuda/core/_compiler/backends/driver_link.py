@@ -9,7 +9,7 @@ from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import ensure_initialized, is_forked_child
 from cuda.core._base.exceptions import CUDAError, add_explanation
-from cuda.core._compiler.diagnostics import warn
+from cuda.core._compiler.diagnostics import warn, with_cpp_names
 from cuda.core._compiler.library import explain_newer_ptx
 from cuda.core._compiler.options.option_kinds import items, natural
 from cuda.core._compiler.text import c_path, decode_log
@@ -126,7 +126,7 @@ class DriverLink:
         try:
             return call(function, self.handle, *arguments)
         except CUDAError as error:
-            self._failure = f"{error}\nLinker error log: {self.error_log}"
+            self._failure = f"{error}\nLinker error log: {with_cpp_names(self.error_log)}"
             error.args = (self._failure,)
             raise
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import nvjitlink
+from cuda.core._compiler.diagnostics import with_cpp_names
 from cuda.core._compiler.options.option_kinds import text
 from cuda.core._compiler.text import decode, decode_log
 from cuda.core._formats import cubin
@@ -86,7 +87,7 @@ class NvJitLinkLink:
             function(self.handle, *arguments)
         except nvjitlink.nvJitLinkError as error:
             self._read_logs()
-            failure = f"{error}\nnvJitLink error log: {self.error_log}"
+            failure = f"{error}\nnvJitLink error log: {with_cpp_names(self.error_log)}"
             advice = next((line for sign, line in _ADVICE.items() if sign in failure), "")
             self._failure = failure + advice
             error.args = (self._failure,)
