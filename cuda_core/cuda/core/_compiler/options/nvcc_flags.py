@@ -10,14 +10,10 @@ import re
 
 from cuda.core._compiler.options import program_flags
 from cuda.core._compiler.options.option_kinds import (
-    choice,
     each,
     items,
-    natural,
     one,
     spell,
-    switch,
-    thread_count,
     word_or_natural,
 )
 
@@ -51,30 +47,18 @@ def _assembler_options(field: str, value: object) -> list[str]:
 
 _NVCC: dict[str, Speller] = {
     "arch": one("-arch=", _word),
-    "relocatable_device_code": choice("--relocatable-device-code="),
-    "extensible_whole_program": switch("--extensible-whole-program"),
-    "debug": switch("--device-debug"),
-    "lineinfo": switch("--generate-line-info"),
-    "device_code_optimize": switch("--dopt=on"),
+    **program_flags.spelled_alike(
+        *("relocatable_device_code", "extensible_whole_program", "debug", "lineinfo"),
+        *("device_code_optimize", "max_register_count", "ftz", "prec_sqrt", "prec_div", "fma"),
+        *("use_fast_math", "extra_device_vectorization", "gen_opt_lto", "disable_warnings"),
+        *("restrict", "no_display_error_number", "brief_diagnostics", "split_compile"),
+    ),
     "ptxas_options": _assembler_options,
-    "max_register_count": one("--maxrregcount=", natural),
-    "ftz": choice("--ftz="),
-    "prec_sqrt": choice("--prec-sqrt="),
-    "prec_div": choice("--prec-div="),
-    "fma": choice("--fmad="),
-    "use_fast_math": switch("--use_fast_math"),
-    "extra_device_vectorization": switch("--extra-device-vectorization"),
-    "gen_opt_lto": switch("--gen-opt-lto"),
     "std": one("--std=", _word),
-    "disable_warnings": switch("--disable-warnings"),
-    "restrict": switch("--restrict"),
     "optimization_info": one("--optimization-info=", _word),
-    "no_display_error_number": switch("--no-display-error-number"),
     "diag_error": each("--diag-error=", _word),
     "diag_suppress": each("--diag-suppress=", _word),
     "diag_warn": each("--diag-warn=", _word),
-    "brief_diagnostics": choice("--brief-diagnostics="),
-    "split_compile": one("--split-compile=", thread_count),
     "frandom_seed": one("--frandom-seed=", _word),
     "ofast_compile": one("--Ofast-compile=", _word),
 }

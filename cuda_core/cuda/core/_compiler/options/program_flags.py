@@ -208,6 +208,11 @@ _OUTPUT_ONLY = (
 )
 
 
+def spelled_alike(*fields: str) -> dict[str, Speller]:
+    """NVRTC's spellers, for a compiler with the same flags."""
+    return {field: _NVRTC[field] for field in fields}
+
+
 def copy_of(options: ProgramOptions, **changes: object) -> ProgramOptions:
     fill_in(options)
     copy = option_kinds.copy_of(options)
