@@ -100,6 +100,18 @@ def test_an_error_carries_the_log():
     assert "\0" not in link.get_error_log()
 
 
+def test_a_failed_link_does_not_hide_the_next_ones_failure():
+    caller, callee = parts("cubin")
+    for inputs in [caller], [caller, callee]:
+        with pytest.raises(nvjitlink.nvJitLinkError, match="newer toolkit"):
+            linker(ObjectCode.from_ptx(b".version 99.0\n.target sm_80\n")).link("cubin")
+        if callee in inputs:
+            assert linker(*inputs).link("cubin").kernel_names == ["caller"]
+        else:
+            with pytest.raises(nvjitlink.nvJitLinkError, match="Undefined reference"):
+                linker(*inputs).link("cubin")
+
+
 def test_errors_say_what_to_change():
     with pytest.raises(nvjitlink.nvJitLinkError, match="link_time_optimization=True"):
         linker(*parts("ltoir")).link("cubin")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 from cuda.bindings import nvjitlink
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from cuda.core._compiler.object_code import ObjectCode
     from cuda.core._compiler.options.linker_options import LinkerOptions
 
+_LOGGED_ERROR = re.compile(rb"^(?:error|fatal) ++:", re.MULTILINE)
 _ADVICE = {
     "Unsupported .version": "The PTX comes from a newer toolkit: upgrade libnvjitlink to match.",
     "without LTO": "Set link_time_optimization=True in LinkerOptions.",
@@ -55,9 +57,15 @@ class NvJitLinkLink:
         if self._failure is not None:
             raise RuntimeError(f"This link has failed already: {self._failure}")
         if not self._completed:
-            self._call(nvjitlink.complete)
+            self._call(self._complete)
             self._completed = True
         return self._read(f"linked_{target}")
+
+    def _complete(self, handle: int) -> None:
+        nvjitlink.complete(handle)
+        # After a failure to assemble PTX, nvJitLink reports success for the next link that fails.
+        if _LOGGED_ERROR.search(self._read("error_log")):
+            raise nvjitlink.nvJitLinkError(nvjitlink.Result.ERROR_INTERNAL)
 
     def _refuse_absent_output(self, target: str) -> None:
         lto, ptx = "-lto" in self._flags, "-ptx" in self._flags
