@@ -80,9 +80,12 @@ def test_a_checked_compile_error_carries_the_log():
     assert "\0" not in str(caught.value)
 
 
-def test_a_compile_leaves_the_locale_alone(tmp_path):
+@pytest.mark.parametrize(
+    "change", [b'setlocale(LC_ALL, "C")', b'uselocale(newlocale(LC_ALL_MASK, "C", 0))']
+)
+def test_a_compile_leaves_the_locale_alone(tmp_path, change):
     """Against a stand-in, since only some releases of NVRTC change it."""
-    source = b'#include <locale.h>\nint nvrtcCompileProgram() { return !setlocale(LC_ALL, "C"); }'
+    source = b'#include <locale.h>\nint nvrtcCompileProgram() { return !%s; }' % change
     library = tmp_path / "nvrtc.so"
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", library], input=source, check=True)
     script = f"""
@@ -90,6 +93,6 @@ import locale, os
 os.environ["CUDA_PYTHON_NVRTC_LIBRARY"] = {str(library)!r}
 from cuda.bindings import nvrtc
 locale.setlocale(locale.LC_ALL, "C.UTF-8")
-print(int(nvrtc.nvrtcCompileProgram(None, 0, [])[0]), locale.setlocale(locale.LC_ALL))
+print(int(nvrtc.nvrtcCompileProgram(None, 0, [])[0]), locale.setlocale(locale.LC_ALL), locale.getencoding())
 """
-    assert subprocess.check_output([sys.executable, "-c", script]) == b"0 C.UTF-8\n"
+    assert subprocess.check_output([sys.executable, "-c", script]) == b"0 C.UTF-8 UTF-8\n"

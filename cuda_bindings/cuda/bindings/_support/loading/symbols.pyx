@@ -27,6 +27,12 @@ cdef extern from "<link.h>" nogil:
         Dl_serpath* dls_serpath
     int dlinfo(void* handle, int request, void* result)
 
+cdef extern from "<locale.h>" nogil:
+    """static __thread locale_t locale_of_thread;"""
+    ctypedef void* locale_t
+    locale_t uselocale(locale_t new)
+    locale_t locale_of_thread
+
 cdef extern from "Python.h" nogil:
     # Py_IsInitialized() turns false too early: Python objects are still destroyed after that.
     bint has_interpreter "NULL != PyInterpreterState_Main"()
@@ -135,7 +141,8 @@ cdef int locale_savers = 0
 
 cdef void save_locale() noexcept nogil:
     """Of compiles that overlap, only the first sees the user's locale."""
-    global saved_locale, locale_savers
+    global saved_locale, locale_savers, locale_of_thread
+    locale_of_thread = uselocale(NULL)
     pthread_mutex_lock(&live_mutex)
     if not locale_savers:
         free(saved_locale)
@@ -146,6 +153,7 @@ cdef void save_locale() noexcept nogil:
 
 cdef void restore_locale() noexcept nogil:
     global locale_savers
+    uselocale(locale_of_thread)
     pthread_mutex_lock(&live_mutex)
     if saved_locale and strcmp(saved_locale, setlocale(LC_ALL, NULL)):
         setlocale(LC_ALL, saved_locale)
