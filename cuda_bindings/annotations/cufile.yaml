@@ -44,7 +44,8 @@ functions:
     bytes_read_p bytes_written_p: writes 8
   cuFileBatchIOSubmit: {iocbp: in nr}
   cuFileBatchIOGetStatus: {nr: writes 4, iocbp: in nr written, timeout: in}
-  cuFileDriverGetProperties cuFileGetStatsL*: {props stats: in written}
+  cuFileDriverGetProperties: {props: in written}
+  cuFileGetStatsL*: {stats: fitted cufile_stats}
   cuFileGetParameterString: {desc_str: out_text len}
   cuFileSetParameterString: {desc_str: string or_address}
   cuFileSetParameter*SlabArray: {size_values count_values: reads 8 8 len}

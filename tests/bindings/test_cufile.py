@@ -153,3 +153,36 @@ def test_statistics_and_slabs(tmp_path):
     assert (found == slabs).all()
     with pytest.raises(ValueError, match="holds 24 bytes, but 32"):
         cufile.get_parameter_posix_pool_slab_array(*found, 4)
+
+
+def pretend_growth(part, size):
+    library = ctypes.CDLL(os.environ["CUDA_PYTHON_CUFILE_LIBRARY"])
+    ctypes.c_size_t.in_dll(library, f"fake_{part}_growth").value = size
+
+
+@pytest.mark.skipif(CUDA_MAJOR < 13, reason="from CUDA 13")
+@pytest.mark.parametrize("growth", [0, 112, 400])
+@on_fake_cufile
+def test_statistics_of_a_newer_library_keep_to_the_struct(tmp_path, growth):
+    pretend_growth("level_1", growth)
+    cufile.read(register(tmp_path), bytearray(5), 5, 0, 0)
+    found = {}
+    for level in 3, 2, 1:
+        size = getattr(cufile, f"stats_level{level}_dtype").itemsize
+        memory = memoryview(bytearray(b"x" * (size + 512)))
+        found[level] = getattr(cufile, f"StatsLevel{level}").from_buffer(memory[:size])
+        getattr(cufile, f"get_stats_l{level}")(found[level].ptr)
+        assert memory[size:] == b"x" * 512
+    assert found[1].read_bytes == found[2].basic.read_bytes == 5
+    assert found[2].read_size_kb_hist.tolist() == [0] * 31 + [7]
+    assert (found[3].num_gpus, found[3].per_gpu_stats[1].read_bytes) == (2, 5)
+
+
+@pytest.mark.skipif(CUDA_MAJOR < 13, reason="from CUDA 13")
+@on_fake_cufile
+def test_statistics_of_an_unknown_layout_are_refused():
+    pretend_growth("tail", 8)
+    statistics = cufile.StatsLevel3()
+    with pytest.raises(RuntimeError, match="Update cuda-bindings"):
+        cufile.get_stats_l3(statistics)
+    assert statistics.num_gpus == 0

@@ -143,6 +143,10 @@ class Sample:
         )
         self._expect(lambda seen: seen.number(argument.name), record.ptr)
 
+    def _fitted(self, argument, target):
+        self.inputs[argument.python_name] = self._class(target)()
+        self._expect(lambda seen: seen.number(argument.name) != 0, True)
+
     def _queries(self, argument, target):
         self.inputs[argument.python_name] = [5, (6, 7)]
         self._expect(lambda seen: read_number(seen.number(argument.name) + target.size + 4, 4), 7)

@@ -38,6 +38,28 @@ class PlainRoles(Roles):
         takes = f"{self.types[self._target].takes} | Address"
         return self._pointer(f"to_records({self.name}, {shared}, _scope, {self.where})", takes)
 
+    def fitted(self) -> Passage:
+        """`fitted MODULE`: the caller's struct to fill, of which the library may have another layout.
+
+        The library writes to the module's `ROOM` bytes, and its `fit` makes our struct of them.
+        """
+        shared = f"{self._spec(self._target)}, {self.name} is not None, True"
+        takes = f"{self.types[self._target].takes} | Address"
+        passage = self._pointer(f"to_records({self.name}, {shared}, _scope, {self.where})", takes)
+        spare, size = f"spare_{self.name}", f"sizeof({self._spell(self._target)})"
+        passage.prepare += [
+            f"from cuda.bindings._support.marshalling.{self.details[0]} import ROOM, fit",
+            "cdef size_t room = ROOM",
+            f"cdef char* {spare} = <char*>_scope.allocate(room) if {self.local} else NULL",
+        ]
+        passage.passed = self._cast(spare)
+        passage.afterwards = [
+            f"if {spare}:",
+            f"    fitted = fit({spare}[:room], {size})",
+            f"    memcpy({self.local}, <const char*>fitted, {size})",
+        ]
+        return passage
+
     def string(self) -> Passage:
         if "or_address" not in self.details:
             return super().string()

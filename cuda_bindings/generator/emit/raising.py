@@ -55,7 +55,8 @@ def emit(library: Library, wrappers: list[Wrapper]) -> str:
     summary = f"CUDA's {library.name} API. Each function returns its outputs, or raises {error}."
     functions = "\n\n".join(_function(w) for w in wrappers if isinstance(w, RaisingWrapper))
     helpers = _logs(library) + _REQUIRE_DRIVER * bool(library.annotations.needs_driver)
-    return module_text(library, summary, f"{errors.emit(library)}\n{helpers}\n{functions}\n")
+    definitions = f"{errors.emit(library)}\n{helpers}\n{functions}\n"
+    return module_text(library, summary, f"from libc.string cimport memcpy\n{definitions}")
 
 
 def _logs(library: Library) -> str:

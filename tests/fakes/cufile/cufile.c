@@ -127,9 +127,21 @@ FUNCTION(GetParameterPosixPoolSlabArray, (size_t *size, size_t *count, int lengt
 FUNCTION(SetStatsLevel, (int level), stats_level = level)
 FUNCTION(GetStatsLevel, (int *level), *level = stats_level)
 FUNCTION(StatsReset, (void), bytes_read = 0)
-FUNCTION(GetStatsL1, (CUfileStatsLevel1_t *out), REQUIRE(out, INVALID_VALUE); out->read_bytes = bytes_read;
-         out->read_ops.ok = bytes_read > 0)
-FUNCTION(GetStatsL3, (CUfileStatsLevel3_t *out), REQUIRE(out, INVALID_VALUE); cuFileGetStatsL1(&out->detailed.basic);
-         out->detailed.read_size_kb_hist[31] = 7; out->num_gpus = 2; out->per_gpu_stats[1].read_bytes = bytes_read)
+
+/* To stand for a newer library: bytes added to the end of level 1, and to the end of the other levels. */
+size_t fake_level_1_growth, fake_tail_growth;
+static void write_stats(void *out, size_t size) {
+    size_t basic = sizeof(CUfileStatsLevel1_t);
+    CUfileStatsLevel3_t all = {.detailed.basic = {.read_ops.ok = bytes_read > 0, .read_bytes = bytes_read},
+                               .detailed.read_size_kb_hist[31] = 7, .num_gpus = 2,
+                               .per_gpu_stats[1].read_bytes = bytes_read};
+    char *rest = memset(mempcpy(out, &all, basic), 1, fake_level_1_growth) + fake_level_1_growth;
+    if (size > basic) memset(mempcpy(rest, (char *)&all + basic, size - basic), 1, fake_tail_growth);
+}
+#define STATS(level) \
+    FUNCTION(GetStatsL##level, (CUfileStatsLevel##level##_t *out), REQUIRE(out, INVALID_VALUE); write_stats(out, sizeof *out))
+STATS(1)
+STATS(2)
+STATS(3)
 FUNCTION(GetBARSizeInKB, (int gpu, size_t *size), *size = 1024 * (gpu + 1))
 #endif
