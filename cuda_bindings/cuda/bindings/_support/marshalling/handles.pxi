@@ -79,6 +79,11 @@ cdef inline size_t value_of(Handle handle) noexcept:
     return <size_t>read_integer(handle.storage, handle.spec.size, handle.spec.flags & IS_SIGNED)
 
 
+cdef inline bint is_at_given_address(Handle handle) noexcept:
+    """Made with `_ptr`: neither a value of its own nor a view of a field."""
+    return handle.owner == NULL and handle.storage != <char*>&handle.value
+
+
 @cython.final
 cdef class HandleCodec(Codec):
     cdef load(self, char* source, Block owner):

@@ -6,6 +6,7 @@ from cpython.tuple cimport PyTuple_GET_ITEM
 cdef enum:
     RECENT_TYPES = 61
 
+cdef frozenset SIMPLE_TYPES = frozenset("?cbBhHiIlLqQfdPu")
 cdef dict ctypes_codes = {}
 cdef void* recent_codes[RECENT_TYPES]  # a type's address above its code, in one word; the dict keeps it alive
 
@@ -20,7 +21,7 @@ cdef int find_code(ctype, const char* where) except -1:
     code = ctypes_codes.get(ctype) if isinstance(ctype, type) else None
     if code is None:
         letter = getattr(ctype, "_type_", None) if isinstance(ctype, type) else None
-        if not isinstance(letter, str) or letter not in "?cbBhHiIlLqQfdPu":
+        if not isinstance(letter, str) or letter not in SIMPLE_TYPES:
             raise TypeError(f"{text_of(where)} has the type {ctype!r}; use a simple ctypes type, or None")
         code = ctypes_codes[ctype] = ord(letter)
     cdef uintptr_t address = <uintptr_t><void*>ctype
@@ -48,20 +49,34 @@ cdef void* self_describing_argument(value, char* slot, Scope scope, const char* 
     return span.data
 
 
+cdef void* pointer_argument(value, Scope scope, const char* where) except? NULL:
+    """An object's address, though a handle that holds its own value stands for that value."""
+    if isinstance(value, Handle):
+        return (<Handle>value).storage if is_at_given_address(<Handle>value) else <void*>value_of(<Handle>value)
+    if hasattr(value, "getPtr"):
+        scope.hold(value)
+        return <void*>to_unsigned(value.getPtr(), 8, where)
+    if hasattr(value, "_b_base_"):
+        import ctypes
+
+        if isinstance(value, (ctypes._Pointer, ctypes._CFuncPtr, ctypes.c_char_p, ctypes.c_wchar_p)):
+            scope.hold(value)
+            value = ctypes.c_void_p.from_buffer(value).value
+    return to_address(value, scope, where)
+
+
 cdef void* typed_argument(value, int code, char* slot, Scope scope, const char* where) except NULL:
     if not PyLong_Check(value) and not PyFloat_CheckExact(value) and not isinstance(value, Handle):
-        if hasattr(value, "_b_base_") and hasattr(value, "value"):
+        if hasattr(value, "_b_base_") and getattr(value, "_type_", None) in SIMPLE_TYPES:
             value = value.value
-        elif code == ord("P") and hasattr(value, "getPtr"):
-            return self_describing_argument(value, slot, scope, where)
     if code == ord("P"):
-        (<void**>slot)[0] = to_address(value, scope, where)
+        (<void**>slot)[0] = pointer_argument(value, scope, where)
     elif code == ord("f"):
         (<float*>slot)[0] = <float>to_float(value, 4, where)
     elif code == ord("d"):
         (<double*>slot)[0] = to_float(value, 8, where)
     elif code == ord("?"):
-        slot[0] = to_signed(value, 8, where) != 0
+        slot[0] = bool(value if hasattr(value, "__bool__") else to_signed(value, 8, where))
     elif code in b"cu" and isinstance(value, (bytes, str)) and len(value) == 1:
         write_integer(slot, 4, to_unsigned(ord(value), integer_size(code), where))
     elif code in b"bhilq":

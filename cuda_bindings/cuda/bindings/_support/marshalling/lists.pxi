@@ -74,7 +74,7 @@ cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope
         return to_struct(value, item.spec, False, scope, where)
     if isinstance(value, Handle) and options & MAY_BE_ADDRESS:
         to_handle(value, item.spec, where)
-        if count <= 1 or ((<Handle>value).owner == NULL and (<Handle>value).storage != <char*>&(<Handle>value).value):
+        if count <= 1 or is_at_given_address(<Handle>value):
             return (<Handle>value).storage
     cdef tuple items = () if value is None else items_of(value, where)
     if not items and (count == 0 or options & MAY_BE_ABSENT):
