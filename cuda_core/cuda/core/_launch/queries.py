@@ -152,13 +152,13 @@ class KernelOccupancy:
     ) -> MaxPotentialBlockSizeOccupancyResult:
         """The block size with the best occupancy, and the smallest grid that reaches it.
 
-        Shared memory is a number of bytes, or a C function from block size to bytes. A limit
-        of 0 means none.
+        Shared memory is a number of bytes, or a C function from block size to bytes, made with
+        the function's address as its value or as its `_ptr`. A limit of 0 means none.
         """
         needed = dynamic_shared_memory_needed
         function: driver.CUoccupancyB2DSize | int = 0
         if isinstance(needed, driver.CUoccupancyB2DSize):
-            function, needed = needed, 0
+            function, needed = needed._given_address or needed, 0
         elif not hasattr(needed, "__index__"):
             raise TypeError(
                 "dynamic_shared_memory_needed must be an int or a CUoccupancyB2DSize, "

@@ -39,6 +39,11 @@ cdef class Handle:
     def getPtr(self):
         return <uintptr_t>self.storage
 
+    @property
+    def _given_address(self):
+        """The `_ptr` that it was made with, or 0."""
+        return <uintptr_t>self.storage if is_at_given_address(self) else 0
+
     def __int__(self):
         return load_integer(self.storage, self.spec)
 
