@@ -14,6 +14,7 @@ class_per_status: true
 
 # The library comes with the driver, so it may return values that the toolkit's header lacks.
 newer_members:
+  NvlinkVersion: {VERSION_6_0: 8, NVLINK_VERSION_6_0: 8}
   Return:
     ERROR_NOT_READY: 27
     ERROR_GPU_NOT_FOUND: 28
@@ -57,7 +58,6 @@ by_major:
       ClocksEventReasons: {EVENT_REASON_BOARD_LIMIT: 512, EVENT_REASON_RELIABILITY: 1024}
       DeviceAddressingModeType:
         {DEVICE_ADDRESSING_MODE_NONE: 0, DEVICE_ADDRESSING_MODE_HMM: 1, DEVICE_ADDRESSING_MODE_ATS: 2}
-      NvlinkVersion: {VERSION_6_0: 8}
   13: # as NVIDIA's 13.2 has it
     python_names: {nvmlSystemGetTopologyGpuSet.cpuNumber: cpuNumber}
 

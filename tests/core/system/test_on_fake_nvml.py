@@ -248,3 +248,24 @@ def test_system_events(fake):
     assert (unbind.event_type, bind.event_type, bind.device) == ("unbind", "bind", Device(index=1))
     del events
     assert controls().fake_event_sets() == 0
+
+
+@on_fake_nvml
+def test_memory_that_is_not_available_is_none(fake):
+    known, unknown = (gpu.compute_running_processes[0] for gpu in Device.get_all_devices())
+    assert (known.used_gpu_memory, unknown.used_gpu_memory, unknown.pid) == (4096, None, 100)
+
+
+@on_fake_nvml
+def test_nvlink_6(fake):
+    assert Device(index=1).get_nvlink(0).version == (6, 0)
+    assert nvml.NvlinkVersion.VERSION_6_0 == 8
+
+
+@on_fake_nvml
+def test_a_mig_mode_that_fails_to_activate_raises_unless_it_awaits_a_reset(fake):
+    idle, busy = Device.get_all_devices()
+    idle.mig.mode = True
+    assert read(idle.mig, "mode pending_mode") == [False, True]
+    with pytest.raises(system.InUseError):
+        busy.mig.mode = False

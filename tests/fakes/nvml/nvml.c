@@ -91,7 +91,8 @@ DEVICE(GetMemoryInfo_v2, (nvmlMemory_v2_t *out), REQUIRE(out->version == nvmlMem
 DEVICE(GetBAR1MemoryInfo, (nvmlBAR1Memory_t *out), out->bar1Total = 10, out->bar1Free = 6, out->bar1Used = 4)
 DEVICE(GetComputeRunningProcesses_v3, (uint *count, nvmlProcessInfo_t *out), uint room = *count; *count = 2;
        REQUIRE(room >= 2, INSUFFICIENT_SIZE);
-       for (uint i = 0; i < 2; i++) out[i] = (nvmlProcessInfo_t){100 + i, 4096, n < GPUS ? -1 : 7, n < GPUS ? -1 : 8})
+       for (uint i = 0; i < 2; i++) out[i] = (nvmlProcessInfo_t){100 + i, n == 1 ? NVML_VALUE_NOT_AVAILABLE : 4096,
+                                                                n < GPUS ? -1 : 7, n < GPUS ? -1 : 8})
 #ifdef nvmlRepairStatus_v1
 DEVICE(GetAddressingMode, (nvmlDeviceAddressingMode_t *out),
        out->value = n ? NVML_DEVICE_ADDRESSING_MODE_NONE : NVML_DEVICE_ADDRESSING_MODE_ATS)
@@ -113,7 +114,7 @@ DEVICE(GetTopologyCommonAncestor, (nvmlDevice_t other, nvmlGpuTopologyLevel_t *o
        *out = other == device ? NVML_TOPOLOGY_INTERNAL : NVML_TOPOLOGY_NODE)
 DEVICE(GetP2PStatus, (nvmlDevice_t other, nvmlGpuP2PCapsIndex_t index, nvmlGpuP2PStatus_t *out),
        *out = (nvmlGpuP2PStatus_t)index)
-DEVICE(GetNvLinkVersion, (uint link, uint *out), *out = link < 2 ? NVML_NVLINK_VERSION_2_2 + link : 0)
+DEVICE(GetNvLinkVersion, (uint link, uint *out), *out = n ? 8 : link < 2 ? NVML_NVLINK_VERSION_2_2 + link : 0)
 DEVICE(GetNvLinkState, (uint link, nvmlEnableState_t *out), *out = link == 0)
 
 /* Clocks */
@@ -185,7 +186,7 @@ DEVICE(GetLastBBXFlushTime, (ullong *when, unsigned long *duration), *when = 170
 VALUE(IsMigDeviceHandle, uint, n >= GPUS)
 DEVICE(GetMigMode, (uint *now, uint *pending), *now = n == 1, *pending = device->pending_mig_mode)
 DEVICE(SetMigMode, (uint mode, nvmlReturn_t *activation), device->pending_mig_mode = mode,
-       *activation = n == 1 && !mode ? NVML_ERROR_IN_USE : NVML_SUCCESS)
+       *activation = n == 1 && !mode ? NVML_ERROR_IN_USE : n == 0 && mode ? NVML_ERROR_RESET_REQUIRED : NVML_SUCCESS)
 VALUE(GetMaxMigDeviceCount, uint, n == 1 ? 3 : 0)
 DEVICE(GetMigDeviceHandleByIndex, (uint slot, nvmlDevice_t *out), REQUIRE(n == 1 && (slot == 0 || slot == 2), NOT_FOUND);
        *out = &devices[GPUS + slot / 2])

@@ -25,12 +25,17 @@ class MigInfo(ProcessBound):
 
     @property
     def mode(self) -> bool:
-        """Whether MIG is on. Setting it needs root, and may stay pending until a reset."""
+        """Whether MIG is on. Setting it needs root, and may stay pending until a reset.
+
+        Any other reason why the new mode is not in force raises, such as InUseError.
+        """
         return bool(nvml.device_get_mig_mode(self._device)[0])
 
     @mode.setter
     def mode(self, mode: bool) -> None:
-        nvml.device_set_mig_mode(self._device, int(as_flag(mode, "mode")))
+        activation = nvml.device_set_mig_mode(self._device, int(as_flag(mode, "mode")))
+        if activation != nvml.Return.ERROR_RESET_REQUIRED:
+            nvml.check_status(activation)
 
     @property
     def pending_mode(self) -> bool:

@@ -6,7 +6,7 @@ from cuda.bindings import nvml
 from cuda.core._pickles import ProcessBound
 
 # By NVML's code for each version; 0 stands for none.
-_VERSIONS = dict(enumerate([(1, 0), (2, 0), (2, 2), (3, 0), (3, 1), (4, 0), (5, 0)], start=1))
+_VERSIONS = {1: (1, 0), 2: (2, 0), 3: (2, 2), 4: (3, 0), 5: (3, 1), 6: (4, 0), 7: (5, 0), 8: (6, 0)}
 _MAX_LINKS = 18
 
 

@@ -6,6 +6,8 @@ from typing import Self
 from cuda.bindings import nvml
 from cuda.core._pickles import versioned
 
+_NOT_AVAILABLE = 2**64 - 1
+
 
 @dataclass(frozen=True)
 class _Counts:
@@ -78,12 +80,19 @@ def _instance(number: int) -> int:
 @versioned
 @dataclass(frozen=True)
 class ProcessInfo(_Counts):
-    """A process that uses a device, with the bytes of device memory that it holds."""
+    """A process that uses a device, with the bytes of device memory that it holds.
+
+    `used_gpu_memory` is None where the driver does not know it, as under WSL.
+    """
 
     pid: int
-    used_gpu_memory: int
+    used_gpu_memory: int | None
     _gpu_instance_id: int
     _compute_instance_id: int
+
+    def __post_init__(self) -> None:
+        if self.used_gpu_memory == _NOT_AVAILABLE:
+            object.__setattr__(self, "used_gpu_memory", None)
 
     @property
     def gpu_instance_id(self) -> int:
