@@ -259,6 +259,8 @@ functions:
   nvmlDeviceGetVgpuType*Placements: {pPlacementList: "request mode? gives all"}
   nvmlVgpuTypeGetMaxInstancesPerGpuInstance: {pMaxInstance: request vgpuTypeId gives maxInstancePerGI}
   nvmlGpuInstanceGetVgpuTypeCreatablePlacements: {pCreatablePlacementInfo: request vgpuTypeId gives all}
+  nvml*GetVgpuScheduler*:
+    pSchedulerStateInfo pSchedulerLogInfo: request engineId=NVML_VGPU_SCHEDULER_ENGINE_TYPE_GRAPHICS gives all
   nvmlDeviceGetCapabilities: {caps: request gives capMask}
   nvmlDeviceGetUnrepairableMemoryFlag: {unrepairableMemoryStatus: request gives bUnrepairableMemory}
   nvmlDeviceGetPdi: {pdi: request gives value}

@@ -201,3 +201,11 @@ def test_system_event_sets(fake):
     with pytest.raises(ValueError, match="'event_set' is not a live nvmlSystemEventSet_t"):
         nvml.system_event_set_free(events)
     assert controls().fake_event_sets() == 0
+
+
+@on_fake_nvml
+def test_the_scheduler_getters_ask_about_an_engine(fake):
+    first_device()
+    read = nvml.gpu_instance_get_vgpu_scheduler_state
+    assert read(8192).scheduler_policy == 10 * nvml.VgpuSchedulerEngineType.GRAPHICS
+    assert read(8192, engine_id=2).scheduler_policy == 20

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import itertools
 import os
+import re
 from importlib import import_module
 
 import pytest
@@ -192,7 +193,7 @@ class Sample:
         self._check_version(argument, target)
         members, is_output = self._members(target), False
         for word in argument.details:
-            member = members.get(word.removesuffix("?").partition(":")[0])
+            member = members.get(re.split("[?:=]", word)[0])
             if word == "gives":
                 is_output = True
             elif word == "all":

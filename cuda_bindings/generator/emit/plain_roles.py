@@ -116,7 +116,7 @@ class PlainRoles(Roles):
         """`request FIELD... [gives FIELD...]`: a struct whose fields are parameters and results.
 
         `gives all` returns the struct; `FIELD:LENGTH` cuts a list to another field's value.
-        `FIELD?` is one that older toolkits lack.
+        `FIELD?` is one that older toolkits lack, and `FIELD=NUMBER` one with a default.
         """
         present = (w for w in self.details if not w.endswith("?") or w[:-1] in self._fields())
         words = [*(word.removesuffix("?") for word in present), "gives"]
@@ -128,7 +128,7 @@ class PlainRoles(Roles):
             f"cdef Struct {self.local} = new_struct(TYPES, {self.types.index(self._target)})"
         ]
         passage = Passage(self._cast(f"{self.local}.data"), prepare)
-        for word in taken:
+        for word, _, default in (entry.partition("=") for entry in taken):
             position, item = self._field(word)
             name = self._plain_types.names.parameter(self.call.name, word)
             where = f"\"{self.call.python_name}() argument '{name}'\""
@@ -138,7 +138,8 @@ class PlainRoles(Roles):
                     f"{name} = to_live_handle({name}, &SPECS[{item.type}], _scope, {where})"
                 )
             prepare.append(f"set_field({self.local}, {position}, {name}, {where})")
-            passage.parameters.append((name, Passage("", takes=entry.takes)))
+            parameter = Passage("", takes=entry.takes, default=default and self._number(default))
+            passage.parameters.append((name, parameter))
         if (listed := self._list_field()) and listed not in taken:
             position, item = self._field(listed)
             room, length = f"room_{self.name}", self.types[self._target].items[item.sibling].name

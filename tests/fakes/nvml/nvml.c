@@ -182,6 +182,11 @@ VALUE(GetInforomConfigurationChecksum, uint, 1234)
 DEVICE(ValidateInforom, (), REQUIRE(n == 0, CORRUPTED_INFOROM))
 DEVICE(GetLastBBXFlushTime, (ullong *when, unsigned long *duration), *when = 1700000000, *duration = 12)
 
+#ifdef nvmlVgpuSchedulerStateInfo_v1
+FUNCTION(GpuInstanceGetVgpuSchedulerState, (nvmlGpuInstance_t instance, nvmlVgpuSchedulerStateInfo_t *out),
+         REQUIRE(out->engineId, INVALID_ARGUMENT); out->schedulerPolicy = 10 * out->engineId)
+#endif
+
 /* MIG */
 VALUE(IsMigDeviceHandle, uint, n >= GPUS)
 DEVICE(GetMigMode, (uint *now, uint *pending), *now = n == 1, *pending = device->pending_mig_mode)
