@@ -198,6 +198,7 @@ functions:
     nodeParams copyParams memsetParams: in
   cuGraphNodeSetParams cuGraphExecNodeSetParams: {nodeParams: in}
   cuGraphInstantiateWithParams: {instantiateParams: in}
+  cuGraphExecUpdate: {resultInfo: explains CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE}
   cuGraphGetNodes: {nodes: out_list numNodes, numNodes: inout zero}
   cuGraphGetRootNodes: {rootNodes: out_list numRootNodes, numRootNodes: inout zero}
   cuGraphGetEdges: {from to edgeData: out_list numEdges, numEdges: inout zero}

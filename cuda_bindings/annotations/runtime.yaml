@@ -192,6 +192,7 @@ functions:
     dptr: address
   cudaGraphNodeSetParams cudaGraphExecNodeSetParams: {nodeParams: in}
   cudaGraphInstantiateWithParams: {instantiateParams: in}
+  cudaGraphExecUpdate: {resultInfo: explains cudaErrorGraphExecUpdateFailure}
   cudaGraphMemFreeNodeGetParams: {dptr_out: out address}
   cudaGraphGetNodes: {nodes: out_list numNodes, numNodes: inout zero}
   cudaGraphGetRootNodes: {pRootNodes: out_list pNumRootNodes, pNumRootNodes: inout zero}

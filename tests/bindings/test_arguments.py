@@ -4,10 +4,12 @@ import ctypes
 import gc
 import struct
 import weakref
+from importlib import import_module
 
 import numpy as np
 import pytest
 
+from cuda.bindings.checked import CudaError
 from support.recorder import read_number, recorded, write_bytes, write_number
 
 
@@ -299,3 +301,21 @@ def test_checked_modules_return_bare_values_and_raise(module, fake):
         getattr(checked, f"{prefix}MemGetInfo")()
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (copy.function, copy.status) == (f"{prefix}MemGetInfo", 2)
+
+
+@recorded("driver", "runtime")
+def test_a_failed_graph_update_says_why(module, fake):
+    family = module.__name__.rpartition(".")[2]
+    name = {"driver": "cuGraphExecUpdate", "runtime": "cudaGraphExecUpdate"}[family]
+
+    @fake.during
+    def refuse(seen):
+        if "ExecUpdate" in seen.symbol:
+            seen.put("resultInfo", 2, 77)
+            return 910
+        return 0
+
+    status, info = getattr(module, name)(1, 2)
+    assert (status, info.result, int(info.errorNode)) == (910, 2, 77)
+    with pytest.raises(CudaError, match=r"(?i)topology_?changed"):
+        getattr(import_module(f"cuda.bindings.checked.{family}"), name)(1, 2)

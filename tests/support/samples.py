@@ -1,6 +1,7 @@
 """Valid arguments for any bound function, made from its roles, with what C and Python should then see."""
 
 import ctypes
+import dataclasses
 import re
 import struct
 
@@ -112,6 +113,9 @@ class Sample:
         value, data = self._given(argument, ctype)
         self._write_behind(argument, data)
         self.outputs.append(value)
+
+    def _explains(self, argument):
+        self._out(dataclasses.replace(argument, details=()))
 
     def _inout(self, argument):
         self._in(argument)

@@ -90,7 +90,9 @@ class Roles:
 
     def out(self) -> Passage:
         """`out TYPE` says what a void* receives."""
-        target = self.types.named(self.details[0]) if self.details else self._target
+        return self._output(self.types.named(self.details[0]) if self.details else self._target)
+
+    def _output(self, target: CType) -> Passage:
         gives = self.types[target].gives
         if target.resolved.kind == "record":
             prepare = [f"cdef Struct {self.local} = new_struct(TYPES, {self.types.index(target)})"]
@@ -104,6 +106,15 @@ class Roles:
         return Passage(
             self._cast(f"&{self.local}"), prepare, result=self._loaded(target), gives=gives, stage=0
         )
+
+    def explains(self) -> Passage:
+        """`explains STATUS`: the only output, which also comes back with that failure."""
+        passage = self._output(self._target)
+        passage.afterwards = [
+            f"if _status == cy.{self.details[0]}:",
+            f"    return TYPES.failure(_status, 0) + ({passage.result},)",
+        ]
+        return passage
 
     def inout(self) -> Passage:
         """Options: `zero` lets the caller leave it out; `optional` turns None into NULL and back."""

@@ -52,9 +52,12 @@ def _raising(source: ModuleType, function: Callable[..., Any], module: str) -> C
         result = function(*args, **kwargs)
         if result[0]:
             first = args[0] if args else kwargs.get("prog")
-            raise CudaError(
+            error = CudaError(
                 function.__name__, result[0], _detail(source, function, result[0], first)
             )
+            if len(result) == 2 and result[1] is not None:  # a graph update says why it failed
+                error.add_note(str(result[1]))
+            raise error
         return result[1] if len(result) == 2 else result[1:] or None
 
     checked.__module__ = module
