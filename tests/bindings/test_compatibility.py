@@ -66,6 +66,11 @@ def test_ptx_versions():
         utils.get_minimal_required_cuda_ver_from_ptx_ver("77.0")
 
 
+@pytest.mark.parametrize(("ptx", "cuda"), [("9.0", 13000), ("9.3", 13030), ("9.11", 13110)])
+def test_ptx_newer_than_the_build_follows_the_rule_of_its_major(ptx, cuda):
+    assert utils.get_minimal_required_cuda_ver_from_ptx_ver(ptx) == cuda
+
+
 def test_a_driver_of_an_older_major_gives_one_warning():
     from support.fake_driver import run_script
 

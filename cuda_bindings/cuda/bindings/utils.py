@@ -19,7 +19,7 @@ __all__ = [
 ]
 
 # For each major version of PTX, the CUDA version that introduced each minor one.
-_CUDA_FOR_PTX = {
+_CUDA_FOR_PTX: dict[int, tuple[int, ...] | range] = {
     1: (1000, 1010, 2000, 2010, 2020),
     2: (3000, 3010, 3020, 4000),
     3: (4010, 5000, 5050),
@@ -28,7 +28,7 @@ _CUDA_FOR_PTX = {
     6: (9000, 9010, 9020, 10000, 10010, 10020),
     7: (11000, 11010, 11020, 11030, 11040, 11050, 11060, 11070, 11080),
     8: (12000, 12010, 12020, 12030, 12040, 12050, 12070, 12080, 12090),
-    9: (13000, 13010, 13020),
+    9: range(13000, 14000, 10),  # PTX 9.n comes with CUDA 13.n
 }
 _VERSION_DIRECTIVE = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)|\.version\s+(\d+\.\d+)", re.DOTALL)
 _version_was_checked = False
