@@ -283,3 +283,10 @@ def test_subclasses_and_their_instances_are_freed(base):
     for _ in range(2):
         gc.collect()
     assert watched() is None and sys.getrefcount(base) == references
+
+
+@pytest.mark.parametrize("kind", [list, tuple, np.array, lambda zeros: range(2**40)])
+def test_more_items_than_the_limit_are_refused_whatever_holds_them(kind):
+    items = kind(bytearray(2**24 + 1))
+    with pytest.raises(ValueError, match="attrs has more than 16777216 items"):
+        driver.CUlaunchConfig().attrs = items

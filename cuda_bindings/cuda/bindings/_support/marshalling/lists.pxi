@@ -12,23 +12,32 @@ cdef int check_count(Py_ssize_t count, const char* where) except -1:
     return 0
 
 
+cdef inline int check_not_too_many(Py_ssize_t count, const char* where) except -1:
+    if count > MOST_ITEMS:
+        raise ValueError(f"{text_of(where)} has more than {<int>MOST_ITEMS} items")
+    return 0
+
+
 cdef tuple items_of(value, const char* where):
     """A private copy, so that the argument is iterated once and cannot change under us."""
     if type(value) is tuple:
+        check_not_too_many(len(<tuple>value), where)
         return <tuple>value
     if isinstance(value, Handle) or (isinstance(value, Struct) and length_of(<Struct>value) == 1):
         return (value,)
     if isinstance(value, (str, bytes, bytearray)):
         raise wrong_type(value, "a list (put a single string in one)", where)
     if type(value) is list:
+        check_not_too_many(len(<list>value), where)
         return tuple(<list>value)
     try:
         iterator = iter(value)
     except TypeError:
         raise wrong_type(value, "a list", where) from None
+    if hasattr(value, "__len__"):
+        check_not_too_many(len(value), where)
     cdef tuple items = tuple(islice(iterator, MOST_ITEMS + 1))  # it may have no end
-    if len(items) > MOST_ITEMS:
-        raise ValueError(f"{text_of(where)} has more than {<int>MOST_ITEMS} items")
+    check_not_too_many(len(items), where)
     return items
 
 

@@ -108,7 +108,7 @@ cdef class BytesCodec(Codec):
         elif PyObject_CheckBuffer(value):
             content = bytes(memoryview(value))
         elif isinstance(value, (list, tuple)):  # C's char may be signed
-            numbers = [to_signed(item, 8, where) for item in value]
+            numbers = [to_signed(item, 8, where) for item in items_of(value, where)]
             content = bytes([to_unsigned(n + 256 if -128 <= n < 0 else n, 1, where) for n in numbers])
         else:
             raise wrong_type(value, "bytes", where)
