@@ -290,3 +290,15 @@ def test_more_items_than_the_limit_are_refused_whatever_holds_them(kind):
     items = kind(bytearray(2**24 + 1))
     with pytest.raises(ValueError, match="attrs has more than 16777216 items"):
         driver.CUlaunchConfig().attrs = items
+
+
+@pytest.mark.parametrize(
+    "cls", [driver.CUDA_CONDITIONAL_NODE_PARAMS, runtime.cudaConditionalNodeParams]
+)
+def test_a_new_conditional_node_has_null_bodies(cls):
+    node = cls()
+    assert node.phGraph_out == []
+    node.size = 2
+    assert [int(body) for body in node.phGraph_out] == [0, 0]
+    node.size = 2**32 - 1
+    assert "phGraph_out : []" in repr(node)

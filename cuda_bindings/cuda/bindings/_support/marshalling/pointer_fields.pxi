@@ -34,10 +34,15 @@ cdef Block list_block(Field field, char* slot, Block root):
 
 
 cdef list load_list_field(Field field, char* slot, Block root):
-    if not (<void**>slot)[0]:
-        return []
     cdef Codec item = codec_of(field.parent.table, field.spec.element)
-    cdef Block block = list_block(field, slot, root)
+    cdef Block block
+    if (<void**>slot)[0]:
+        block = list_block(field, slot, root)
+    elif field.spec.flags & IS_WRITTEN:  # null items, until the library supplies the list
+        check_count(stated_length(field, slot), field.where)
+        block = new_block(stated_length(field, slot) * item.spec.size, item.spec.alignment)
+    else:
+        return []
     return load_items(item, block.data, block.size // item.spec.size, block)
 
 

@@ -235,8 +235,10 @@ cdef str describe_field(Struct holder, Field field):
         return hex((<uintptr_t*>slot)[0])
     if spec.kind in (KIND_LIST, KIND_STRING) and (<void**>slot)[0] and kept_at(root_of(holder), slot) is None:
         return f"<at {(<uintptr_t*>slot)[0]:#x}>"
+    if spec.kind == KIND_LIST and not (<void**>slot)[0]:  # in a union, its count may be anything
+        return "[]"
     if spec.kind == KIND_LIST and spec.element == field.parent.spec - field.parent.table.specs:
-        return "[...]" if (<void**>slot)[0] else "[]"
+        return "[...]"
     if is_sequence_field(spec):
         return "[...]"
     value = field.__get__(holder, None)
