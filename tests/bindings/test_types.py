@@ -302,3 +302,25 @@ def test_a_new_conditional_node_has_null_bodies(cls):
     assert [int(body) for body in node.phGraph_out] == [0, 0]
     node.size = 2**32 - 1
     assert "phGraph_out : []" in repr(node)
+
+
+def test_an_item_of_an_array_field_is_a_copy():
+    frame = runtime.cudaEglFrame()
+    planes = frame.frame.pPitch
+    planes[0].pitch = 4
+    assert (planes[0].pitch, frame.frame.pPitch[0].pitch) == (4, 0)
+    frame.frame.pPitch = planes
+    assert frame.frame.pPitch[0].pitch == 4
+    frame = runtime.cudaEglFrame()
+    arrays = frame.frame.pArray
+    frame.frame.pArray = [5, 6, 7]
+    assert [int(array) for array in arrays] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"), [(b"a" * 256, b"a" * 256), (b"gpu\0".ljust(256), b"gpu")]
+)
+def test_a_text_field_takes_bytes_of_its_whole_size(content, name):
+    properties = runtime.cudaDeviceProp()
+    properties.name = content
+    assert properties.name == name

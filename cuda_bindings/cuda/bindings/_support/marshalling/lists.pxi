@@ -146,7 +146,14 @@ cdef list load_items(Codec item, char* source, Py_ssize_t count, Block owner):
 @cython.final
 cdef class ArrayCodec(Codec):
     cdef load(self, char* source, Block owner):
-        return load_items(codec_of(self.table, self.spec.element), source, self.spec.count, owner)
+        """The items are copies, as the list is."""
+        cdef Codec item = codec_of(self.table, self.spec.element)
+        cdef Block copy = None
+        if owner is not None and is_viewed(item.spec):
+            copy = new_block(self.spec.size, self.spec.alignment)
+            copy_with_kept(copy, copy.data, owner, source, copy.size)
+            source, owner = copy.data, copy
+        return load_items(item, source, self.spec.count, owner)
 
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
         cdef tuple items = items_of(value, where)

@@ -100,7 +100,10 @@ cdef class BytesCodec(Codec):
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
         cdef bytes content
         cdef size_t size = self.spec.size
-        if self.spec.kind == KIND_TEXT:
+        cdef bint is_whole = (
+            not self.spec.flags & IS_PLAIN and isinstance(value, (bytes, bytearray)) and <size_t>len(value) == size
+        )
+        if self.spec.kind == KIND_TEXT and not is_whole:
             content = as_c_string(value, where).rstrip(b"\0")
             if <size_t>len(content) >= size:
                 raise ValueError(f"{text_of(where)} holds at most {size - 1} bytes, not {len(content)}")
