@@ -181,3 +181,27 @@ def test_the_report_gives_a_remedy_for_each_problem():
     found = json.loads(python("-m", "cuda.bindings", "--json", **variables))
     assert (found["driver"], found["gpus"]) == (None, [])
     assert {"driver", "CUDA_HOME"} <= {p["subject"] for p in found["problems"] if p["remedy"]}
+
+
+def test_a_missing_library_is_pathfinders_error_where_that_is_installed(tmp_path):
+    (tmp_path / "cuda").mkdir()
+    (tmp_path / "cuda" / "pathfinder.py").write_text(
+        "class DynamicLibNotFoundError(RuntimeError): pass"
+    )
+    script = """
+import pickle, sys
+from cuda.bindings import nvrtc
+from cuda.bindings._support.errors import LibraryNotFoundError
+assert "cuda.pathfinder" not in sys.modules
+try:
+    nvrtc.nvrtcVersion()
+except LibraryNotFoundError as error:
+    from cuda.pathfinder import DynamicLibNotFoundError
+    for found in error, pickle.loads(pickle.dumps(error)):
+        print(isinstance(found, DynamicLibNotFoundError), found.remedy)
+"""
+    variables = {"PYTHONPATH": str(tmp_path), "CUDA_PYTHON_NVRTC_LIBRARY": "/no/such/library.so"}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | variables, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("True Correct or unset it.\n" * 2, "")

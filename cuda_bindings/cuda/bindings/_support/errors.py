@@ -15,6 +15,25 @@ class LibraryNotFoundError(NotSupportedError):
     def __str__(self) -> str:
         return f"{self.problem} {self.remedy}"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return library_not_found, (self.problem, self.remedy), vars(self)
+
+
+_with_pathfinder: dict[type, type[LibraryNotFoundError]] = {}
+
+
+def library_not_found(problem: str, remedy: str) -> LibraryNotFoundError:
+    """Programs that have cuda-pathfinder catch its error, so there it is one of those too."""
+    try:
+        from cuda.pathfinder import DynamicLibNotFoundError  # type: ignore[import-untyped]
+    except ImportError:
+        return LibraryNotFoundError(problem, remedy)
+    if DynamicLibNotFoundError not in _with_pathfinder:
+        bases = LibraryNotFoundError, DynamicLibNotFoundError
+        both = type(LibraryNotFoundError.__name__, bases, {"__module__": __name__})
+        _with_pathfinder[DynamicLibNotFoundError] = both
+    return _with_pathfinder[DynamicLibNotFoundError](problem, remedy)
+
 
 class FunctionNotFoundError(NotSupportedError):
     """The library that was found is too old to have a function."""

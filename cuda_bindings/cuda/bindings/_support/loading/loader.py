@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import os
 
-from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError
+from cuda.bindings._support.errors import (
+    FunctionNotFoundError,
+    LibraryNotFoundError,
+    library_not_found,
+)
 from cuda.bindings._support.loading import symbols
 from cuda.bindings._support.loading.libraries import (
     LIBRARIES,
@@ -102,7 +106,7 @@ def _search(name: str) -> Library:
                 raise OSError(f"{chosen} is not an absolute path")
             return _open(name, chosen, variable)
         except OSError as error:
-            raise LibraryNotFoundError(
+            raise library_not_found(
                 f"{variable} names a library that cannot be used: {error}.", "Correct or unset it."
             ) from None
     companions = [
@@ -124,7 +128,7 @@ def _search(name: str) -> Library:
             except OSError as error:
                 if not str(error).startswith(f"{description.file}: cannot open"):
                     problem = problem or f" Passed over {error}."
-    raise LibraryNotFoundError(
+    raise library_not_found(
         f"No usable {description.file} was found in {', '.join(places)}.{problem}",
         f"{description.remedy} To choose a file, set {variable}.",
     )
