@@ -5,6 +5,7 @@ status: nvmlReturn_t
 missing: _NVMLRETURN_T_INTERNAL_LOADING_ERROR
 prefixes: [nvml, NVML_]
 symbol_names: true
+short_members: true
 error:
   name: NvmlError
   base: DescribedError

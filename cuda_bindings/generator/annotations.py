@@ -64,6 +64,7 @@ class Annotations:
     reserved_fields: list[str] = field(default_factory=list)
     member_prefixes: dict[str, str] = field(default_factory=dict)
     symbol_names: bool = False  # nvmlInit_v2, not the nvmlInit that a macro gives it
+    short_members: bool = False  # enumerators also go by what follows the words that all share
     class_per_status: bool = False
     newer_members: dict[str, dict[str, int]] = field(default_factory=dict)
     newer_functions: dict[str, str] = field(default_factory=dict)  # each with one of its signature

@@ -14,6 +14,18 @@ def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
+def shortened(members: dict[str, int]) -> dict[str, int]:
+    """Without the leading words that all share, unless a name would then start with a digit."""
+    words = [name.split("_") for name in members]
+    shared = 0
+    while all(len(name) > shared + 1 and name[shared] == words[0][shared] for name in words):
+        shared += 1
+    short = ["_".join(name[shared:]) for name in words]
+    if not all(name.isidentifier() for name in short):
+        return members
+    return dict(zip(short, members.values(), strict=True))
+
+
 def _respelled(name: str, respellings: dict[str, str]) -> str:
     for words, replacement in respellings.items():
         name = re.sub(rf"(?<![a-z]){words}(?![a-z])", replacement, name)

@@ -6,7 +6,7 @@ import re
 
 from .annotations import Annotations, matches
 from .model import Api, CType, Enum, Record, Variable
-from .naming import Names
+from .naming import Names, shortened
 from .type_table import Entry, Item, TypeTable
 
 _PLAIN = "IS_PLAIN"
@@ -24,7 +24,7 @@ class PlainTypeTable(TypeTable):
                 self._publish_enum(enum)
         self._publish_macro_enums()
         for name in sorted(annotations.newer_members.keys() - self.enum_values.keys()):
-            self._add_enum(name, {})
+            self._add_enum(name, self._short_members(name, {}))
         for record in api.records.values():
             if self.is_public(record.key, record.header) and record.fields and not record.anonymous:
                 self.index(CType("record", record.key))
@@ -59,7 +59,14 @@ class PlainTypeTable(TypeTable):
 
     def _publish_enum(self, enum: Enum) -> None:
         name = self.class_name(CType("enum", enum.key))
-        self._add_enum(name, {self.names.enumerator(name, m): v for m, v in enum.members.items()})
+        members = {self.names.enumerator(name, m): v for m, v in enum.members.items()}
+        self._add_enum(name, self._short_members(name, enum.members) | members)
+
+    def _short_members(self, name: str, members: dict[str, int]) -> dict[str, int]:
+        if not self.annotations.short_members:
+            return {}
+        bare = {self.names.bare(member): value for member, value in members.items()}
+        return shortened(bare | self.annotations.newer_members.get(name, {}))
 
     def _publish_macro_enums(self) -> None:
         values = {name: constant.value for name, constant in self.api.constants.items()}

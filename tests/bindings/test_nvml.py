@@ -40,6 +40,22 @@ def test_enums_come_from_enums_and_from_macros():
     assert all(member.bit_count() <= 1 for member in (*nvml.EventType, *nvml.ClocksEventReasons))
 
 
+@pytest.mark.parametrize(
+    ("enum", "first", "second"),
+    [
+        ("BrandType", "UNKNOWN", "BRAND_UNKNOWN"),
+        ("CoolerControl", "NONE", "THERMAL_COOLER_SIGNAL_NONE"),
+        ("DeviceAddressingModeType", "HMM", "DEVICE_ADDRESSING_MODE_HMM"),
+        ("EccCounterType", "ECC_COUNTER_TYPE_COUNT", "COUNT"),
+        ("NvlinkVersion", "NVLINK_VERSION_5_0", "VERSION_5_0"),
+    ],
+)
+def test_an_enumerator_has_two_names(enum, first, second):
+    members = getattr(nvml, enum)
+    assert members[first] is members[second]
+    assert members[second].name == first
+
+
 def test_without_the_library_a_call_says_what_to_install():
     script = "from cuda.bindings import nvml; print(nvml.NvmlError(3)); nvml.init_v2()"
     variables = os.environ | {"CUDA_PYTHON_NVML_LIBRARY": "/no/such/library.so"}
