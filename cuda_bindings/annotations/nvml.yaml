@@ -23,8 +23,13 @@ newer_members:
     ERROR_RESET_TYPE_NOT_SUPPORTED: 30
 
 tracked:
-  nvmlEventSet_t: {create: nvmlEventSetCreate, destroy: nvmlEventSetFree}
-  nvmlSystemEventSet_t: {create: nvmlSystemEventSetCreate, destroy: nvmlSystemEventSetFree, field: set}
+  nvmlEventSet_t:
+    {create: nvmlEventSetCreate, destroy: nvmlEventSetFree, shared: nvmlDeviceRegisterEvents nvmlEventSetWait}
+  nvmlSystemEventSet_t:
+    create: nvmlSystemEventSetCreate
+    destroy: nvmlSystemEventSetFree
+    shared: nvmlSystemRegisterEvents nvmlSystemEventSetWait
+    field: set
   nvmlGpmSample_t: {create: nvmlGpmSampleAlloc, destroy: nvmlGpmSampleFree}
 
 respellings: {nv_link: nvlink, p2_p: p2p, ki_b: kib}

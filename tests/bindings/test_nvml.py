@@ -1,11 +1,15 @@
 """cuda.bindings.nvml on a fake library, which shows marshalling only."""
 
+import ctypes
+import functools
 import gc
 import os
 import pickle
 import subprocess
 import sys
+import threading
 from array import array
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -225,3 +229,38 @@ def test_the_scheduler_getters_ask_about_an_engine(fake):
     read = nvml.gpu_instance_get_vgpu_scheduler_state
     assert read(8192).scheduler_policy == 10 * nvml.VgpuSchedulerEngineType.GRAPHICS
     assert read(8192, engine_id=2).scheduler_policy == 20
+
+
+@pytest.mark.parametrize("is_system", [False, True])
+@on_fake_nvml
+def test_a_wait_holds_up_only_the_freeing_of_its_set(fake, is_system):
+    device = first_device()
+    if is_system:
+        events, free = nvml.system_event_set_create(), nvml.system_event_set_free
+        register = functools.partial(nvml.system_register_events, 1, events)
+        wait = functools.partial(nvml.system_event_set_wait, events, 0, 1)
+    else:
+        events, free = nvml.event_set_create(), nvml.event_set_free
+        register = functools.partial(nvml.device_register_events, device, 8, events)
+        wait = functools.partial(nvml.event_set_wait_v2, events, 0)
+    is_waiting, may_end = threading.Event(), threading.Event()
+
+    @ctypes.CFUNCTYPE(None)
+    def pause():
+        is_waiting.set()
+        may_end.wait()
+
+    hook = ctypes.c_void_p.in_dll(controls(), "fake_while_waiting")
+    hook.value = ctypes.cast(pause, ctypes.c_void_p).value
+    with ThreadPoolExecutor(2) as pool:
+        try:
+            waiting = pool.submit(wait)
+            assert is_waiting.wait(20)
+            pool.submit(register).result(20)
+            freeing = pool.submit(free, events)
+            with pytest.raises(TimeoutError):
+                freeing.result(0.1)
+        finally:
+            may_end.set()
+    assert isinstance(waiting.exception(), nvml.TimeoutError)
+    assert (freeing.result(), controls().fake_event_sets()) == (None, 0)

@@ -134,9 +134,7 @@ class PlainRoles(Roles):
             where = f"\"{self.call.python_name}() argument '{name}'\""
             entry = self.types.entries[item.type]
             if entry.name in self.library.annotations.tracked:
-                prepare.append(
-                    f"{name} = to_live_handle({name}, &SPECS[{item.type}], _scope, {where})"
-                )
+                prepare.append(f"{name} = {self._live(name, item.type, where)}")
             prepare.append(f"set_field({self.local}, {position}, {name}, {where})")
             parameter = Passage("", takes=entry.takes, default=default and self._number(default))
             passage.parameters.append((name, parameter))

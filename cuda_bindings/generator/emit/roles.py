@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..annotations import matches
 from ..classify import Argument
 from ..library import Call, Library
 from ..model import CType, GeneratorError
@@ -326,7 +327,7 @@ class Roles:
     def _scalar(self, ctype: CType) -> str:
         entry, spelled = self.types[ctype], self._spell(ctype)
         if entry.name in self.library.annotations.tracked:
-            conversion = f"to_live_handle({self.name}, {self._spec(ctype)}, _scope, {self.where})"
+            conversion = self._live(self.name, self.types.index(ctype), self.where)
         elif entry.kind in ("ENUM", "HANDLE", "NUMBER_HANDLE", "CALLBACK"):
             converter = "enum" if entry.kind == "ENUM" else "handle"
             conversion = f"to_{converter}({self.name}, {self._spec(ctype)}, {self.where})"
@@ -340,6 +341,11 @@ class Roles:
             )
             conversion = f"to_{converter}({self.name}, sizeof({spelled}), {self.where})"
         return f"cdef {self._spell(ctype, self.local)} = <{spelled}>{conversion}"
+
+    def _live(self, name: str, index: int, where: str) -> str:
+        functions = self.library.annotations.tracked[self.types.entries[index].name]
+        shared = matches(functions.get("shared", ""), self.call.name)
+        return f"to_live_handle({name}, &SPECS[{index}], {shared}, _scope, {where})"
 
     def _number(self, word: str) -> str:
         return word if word.isdigit() else f"c_{self.call.argument(word).name}"

@@ -218,8 +218,10 @@ DEVICE(ClearFieldValues, (int count, nvmlFieldValue_t *fields), REQUIRE(count > 
 static void *new_set(void) { return event_sets++, calloc(1, sizeof(EventSet)); }
 static void free_set(void *set) { event_sets--, free(set); }
 /* Goes on sleeping after a signal. */
+void (*fake_while_waiting)(void);
 static void time_out(uint milliseconds) {
     struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    if (fake_while_waiting) fake_while_waiting();
     while (nanosleep(&left, &left)) {}
 }
 static ullong next_event(void *handle) {

@@ -37,8 +37,8 @@ cdef enum LockOutcome:
 
 cdef void handle_created(unsigned int family, void* handle) noexcept nogil
 cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil
-cdef LockOutcome lock_handle(unsigned int family, void* handle) noexcept nogil
-cdef void unlock_handle(unsigned int family, void* handle) noexcept nogil
+cdef LockOutcome lock_handle(unsigned int family, void* handle, bint shared) noexcept nogil
+cdef void unlock_handle(unsigned int family, void* handle, bint shared) noexcept nogil
 
 cdef struct ThreadCall:
     void* function

@@ -191,9 +191,9 @@ cdef size_t ctypes_function(value, const char* where) except? UNUSUAL:
     return lasting_address(value)
 
 
-cdef int lock_live_handle(void* handle, const TypeSpec* spec, const char* where) except -1:
+cdef int lock_live_handle(void* handle, const TypeSpec* spec, bint shared, const char* where) except -1:
     with nogil:
-        outcome = lock_handle(<unsigned int>spec.value, handle)
+        outcome = lock_handle(<unsigned int>spec.value, handle, shared)
     if outcome == HANDLE_DEAD:
         raise ValueError(
             f"{text_of(where)} is not a live {text_of(spec.name)}: "
@@ -204,9 +204,9 @@ cdef int lock_live_handle(void* handle, const TypeSpec* spec, const char* where)
     return 0
 
 
-cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? UNUSUAL:
+cdef size_t to_live_handle(value, const TypeSpec* spec, bint shared, Scope scope, const char* where) except? UNUSUAL:
     cdef void* handle = <void*>to_handle(value, spec, where)
     if handle:  # the libraries refuse NULL themselves
-        lock_live_handle(handle, spec, where)
-        scope.locked, scope.locked_family = handle, <unsigned int>spec.value
+        lock_live_handle(handle, spec, shared, where)
+        scope.locked, scope.locked_family, scope.is_lock_shared = handle, <unsigned int>spec.value, shared
     return <size_t>handle

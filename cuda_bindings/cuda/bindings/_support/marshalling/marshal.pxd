@@ -75,6 +75,7 @@ cdef class Scope:
     cdef size_t used
     cdef void* locked
     cdef unsigned int locked_family
+    cdef bint is_lock_shared
     cdef long long arena[ARENA_WORDS]
 
     cdef int hold(self, thing) except -1
@@ -156,7 +157,7 @@ cdef inline unsigned long long to_unsigned(value, size_t size, const char* where
 cdef double to_float(value, size_t size, const char* where) except? -1
 cdef long long to_enum(value, const TypeSpec* spec, const char* where) except? -1
 cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL
-cdef size_t to_live_handle(value, const TypeSpec* spec, Scope scope, const char* where) except? UNUSUAL
+cdef size_t to_live_handle(value, const TypeSpec* spec, bint shared, Scope scope, const char* where) except? UNUSUAL
 cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, const char* where) except? NULL
 
 cdef void* to_address(value, Scope scope, const char* where) except? NULL

@@ -145,7 +145,7 @@ cdef class Scope:
 
     cdef void unlock(self) noexcept:
         if self.locked:
-            unlock_handle(self.locked_family, self.locked)
+            unlock_handle(self.locked_family, self.locked, self.is_lock_shared)
             self.locked = NULL
 
     cdef Scope handed_over(self):

@@ -73,8 +73,8 @@ cdef int check_field(Field field, char* slot) except -1:
     elif spec.flags & IS_TRACKED:
         handle = (<void**>slot)[0]
         if handle:
-            lock_live_handle(handle, spec, field.where)
-            unlock_handle(<unsigned int>spec.value, handle)
+            lock_live_handle(handle, spec, False, field.where)
+            unlock_handle(<unsigned int>spec.value, handle, False)
     else:
         room = spec.count if spec.kind == KIND_ARRAY else <Py_ssize_t>spec.size
         if not 0 <= stated_length(field, slot) <= room:

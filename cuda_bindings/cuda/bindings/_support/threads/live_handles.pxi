@@ -26,6 +26,7 @@ cdef struct LiveHandle:
     unsigned int family
     bint is_locked
     pthread_t user
+    size_t sharers
     void* worker
     LiveHandle* next
 
@@ -49,7 +50,7 @@ cdef void forget_handles_of_other_threads() noexcept nogil:
     for i in range(BUCKETS):
         link = &buckets[i]
         while link[0]:
-            if link[0].is_locked and link[0].user != pthread_self():
+            if link[0].sharers or (link[0].is_locked and link[0].user != pthread_self()):
                 link[0] = link[0].next
             else:
                 link = &link[0].next
@@ -84,24 +85,34 @@ cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil:
     pthread_mutex_unlock(&live_mutex)
 
 
-cdef LockOutcome lock_handle(unsigned int family, void* handle) noexcept nogil:
-    """Wait for sole use of a handle."""
+cdef LockOutcome lock_handle(unsigned int family, void* handle, bint shared) noexcept nogil:
+    """Wait for sole use of a handle, or for a use that only other `shared` ones may overlap."""
     pthread_mutex_lock(&live_mutex)
     cdef LiveHandle* entry = find_live(family, handle)[0]
     while entry != NULL and entry.is_locked and entry.user != pthread_self():
         pthread_cond_wait(&live_changed, &live_mutex)
         entry = find_live(family, handle)[0]
     cdef LockOutcome outcome = HANDLE_DEAD if not entry else HANDLE_REENTERED if entry.is_locked else HANDLE_LOCKED
-    if outcome == HANDLE_LOCKED:
-        entry.is_locked, entry.user = True, pthread_self()
+    if outcome == HANDLE_LOCKED and shared:
+        entry.sharers += 1
+    elif outcome == HANDLE_LOCKED:
+        entry.is_locked, entry.user = True, pthread_self()  # first, so that no more sharers come
+        while entry != NULL and entry.sharers:
+            pthread_cond_wait(&live_changed, &live_mutex)
+            entry = find_live(family, handle)[0]
+        if entry == NULL:
+            outcome = HANDLE_DEAD
     pthread_mutex_unlock(&live_mutex)
     return outcome
 
 
-cdef void unlock_handle(unsigned int family, void* handle) noexcept nogil:
+cdef void unlock_handle(unsigned int family, void* handle, bint shared) noexcept nogil:
     pthread_mutex_lock(&live_mutex)
     cdef LiveHandle* entry = find_live(family, handle)[0]
     if entry != NULL and entry.is_locked and entry.user == pthread_self():
         entry.is_locked = False
+        pthread_cond_broadcast(&live_changed)
+    elif entry != NULL and shared and entry.sharers:
+        entry.sharers -= 1
         pthread_cond_broadcast(&live_changed)
     pthread_mutex_unlock(&live_mutex)
