@@ -35,6 +35,14 @@ def test_versions_and_error_strings():
     assert nvvm.get_error_string(nvvm.Result.ERROR_INVALID_IR) == "NVVM_ERROR_INVALID_IR"
 
 
+@pytest.mark.parametrize("function", [nvvm.add_module_to_program, nvvm.lazy_add_module_to_program])
+def test_no_module_is_an_error(program, function):
+    with pytest.raises(nvvm.nvvmError, match="ERROR_INVALID_INPUT"):
+        function(program, None, 0, "module.ll")
+    with pytest.raises(ValueError, match="'buffer' is None"):
+        function(program, None, 3, "module.ll")
+
+
 def test_compiles_to_ptx(program):
     add(program)
     nvvm.verify_program(program, 0, [])
