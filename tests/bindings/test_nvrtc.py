@@ -85,7 +85,7 @@ def test_a_checked_compile_error_carries_the_log():
 )
 def test_a_compile_leaves_the_locale_alone(tmp_path, change):
     """Against a stand-in, since only some releases of NVRTC change it."""
-    source = b'#include <locale.h>\nint nvrtcCompileProgram() { return !%s; }' % change
+    source = b"#include <locale.h>\nint nvrtcCompileProgram() { return !%s; }" % change
     library = tmp_path / "nvrtc.so"
     subprocess.run(["cc", "-shared", "-xc", "-", "-o", library], input=source, check=True)
     script = f"""
