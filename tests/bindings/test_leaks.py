@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from cuda.bindings import nvfatbin, nvjitlink, nvrtc, nvvm
+from cuda.bindings._version import CUDA_MAJOR
 from support.child import in_a_child
 from support.raising_fakes import on_each_fake
 from support.recorder import model, recorded
@@ -37,7 +38,7 @@ STATEMENTS = {
         "strings": "m.cuModuleGetFunction(1, text); m.cuDeviceGetName(16, 0)",
         "images and options": "m.cuModuleLoadDataEx(b'ptx', 2, [5, 6], [data, 64])",
         "lists": "m.cuGraphAddEmptyNode(1, [node], 1); m.cuGraphGetEdges(1, 1); m.cuStreamGetCaptureInfo(0)",
-        "structs": "m.cuGraphKernelNodeGetParams(node)[1].func",
+        "structs": "m.cuGraphKernelNodeGetParams(node)[1].func; m.cuGraphExecUpdate(1, 1)",
         "fields": "copy.srcHost = data; config.attrs = [attribute]; config.attrs[0].value",
         "kernel parameters": "m.cuLaunchKernelEx(config, 1, parameters, 0)",
         "attributes": "m.cuPointerGetAttributes(1, [1], 0); m.cuMemPoolSetAttribute(1, 4, 5);"
@@ -50,6 +51,7 @@ STATEMENTS = {
         "made structs": "m.make_cudaPitchedPtr(data, 1, 1, 1)",
     },
     "nvvm": {"sources": "m.add_module_to_program(0, data, 64, text); m.get_program_log(0, data)"},
+    "cufile": {"statistics": "m.get_stats_l2(m.StatsLevel2())"},
     "nvml": {
         "texts and requests": "m.device_get_name(0); m.device_get_temperature_v(0, 0)",
         "records": "m.device_get_field_values(0, [1]); m.device_get_vgpu_metadata(0)",
@@ -98,7 +100,7 @@ def test_the_runtimes_converters(module, fake):
         assert_flat(module, statement)
 
 
-@on_each_fake(["nvvm", "nvml"])
+@on_each_fake(["nvvm", "nvml"] + ["cufile"] * (CUDA_MAJOR >= 13))
 def test_the_raising_modules_converters(module, fake):
     fake.ignore_calls()
     for statement in STATEMENTS[fake.model.name].values():
