@@ -5,6 +5,12 @@ from cuda.core import Device
 
 
 @pytest.fixture
+def no_preload(monkeypatch):
+    """nvcc crashes if it inherits a preloaded sanitizer."""
+    monkeypatch.delenv("LD_PRELOAD", raising=False)
+
+
+@pytest.fixture
 def passes(monkeypatch):
     """The flags of each run of NVRTC."""
     calls, real = [], nvrtc.nvrtcCompileProgram

@@ -6,6 +6,7 @@ from cuda.bindings.nvjitlink import nvJitLinkError
 from cuda.core import Linker, NVRTCError
 from support.programs import CALLER, SCALE, compiled, program
 
+pytestmark = pytest.mark.usefixtures("no_preload")
 NESTED = "__global__ void inner() {}\n__global__ void outer() { inner<<<1, 1>>>(); }"
 WGMMA = '__global__ void k() { asm("wgmma.fence.sync.aligned;"); }'
 

@@ -129,6 +129,7 @@ def test_a_header_compiles_the_same_however_it_was_saved(header, saved, source, 
     assert without_note(code.code) == without_note(compiled(target="ptx").code)
 
 
+@pytest.mark.usefixtures("no_preload")
 @pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
 def test_cleaned_headers_keep_their_identity_and_their_lines(header, compiler):
     for folder, value in ("a", 1), ("b", 2):
