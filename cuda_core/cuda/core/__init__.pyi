@@ -14,6 +14,7 @@ from cuda.core._compiler.options.program_options import ProgramOptions as Progra
 from cuda.core._compiler.program import Program as Program
 from cuda.core._devices.context import Context as Context
 from cuda.core._devices.device import Device as Device
+from cuda.core._devices.device import is_available as is_available
 from cuda.core._devices.event import Event as Event
 from cuda.core._devices.green.resources import DeviceResources as DeviceResources
 from cuda.core._devices.green.resources import SMResource as SMResource

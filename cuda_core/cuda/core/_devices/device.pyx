@@ -312,6 +312,14 @@ cdef class Device:
         return as_call(Device, self._device_id)
 
 
+def is_available():
+    """Return whether a GPU can be used: there is a driver, it starts, and it shows a device. Never raises."""
+    try:
+        return len(thread_devices()) > 0
+    except Exception:
+        return False
+
+
 cdef bint green_was_current = False
 
 

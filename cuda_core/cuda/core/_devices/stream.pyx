@@ -7,7 +7,13 @@ from libc.stdlib cimport atoi, getenv
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver, refuse_to_wait_in_host_function
+from cuda.core._base.errors cimport (
+    begin_wait,
+    check,
+    end_wait,
+    initialize_driver,
+    refuse_to_wait_in_host_function,
+)
 from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
 from cuda.core._base.lifetime.counted cimport Destroyer, close_counted, destroy_handle, join, open_counted
@@ -175,6 +181,12 @@ cdef class Stream(Counted):
         finally:
             leave_stream(self, &entry)
         release_finished()
+
+    def __await__(self):
+        """`await stream` waits for the work queued so far, and lets other asyncio tasks run meanwhile."""
+        if self._is_captured():
+            raise RuntimeError("a stream that is being captured cannot be awaited: its work does not run yet")
+        return self.record().__await__()
 
     def record(self, event=None, options=None):
         """Record `event`, or a new Event made with `options`, after the work queued so far."""
