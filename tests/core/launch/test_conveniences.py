@@ -1,3 +1,82 @@
+import asyncio
+import gc
+
+import pytest
+
+from cuda.bindings import driver
+from cuda.core import CUDAError, LaunchConfig, ObjectCode, Program, is_available
+from support.fake_driver import on_fake_driver, run_script
+from support.kernels import compiled
+from support.memory import start
+
+SOURCE = """
+__constant__ float w[2][4];
+namespace stats { __device__ unsigned long long calls; }
+__global__ void first(int n) { stats::calls += w[1][n]; }
+template <class T> __global__ void second(T n) {}
+template __global__ void second(int);
+"""
+
+
+def kernels():
+    code = compiled(SOURCE)
+    return code.get_kernel("first"), code.get_kernel("second")
+
+
+@on_fake_driver
+def test_a_subscript_configures_a_launch(fake):
+    _, stream = start()
+    kernel, handle = kernels()[0], int(stream.handle)
+    config = LaunchConfig(grid=(2, 3), block=4)
+    for key, expected in [
+        (((2, 3), 4), (1, 0)),
+        (((2, 3), 4, 0, 8), (1, 8)),
+        (((2, 3), 4, stream), (handle, 0)),
+        (config, (1, 0)),
+        ((config, stream), (handle, 0)),
+    ]:
+        kernel[key](7)
+        found = fake.last_launch()
+        assert (found.grid, found.block, found.arguments) == ([2, 3, 1], [4, 1, 1], [b"\7\0\0\0"])
+        assert (found.stream, found.shmem_size) == expected
+    for key, message in (
+        (4, r"kernel\[grid, block\]"),
+        ((1, 1, 512), "None, 512"),
+        ((1, 1, "s"), "stream"),
+    ):
+        with pytest.raises(TypeError, match=message):
+            kernel[key]
+    with pytest.raises(TypeError, match="must be int"):
+        kernel[1, 1](0.5)
+
+
+@on_fake_driver
+def test_a_node_takes_new_arguments_alone(fake):
+    device, _ = start()
+    first, second = kernels()
+    with device.create_graph_builder() as builder:
+        first[3, 5](1)
+        node = builder.last_node
+    graph = builder.complete()
+    graph[node].update(args=(2,))
+    assert graph[node]._launch() == (LaunchConfig(grid=3, block=5), first)
+    graph[node].update(args=(2,), kernel=second)
+    graph[node].update(args=(3,))
+    assert graph[node]._launch() == (LaunchConfig(grid=3, block=5), second)
+    stale = builder.complete()
+    node.update(config=LaunchConfig(grid=1, block=1))
+    with pytest.raises(ValueError, match="give config and kernel too"):
+        stale[node].update(args=(2,))
+
+
+@on_fake_driver
+def test_an_error_ends_the_block_and_its_capture(fake):
+    _, stream = start()
+    with pytest.raises(ZeroDivisionError), stream.create_graph_builder() as builder:
+        kernels()[0][1, 1](1 // 0)
+    assert builder.is_closed and not stream._is_captured()
+
+
 @on_fake_driver
 def test_awaiting_lets_other_tasks_run_and_can_be_cancelled(fake):
     _, stream = start()

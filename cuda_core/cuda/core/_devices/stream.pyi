@@ -1,4 +1,5 @@
 from collections.abc import Generator
+from contextvars import ContextVar
 from typing import Any, SupportsInt
 
 from cuda.bindings.driver import CUstream
@@ -49,5 +50,6 @@ class Stream:
 
 LEGACY_DEFAULT_STREAM: Stream
 PER_THREAD_DEFAULT_STREAM: Stream
+builder_of_block: ContextVar[GraphBuilder]
 
 def to_stream(obj: object) -> Stream: ...

@@ -1,6 +1,7 @@
 """Streams: ordered queues of work for a device."""
 
 cimport cython
+from cpython.contextvars cimport PyContextVar_New, get_value
 from cpython.pythread cimport PyThread_get_thread_ident
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport atoi, getenv
@@ -314,6 +315,19 @@ PER_THREAD_DEFAULT_STREAM = per_thread
 cdef Stream default_stream():
     cdef const char* setting = getenv("CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM")
     return per_thread if setting != NULL and atoi(setting) else legacy
+
+
+# Holds the GraphBuilder. Unlike a thread's variable, it is right in coroutines too.
+cdef object block_variable = PyContextVar_New("cuda.core.graph_builder", NULL)
+builder_of_block = block_variable
+
+
+cdef Stream stream_of_block():
+    if not any_builder_is_capturing():
+        return None
+    builder = get_value(block_variable)
+    # A task that was started in the block keeps the value after the block has ended.
+    return None if builder is None or builder._block is None else as_stream(builder)
 
 
 cdef bint null_is_per_thread = default_stream() is per_thread

@@ -13,6 +13,7 @@ from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_pla
 
 # The handle of a kernel or a library -> a weak reference to its ObjectCode.
 cdef dict owners = {}
+cdef object configure = None  # from launch, which imports this module
 
 
 def remember_code(handle, code):
@@ -35,7 +36,10 @@ def known_code():
 
 
 cdef class Kernel:
-    """A kernel that `launch` can run. Get one from `ObjectCode.get_kernel` or `from_handle`."""
+    """A kernel. Get one from `ObjectCode.get_kernel` or `from_handle`.
+
+    Run it with `kernel[grid, block](*args)`, or with `launch`.
+    """
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError("a Kernel cannot be made directly: use ObjectCode.get_kernel()")
@@ -76,6 +80,16 @@ cdef class Kernel:
                 if self._plan is None:
                     self._plan = plan
         return self._plan
+
+    def __getitem__(self, key):
+        """`kernel[grid, block, stream, shmem_size]` is a function that launches with its arguments.
+
+        The last two may be left out. A LaunchConfig may stand for all but the stream.
+        """
+        global configure
+        if configure is None:
+            from cuda.core._launch.launch import configure
+        return configure(self, key)
 
     def _declare(self, signature):
         """For a kernel that no other thread has yet."""

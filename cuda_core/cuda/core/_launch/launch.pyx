@@ -8,9 +8,18 @@ from cuda.bindings cimport cydriver
 from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.captures cimport CAPTURING, capture_state
 from cuda.core._base.lifetime.keep_alive cimport release_some
-from cuda.core._devices.stream cimport LEGACY_STREAM, Entry, Stream, as_stream, enter_stream, leave_stream
+from cuda.core._devices.stream cimport (
+    LEGACY_STREAM,
+    Entry,
+    Stream,
+    as_stream,
+    default_stream,
+    enter_stream,
+    leave_stream,
+    stream_of_block,
+)
 from cuda.core._launch.arguments cimport PackedArguments, finish_arguments, free_arguments, pack_arguments
-from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig
+from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, new_config
 from cuda.core._launch.kernel cimport Kernel
 
 from cuda.core._base.exceptions import CUDAError
@@ -125,3 +134,5 @@ C-contiguous device array of its element type from any library, a Buffer, an add
 buffers and arrays, and their memory is not reused before the kernel has finished."""
 
 launch = PyCFunction_NewEx(&definition, NULL, __name__)
+
+include "subscript.pxi"

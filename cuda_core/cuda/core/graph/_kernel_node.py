@@ -14,6 +14,7 @@ from cuda.core.graph._kernel_attributes import (
     config_of_node,
 )
 from cuda.core.graph._node import GraphNode
+from cuda.core.graph._records import clock
 from cuda.core.graph._work import KernelWork, as_config, set_shape
 
 TYPE_CHECKING = False
@@ -97,6 +98,8 @@ class KernelNode(GraphNode, kind="KERNEL"):
         if kernel is not None and args is None:
             raise ValueError("changing the kernel requires args")
         with self._record as handle:
+            if config is not None or kernel is not None:
+                self._record.changed_at = next(clock)
             config = self.config if config is None else as_config(config)
             attributes = attributes_of_config(config)
             if args is None:

@@ -43,6 +43,8 @@ def set_shape(parameters: driver.CUDA_KERNEL_NODE_PARAMS, config: LaunchConfig) 
 
 
 class KernelWork:
+    config: LaunchConfig  # only in an executable graph
+
     def __init__(self, kernel: Kernel, args: Iterable[object], context: Context) -> None:
         if not isinstance(kernel, Kernel):
             raise TypeError(f"kernel must be a Kernel, got {type(kernel).__name__}")

@@ -7,8 +7,18 @@ from cuda.bindings cimport cydriver
 from cuda.core._base.errors cimport check, initialize_driver
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
 from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, leave, open_counted
-from cuda.core._base.lifetime.keep_alive cimport release_finished, release_some
-from cuda.core._devices.context cimport Context, implied_context
+from cuda.core._base.lifetime.keep_alive cimport (
+    relax_capture_mode,
+    release_finished,
+    release_some,
+    restore_capture_mode,
+)
+from cuda.core._devices.context cimport (
+    Context,
+    implied_context,
+    primary_context,
+)
+from cuda.core._devices.marks cimport relay_stream
 from cuda.core._devices.ordering cimport Uses
 from cuda.core._devices.stream cimport (
     LEGACY_STREAM,
@@ -16,12 +26,15 @@ from cuda.core._devices.stream cimport (
     Stream,
     as_stream,
     awaits_meetings,
+    bound_stream,
     enter_stream,
     leave_stream,
     meet,
     synchronize_context,
 )
 from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size
+
+
 
 
 cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
@@ -94,12 +107,16 @@ cdef class Pool(MemoryResource):
         """With the initial threshold of 0, every synchronisation would empty the pool."""
         cdef uint64_t threshold = UINT64_MAX
         cdef cydriver.CUmemPool_attribute name = cydriver.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
-        if self._attribute(name) == 0:
-            with nogil:
-                check(
-                    cydriver.cuMemPoolSetAttribute(self.pool, name, &threshold),
-                    "cuMemPoolSetAttribute",
-                )
+        mode = relax_capture_mode()  # A device's first allocation may be in a capture.
+        try:
+            if self._attribute(name) == 0:
+                with nogil:
+                    check(
+                        cydriver.cuMemPoolSetAttribute(self.pool, name, &threshold),
+                        "cuMemPoolSetAttribute",
+                    )
+        finally:
+            restore_capture_mode(mode)
 
     def _attribute(self, int name):
         cdef uint64_t value = 0  # the flags fill only the low half
@@ -122,18 +139,45 @@ cdef class Pool(MemoryResource):
         return as_hold(self.counted, <uintptr_t>self.pool)
 
     cdef cydriver.CUresult allocate_into(self, Buffer buffer, size_t size, Stream stream) except *:
-        cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
+        if size == 0:
+            return cydriver.CUDA_SUCCESS
+        with nogil:
+            return cydriver.cuMemAllocFromPoolAsync(&buffer.address, size, self.pool, stream._pointer)
+
+    cdef bint provide(self, Buffer buffer, size_t size, Stream stream) except -1:
+        """Give the buffer its address. False, having done nothing, if the stream is being captured."""
         cdef bint can_allocate
         with nogil:
             can_allocate = is_running(stream)
-            if size and can_allocate:
-                status = cydriver.cuMemAllocFromPoolAsync(&buffer.address, size, self.pool, stream._pointer)
         if not can_allocate:
-            raise RuntimeError("a pool cannot allocate on a capturing stream; use GraphMemoryResource")
-        return status
+            return False
+        meet(stream)
+        if self._is_shared:
+            self._reclaim(False)
+        status = self.allocate_into(buffer, size, stream)
+        if status == cydriver.CUDA_ERROR_OUT_OF_MEMORY:
+            self.finish_frees(stream.get_context())
+            status = self.allocate_into(buffer, size, stream)
+        check(status, "cuMemAllocFromPoolAsync")
+        return True
+
+    cdef Buffer new_buffer_beside_capture(self, size_t size, Stream stream):
+        """The memory is allocated now, and not by the graph, which only keeps it as it keeps any buffer."""
+        cdef Context primary = primary_context(stream.get_context()._device_id)
+        cdef Stream relay
+        cdef Buffer buffer
+        mode = relax_capture_mode()
+        try:
+            relay = bound_stream(relay_stream(primary), primary)
+            buffer = self.new_buffer(size, relay)
+            relay.sync()
+            buffer.uses = Uses.__new__(Uses)
+            buffer.set_deallocation_stream(stream)
+        finally:
+            restore_capture_mode(mode)
+        return buffer
 
     cdef Buffer new_buffer(self, size_t size, Stream stream):
-        cdef cydriver.CUresult status
         cdef Buffer buffer
         cdef Entry entry
         if self.buffer_type is None:
@@ -145,17 +189,13 @@ cdef class Pool(MemoryResource):
             self.take_count()
             try:
                 release_some()
-                meet(stream)
-                if self._is_shared:
-                    self._reclaim(False)
-                status = self.allocate_into(buffer, size, stream)
-                if status == cydriver.CUDA_ERROR_OUT_OF_MEMORY:
-                    self.finish_frees(stream.get_context())
-                    status = self.allocate_into(buffer, size, stream)
-                check(status, "cuMemAllocFromPoolAsync")
+                is_provided = self.provide(buffer, size, stream)
             except BaseException:
                 leave(self.counted)
                 raise
+            if not is_provided:
+                leave(self.counted)
+                return self.new_buffer_beside_capture(size, stream)
             buffer.resource, buffer.pooled, buffer.reach = self, True, 1
             buffer.nbytes, buffer.uses, buffer.closed = size, Uses.__new__(Uses), False
             try:
