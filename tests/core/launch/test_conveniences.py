@@ -51,6 +51,24 @@ def test_a_subscript_configures_a_launch(fake):
 
 
 @on_fake_driver
+def test_the_limit_on_shared_memory_is_raised_once(fake):
+    fake.set_attribute(
+        driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 100_001
+    )
+    start()
+    kernel = kernels()[0]
+    for size in 60_000, 90_000:
+        kernel[1, 1, None, size](0)
+    assert fake.calls("cuKernelSetAttribute") == 1
+    assert kernel.attributes.max_dynamic_shared_size_bytes == 100_000
+    kernel.attributes.max_dynamic_shared_size_bytes = 10
+    kernel[1, 1, None, 60_000](0)
+    assert kernel.attributes.max_dynamic_shared_size_bytes == 100_000
+    with pytest.raises(AttributeError, match="num_regs is read-only"):
+        kernel.attributes.num_regs = 1
+
+
+@on_fake_driver
 def test_a_node_takes_new_arguments_alone(fake):
     device, _ = start()
     first, second = kernels()

@@ -8,6 +8,9 @@ cdef class Kernel:
     cdef Plan _plan
     cdef readonly object _owner
     cdef object _known_symbol
+    cdef long _shared_memory  # a device's id in the upper half, and in the lower the bytes that it allows
     cdef object __weakref__
 
     cdef Plan get_plan(self)
+    # Lets a launch on the device have that much dynamic shared memory, if the device has it.
+    cdef int allow_shared_memory(self, int device_id, long size) except -1

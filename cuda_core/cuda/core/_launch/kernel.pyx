@@ -7,6 +7,7 @@ from libc.stdint cimport uintptr_t
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, initialize_driver
+from cuda.core._base.lifetime.atomics cimport read_counter
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
 from cuda.core._devices.context cimport enter_implied_context, leave_context_with_gil
 from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_plan
@@ -90,6 +91,29 @@ cdef class Kernel:
         if configure is None:
             from cuda.core._launch.launch import configure
         return configure(self, key)
+
+    cdef int allow_shared_memory(self, int device_id, long size) except -1:
+        cdef long known = read_counter(&self._shared_memory)
+        cdef int allowed = 0
+        if known >> 32 == device_id and size <= known & 0x7FFFFFFF:
+            return 0
+        with nogil:
+            cydriver.cuKernelGetAttribute(
+                &allowed, cydriver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, self._pointer, device_id
+            )
+        if size > allowed:
+            from cuda.core._launch.queries import allow_shared_memory
+
+            allowed = allow_shared_memory(self, device_id, size)
+        self._shared_memory = <long>device_id << 32 | allowed
+        return 0
+
+    def _allow_shared_memory(self, int device_id, long size):
+        if size:
+            self.allow_shared_memory(device_id, size)
+
+    def _forget_attributes(self):
+        self._shared_memory = 0
 
     def _declare(self, signature):
         """For a kernel that no other thread has yet."""

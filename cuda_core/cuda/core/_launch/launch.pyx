@@ -52,6 +52,8 @@ cdef int submit(
     enter_stream(stream, &entry)
     try:
         pack_arguments(&packed, kernel, stream, entry.key, values, count)
+        if native.sharedMemBytes:
+            kernel.allow_shared_memory(stream.get_context()._device_id, native.sharedMemBytes)
         with nogil:
             if native.numAttrs:
                 status = cydriver.cuLaunchKernelEx(&native, function, packed.pointers, NULL)

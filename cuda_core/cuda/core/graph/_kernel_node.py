@@ -104,6 +104,8 @@ class KernelNode(GraphNode, kind="KERNEL"):
             attributes = attributes_of_config(config)
             if args is None:
                 parameters = call(driver.cuGraphKernelNodeGetParams, handle)
+                if config.shmem_size and int(parameters.kern):
+                    self.kernel._allow_shared_memory(self._context()._device_id, config.shmem_size)
                 set_shape(parameters, config)
                 _reconfigure(handle, parameters, attributes)
             else:

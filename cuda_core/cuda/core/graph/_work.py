@@ -57,6 +57,7 @@ class KernelWork:
         self.declared = self.arguments.declared
 
     def parameters(self, config: LaunchConfig) -> driver.CUDA_KERNEL_NODE_PARAMS:
+        self.kernel._allow_shared_memory(self.context._device_id, config.shmem_size)
         parameters = driver.CUDA_KERNEL_NODE_PARAMS()
         parameters.kern = self.kernel.handle
         parameters.ctx = self.context.handle
