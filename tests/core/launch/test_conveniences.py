@@ -69,6 +69,28 @@ def test_the_limit_on_shared_memory_is_raised_once(fake):
 
 
 @on_fake_driver
+def test_a_fault_names_what_no_wait_has_covered(fake):
+    device, stream = start()
+    first, second = kernels()
+
+    def suspects():
+        fake.fail_next("cuStreamSynchronize", 700)
+        with pytest.raises(CUDAError) as raised:
+            stream.sync()
+        return str(raised.value).partition("successful wait: ")[2].partition(". To get the line")[0]
+
+    first[1, 1, stream](0)
+    second[1, 1](0)
+    assert suspects() == "first, second<int>"
+    stream.sync()
+    assert suspects() == "second<int>"
+    first[1, 1, stream](0)
+    assert suspects() == "second<int>, first"
+    device.sync()
+    assert suspects() == ""
+
+
+@on_fake_driver
 def test_a_node_takes_new_arguments_alone(fake):
     device, _ = start()
     first, second = kernels()

@@ -12,6 +12,7 @@ from cuda.core._base.errors cimport (
     begin_wait,
     check,
     end_wait,
+    forget_launches,
     initialize_driver,
     refuse_to_wait_in_host_function,
 )
@@ -178,6 +179,7 @@ cdef class Stream(Counted):
             with nogil:
                 status = cydriver.cuStreamSynchronize(self._pointer)
             end_wait(status, "cuStreamSynchronize")
+            forget_launches(entry.key)
             meet(self)
         finally:
             leave_stream(self, &entry)

@@ -9,6 +9,8 @@ cdef class Kernel:
     cdef readonly object _owner
     cdef object _known_symbol
     cdef long _shared_memory  # a device's id in the upper half, and in the lower the bytes that it allows
+    cdef long _noted_version  # of the launch history, when it last got this kernel
+    cdef void* _noted_key
     cdef object __weakref__
 
     cdef Plan get_plan(self)

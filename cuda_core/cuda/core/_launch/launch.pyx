@@ -5,7 +5,7 @@ from cpython.tuple cimport PyTuple_GET_SIZE
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check
+from cuda.core._base.errors cimport check, launch_history_version, note_launch
 from cuda.core._base.lifetime.captures cimport CAPTURING, capture_state
 from cuda.core._base.lifetime.keep_alive cimport release_some
 from cuda.core._devices.stream cimport (
@@ -67,12 +67,28 @@ cdef int submit(
             is_captured = <size_t>native.hStream != LEGACY_STREAM and capture_state(native.hStream) == CAPTURING
         if status != cydriver.CUDA_SUCCESS:
             raise_failure(status, native.numAttrs, kernel, config)
+        if not is_captured:
+            add_to_history(kernel, entry.key)
         if packed.work == NULL:
             release_some()
         finish_arguments(&packed, kernel, stream, is_captured)
     finally:
         free_arguments(&packed)
         leave_stream(stream, &entry)
+    return 0
+
+
+def spell_symbol(symbol):
+    from cuda.core._formats.mangling import cpp_name
+
+    return cpp_name(symbol)
+
+
+cdef inline int add_to_history(Kernel kernel, void* key) except -1:
+    cdef long version = launch_history_version()
+    if kernel._noted_version != version or kernel._noted_key != key:
+        kernel._noted_version, kernel._noted_key = version, key
+        note_launch(key, (kernel._known_symbol or f"the kernel with handle {<size_t>kernel._pointer:#x}", spell_symbol))
     return 0
 
 

@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check
+from cuda.core._base.errors cimport check, launch_history_version, note_launch
 from cuda.core._base.lifetime.counted cimport (
     Counted,
     close_counted,
@@ -73,6 +73,8 @@ cdef class Graph(Counted):
     cdef bint _launched_elsewhere
     cdef readonly bint _was_updated
     cdef readonly object _made_at
+    cdef long _noted_version  # as in Kernel
+    cdef void* _noted_key
     cdef object __weakref__
 
     def __init__(self, *args, **kwargs):
@@ -176,6 +178,9 @@ cdef class Graph(Counted):
                         self._last_launch = target.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
                 else:
                     self.submit_in_order(target)
+                if self._noted_version != (version := launch_history_version()) or self._noted_key != entry.key:
+                    self._noted_version, self._noted_key = version, entry.key
+                    note_launch(entry.key, ("the kernels of a graph", str))
             finally:
                 leave(self)
         finally:
