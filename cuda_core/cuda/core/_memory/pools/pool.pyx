@@ -34,6 +34,7 @@ from cuda.core._devices.stream cimport (
 )
 from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size
 
+from cuda.core._memory.caches import release_caches
 
 
 
@@ -216,6 +217,7 @@ cdef class Pool(MemoryResource):
         if awaits_meetings():
             synchronize_context(context or implied_context())
         release_finished()
+        release_caches()
         return 0
 
     cdef object take(self, object size, object stream):
