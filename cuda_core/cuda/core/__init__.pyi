@@ -1,5 +1,7 @@
 # The public names. The build derives the table that loads them from these imports.
 
+from cuda.core._arrays.array import Array as Array
+from cuda.core._arrays.array import pinned_empty as pinned_empty
 from cuda.core._arrays.tensor_map import TensorMapDescriptor as TensorMapDescriptor
 from cuda.core._arrays.tensor_map import TensorMapDescriptorOptions as TensorMapDescriptorOptions
 from cuda.core._base.exceptions import CUDAError as CUDAError

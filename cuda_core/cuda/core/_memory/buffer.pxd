@@ -26,6 +26,7 @@ cdef class Buffer(Counted):
         bint closed
         bint mapped
         bint pooled           # has a count on its pool
+        bint is_in_device_pool  # the one that a device has by default
         bint in_graph         # allocated by a node of a graph
         bint is_exposed       # its address has been given out, so work that we do not see may use it
         signed char reach     # whether devices can reach it: 0 not asked yet, 1 yes, -1 no
@@ -38,6 +39,7 @@ cdef class Buffer(Counted):
         # Without a home: what is known of the stream. The id is 0 if there was no context.
         unsigned long long stream_id
         Context context
+        dict exports          # through the CUDA array interface, whose consumers keep this object
         object __weakref__
     cdef public object _descriptor
 

@@ -63,6 +63,7 @@ cdef class Pool(MemoryResource):
         cydriver.CUmemoryPool pool
         Handle counted
         bint owned
+        bint recycles
         bint own_allocate
         bint own_deallocate
         object buffer_type
@@ -102,6 +103,7 @@ cdef class Pool(MemoryResource):
         if supported:
             self._adopt(<uintptr_t>pool, False)
             self._keep_freed_memory()
+            self.recycles = self.own_deallocate
         return supported != 0
 
     def _keep_freed_memory(self):
@@ -198,6 +200,7 @@ cdef class Pool(MemoryResource):
                 leave(self.counted)
                 return self.new_buffer_beside_capture(size, stream)
             buffer.resource, buffer.pooled, buffer.reach = self, True, 1
+            buffer.is_in_device_pool = self.recycles
             buffer.nbytes, buffer.uses, buffer.closed = size, Uses.__new__(Uses), False
             try:
                 allocated_on(buffer, stream, entry.key)
