@@ -90,6 +90,35 @@ def test_a_fault_names_what_no_wait_has_covered(fake):
     assert suspects() == ""
 
 
+@pytest.mark.parametrize("target", ["cubin", "ptx"])
+@on_fake_driver
+def test_variables_have_their_types_and_are_ordered_with_launches(fake, target):
+    device, stream = start()
+    other, code = device.create_stream(), Program(SOURCE, "c++").compile(target)
+    kernel, w = code.get_kernel("first"), code.globals["w"]
+    assert (w.shape, w.dtype, sorted(code.globals)) == ((2, 4), "f4", ["stats::calls", "w"])
+    assert ObjectCode._create(code.code, target).globals["w"].shape == (32,)
+
+    def overlaps(kernel):
+        kernel[1, 1, stream](0)
+        fake.log()
+        kernel[1, 1, other](0)
+        return f"stream {int(other.handle)} waits for stream {int(stream.handle)}" not in fake.log()
+
+    assert overlaps(kernel)
+    w.fill(0)
+    assert f"stream 1 waits for stream {int(other.handle)}" in fake.log()
+    assert code.globals["stats::calls"].dtype == "u8" and not overlaps(kernel)
+    with pytest.raises(KeyError, match="no variable 'v'"):
+        code.globals["v"]
+    del code, kernel
+    gc.collect()
+    assert fake.live("library") == 1
+    del w
+    device.sync()
+    assert fake.live("library") == 0
+
+
 @on_fake_driver
 def test_a_node_takes_new_arguments_alone(fake):
     device, _ = start()

@@ -105,3 +105,44 @@ def test_other_tasks_run_while_a_stream_is_awaited():
 
     asyncio.run(both())
     assert order == ["other", "gpu"]
+
+
+VARIABLES = """
+__constant__ int w[2][4];
+namespace stats { __device__ unsigned long long calls = 7; }
+struct Point { float x; short y; };
+__device__ Point points[3];
+__managed__ float shared_with_host;
+
+__global__ void use(int* out, long long cycles) {
+    for (long long start = clock64(); clock64() - start < cycles;);
+    out[threadIdx.x] = w[1][threadIdx.x] + points[2].y + shared_with_host;
+    atomicAdd(&stats::calls, 1);
+}
+"""
+
+
+@pytest.mark.parametrize("target", ["cubin", "ptx"])
+@in_a_child
+def test_variables_are_typed_arrays_in_order_with_the_kernels(target):
+    device, stream = start()
+    code = Program(VARIABLES, "c++").compile(target)
+    try:
+        use = code.get_kernel("use")[1, 4, stream]
+    except CUDAError as error:
+        if error.status.name != "CUDA_ERROR_UNSUPPORTED_PTX_VERSION":
+            raise
+        pytest.skip("the driver is older than NVRTC")
+    out = device.zeros(4, "i4")
+    use(out, 200_000_000)
+    assert code.globals["stats::calls"].get() == 11
+    assert set(code.globals) == {"w", "stats::calls", "points", "shared_with_host"}
+    code.globals["w"].set(np.arange(8, dtype="i4").reshape(4, 2).T)
+    code.globals["points"][2].fill((0.5, 100))
+    code.globals["shared_with_host"].set(1000)
+    use(out, 200_000_000)
+    code.globals["w"].fill(0)
+    assert code.globals["stats::calls"].get() == 15
+    assert out.get().tolist() == [1101, 1103, 1105, 1107]
+    with pytest.raises(KeyError, match=r"no variable 'v'\. It has: .*points"):
+        code.globals["v"]

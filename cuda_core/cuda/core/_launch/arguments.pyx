@@ -41,7 +41,7 @@ from cuda.core._launch.argument_values cimport (
     store_scalar,
 )
 from cuda.core._launch.array_checks cimport check_array
-from cuda.core._launch.kernel cimport Kernel
+from cuda.core._launch.kernel cimport Kernel, variables_of
 from cuda.core._launch.parameter cimport (
     KIND_COMPOUND,
     KIND_FLOAT,
@@ -84,6 +84,9 @@ cdef int pack_arguments(
         from cuda.core._launch.argument_messages import wrong_count
 
         raise wrong_count(kernel, plan.parameters, count)
+    if (variables := variables_of(kernel)) is not None:
+        for buffer, writes in variables:
+            (<Buffer>buffer).used_by(work_of(packed, stream), writes, True)
     return pack_by_plan(packed, plan, kernel, stream, values, count)
 
 

@@ -16,3 +16,7 @@ cdef class Kernel:
     cdef Plan get_plan(self)
     # Lets a launch on the device have that much dynamic shared memory, if the device has it.
     cdef int allow_shared_memory(self, int device_id, long size) except -1
+
+
+# The (Buffer, whether kernels can write it) of each variable of the kernel's code that has an Array, or None.
+cdef list variables_of(Kernel kernel)

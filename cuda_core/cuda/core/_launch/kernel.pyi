@@ -2,9 +2,11 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 from cuda.bindings.driver import CUkernel
-from cuda.core import ObjectCode
+from cuda.core import Buffer, ObjectCode
 from cuda.core._formats.signature import Signature
 from cuda.core._launch.queries import KernelAttributes, KernelOccupancy, ParamInfo
+
+variables_of_code: dict[int, list[tuple[Buffer, bool]]]
 
 def remember_code(handle: int, code: ObjectCode) -> None: ...
 def code_of(handle: int) -> ObjectCode | None: ...

@@ -14,7 +14,14 @@ from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_pla
 
 # The handle of a kernel or a library -> a weak reference to its ObjectCode.
 cdef dict owners = {}
+cdef dict variables = {}  # by the id of an ObjectCode, which removes its own
 cdef object configure = None  # from launch, which imports this module
+
+variables_of_code = variables
+
+
+cdef list variables_of(Kernel kernel):
+    return variables.get(<uintptr_t><void*>kernel._owner) if variables else None
 
 
 def remember_code(handle, code):
