@@ -31,6 +31,8 @@ elements.copy(stream=stream)
 elements.reshape(also(2, -1), also(8, -1))
 elements.transpose(also(1, -1), 0)
 elements.view(also('uint8', None))
+time_gpu(nothing, stream=stream, repeat=1, warm_cache=True)
+time_gpu(repr, anything(1), repeat=1, warm_cache=True)
 device.memory_resource = legacy_resource
 green.create_stream(StreamOptions())
 multiprocessors.split(SMResourceOptions([also(8, None)], [also(8, None)], 0))

@@ -5,6 +5,7 @@ import pytest
 
 from cuda.bindings import driver
 from cuda.core import CUDAError, LaunchConfig, ObjectCode, Program, is_available
+from cuda.core.utils import time_gpu
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import compiled
 from support.memory import start
@@ -163,6 +164,14 @@ def test_awaiting_lets_other_tasks_run_and_can_be_cancelled(fake):
             await stream
 
     asyncio.run(main())
+
+
+@on_fake_driver
+def test_the_timer_warms_up_and_reports_seconds(fake):
+    _, stream = start()
+    calls = []
+    timing = time_gpu(calls.append, 7, stream=stream, repeat=3, warm_cache=True)
+    assert (calls, timing.runs, timing.median) == ([7] * 4, 3, 0.001)
 
 
 @on_fake_driver

@@ -5,6 +5,7 @@ import pytest
 
 from cuda.core import CUDAError, LaunchConfig, Program
 from cuda.core.graph import GraphDefinition
+from cuda.core.utils import time_gpu
 from support.child import in_a_child
 from support.memory import compiled, fill_late, start
 
@@ -105,6 +106,15 @@ def test_other_tasks_run_while_a_stream_is_awaited():
 
     asyncio.run(both())
     assert order == ["other", "gpu"]
+
+
+@pytest.mark.parametrize("names_stream", [False, True])
+def test_the_timer_sees_the_whole_kernel_on_any_stream(names_stream):
+    _, stream = start()
+    launch = kernel("spin")[1, 1, stream]
+    timing = time_gpu(launch, 3_000_000, stream=stream if names_stream else None, repeat=3)
+    assert timing.runs == 3
+    assert 0.0029 < timing.fastest <= timing.median <= timing.slowest
 
 
 VARIABLES = """
