@@ -33,6 +33,7 @@ cdef class Stream(Counted):
     cdef SpareEvent _spare
     cdef Stream _lasting
     cdef object _owner
+    cdef object _free_list  # of memory to be used again on this stream; closed before the stream is
     cdef object __weakref__
 
     cdef Context get_context(self)

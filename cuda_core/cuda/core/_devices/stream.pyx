@@ -108,6 +108,8 @@ cdef class Stream(Counted):
     cdef int destroy(self, bint explicit) except -1:
         cdef Destroyer destroy = <Destroyer>cydriver.cuStreamDestroy
         try:
+            if self._free_list is not None:
+                self._free_list.close()
             if self._owned:
                 self._owned = False
                 owned_streams.pop(<uintptr_t>self._pointer, None)

@@ -17,6 +17,8 @@ cdef class MemoryResource(Allocator):
     cdef bint frees_on_any_stream(self, Buffer buffer) noexcept
     # A pool replaces this with C calls; by default it calls `deallocate`.
     cdef int give_back(self, Buffer buffer, Stream stream) except -1
+    # True if the resource has taken the memory back at once, for later use on the deallocation stream.
+    cdef bint recycle(self, Buffer buffer) except -1
 
 
 cdef class Buffer(Counted):

@@ -1,41 +1,54 @@
 """What device, pinned and managed memory pools share: stream-ordered allocation, in C."""
 
+cimport cython
 from libc.stdint cimport UINT64_MAX, uint64_t, uintptr_t
+from libc.string cimport memmove
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check, initialize_driver
+from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, initialize_driver
+from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
-from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, leave, open_counted
+from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, join, leave, open_counted
 from cuda.core._base.lifetime.keep_alive cimport (
+    recall,
     relax_capture_mode,
     release_finished,
     release_some,
+    remember_weakly,
     restore_capture_mode,
 )
+from cuda.core._base.vectorcall cimport Py_IsFinalizing
 from cuda.core._devices.context cimport (
     Context,
+    enter_context_with_gil,
     implied_context,
+    is_primary,
+    leave_context_with_gil,
     primary_context,
 )
 from cuda.core._devices.marks cimport relay_stream
-from cuda.core._devices.ordering cimport Uses
+from cuda.core._devices.ordering cimport Uses, needs_no_ordering
 from cuda.core._devices.stream cimport (
     LEGACY_STREAM,
     Entry,
     Stream,
+    any_builder_is_capturing,
     as_stream,
     awaits_meetings,
     bound_stream,
+    call_at_next_meeting,
     enter_stream,
     leave_stream,
     meet,
+    state_of_stream,
     synchronize_context,
 )
 from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size
 
-from cuda.core._memory.caches import release_caches
+from cuda.core._memory.caches import register_cache, release_caches
 
+include "free_lists.pxi"
 
 
 cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
@@ -125,6 +138,8 @@ cdef class Pool(MemoryResource):
         cdef uint64_t value = 0  # the flags fill only the low half
         self.take_count()
         try:
+            if self.recycles and name == cydriver.CU_MEMPOOL_ATTR_USED_MEM_CURRENT:
+                release_free_lists()
             with nogil:
                 check(
                     cydriver.cuMemPoolGetAttribute(
@@ -149,11 +164,19 @@ cdef class Pool(MemoryResource):
 
     cdef bint provide(self, Buffer buffer, size_t size, Stream stream) except -1:
         """Give the buffer its address. False, having done nothing, if the stream is being captured."""
+        cdef FreeList free_list = free_list_of(stream) if self.recycles and size <= MOST_BLOCK_BYTES else None
         cdef bint can_allocate
+        # A block is as good for another library's capture, whose graph is ordered with its earlier uses.
+        if free_list is not None and not any_builder_is_capturing():
+            buffer.address = free_list.take(size, self.pool)
+            if buffer.address:
+                return True
         with nogil:
             can_allocate = is_running(stream)
         if not can_allocate:
             return False
+        if free_list is not None and not free_list.has_room(size):
+            free_list.free_oldest(free_list.stream)
         meet(stream)
         if self._is_shared:
             self._reclaim(False)
@@ -222,6 +245,12 @@ cdef class Pool(MemoryResource):
         release_finished()
         release_caches()
         return 0
+
+    cdef bint recycle(self, Buffer buffer) except -1:
+        if not keep_block(buffer, self.pool):
+            return False
+        leave(self.counted)
+        return True
 
     cdef object take(self, object size, object stream):
         if self.own_allocate:
