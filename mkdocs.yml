@@ -42,7 +42,6 @@ nav:
       - Compiling: compiling.md
       - kernel-arguments.md
       - Streams: streams.md
-      - arrays.md
       - memory.md
       - Sharing arrays: interchange.md
       - graphs.md

@@ -5,7 +5,16 @@ import multiprocessing
 
 import numpy as np
 
-from cuda.core import Buffer, Device, DeviceMemoryResource, DeviceMemoryResourceOptions, Program
+from cuda.core import (
+    Buffer,
+    Device,
+    DeviceMemoryResource,
+    DeviceMemoryResourceOptions,
+    LaunchConfig,
+    LegacyPinnedMemoryResource,
+    Program,
+    launch,
+)
 
 SOURCE = """
 extern "C" __global__ void square(int* values, int count) {
@@ -23,7 +32,7 @@ def work(shared: Buffer) -> None:
     device.set_current()
     stream = device.create_stream()
     square = Program(SOURCE, "c++").compile("cubin").get_kernel("square")
-    square[math.ceil(COUNT / BLOCK), BLOCK, stream](shared, COUNT)
+    launch(stream, LaunchConfig(grid=math.ceil(COUNT / BLOCK), block=BLOCK), square, shared, COUNT)
     shared.close(stream)
     stream.sync()
 
@@ -32,13 +41,15 @@ def main() -> None:
     device = Device()
     device.set_current()
     stream = device.create_stream()
-    values = np.arange(COUNT, dtype=np.int32)
+    on_host = LegacyPinnedMemoryResource().allocate(COUNT * np.int32().itemsize)
+    values = np.from_dlpack(on_host).view(np.int32)
+    values[:] = np.arange(COUNT)
 
     options = DeviceMemoryResourceOptions(ipc_enabled=True, max_size=64 << 20)
     pool = DeviceMemoryResource(device, options)
     # The owner keeps the buffer open until the other process has closed its own.
-    with pool.allocate(values.nbytes, stream=stream) as shared:
-        shared.copy_from(values, stream=stream)
+    with pool.allocate(on_host.size, stream=stream) as shared:
+        shared.copy_from(on_host, stream=stream)
         stream.sync()  # sending a buffer orders nothing
 
         # A forked process cannot use CUDA.
@@ -47,7 +58,8 @@ def main() -> None:
         worker.join()
         if worker.exitcode:
             raise SystemExit(f"The worker failed with status {worker.exitcode}")
-        shared.copy_to(values, stream=stream)  # a copy to a host array waits
+        shared.copy_to(on_host, stream=stream)
+    stream.sync()
 
     np.testing.assert_array_equal(values, np.arange(COUNT) ** 2)
     print(f"Process {worker.pid} squared this process's values: {values[:5]} ...")
