@@ -54,6 +54,13 @@ def test_zero_turns_per_thread_default_streams_off(module, fake):
     assert fake.last.symbol == "cuStreamQuery"
 
 
+@recorded("driver")
+def test_false_turns_per_thread_default_streams_off(module, fake):
+    os.environ["CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM"] = "false"
+    module.cuStreamQuery(0)
+    assert fake.last.symbol == "cuStreamQuery"
+
+
 @recorded("driver", "runtime")
 def test_careless_arguments_raise_errors_that_name_the_call(module, fake):
     refused = 0

@@ -55,7 +55,7 @@ cdef bint uses_per_thread_streams() noexcept nogil:
     cdef const char* text
     if per_thread_setting < 0:
         text = getenv("CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM")
-        per_thread_setting = text != NULL and text[0] != 0 and (atoi(text) != 0 or text[0] != ord("0"))
+        per_thread_setting = text != NULL and atoi(text) != 0  # As cuda.core reads it.
     return per_thread_setting
 
 
