@@ -42,6 +42,7 @@ nav:
       - Compiling: compiling.md
       - kernel-arguments.md
       - Streams: streams.md
+      - arrays.md
       - memory.md
       - Sharing arrays: interchange.md
       - graphs.md

@@ -4,7 +4,6 @@ import argparse
 import dataclasses
 import io
 import re
-import statistics
 import sys
 import time
 from pathlib import Path
@@ -14,18 +13,8 @@ import numpy as np
 import cuda.bindings
 import cuda.core
 from cuda.bindings.nvjitlink import nvJitLinkError
-from cuda.core import (
-    CUDAError,
-    Device,
-    EventOptions,
-    LaunchConfig,
-    LegacyPinnedMemoryResource,
-    NVRTCError,
-    ObjectCode,
-    Program,
-    ProgramOptions,
-    launch,
-)
+from cuda.core import CUDAError, Device, NVRTCError, ObjectCode, Program, ProgramOptions
+from cuda.core.utils import time_gpu
 
 SAXPY = """
 extern "C" __global__ void saxpy(float a, const float* x, const float* y, float* out, int n) {
@@ -54,36 +43,16 @@ def compile_source(source: str | Path, options: ProgramOptions, target: str) -> 
 def run_saxpy(device: Device, code: ObjectCode) -> bool:
     """Launch the kernel, print the timing, and say whether NumPy agrees."""
     device.set_current()
-    stream = device.create_stream()
-    kernel = code.get_kernel("saxpy")
-    size = ELEMENTS * np.dtype(np.float32).itemsize
-
-    # NumPy reads and writes pinned host buffers in place, through DLPack.
-    on_host = [LegacyPinnedMemoryResource().allocate(size) for _ in range(3)]
-    x, y, out = (np.from_dlpack(buffer).view(np.float32) for buffer in on_host)
-    x[:], y[:] = np.random.default_rng(0).random((2, ELEMENTS), dtype=np.float32)
-    out[:] = np.nan
-    on_device = [device.allocate(size, stream=stream) for _ in on_host]
-    for source, destination in zip(on_host, on_device, strict=True):
-        destination.copy_from(source, stream=stream)
-
-    config = LaunchConfig(grid=ELEMENTS // THREADS_PER_BLOCK, block=THREADS_PER_BLOCK)
-    timed = EventOptions(timing_enabled=True)
-    milliseconds = []
-    for _ in range(TIMED_LAUNCHES):
-        start = stream.record(options=timed)
-        launch(stream, config, kernel, 2.5, *on_device, ELEMENTS)
-        end = stream.record(options=timed)
-        end.sync()
-        milliseconds.append(end - start)
-    on_device[2].copy_to(on_host[2], stream=stream)
-    stream.sync()
-
-    median = statistics.median(milliseconds)
+    saxpy = code.get_kernel("saxpy")[ELEMENTS // THREADS_PER_BLOCK, THREADS_PER_BLOCK]
+    x, y = np.random.default_rng(0).random((2, ELEMENTS), dtype=np.float32)
+    result = device.zeros(ELEMENTS, np.float32)
+    arguments = 2.5, device.asarray(x), device.asarray(y), result, ELEMENTS
+    timing = time_gpu(saxpy, *arguments, stream=device.default_stream, repeat=TIMED_LAUNCHES)
     print(
-        f"Launched saxpy on {ELEMENTS:,} floats: {median * 1000:.1f} microseconds "
+        f"Launched saxpy on {ELEMENTS:,} floats: {timing.median * 1e6:.1f} microseconds "
         f"(median of {TIMED_LAUNCHES} launches)"
     )
+    out = result.get()
     wrong = np.count_nonzero(~np.isclose(out, 2.5 * x + y, rtol=1e-6))
     print(f"{wrong:,} results DIFFER from NumPy's." if wrong else "The result matches NumPy's.")
     return not wrong

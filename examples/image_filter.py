@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from cuda.core import Device, LaunchConfig, LegacyPinnedMemoryResource, Program, launch
+from cuda.core import Device, Program
 from cuda.core.texture import OpaqueArrayOptions, ResourceDescriptor, TextureObjectOptions
 
 SOURCE = """
@@ -42,12 +42,10 @@ def sobel_on_gpu(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
         options=TextureObjectOptions(address_mode="clamp"),
     )
 
-    edges = LegacyPinnedMemoryResource().allocate(pixels.nbytes)  # kernels can write to it
+    edges = device.zeros(pixels.shape, np.uint8, stream=stream)
     grid = math.ceil(width / BLOCK), math.ceil(height / BLOCK)
-    config = LaunchConfig(grid=grid, block=(BLOCK, BLOCK))
-    launch(stream, config, sobel, texture, edges, width, height)
-    stream.sync()
-    return np.from_dlpack(edges).view(np.uint8).reshape(height, width)
+    sobel[grid, (BLOCK, BLOCK), stream](texture, edges, width, height)
+    return edges.get()
 
 
 def sobel_on_cpu(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -4,17 +4,7 @@ import math
 
 import numpy as np
 
-from cuda.core import (
-    Device,
-    LaunchConfig,
-    LegacyPinnedMemoryResource,
-    Linker,
-    LinkerOptions,
-    ObjectCode,
-    Program,
-    ProgramOptions,
-    launch,
-)
+from cuda.core import Device, Linker, LinkerOptions, ObjectCode, Program, ProgramOptions
 
 KERNEL = """
 __device__ float transform(float x);  // defined in another unit
@@ -36,20 +26,15 @@ def compile_unit(source: str) -> ObjectCode:
 
 def main() -> None:
     device = Device()
-    device.set_current()
-    stream = device.create_stream()
     inputs = np.linspace(-3, 3, COUNT, dtype=np.float32)
-    buffer = LegacyPinnedMemoryResource().allocate(inputs.nbytes)
-    values = np.from_dlpack(buffer).view(np.float32)
 
     kernel_unit = compile_unit(KERNEL)
     options = LinkerOptions(link_time_optimization=True)
-    config = LaunchConfig(grid=math.ceil(COUNT / BLOCK), block=BLOCK)
     for source, on_cpu in (SQUARE, np.square), (TANH, np.tanh):
         code = Linker(kernel_unit, compile_unit(source), options=options).link("cubin")
-        values[:] = inputs
-        launch(stream, config, code.get_kernel("apply"), buffer, COUNT)
-        stream.sync()
+        on_device = device.asarray(inputs)
+        code.get_kernel("apply")[math.ceil(COUNT / BLOCK), BLOCK](on_device, COUNT)
+        values = on_device.get()
         np.testing.assert_allclose(values, on_cpu(inputs), rtol=1e-5)
         print(f"Linked with {on_cpu.__name__}: {inputs[-1]} became {values[-1]:.4f}")
 

@@ -1,16 +1,17 @@
-"""A matrix product in tiles of shared memory, timed with events."""
+"""A matrix product in tiles of shared memory, whose size is tuned by timing."""
 
-import math
-import statistics
+from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 
-from cuda.core import Device, EventOptions, LaunchConfig, Program, ProgramOptions, launch
-from cuda.core.utils import StridedMemoryView
+from cuda.core import Device, Program
+from cuda.core.utils import Timing, time_gpu
 
 SOURCE = """
 // c (m by n) = a (m by k) times b (k by n), all in row-major order.
-extern "C" __global__ void multiply(const float* a, const float* b, float* c, int m, int n, int k) {
+template <int TILE>
+__global__ void multiply(const float* a, const float* b, float* c, int m, int n, int k) {
     __shared__ float a_tile[TILE][TILE], b_tile[TILE][TILE];
     int x = threadIdx.x, y = threadIdx.y;
     int row = blockIdx.y * TILE + y, column = blockIdx.x * TILE + x;
@@ -26,46 +27,30 @@ extern "C" __global__ void multiply(const float* a, const float* b, float* c, in
     if (row < m && column < n) c[row * n + column] = sum;
 }
 """
-TILE = 16
 M, N, K = 1000, 900, 1100
-REPEATS = 11
+Matrix = NDArray[np.float32]
+
+
+def tuned_product(a: Matrix, b: Matrix) -> tuple[Matrix, int, Timing]:
+    """The product, the best size of tile, and its timing."""
+    device, code = Device(), Program(SOURCE, "c++").compile("cubin")
+    c = device.zeros((M, N), np.float32)
+    args = device.asarray(a), device.asarray(b), c, M, N, K
+    kernels = {tile: code.get_kernel(f"multiply<{tile}>") for tile in (8, 16, 32)}
+    runs = {t: kernel[(ceil(N / t), ceil(M / t)), (t, t)] for t, kernel in kernels.items()}
+    timing, best = min((time_gpu(run, *args), tile) for tile, run in runs.items())
+    runs[best](*args)
+    return c.get(), best, timing
 
 
 def main() -> None:
-    device = Device()
-    device.set_current()
-    stream = device.create_stream()
-    options = ProgramOptions(define_macro=("TILE", str(TILE)))
-    multiply = Program(SOURCE, "c++", options).compile("cubin").get_kernel("multiply")
-
     random = np.random.default_rng(0)
     a, b = random.random((M, K), np.float32), random.random((K, N), np.float32)
-    c = np.zeros((M, N), np.float32)
-
-    # A view gives a buffer a shape and a dtype, which copies then check.
-    a_gpu, b_gpu, c_gpu = (
-        StridedMemoryView.from_buffer(
-            device.allocate(matrix.nbytes, stream=stream), matrix.shape, dtype=matrix.dtype
-        )
-        for matrix in (a, b, c)
-    )
-    a_gpu.copy_from(StridedMemoryView.from_dlpack(a), stream)
-    b_gpu.copy_from(StridedMemoryView.from_dlpack(b), stream)
-
-    config = LaunchConfig(grid=(math.ceil(N / TILE), math.ceil(M / TILE)), block=(TILE, TILE))
-    timed = EventOptions(timing_enabled=True)
-    milliseconds = []
-    for _ in range(REPEATS):
-        start = stream.record(options=timed)
-        launch(stream, config, multiply, a_gpu, b_gpu, c_gpu, M, N, K)
-        end = stream.record(options=timed)
-        end.sync()
-        milliseconds.append(end - start)
-    c_gpu.copy_to(StridedMemoryView.from_dlpack(c), stream)  # a copy to the host waits
+    c, tile, timing = tuned_product(a, b)
 
     np.testing.assert_allclose(c, a @ b, rtol=1e-4)
-    median = statistics.median(milliseconds)  # not the mean: the first launch loads the kernel
-    print(f"{M}x{K} times {K}x{N}: {median:.3f} ms, {2 * M * N * K / median / 1e6:,.0f} GFLOP/s")
+    speed = f"{timing.median * 1e3:.3f} ms, {2 * M * N * K / timing.median / 1e9:,.0f} GFLOP/s"
+    print(f"{M}x{K} times {K}x{N} in tiles of {tile}: {speed}")
 
 
 if __name__ == "__main__":

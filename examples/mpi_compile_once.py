@@ -6,15 +6,7 @@ mpiexec -n 4 python -m mpi4py mpi_compile_once.py
 import numpy as np
 from mpi4py import MPI
 
-from cuda.core import (
-    Device,
-    LaunchConfig,
-    LegacyPinnedMemoryResource,
-    ObjectCode,
-    Program,
-    ProgramOptions,
-    launch,
-)
+from cuda.core import Device, ObjectCode, Program, ProgramOptions
 
 SOURCE = """
 // The midpoint rule for 4 / (1 + x^2) from 0 to 1. The threads of all ranks take turns.
@@ -50,14 +42,11 @@ def main() -> None:
     devices = Device.get_all_devices()
     device = devices[rank_on_host % len(devices)]
     device.set_current()
-    stream = device.create_stream()
     integrate = compile_for_all(world, f"sm_{device.arch}").get_kernel("integrate")
 
-    sums = LegacyPinnedMemoryResource().allocate(GRID * BLOCK * np.float64().itemsize)
-    config = LaunchConfig(grid=GRID, block=BLOCK)
-    launch(stream, config, integrate, sums, STEPS, world.rank, world.size)
-    stream.sync()
-    pi = world.allreduce(np.from_dlpack(sums).view(np.float64).sum())
+    sums = device.zeros(GRID * BLOCK)
+    integrate[GRID, BLOCK](sums, STEPS, world.rank, world.size)
+    pi = world.allreduce(sums.get().sum())
 
     np.testing.assert_allclose(pi, np.pi, rtol=1e-12)
     if world.rank == 0:

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from cuda.core import Device, Kernel, LaunchConfig, Program, ProgramOptions, Stream, launch
+from cuda.core import Device, Kernel, Program, ProgramOptions, Stream
 
 SOURCE = """
 template <class T> __device__ T sigmoid(T x) { return 1 / (1 + exp(-x)); }
@@ -45,8 +45,7 @@ def elementwise(name: str, *tensors: torch.Tensor) -> torch.Tensor:
             kernel = get_kernel(f"{name}<{C_TYPES[output.dtype]}>", device.arch)
             # On PyTorch's stream the kernel is ordered like any other operation, with no sync.
             stream = Stream.from_handle(torch.cuda.current_stream().cuda_stream)
-            config = LaunchConfig(grid=math.ceil(count / BLOCK), block=BLOCK)
-            launch(stream, config, kernel, *inputs, output, count)
+            kernel[math.ceil(count / BLOCK), BLOCK, stream](*inputs, output, count)
     return output
 
 

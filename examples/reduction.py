@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cuda.core import Buffer, Device, Kernel, LaunchConfig, Program, Stream, launch
+from cuda.core import Device, Kernel, Program
 
 SOURCE = """
 struct Sum {
@@ -36,34 +36,17 @@ GRID = 128
 BLOCK = 256
 
 
-def as_buffer(array: NDArray[Any]) -> Buffer:
-    """The memory of a contiguous array, for copies."""
-    return Buffer.from_handle(array.ctypes.data, array.nbytes, owner=array)
-
-
-def reduce(stream: Stream, kernel: Kernel, values: NDArray[Any], identity: float) -> Any:
+def reduce(kernel: Kernel, values: NDArray[Any], identity: float) -> Any:
     """Reduce `values` to one result per block, then those results to one."""
-    result = np.zeros(1, values.dtype)
-    with (
-        stream.device.allocate(values.nbytes, stream=stream) as inputs,
-        stream.device.allocate(GRID * values.itemsize, stream=stream) as partials,
-        stream.device.allocate(values.itemsize, stream=stream) as output,
-    ):
-        inputs.copy_from(as_buffer(values), stream=stream)
-        # launch converts `identity` to T, whichever type that is.
-        many, one = LaunchConfig(grid=GRID, block=BLOCK), LaunchConfig(grid=1, block=BLOCK)
-        launch(stream, many, kernel, inputs, values.size, identity, partials)
-        launch(stream, one, kernel, partials, GRID, identity, output)
-        output.copy_to(as_buffer(result), stream=stream)
-    stream.sync()
-    return result[0]
+    device = Device()
+    partials, result = device.empty(GRID, values.dtype), device.zeros((), values.dtype)
+    # The launch converts `identity` to T, whichever type that is.
+    kernel[GRID, BLOCK](device.asarray(values), values.size, identity, partials)
+    kernel[1, BLOCK](partials, GRID, identity, result)
+    return result.get()
 
 
 def main() -> None:
-    device = Device()
-    device.set_current()
-    stream = device.create_stream()
-
     random = np.random.default_rng(0)
     integers = random.integers(1000, size=1_000_003, dtype=np.int32)
     reals = random.random(1_000_003)
@@ -76,7 +59,7 @@ def main() -> None:
 
     code = Program(SOURCE, "c++").compile("cubin", name_expressions=list(cases))
     for name, (values, identity, expected) in cases.items():
-        result = reduce(stream, code.get_kernel(name), values, identity)
+        result = reduce(code.get_kernel(name), values, identity)
         np.testing.assert_allclose(result, expected, rtol=1e-12)
         print(f"{name} = {result}")
 

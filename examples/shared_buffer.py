@@ -5,16 +5,7 @@ import multiprocessing
 
 import numpy as np
 
-from cuda.core import (
-    Buffer,
-    Device,
-    DeviceMemoryResource,
-    DeviceMemoryResourceOptions,
-    LaunchConfig,
-    LegacyPinnedMemoryResource,
-    Program,
-    launch,
-)
+from cuda.core import Buffer, Device, DeviceMemoryResource, DeviceMemoryResourceOptions, Program
 
 SOURCE = """
 extern "C" __global__ void square(int* values, int count) {
@@ -32,7 +23,7 @@ def work(shared: Buffer) -> None:
     device.set_current()
     stream = device.create_stream()
     square = Program(SOURCE, "c++").compile("cubin").get_kernel("square")
-    launch(stream, LaunchConfig(grid=math.ceil(COUNT / BLOCK), block=BLOCK), square, shared, COUNT)
+    square[math.ceil(COUNT / BLOCK), BLOCK, stream](shared, COUNT)
     shared.close(stream)
     stream.sync()
 
@@ -41,15 +32,13 @@ def main() -> None:
     device = Device()
     device.set_current()
     stream = device.create_stream()
-    on_host = LegacyPinnedMemoryResource().allocate(COUNT * np.int32().itemsize)
-    values = np.from_dlpack(on_host).view(np.int32)
-    values[:] = np.arange(COUNT)
+    values = np.arange(COUNT, dtype=np.int32)
 
     options = DeviceMemoryResourceOptions(ipc_enabled=True, max_size=64 << 20)
     pool = DeviceMemoryResource(device, options)
     # The owner keeps the buffer open until the other process has closed its own.
-    with pool.allocate(on_host.size, stream=stream) as shared:
-        shared.copy_from(on_host, stream=stream)
+    with pool.allocate(values.nbytes, stream=stream) as shared:
+        shared.copy_from(values, stream=stream)
         stream.sync()  # sending a buffer orders nothing
 
         # A forked process cannot use CUDA.
@@ -58,8 +47,7 @@ def main() -> None:
         worker.join()
         if worker.exitcode:
             raise SystemExit(f"The worker failed with status {worker.exitcode}")
-        shared.copy_to(on_host, stream=stream)
-    stream.sync()
+        shared.copy_to(values, stream=stream)  # a copy to a host array waits
 
     np.testing.assert_array_equal(values, np.arange(COUNT) ** 2)
     print(f"Process {worker.pid} squared this process's values: {values[:5]} ...")

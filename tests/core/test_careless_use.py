@@ -242,7 +242,8 @@ def test_each_public_parameter_is_swept(fake):
         ("MemoryResource", "allocate"),  # abstract
         ("MemoryResource", "deallocate"),
         (None, "NvlinkInfo"),  # takes an address
-        (None, "Signature"),  # made by the compiler
+        (None, "Signature"),
+        (None, "Timing"),  # made by the compiler
         ("Process", "lock"),  # each works once in a process: see test_checkpoint.py
         ("Process", "restore"),
     }

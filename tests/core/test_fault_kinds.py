@@ -33,7 +33,7 @@ def test_a_null_or_endless_buffer_gives_the_cpu_nothing(fake):
 @on_fake_driver
 def test_numpy_does_not_wrap_a_device_buffer_as_an_object(fake):
     device, stream = start()
-    with pytest.raises(BufferError, match="pinned"):
+    with pytest.raises(BufferError, match=r"get\(\)"):
         np.asarray(device.allocate(8, stream=stream))
     host = np.arange(4, dtype=np.uint8)
     assert np.asarray(Buffer.from_handle(host.ctypes.data, 4)).tolist() == [0, 1, 2, 3]
@@ -160,7 +160,6 @@ def test_common_slips_get_a_hint(fake):
         (lambda: device.create_stream({"priority": -1}), "options="),
         (lambda: stream.record({"timing_enabled": True}), "options="),
         (lambda: LaunchConfig(1, 256), "block="),
-        (lambda: device.allocate(8, stream=stream).copy_from(np.ones(1), stream=stream), "View"),
     ]:
         with pytest.raises((TypeError, ValueError), match=hint):
             slip()

@@ -27,6 +27,7 @@ LAZY_FACTORIES = {
     ("_devices/device.pyx", "graph"),
     ("_devices/device.pyx", "texture"),
     ("_devices/device.pyx", "system"),
+    ("_devices/device.pyx", "_arrays"),
     ("_devices/device.pyx", "_memory"),  # the default pool
     ("_devices/stream.pyx", "graph"),
     ("_memory/buffer.pyx", "_arrays"),  # the view behind __dlpack__

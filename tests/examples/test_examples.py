@@ -132,9 +132,7 @@ def test_the_cuda_source_compiles_without_warnings(name):
     assert texts
     # The fake driver's run instantiates the templates of the other examples.
     instances = ["silu<float>", "silu_backward<double>"] if name == "pytorch_autograd.py" else []
-    options = ProgramOptions(
-        arch="sm_75", relocatable_device_code=len(texts) > 1, define_macro=("TILE", "8")
-    )
+    options = ProgramOptions(arch="sm_75", relocatable_device_code=len(texts) > 1)
     for text in texts:
         log = io.StringIO()
         Program(text, "c++", options).compile("cubin", instances, log)

@@ -52,6 +52,8 @@ OWNERS = {
     "executable": "kernel_node.graph.instantiate()",
     "kernel": "planned(declared('u64'))",
     "view": "StridedMemoryView.from_buffer(buffer, (4, 4), dtype=np.int32)",
+    "elements": "device.empty((4, 4), np.int32, stream=stream)",
+    "pinned_elements": "pinned_empty(4)",
     "host_view": "StridedMemoryView.from_dlpack(host)",
     "capsule": "buffer.__dlpack__(max_version=(1, 0))",
     "tensor_map": "view.as_tensor_map((4, 4))",

@@ -86,7 +86,12 @@ class FakeDriver:
         self.library.fake_called_with_gil.restype = ctypes.c_char_p
 
     def live(self, kind=None):
-        """How many handles of a kind ("stream", "event", "library"...), or of any, exist."""
+        """How many handles of a kind ("stream", "event", "library"...), or of any, exist.
+
+        What cuda.core keeps for reuse does not count.
+        """
+        if "cuda.core._memory.caches" in sys.modules:
+            sys.modules["cuda.core._memory.caches"].release_caches()
         marks = sys.modules.get("cuda.core._devices.marks")
         spare = marks.spare_event_count() if marks and kind in (None, "event") else 0
         return self.library.fake_live(kind and kind.encode()) - spare

@@ -1,5 +1,7 @@
 # The public names. The build derives the table that loads them from these imports.
 
+from cuda.core._arrays.array import Array as Array
+from cuda.core._arrays.array import pinned_empty as pinned_empty
 from cuda.core._arrays.tensor_map import TensorMapDescriptor as TensorMapDescriptor
 from cuda.core._arrays.tensor_map import TensorMapDescriptorOptions as TensorMapDescriptorOptions
 from cuda.core._base.exceptions import CUDAError as CUDAError
@@ -14,6 +16,7 @@ from cuda.core._compiler.options.program_options import ProgramOptions as Progra
 from cuda.core._compiler.program import Program as Program
 from cuda.core._devices.context import Context as Context
 from cuda.core._devices.device import Device as Device
+from cuda.core._devices.device import is_available as is_available
 from cuda.core._devices.event import Event as Event
 from cuda.core._devices.green.resources import DeviceResources as DeviceResources
 from cuda.core._devices.green.resources import SMResource as SMResource

@@ -15,6 +15,7 @@ from cuda.core.utils import StridedMemoryView, args_viewable_as_strided_memory
 from support import dlpack
 from support.fake_driver import on_fake_driver
 from support.memory import add, download, start, upload
+from support.ptx_machine import run_copy_kernels
 
 BASE = np.arange(120, dtype=np.int32).reshape(4, 5, 6)
 
@@ -275,6 +276,7 @@ def test_from_buffer_checks_the_layout(fake):
 
 @on_fake_driver
 def test_strided_copies_agree_with_numpy(fake):
+    run_copy_kernels(fake)
     _, stream = start()
     rng = random.Random(3)
     for _ in range(60):

@@ -48,8 +48,12 @@ class Program:
             return
         buffer = Device().allocate(8, stream=self.next_stream())
         self.check_frees()
-        uses = self.uses_by_address[buffer._hold().handle] = []
-        self.check(self.last_work(), (uses, True))
+        address = buffer._hold().handle
+        # A block from a free list still has its earlier uses, and the driver hears nothing of it.
+        is_reused = address in self.uses_by_address
+        uses = self.uses_by_address.setdefault(address, [])
+        moment = self.causality.tick(int(self.stream.handle)) if is_reused else self.last_work()
+        self.check(moment, (uses, True))
         self.things.append((buffer, uses))
 
     def check_frees(self):

@@ -123,6 +123,7 @@ def test_a_capture_keeps_buffers_with_one_user_object(fake):
     stream, one = ready()
     builder = stream.create_graph_builder()
     argument, source, target, unused = (Device().allocate(8, stream=stream) for _ in range(4))
+    assert unused.handle  # which the capture might be given
     launch(builder.begin_building(), one, declared("u64"), argument)
     source.copy_to(target, stream=builder)
     del argument, source, target, unused

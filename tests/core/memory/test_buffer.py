@@ -23,6 +23,8 @@ from cuda.core.utils import StridedMemoryView
 from support.fake_driver import on_fake_driver, run_script
 from support.memory import download, start, upload, wrap
 
+UNCACHED = 1 << 20  # too large for the free lists
+
 
 class RecordingResource(MemoryResource):
     is_device_accessible, is_host_accessible, device_id = False, True, -1
@@ -99,7 +101,7 @@ def test_mistakes_raise(fake):
     closed.close()
     for mistake, error, message in [
         (lambda: buffer.copy_from(wrap(np.zeros(1)), stream=stream), ValueError, "mismatch"),
-        (lambda: buffer.copy_from(np.zeros(6), stream=stream), TypeError, "ndarray"),
+        (lambda: buffer.copy_from(np.zeros(6), stream=stream), ValueError, "6 bytes"),
         (lambda: buffer.copy_to(closed, stream=stream), RuntimeError, "closed"),
         (lambda: buffer.copy_to(stream=None), TypeError, "stream"),
         (lambda: buffer.fill(256, stream=stream), OverflowError, "255"),
@@ -124,7 +126,7 @@ def test_mistakes_raise(fake):
 def test_memory_is_freed_once_on_the_chosen_stream(fake):
     device, stream = start()
     other = device.create_stream()
-    dropped, closed, moved = (device.allocate(8, stream=stream) for _ in range(3))
+    dropped, closed, moved = (device.allocate(UNCACHED, stream=stream) for _ in range(3))
     moved.set_deallocation_stream(other)
     closed.close(other)
     closed.close()
@@ -167,7 +169,7 @@ def test_a_thread_without_a_context_can_drop_buffers(fake):
     device, stream = start()
     buffers = [
         device.allocate(8, stream=PER_THREAD_DEFAULT_STREAM),
-        device.allocate(8, stream=LEGACY_DEFAULT_STREAM),
+        device.allocate(UNCACHED, stream=LEGACY_DEFAULT_STREAM),
         LegacyPinnedMemoryResource().allocate(8, stream=stream),
     ]
     # Free-threaded Python may hand a dropped object back to the thread that made it.
@@ -210,10 +212,10 @@ def test_close_raises_and_a_destructor_warns(fake):
     device, stream = start()
     fake.fail_next("cuMemFreeAsync", 1)
     with pytest.raises(CUDAError, match="cuMemFreeAsync"):
-        device.allocate(8, stream=stream).close()
+        device.allocate(UNCACHED, stream=stream).close()
     fake.fail_next("cuMemFreeAsync", 1)
     with pytest.warns(CUDAWarning, match="cuMemFreeAsync"):
-        device.allocate(8, stream=stream)
+        device.allocate(UNCACHED, stream=stream)
 
 
 @on_fake_driver

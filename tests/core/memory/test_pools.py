@@ -94,8 +94,8 @@ def test_capture_separates_pools_from_graph_memory(fake):
     with pytest.raises(RuntimeError, match="non-capturing"):
         graph_memory.allocate(8, stream=stream)
     builder = stream.create_graph_builder().begin_building()
-    with pytest.raises(RuntimeError, match="GraphMemoryResource"):
-        device.allocate(8, stream=stream)
+    assert device.allocate(8, stream=stream).handle != buffer.handle
+    assert not builder.graph_definition.nodes()
     del buffer
     assert fake.calls("cuMemFreeAsync") == 0
     builder.close()

@@ -176,3 +176,14 @@ def test_graphs_keep_a_texture_and_capture_copies():
     refill.launch(stream)
     read.instantiate().launch(stream)
     assert download(out, stream, np.float32)[0] == 20
+
+
+def test_an_opaque_array_copies_from_and_to_an_array():
+    device = Device()
+    device.set_current()
+    stream, values = device.create_stream(), np.arange(12, dtype="f4").reshape(3, 4)
+    opaque = device.create_opaque_array(OpaqueArrayOptions((4, 3), "float32", 1))
+    opaque.copy_from(device.asarray(values), stream=stream)
+    assert np.array_equal(opaque.copy_to(device.empty((3, 4), "f4"), stream=stream).get(), values)
+    with pytest.raises(ValueError, match="C-contiguous"):
+        opaque.copy_from(device.asarray(values).T, stream=stream)

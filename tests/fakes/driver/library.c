@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <stdio.h>
 
-#include "fake.h"
+#include "memory.h"
 
 #define MAX_KERNELS 64
 #define MAX_PARAMETERS 1024
@@ -11,6 +11,7 @@
 typedef struct {
     unsigned int count;
     CUkernel kernels[MAX_KERNELS];
+    CUdeviceptr variables[2];
 } Library;
 
 static Kernel *add_kernel(CUlibrary handle, const char *name, size_t length) {
@@ -25,6 +26,7 @@ static void read_ptx(CUlibrary handle, const char *text) {
     while ((text = strstr(text, ".entry "))) {
         text += strlen(".entry ");
         Kernel *kernel = add_kernel(handle, text, strcspn(text, "( \r\n"));
+        if (!strncmp(text, "array_", 6)) kernel->text = strdup(text);
         const char *end = text + strcspn(text, "){");
         size_t offset = 0;
         while ((text = strstr(text, ".param ")) && text < end) {
@@ -88,10 +90,35 @@ DRIVER_FUNCTION(cuLibraryUnload, 12000, (CUlibrary handle)) {
     for (unsigned int i = 0; i < library->count; i++) {
         Kernel *kernel = find_object("kernel", library->kernels[i]);
         free(kernel->name);
+        free(kernel->text);
         free(kernel->parameters);
         delete_object("kernel", library->kernels[i]);
     }
+    for (int i = 0; i < 2; i++)
+        if (library->variables[i]) deallocate("device memory", library->variables[i]);
     return delete_object("library", handle);
+}
+
+/* Every library has the variables `w`, of 32 bytes, and `stats::calls`, of 8. */
+DRIVER_FUNCTION(cuLibraryGetGlobal, 12000, (CUdeviceptr *address, size_t *size, CUlibrary handle, const char *name)) {
+    BEGIN;
+    WITH_LIBRARY;
+    Allocation *made;
+    int is_w = !strcmp(name, "w");
+    REQUIRE(current_context(), CUDA_ERROR_INVALID_CONTEXT);
+    REQUIRE(is_w || !strcmp(name, "_ZN5stats5callsE"), CUDA_ERROR_NOT_FOUND);
+    *size = is_w ? 32 : 8;
+    if (!library->variables[is_w]) {
+        TRY(allocate("device memory", *size, CU_MEMORYTYPE_DEVICE, current_device(), &made));
+        library->variables[is_w] = made->address;
+    }
+    *address = library->variables[is_w];
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuLibraryGetManaged, 12000, (CUdeviceptr *address, size_t *size, CUlibrary handle, const char *name)) {
+    BEGIN;
+    return CUDA_ERROR_NOT_FOUND;
 }
 
 DRIVER_FUNCTION(cuLibraryGetKernel, 12000, (CUkernel *found, CUlibrary handle, const char *name)) {
@@ -150,6 +177,17 @@ DRIVER_FUNCTION(cuKernelGetAttribute, 12000,
     TRY(require_device(device));
     REQUIRE(attribute <= CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE, CUDA_ERROR_INVALID_VALUE);
     *value = attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 100 * device + attribute;
+    if (kernel->is_set[attribute]) *value = kernel->attributes[attribute];
+    return CUDA_SUCCESS;
+}
+
+DRIVER_FUNCTION(cuKernelSetAttribute, 12000, (CUfunction_attribute attribute, int value, CUkernel handle, CUdevice device)) {
+    BEGIN;
+    WITH_KERNEL;
+    TRY(require_device(device));
+    REQUIRE(attribute >= CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && attribute < 16 && value >= -1,
+            CUDA_ERROR_INVALID_VALUE);
+    kernel->attributes[attribute] = value, kernel->is_set[attribute] = 1;
     return CUDA_SUCCESS;
 }
 

@@ -170,6 +170,12 @@ DRIVER_FUNCTION(cuCtxRecordEvent, 12050, (CUcontext context, CUevent event_handl
     return CUDA_SUCCESS;
 }
 
+DRIVER_FUNCTION(cuCtxWaitEvent, 12050, (CUcontext context, CUevent event_handle)) {
+    BEGIN;
+    WITH_EVENT(event, event_handle);
+    return CUDA_SUCCESS;
+}
+
 DRIVER_FUNCTION(cuEventQuery, 2000, (CUevent handle)) {
     BEGIN;
     WITH_EVENT(event, handle);

@@ -1,6 +1,7 @@
 from libc.stdint cimport int64_t, intptr_t, uint32_t, uintptr_t
 
 from cuda.core._base.dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned
+from cuda.core._memory.buffer cimport Buffer
 
 
 cdef enum:
@@ -49,6 +50,8 @@ cdef struct ArrayInfo:
 
 cdef class DescribedArray:
     cdef ArrayInfo info
+    cdef Buffer buffer  # the exporter, if that is a Buffer
+    cdef uint32_t plain_element  # as in ArrayArgument, for a writable Array in C order over a Buffer; else 0
 
 cdef class ManagedTensor:
     cdef DLManagedTensor* legacy
@@ -74,3 +77,4 @@ cdef int refuse_hidden_state(object array, int type_code) except -1
 cdef int refuse_interface_mask(dict interface) except -1
 cdef bint is_tensor(object array) noexcept
 cdef bint is_empty(const ArrayInfo* info) noexcept
+cdef bint is_c_contiguous(const ArrayInfo* info) noexcept

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar, Self, SupportsInt, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from cuda.core._arrays.layout import _StridedLayout
 from cuda.core._arrays.tensor_map import (
@@ -56,14 +56,14 @@ class StridedMemoryView:
     ) -> TensorMapDescriptor: ...
     def copy_from(
         self,
-        other: StridedMemoryView,
-        stream: StreamLike | None,
+        other: object,
+        stream: StreamLike | None = None,
         allocator: MemoryResource | None = None,
         blocking: bool | None = None,
     ) -> None: ...
     def copy_to(
         self,
-        other: StridedMemoryView,
+        other: object,
         stream: StreamLike | None = None,
         allocator: MemoryResource | None = None,
         blocking: bool | None = None,
@@ -89,6 +89,12 @@ class StridedMemoryView:
     @property
     def _layout(self) -> _StridedLayout: ...
     def _dlpack_type(self) -> tuple[int, int] | None: ...
+    def _lend(self, consumer: int) -> object: ...
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]: ...
+    def __array__(
+        self, dtype: DTypeLike | None = None, copy: bool | None = None
+    ) -> NDArray[Any]: ...
     def __dlpack__(
         self,
         *,

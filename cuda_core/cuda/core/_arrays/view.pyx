@@ -92,25 +92,25 @@ cdef tuple to_tuple(const int64_t* values, int count):
     return tuple([values[axis] for axis in range(count)])
 
 
+cdef object copying = None  # imported on first use
+
+
+cdef int copy_view(dst, src, stream, allocator, blocking) except -1:
+    global copying
+    if copying is None:
+        from cuda.core._arrays import copying
+    copying.copy_view(dst, src, stream, allocator, blocking)
+    return 0
+
+
 cdef inline StridedMemoryView new_view(object cls):
     if cls is StridedMemoryView:
         return StridedMemoryView.__new__(StridedMemoryView)
-    return StridedMemoryView.__new__(cls)
+    return cls.__new__(cls)
 
 
 cdef class StridedMemoryView(DescribedArray):
     """The address, shape, strides and type of an array, whose memory it keeps alive."""
-
-    cdef readonly object exporting_obj
-    """The array or Buffer that is viewed."""
-    cdef:
-        object keeper
-        Buffer buffer       # the exporter, if that is a Buffer
-        object dtype_key    # a NumPy dtype, a type string, or None for the DLPack type in `info`
-        object layout
-        tuple bounds        # a reinterpreted view's origin, and the first and last byte it may use
-        bint located        # the device in `info` is certain
-        object __weakref__
 
     def __init__(self, obj=None, stream_ptr=None):
         warn(
@@ -338,6 +338,8 @@ cdef class StridedMemoryView(DescribedArray):
     @property
     def ptr(self):
         """The address of the element at index zero."""
+        if self.buffer is not None:
+            self.buffer.is_exposed = True
         return self.info.address
 
     @property
@@ -438,19 +440,19 @@ cdef class StridedMemoryView(DescribedArray):
             oob_fill=oob_fill,
         )
 
-    def copy_from(self, other, stream, allocator=None, blocking=None):
-        """Copy the elements of `other`, a view of the same shape and dtype, into this one."""
-        from cuda.core._arrays.strided_copy import copy_view
+    def copy_from(self, other, stream=None, allocator=None, blocking=None):
+        """Copy in the elements of `other`: any library's array of the same shape and dtype, or a Buffer."""
         copy_view(self, other, stream, allocator, blocking)
 
     def copy_to(self, other, stream=None, allocator=None, blocking=None):
-        """Copy this view's elements into `other`, a view of the same shape and dtype."""
-        from cuda.core._arrays.strided_copy import copy_view
+        """Copy the elements into `other`: any library's array of the same shape and dtype, or a Buffer."""
         copy_view(other, self, stream, allocator, blocking)
 
     cdef int prepare_export(self) except -1:
         if self.buffer is not None and is_destroyed(self.buffer):
             raise RuntimeError("Buffer has been closed")
+        if self.buffer is not None:
+            self.buffer.is_exposed = True
         self.locate()
         if not self.info.dtype.lanes:
             pair = self._dlpack_type()
@@ -489,15 +491,54 @@ cdef class StridedMemoryView(DescribedArray):
 
     __dlpack_c_exchange_api__ = PyCapsule_New(&exchange_table, "dlpack_exchange_api", NULL)
 
-    def __repr__(self):
+    @property
+    def __cuda_array_interface__(self):
+        """For device and managed memory. Asking for it waits for all the work that uses the memory."""
+        from cuda.core._arrays.array_interface import interface_of
+
+        if self.buffer is not None and is_destroyed(self.buffer):
+            raise RuntimeError("Buffer has been closed")
+        with cython.critical_section(self):
+            if self.exports is None:
+                self.exports = {}
+        return interface_of(self, self.exports)
+
+    def _lend(self, intptr_t consumer):
+        """Until the result is dropped, the memory is ordered with the library that works on that stream."""
+        if self.buffer is None:
+            return None
+        stream = stream_of_device(<cydriver.CUstream>consumer, self.locate().device_id)
+        # The exporter keeps the result, which so must not keep the exporter.
+        return export_to(stream, self.buffer.uses, None if self.exports is None else self.keeper)
+
+    def __jax_array__(self):
+        """What `jax.numpy.asarray` calls."""
+        from cuda.core._arrays.array_interface import jax_array
+
+        return jax_array(self)
+
+    def __array__(self, dtype=None, copy=None):
+        """Give NumPy memory that the CPU can use, after waiting for the work on it."""
+        from cuda.core._arrays.host_arrays import numpy_array
+
+        if self.locate().device_type == kDLCUDA:
+            raise TypeError(
+                "NumPy cannot use device memory: copy it to the host with an Array's get(), "
+                "as in Device().asarray(x).get()"
+            )
+        return numpy_array(self, dtype, copy)
+
+    def _type_name(self):
         try:
-            dtype = self.dtype
+            return str(self.dtype)
         except (TypeError, NotImplementedError):
-            dtype = self._dlpack_type()
+            return str(self._dlpack_type())
+
+    def __repr__(self):
         exporter = type(self.exporting_obj)
         return (
             f"StridedMemoryView(ptr={self.ptr}, shape={self.shape}, strides={self.strides}, "
-            f"itemsize={self.info.itemsize}, dtype={dtype}, readonly={self.readonly}, "
+            f"itemsize={self.info.itemsize}, dtype={self._type_name()}, readonly={self.readonly}, "
             f"exporting_obj={exporter.__module__}.{exporter.__name__})"
         )
 
@@ -596,7 +637,7 @@ cdef int allocate_managed(
 ) noexcept with gil:
     cdef StridedMemoryView view
     try:
-        from cuda.core._arrays.strided_copy import allocate_view
+        from cuda.core._arrays.host_arrays import allocate_view
         view = allocate_view(
             to_tuple(prototype.shape, prototype.ndim),
             (prototype.dtype.bits * prototype.dtype.lanes + 7) // 8,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.bindings._support.for_core import advice_for
-from cuda.core._base.errors import is_in_host_function
+from cuda.core._base.errors import is_in_host_function, unfinished_kernels
 from cuda.core._base.exceptions import CUDAError, CUDAOutOfMemoryError, NVRTCError
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 # The driver and the runtime give these statuses the same numbers.
 _OUT_OF_MEMORY = 2
 _NOT_PERMITTED = 800
+_KERNEL_FAULTS = (226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721)
 
 # Where cuda.core has a remedy of its own.
 _ADVICE = {
@@ -28,11 +29,23 @@ def _text(result: tuple[object, bytes | None], fallback: str) -> str:
     return result[1].decode(errors="replace") if result[1] else fallback
 
 
+def _suspects() -> str:
+    if not (names := [spell(symbol) for symbol, spell in unfinished_kernels()]):
+        return ""
+    return (
+        f"Launched through cuda.core since the last successful wait: {', '.join(names)}. "
+        "To get the line, compile with ProgramOptions(lineinfo=True) and run "
+        "`compute-sanitizer python your_script.py`."
+    )
+
+
 def _error(status: IntEnum, name: str, description: str, function: str | None) -> CUDAError:
     message = f"{name}: {description} (in {function})." if function else f"{name}: {description}."
     advice = _ADVICE.get(status) or advice_for(status, function)
     if status == _NOT_PERMITTED and is_in_host_function():
         advice = "A host function must not call CUDA: hand the work to another thread."
+    if status in _KERNEL_FAULTS and (suspects := _suspects()):
+        advice = f"{advice} {suspects}".lstrip()
     kind = CUDAOutOfMemoryError if status == _OUT_OF_MEMORY else CUDAError
     return kind(f"{message} {advice}" if advice else message, status=status, function=function)
 

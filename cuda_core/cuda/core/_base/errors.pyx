@@ -1,5 +1,6 @@
 """Raising driver errors from C, initialisation, and what forks, waits and host functions change."""
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport PyThread_get_thread_ident
 
@@ -13,6 +14,8 @@ import sys
 from os import register_at_fork
 
 from cuda.core._base.exceptions import CUDAWarning
+
+include "launch_history.pxi"
 
 
 cdef extern from "cuda/core/_base/interrupts.h":

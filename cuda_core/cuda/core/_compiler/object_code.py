@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     from cuda.bindings import driver
+    from cuda.core._arrays.array import Array
     from cuda.core._compiler.kernel_table import KernelTable
     from cuda.core._compiler.library import Library
     from cuda.core._compiler.options.program_options import ProgramOptions
@@ -255,6 +256,17 @@ class ObjectCode:
             for label, symbol in labels(table.symbols).items()
             if (signature := table.signature(symbol)) is not None
         }
+
+    @property
+    def globals(self) -> Mapping[str, Array]:
+        """An Array over each `__constant__`, `__device__` and `__managed__` variable, by its C++ name.
+
+        It has the variable's type and shape if the code came from `Program.compile`, and is bytes
+        otherwise. It is ordered with the launches of this code's kernels.
+        """
+        from cuda.core._compiler.variables import Variables
+
+        return Variables(self)
 
     def get_kernel(self, name: str | bytes, *, signature: str | Signature | None = None) -> Kernel:
         """Return the kernel with this C++ name, symbol, or name in `symbol_mapping`.

@@ -1,6 +1,9 @@
 from typing import Any, SupportsIndex
 
-from cuda.core import Buffer, DeviceResources, MemoryResource, system, texture
+from numpy.typing import DTypeLike
+
+from cuda.core import Array, Buffer, DeviceResources, MemoryResource, system, texture
+from cuda.core._arrays.array import Shape
 from cuda.core._base.type_aliases import IsStreamType
 from cuda.core._devices.context import Context
 from cuda.core._devices.event import Event
@@ -24,6 +27,27 @@ class Device:
     ) -> Stream: ...
     def create_event(self, options: EventOptions | dict[str, Any] | None = None) -> Event: ...
     def allocate(self, size: SupportsIndex, *, stream: GraphBuilder | IsStreamType) -> Buffer: ...
+    def asarray(
+        self,
+        source: object,
+        dtype: DTypeLike | None = None,
+        *,
+        stream: GraphBuilder | IsStreamType | None = None,
+    ) -> Array: ...
+    def empty(
+        self,
+        shape: Shape,
+        dtype: DTypeLike = ...,
+        *,
+        stream: GraphBuilder | IsStreamType | None = None,
+    ) -> Array: ...
+    def zeros(
+        self,
+        shape: Shape,
+        dtype: DTypeLike = ...,
+        *,
+        stream: GraphBuilder | IsStreamType | None = None,
+    ) -> Array: ...
     def create_context(self, options: ContextOptions | dict[str, Any] | None = None) -> Context: ...
     def create_graph_builder(self) -> GraphBuilder: ...
     def create_opaque_array(self, options: texture.OpaqueArrayOptions) -> texture.OpaqueArray: ...
@@ -64,3 +88,5 @@ class Device:
     def __int__(self) -> int: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
+
+def is_available() -> bool: ...

@@ -32,7 +32,7 @@ cdef class Device:
     A GPU, by ordinal; with none, the current one, or else the first.
 
     Each thread has one Device object for each GPU. Call `set_current()` before creating
-    anything with it.
+    anything but an Array with it.
     """
 
     def __init__(self, device_id=None):
@@ -119,6 +119,21 @@ cdef class Device:
         if resource is None:
             resource = self.memory_resource
         return (<Allocator?>resource).take(size, stream)
+
+    def asarray(self, source, dtype=None, *, stream=None):
+        """Return an Array on this device with the elements of any library's array, or of a list.
+
+        An array that is on this device already is shared. Any other is copied, in C order.
+        """
+        return arrays().asarray(self, source, dtype, stream)
+
+    def empty(self, shape, dtype="float64", *, stream=None):
+        """Allocate an Array from `memory_resource`, without setting its elements."""
+        return arrays().empty(self, shape, dtype, stream)
+
+    def zeros(self, shape, dtype="float64", *, stream=None):
+        """Allocate an Array from `memory_resource`, and set it to zero."""
+        return arrays().zeros(self, shape, dtype, stream)
 
     def create_context(self, options=None):
         """Create a green context from the resources in `options`, without making it current."""
@@ -310,6 +325,24 @@ cdef class Device:
         from cuda.core._pickles import as_call
 
         return as_call(Device, self._device_id)
+
+
+def is_available():
+    """Return whether a GPU can be used: there is a driver, it starts, and it shows a device. Never raises."""
+    try:
+        return len(thread_devices()) > 0
+    except Exception:
+        return False
+
+
+cdef object array_module = None
+
+
+cdef inline object arrays():
+    global array_module
+    if array_module is None:
+        from cuda.core._arrays import array as array_module
+    return array_module
 
 
 cdef bint green_was_current = False

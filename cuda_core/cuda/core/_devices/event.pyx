@@ -94,6 +94,12 @@ cdef class Event(Counted):
             leave(self)
         release_finished()
 
+    def __await__(self):
+        """`await event` is `sync()` that lets other asyncio tasks run meanwhile."""
+        from cuda.core._devices.awaiting import until_done
+
+        return until_done(self).__await__()
+
     @property
     def is_done(self):
         """True if the work before the event has finished."""

@@ -135,6 +135,7 @@ cdef int synchronize_context(Context context) except -1:
         leave_context(pushed)
     try:
         end_wait(status, "cuCtxSynchronize")
+        forget_launches(NULL)
     finally:
         for key, waiting in due.items():
             for device_id, function in waiting:

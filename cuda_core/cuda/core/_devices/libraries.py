@@ -57,13 +57,17 @@ def keeper_of(handle: int, device_id: int, owner: object) -> object:
 
 @cache
 def _peer(ask: Callable[[int], Any], device_id: int) -> Peer:
-    return lambda: [(_handle(ask(device_id)), device_id)]
+    return lambda: [] if (stream := ask(device_id)) is None else [(_handle(stream), device_id)]
 
 
 def peers(device_id: int, working_on: int | None = None) -> list[Peer]:
     """The libraries that are in use, or those of them whose current stream is `working_on`."""
-    return [
+    found = [
         _peer(ask, device_id)
         for ask in (torch_stream, cupy_stream)
         if (stream := ask(device_id)) is not None and working_on in (None, _handle(stream))
     ]
+    # PyTorch reads the CUDA array interface before it starts, and then works on the legacy stream.
+    if working_on == 1 and "torch.cuda" in sys.modules and torch_stream(device_id) is None:
+        found.append(_peer(torch_stream, device_id))
+    return found

@@ -33,6 +33,7 @@ cdef class Stream(Counted):
     cdef SpareEvent _spare
     cdef Stream _lasting
     cdef object _owner
+    cdef object _free_list  # of memory to be used again on this stream; closed before the stream is
     cdef object __weakref__
 
     cdef Context get_context(self)
@@ -56,6 +57,8 @@ cdef Stream bound_stream(cydriver.CUstream handle, Context context)
 cdef Stream stream_of_device(cydriver.CUstream handle, int device_id)
 cdef Stream new_stream(Context context, object options)
 cdef Stream default_stream()
+# The stream of the GraphBuilder whose `with` block the caller is in, or None.
+cdef Stream stream_of_block()
 
 # An open Stream of the same handle, which stays usable after `stream` is closed.
 cdef Stream share_stream(Stream stream)

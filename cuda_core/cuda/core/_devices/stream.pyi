@@ -1,3 +1,5 @@
+from collections.abc import Generator
+from contextvars import ContextVar
 from typing import Any, SupportsInt
 
 from cuda.bindings.driver import CUstream
@@ -22,6 +24,7 @@ class Stream:
     def _end_capture(self) -> None: ...
     def close(self) -> None: ...
     def sync(self) -> None: ...
+    def __await__(self) -> Generator[Any]: ...
     def record(
         self, event: Event | None = None, options: EventOptions | dict[str, Any] | None = None
     ) -> Event: ...
@@ -47,5 +50,6 @@ class Stream:
 
 LEGACY_DEFAULT_STREAM: Stream
 PER_THREAD_DEFAULT_STREAM: Stream
+builder_of_block: ContextVar[GraphBuilder]
 
 def to_stream(obj: object) -> Stream: ...

@@ -1,13 +1,21 @@
 """Streams: ordered queues of work for a device."""
 
 cimport cython
+from cpython.contextvars cimport PyContextVar_New, get_value
 from cpython.pythread cimport PyThread_get_thread_ident
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport atoi, getenv
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver, refuse_to_wait_in_host_function
+from cuda.core._base.errors cimport (
+    begin_wait,
+    check,
+    end_wait,
+    forget_launches,
+    initialize_driver,
+    refuse_to_wait_in_host_function,
+)
 from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
 from cuda.core._base.lifetime.counted cimport Destroyer, close_counted, destroy_handle, join, open_counted
@@ -100,6 +108,8 @@ cdef class Stream(Counted):
     cdef int destroy(self, bint explicit) except -1:
         cdef Destroyer destroy = <Destroyer>cydriver.cuStreamDestroy
         try:
+            if self._free_list is not None:
+                self._free_list.close()
             if self._owned:
                 self._owned = False
                 owned_streams.pop(<uintptr_t>self._pointer, None)
@@ -171,10 +181,17 @@ cdef class Stream(Counted):
             with nogil:
                 status = cydriver.cuStreamSynchronize(self._pointer)
             end_wait(status, "cuStreamSynchronize")
+            forget_launches(entry.key)
             meet(self)
         finally:
             leave_stream(self, &entry)
         release_finished()
+
+    def __await__(self):
+        """`await stream` waits for the work queued so far, and lets other asyncio tasks run meanwhile."""
+        if self._is_captured():
+            raise RuntimeError("a stream that is being captured cannot be awaited: its work does not run yet")
+        return self.record().__await__()
 
     def record(self, event=None, options=None):
         """Record `event`, or a new Event made with `options`, after the work queued so far."""
@@ -302,6 +319,19 @@ PER_THREAD_DEFAULT_STREAM = per_thread
 cdef Stream default_stream():
     cdef const char* setting = getenv("CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM")
     return per_thread if setting != NULL and atoi(setting) else legacy
+
+
+# Holds the GraphBuilder. Unlike a thread's variable, it is right in coroutines too.
+cdef object block_variable = PyContextVar_New("cuda.core.graph_builder", NULL)
+builder_of_block = block_variable
+
+
+cdef Stream stream_of_block():
+    if not any_builder_is_capturing():
+        return None
+    builder = get_value(block_variable)
+    # A task that was started in the block keeps the value after the block has ended.
+    return None if builder is None or builder._block is None else as_stream(builder)
 
 
 cdef bint null_is_per_thread = default_stream() is per_thread

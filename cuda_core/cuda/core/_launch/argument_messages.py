@@ -159,11 +159,6 @@ def explain_failure(
                     f"shmem_size is {config.shmem_size}{declared}, but a block on this device "
                     f"can have at most {room} bytes of shared memory."
                 )
-            elif config.shmem_size > (allowed := kernel.attributes.max_dynamic_shared_size_bytes):
-                causes.append(
-                    f"shmem_size is {config.shmem_size}, but this kernel allows {allowed}: raise "
-                    "its CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES with cuKernelSetAttribute."
-                )
         if config.cluster and not limits.cluster_launch:
             causes.append("Clusters need compute capability 9.0 or newer.")
         if config.is_cooperative and not limits.cooperative_launch:

@@ -16,7 +16,7 @@ from libc.string cimport memcpy, memset
 from cuda.bindings cimport cydriver
 
 from cuda.core._arrays.loans cimport Loan, lend, use_array
-from cuda.core._arrays.reader cimport CUPY, HOST, NO_STREAM, TORCH, VIEW, ArrayArgument, read_argument
+from cuda.core._arrays.reader cimport CUPY, HOST, NO_STREAM, TORCH, VIEW, ArrayArgument, DescribedArray, read_argument
 from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.atomics cimport load_pointer
 from cuda.core._base.lifetime.counted cimport join, leave
@@ -41,7 +41,7 @@ from cuda.core._launch.argument_values cimport (
     store_scalar,
 )
 from cuda.core._launch.array_checks cimport check_array
-from cuda.core._launch.kernel cimport Kernel
+from cuda.core._launch.kernel cimport Kernel, variables_of
 from cuda.core._launch.parameter cimport (
     KIND_COMPOUND,
     KIND_FLOAT,
@@ -84,6 +84,9 @@ cdef int pack_arguments(
         from cuda.core._launch.argument_messages import wrong_count
 
         raise wrong_count(kernel, plan.parameters, count)
+    if (variables := variables_of(kernel)) is not None:
+        for buffer, writes in variables:
+            (<Buffer>buffer).used_by(work_of(packed, stream), writes, True)
     return pack_by_plan(packed, plan, kernel, stream, values, count)
 
 
@@ -147,6 +150,9 @@ cdef int pack_by_plan(
             continue
         elif type(<object>values[index]) is Buffer:
             if store_familiar_buffer(packed, <Parameter>parameter, slot, <Buffer>values[index]):
+                continue
+        elif isinstance(<object>values[index], DescribedArray):
+            if store_familiar_array(packed, <Parameter>parameter, slot, <DescribedArray>values[index]):
                 continue
         try:
             store_or_refuse(packed, stream, <Parameter>parameter, slot, <object>values[index])

@@ -20,3 +20,6 @@ cdef class LaunchConfig:
     cdef int fill(
         self, cydriver.CUlaunchConfig* native, cydriver.CUlaunchAttribute* attributes
     ) except -1
+
+
+cdef LaunchConfig new_config(object grid, object block, object shmem_size)

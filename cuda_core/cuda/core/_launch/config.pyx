@@ -355,6 +355,14 @@ cdef int set_fields(
     return set_priority(config, priority)
 
 
+cdef LaunchConfig new_config(object grid, object block, object shmem_size):
+    cdef LaunchConfig config = LaunchConfig.__new__(LaunchConfig)
+    set_shape(config._grid, grid, "grid")
+    set_shape(config._block, block, "block")
+    set_shmem_size(config, shmem_size)
+    return config
+
+
 cdef object construct(object cls, PyObject** arguments, size_t count, PyObject* keywords):
     cdef PyObject* given[8]
     cdef int field

@@ -7,12 +7,21 @@ from libc.stdint cimport uintptr_t
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, initialize_driver
+from cuda.core._base.lifetime.atomics cimport read_counter
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
 from cuda.core._devices.context cimport enter_implied_context, leave_context_with_gil
 from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_plan
 
 # The handle of a kernel or a library -> a weak reference to its ObjectCode.
 cdef dict owners = {}
+cdef dict variables = {}  # by the id of an ObjectCode, which removes its own
+cdef object configure = None  # from launch, which imports this module
+
+variables_of_code = variables
+
+
+cdef list variables_of(Kernel kernel):
+    return variables.get(<uintptr_t><void*>kernel._owner) if variables else None
 
 
 def remember_code(handle, code):
@@ -35,7 +44,10 @@ def known_code():
 
 
 cdef class Kernel:
-    """A kernel that `launch` can run. Get one from `ObjectCode.get_kernel` or `from_handle`."""
+    """A kernel. Get one from `ObjectCode.get_kernel` or `from_handle`.
+
+    Run it with `kernel[grid, block](*args)`, or with `launch`.
+    """
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError("a Kernel cannot be made directly: use ObjectCode.get_kernel()")
@@ -76,6 +88,39 @@ cdef class Kernel:
                 if self._plan is None:
                     self._plan = plan
         return self._plan
+
+    def __getitem__(self, key):
+        """`kernel[grid, block, stream, shmem_size]` is a function that launches with its arguments.
+
+        The last two may be left out. A LaunchConfig may stand for all but the stream.
+        """
+        global configure
+        if configure is None:
+            from cuda.core._launch.launch import configure
+        return configure(self, key)
+
+    cdef int allow_shared_memory(self, int device_id, long size) except -1:
+        cdef long known = read_counter(&self._shared_memory)
+        cdef int allowed = 0
+        if known >> 32 == device_id and size <= known & 0x7FFFFFFF:
+            return 0
+        with nogil:
+            cydriver.cuKernelGetAttribute(
+                &allowed, cydriver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, self._pointer, device_id
+            )
+        if size > allowed:
+            from cuda.core._launch.queries import allow_shared_memory
+
+            allowed = allow_shared_memory(self, device_id, size)
+        self._shared_memory = <long>device_id << 32 | allowed
+        return 0
+
+    def _allow_shared_memory(self, int device_id, long size):
+        if size:
+            self.allow_shared_memory(device_id, size)
+
+    def _forget_attributes(self):
+        self._shared_memory = 0
 
     def _declare(self, signature):
         """For a kernel that no other thread has yet."""

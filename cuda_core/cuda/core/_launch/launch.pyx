@@ -5,12 +5,21 @@ from cpython.tuple cimport PyTuple_GET_SIZE
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check
+from cuda.core._base.errors cimport check, launch_history_version, note_launch
 from cuda.core._base.lifetime.captures cimport CAPTURING, capture_state
 from cuda.core._base.lifetime.keep_alive cimport release_some
-from cuda.core._devices.stream cimport LEGACY_STREAM, Entry, Stream, as_stream, enter_stream, leave_stream
+from cuda.core._devices.stream cimport (
+    LEGACY_STREAM,
+    Entry,
+    Stream,
+    as_stream,
+    default_stream,
+    enter_stream,
+    leave_stream,
+    stream_of_block,
+)
 from cuda.core._launch.arguments cimport PackedArguments, finish_arguments, free_arguments, pack_arguments
-from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig
+from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, new_config
 from cuda.core._launch.kernel cimport Kernel
 
 from cuda.core._base.exceptions import CUDAError
@@ -43,6 +52,8 @@ cdef int submit(
     enter_stream(stream, &entry)
     try:
         pack_arguments(&packed, kernel, stream, entry.key, values, count)
+        if native.sharedMemBytes:
+            kernel.allow_shared_memory(stream.get_context()._device_id, native.sharedMemBytes)
         with nogil:
             if native.numAttrs:
                 status = cydriver.cuLaunchKernelEx(&native, function, packed.pointers, NULL)
@@ -56,12 +67,28 @@ cdef int submit(
             is_captured = <size_t>native.hStream != LEGACY_STREAM and capture_state(native.hStream) == CAPTURING
         if status != cydriver.CUDA_SUCCESS:
             raise_failure(status, native.numAttrs, kernel, config)
+        if not is_captured:
+            add_to_history(kernel, entry.key)
         if packed.work == NULL:
             release_some()
         finish_arguments(&packed, kernel, stream, is_captured)
     finally:
         free_arguments(&packed)
         leave_stream(stream, &entry)
+    return 0
+
+
+def spell_symbol(symbol):
+    from cuda.core._formats.mangling import cpp_name
+
+    return cpp_name(symbol)
+
+
+cdef inline int add_to_history(Kernel kernel, void* key) except -1:
+    cdef long version = launch_history_version()
+    if kernel._noted_version != version or kernel._noted_key != key:
+        kernel._noted_version, kernel._noted_key = version, key
+        note_launch(key, (kernel._known_symbol or f"the kernel with handle {<size_t>kernel._pointer:#x}", spell_symbol))
     return 0
 
 
@@ -125,3 +152,5 @@ C-contiguous device array of its element type from any library, a Buffer, an add
 buffers and arrays, and their memory is not reused before the kernel has finished."""
 
 launch = PyCFunction_NewEx(&definition, NULL, __name__)
+
+include "subscript.pxi"

@@ -27,6 +27,20 @@ cdef inline bint store_familiar_buffer(
     return True
 
 
+cdef inline bint store_familiar_array(
+    PackedArguments* packed, Parameter parameter, char* slot, DescribedArray array
+) noexcept:
+    """The same for an Array of the type that last passed the parameter's checks."""
+    if array.plain_element == 0 or not parameter.takes_array or array.info.address & parameter.misalignment:
+        return False
+    if parameter.checks_element and array.plain_element != parameter.usual_element:
+        return False
+    if not store_familiar_buffer(packed, parameter, slot, array.buffer):
+        return False
+    store_address(slot, array.info.address)
+    return True
+
+
 cdef Outcome store_buffer(
     PackedArguments* packed, Stream stream, Parameter parameter, char* slot, Buffer buffer
 ) except FAILED:

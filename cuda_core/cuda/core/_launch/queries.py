@@ -6,6 +6,9 @@ from collections import namedtuple
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, supports
+from cuda.core._base.exceptions import CUDAError, add_explanation
+from cuda.core._base.flags import as_flag
+from cuda.core._base.integers import as_index
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 from cuda.core._launch.config import LaunchConfig
@@ -69,12 +72,58 @@ def owner_of(handle: int, named: Any) -> ObjectCode | None:
     return found
 
 
-class _Attribute:
-    def __init__(self, number: int) -> None:
-        self.number = number
+def _write(kernel: Kernel, number: int, value: int, device_id: int) -> None:
+    attribute, handle = driver.CUfunction_attribute(number), int(kernel.handle)
+    try:
+        call(driver.cuKernelSetAttribute, attribute, value, handle, device_id)
+    except CUDAError as error:
+        # `Kernel.from_handle` also takes a CUfunction.
+        if error.status != driver.CUresult.CUDA_ERROR_INVALID_HANDLE:
+            raise
+        call(driver.cuFuncSetAttribute, handle, attribute, value)
 
-    def __set__(self, attributes: KernelAttributes, value: object) -> None:
-        raise AttributeError("kernel attributes are read-only: use driver.cuKernelSetAttribute")
+
+def allow_shared_memory(kernel: Kernel, device_id: int, size: int) -> int:
+    """Raise the kernel's limit if `size` needs that, and return the limit.
+
+    It goes to the most that the device has, so that threads cannot lower it for each other.
+    """
+    device = Device(device_id)
+    attributes = KernelAttributes(kernel, device)
+    try:
+        if size <= (allowed := attributes.max_dynamic_shared_size_bytes):
+            return allowed
+        most = device.properties.max_shared_memory_per_block_optin - attributes.shared_size_bytes
+        if size > most:
+            return allowed
+        attributes.max_dynamic_shared_size_bytes = most
+    except CUDAError:
+        return size  # Whatever is wrong, the launch says it better.
+    return most
+
+
+class _Attribute:
+    def __init__(self, number: int, *, writable: bool = False) -> None:
+        self.number, self.writable = number, writable
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __set__(self, attributes: KernelAttributes, value: int) -> None:
+        if not self.writable:
+            raise AttributeError(
+                f"{self.name} is read-only: it is fixed when the kernel is compiled"
+            )
+        number = (
+            as_flag(value, self.name) if isinstance(self, _Flag) else as_index(value, self.name)
+        )
+        kernel = attributes._kernel
+        try:
+            _write(kernel, self.number, int(number), Device(attributes._device).device_id)
+        except CUDAError as error:
+            add_explanation(error, f"Setting {self.name} to {value} failed.")
+            raise
+        kernel._forget_attributes()
 
 
 class _Number(_Attribute):
@@ -88,7 +137,10 @@ class _Flag(_Attribute):
 
 
 class KernelAttributes:
-    """Each `CU_FUNC_ATTRIBUTE_*` under its name in lower case, read afresh every time."""
+    """Each `CU_FUNC_ATTRIBUTE_*` under its name in lower case, read afresh every time.
+
+    The limit on dynamic shared memory, the carveout and the settings of clusters can be assigned.
+    """
 
     __slots__ = ("__weakref__", "_device", "_kernel")
 
@@ -101,7 +153,13 @@ class KernelAttributes:
         return KernelAttributes(self._kernel, Device(device))
 
     def _read(self, number: int) -> int:
-        return self._kernel._attribute(number, Device(self._device).device_id)
+        try:
+            return self._kernel._attribute(number, Device(self._device).device_id)
+        except CUDAError as error:
+            if error.status != driver.CUresult.CUDA_ERROR_INVALID_HANDLE:
+                raise
+        attribute = driver.CUfunction_attribute(number)
+        return call(driver.cuFuncGetAttribute, attribute, int(self._kernel.handle))
 
     max_threads_per_block = _Number(0)
     shared_size_bytes = _Number(1)
@@ -111,14 +169,14 @@ class KernelAttributes:
     ptx_version = _Number(5)
     binary_version = _Number(6)
     cache_mode_ca = _Flag(7)
-    max_dynamic_shared_size_bytes = _Number(8)
-    preferred_shared_memory_carveout = _Number(9)
+    max_dynamic_shared_size_bytes = _Number(8, writable=True)
+    preferred_shared_memory_carveout = _Number(9, writable=True)
     cluster_size_must_be_set = _Flag(10)
-    required_cluster_width = _Number(11)
-    required_cluster_height = _Number(12)
-    required_cluster_depth = _Number(13)
-    non_portable_cluster_size_allowed = _Flag(14)
-    cluster_scheduling_policy_preference = _Number(15)
+    required_cluster_width = _Number(11, writable=True)
+    required_cluster_height = _Number(12, writable=True)
+    required_cluster_depth = _Number(13, writable=True)
+    non_portable_cluster_size_allowed = _Flag(14, writable=True)
+    cluster_scheduling_policy_preference = _Number(15, writable=True)
 
     @property
     def device_node_update_supported(self) -> bool:
@@ -139,12 +197,18 @@ class KernelOccupancy:
     def __init__(self, kernel: Kernel) -> None:
         self._kernel = kernel
 
+    def _handle_for(self, shared_memory: Any) -> int:
+        """The answer is to hold for a launch, which may have all of the device's shared memory."""
+        if 0 < as_index(shared_memory, "the size of shared memory") < 1 << 31:
+            self._kernel._allow_shared_memory(Device().device_id, shared_memory)
+        return int(self._kernel.handle)
+
     def max_active_blocks_per_multiprocessor(
         self, block_size: int, dynamic_shared_memory_size: int
     ) -> int:
         """The number of such blocks that one multiprocessor holds."""
         query = driver.cuOccupancyMaxActiveBlocksPerMultiprocessor
-        handle = int(self._kernel.handle)
+        handle = self._handle_for(dynamic_shared_memory_size)
         return int(call(query, handle, block_size, dynamic_shared_memory_size))
 
     def max_potential_block_size(
@@ -165,7 +229,7 @@ class KernelOccupancy:
                 f"got {type(needed).__name__}"
             )
         query = driver.cuOccupancyMaxPotentialBlockSize
-        result = call(query, int(self._kernel.handle), function, needed, block_size_limit)
+        result = call(query, self._handle_for(needed), function, needed, block_size_limit)
         return MaxPotentialBlockSizeOccupancyResult(*result)
 
     def available_dynamic_shared_memory_per_block(
@@ -188,4 +252,6 @@ class KernelOccupancy:
         if not isinstance(config, LaunchConfig):
             raise TypeError(f"config must be a LaunchConfig, got {type(config).__name__}")
         stream = to_stream(stream)._share()
-        return config._cluster_occupancy(int(self._kernel.handle), int(stream.handle), size)
+        return config._cluster_occupancy(
+            self._handle_for(config.shmem_size), int(stream.handle), size
+        )

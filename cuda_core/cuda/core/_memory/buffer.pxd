@@ -17,6 +17,8 @@ cdef class MemoryResource(Allocator):
     cdef bint frees_on_any_stream(self, Buffer buffer) noexcept
     # A pool replaces this with C calls; by default it calls `deallocate`.
     cdef int give_back(self, Buffer buffer, Stream stream) except -1
+    # True if the resource has taken the memory back at once, for later use on the deallocation stream.
+    cdef bint recycle(self, Buffer buffer) except -1
 
 
 cdef class Buffer(Counted):
@@ -26,6 +28,7 @@ cdef class Buffer(Counted):
         bint closed
         bint mapped
         bint pooled           # has a count on its pool
+        bint is_in_device_pool  # the one that a device has by default
         bint in_graph         # allocated by a node of a graph
         bint is_exposed       # its address has been given out, so work that we do not see may use it
         signed char reach     # whether devices can reach it: 0 not asked yet, 1 yes, -1 no
@@ -38,6 +41,7 @@ cdef class Buffer(Counted):
         # Without a home: what is known of the stream. The id is 0 if there was no context.
         unsigned long long stream_id
         Context context
+        dict exports          # through the CUDA array interface, whose consumers keep this object
         object __weakref__
     cdef public object _descriptor
 

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, overload
 
 from typing_extensions import Buffer as BytesLike
 
@@ -13,6 +13,8 @@ from cuda.core.graph import GraphBuilder
 StreamLike: TypeAlias = Stream | GraphBuilder | IsStreamType
 
 def as_pattern(value: object) -> tuple[int, int]: ...
+
+_Target = TypeVar("_Target")
 
 class MemoryResource:
     _frees_late: ClassVar[bool]
@@ -60,12 +62,19 @@ class Buffer:
     ) -> Buffer: ...
     def close(self, stream: StreamLike | None = None) -> None: ...
     def set_deallocation_stream(self, stream: StreamLike) -> None: ...
+    @overload
     def copy_to(
-        self, dst: Buffer | None = None, *, stream: StreamLike, options: CopyOptions | None = None
+        self, dst: None = None, *, stream: StreamLike, options: CopyOptions | None = None
     ) -> Buffer: ...
+    @overload
+    def copy_to(
+        self, dst: _Target, *, stream: StreamLike, options: CopyOptions | None = None
+    ) -> _Target: ...
     def copy_from(
-        self, src: Buffer, *, stream: StreamLike, options: CopyOptions | None = None
+        self, src: object, *, stream: StreamLike, options: CopyOptions | None = None
     ) -> None: ...
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]: ...
     def fill(self, value: int | BytesLike, *, stream: StreamLike) -> None: ...
     def _hold(self, for_view: bool = False) -> Hold: ...
     def _deallocation_stream(self) -> Stream | None: ...

@@ -117,6 +117,7 @@ cdef class Buffer(Counted):
 
     def __del__(self):
         self.closed = True
+        self.exports = None
         close_counted(self, False)
 
     @classmethod
@@ -190,6 +191,9 @@ cdef class Buffer(Counted):
         self.closed = True
         if resource is not None and resource._is_shared and resource._linger(self):
             return
+        # Another library's array of the memory can only be known to be gone when this object is.
+        if self.exports is not None and (resource is None or (resource._frees_late and not self.mapped)):
+            return
         if count_close(&self._count):
             free(self, queue)
 
@@ -245,19 +249,19 @@ cdef class Buffer(Counted):
         return self
 
     def copy_to(self, dst=None, *, stream, options=None):
-        """Copy to `dst`, or to a new buffer from the same resource, and return it."""
+        """Copy to `dst`, a Buffer or an array, or to a new buffer from the same resource, and return it."""
         if dst is None:
             resource = self.get_resource()
             check_open(self)
             if resource is None:
                 raise ValueError("pass a destination: this buffer has no memory resource")
             dst = resource.take(self.nbytes, as_stream(stream))
-        copy(dst, self, stream, options)
+        copy_any(dst, self, stream, options)
         return dst
 
     def copy_from(self, src, *, stream, options=None):
-        """Copy from `src`, a Buffer of the same size."""
-        copy(self, src, stream, options)
+        """Copy from `src`, a Buffer or any library's array of the same size in bytes."""
+        copy_any(self, src, stream, options)
 
     def fill(self, value, *, stream):
         """Repeat `value`: an int from 0 to 255, or an object of 1, 2 or 4 bytes."""
@@ -406,6 +410,25 @@ cdef class Buffer(Counted):
         """Return DLPack's device type and id."""
         return self.locate()
 
+    @property
+    def __cuda_array_interface__(self):
+        """The bytes as int8, for device and managed memory. Asking for it waits for all their uses."""
+        from cuda.core._arrays.array_interface import interface_of
+        from cuda.core._arrays.view import view_of_bytes
+
+        if self.closed or self.is_host_only() or self.locate()[0] not in (kDLCUDA, kDLCUDAManaged):
+            raise AttributeError("__cuda_array_interface__ is only for an open Buffer of device or managed memory")
+        with cython.critical_section(self):
+            if self.exports is None:
+                self.exports = {}
+        return interface_of(view_of_bytes(self), self.exports)
+
+    def __jax_array__(self):
+        """What `jax.numpy.asarray` calls."""
+        from cuda.core._arrays.array_interface import jax_array
+
+        return jax_array(self)
+
     def __array__(self, dtype=None, copy=None):
         """NumPy comes here if the CPU cannot use the memory, and would else wrap the object."""
         import numpy
@@ -413,7 +436,7 @@ cdef class Buffer(Counted):
 
     def __getbuffer__(self, Py_buffer* view, int flags):
         if not self.is_host_accessible:
-            raise BufferError("the CPU cannot use this memory; copy it to a pinned buffer first")
+            raise BufferError("the CPU cannot use this memory: use copy_to(), or Device().asarray(buffer).get()")
         if self.nbytes > PY_SSIZE_T_MAX or (self.nbytes and not self.address):
             raise BufferError(f"{self!r} does not describe memory")
         hold = self.export_hold()
@@ -440,6 +463,17 @@ cdef class Buffer(Counted):
     def __repr__(self):
         mapped = " is_mapped=True" if self.mapped else ""
         return f"<Buffer ptr={0 if self.closed else self.address:#x} size={self.size}{mapped}>"
+
+
+cdef int copy_any(object dst, object src, object stream, object options) except -1:
+    if isinstance(dst, Buffer) and isinstance(src, Buffer):
+        return copy(<Buffer>dst, <Buffer>src, stream, options)
+    if options is not None:
+        raise TypeError("options are only for a copy between two Buffers")
+    from cuda.core._arrays.copying import copy_view
+
+    copy_view(dst, src, as_stream(stream), None, None)
+    return 0
 
 
 cdef object ask(Buffer buffer, str name, int position):

@@ -77,6 +77,8 @@ cdef int free(Buffer buffer, Stream lent) except -1:
     cdef Stream target
     if inherited_by_fork():
         return forget(buffer)
+    if buffer.is_in_device_pool and not in_host_function() and buffer.resource.recycle(buffer):
+        return forget(buffer)
     if buffer.resource is None and (buffer.keeper is None or buffer.uses.is_idle()):
         return forget(buffer)
     if in_host_function():

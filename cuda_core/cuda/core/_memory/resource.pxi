@@ -15,6 +15,9 @@ cdef class MemoryResource(Allocator):
     cdef bint frees_on_any_stream(self, Buffer buffer) noexcept:
         return buffer.release is not None
 
+    cdef bint recycle(self, Buffer buffer) except -1:
+        return False
+
     cdef int give_back(self, Buffer buffer, Stream stream) except -1:
         release = self.deallocate if buffer.release is None else buffer.release
         # A user's resource gets the very stream, at the risk that another thread closes it.

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
+from cuda.core._base.exceptions import CUDAOutOfMemoryError
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.caches import release_caches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,8 +28,12 @@ class _SynchronousResource(MemoryResource):
     def allocate(self, size: int, *, stream: StreamLike | None = None) -> Buffer:
         """Return a Buffer of `size` bytes. Freeing it waits for `stream`."""
         # An empty buffer checks both arguments before there is anything to leak.
-        size = Buffer.from_handle(0, size, self, stream=stream).size
-        address = self._allocate(size) if size else 0
+        size = Buffer._init(0, size, self, stream=stream, release=lambda *_, stream: None).size
+        try:
+            address = self._allocate(size) if size else 0
+        except CUDAOutOfMemoryError:
+            release_caches()
+            address = self._allocate(size)
         try:
             is_own = type(self).deallocate is _SynchronousResource.deallocate
             release = self.deallocate if is_own else None

@@ -1,15 +1,21 @@
 # Copying between buffers, and the value that a fill repeats.
 
 
-cdef int copy(object destination, object source, object stream, object options) except -1:
+cdef enum:
+    LARGE_COPY = 4 << 20
+
+
+cdef bint copy_pageable(Buffer dst, Buffer src, Stream stream) except -1:
+    """False, having done nothing, unless one side is pageable memory and the other is a device's."""
+    if dst.resource is not None and src.resource is not None and not (dst.is_host_only() or src.is_host_only()):
+        return False
+    from cuda.core._memory.staging import copy_if_pageable
+
+    return copy_if_pageable(stream, dst.address, src.address, src.nbytes)
+
+
+cdef int copy(Buffer dst, Buffer src, object stream, object options) except -1:
     cdef cydriver.CUresult status
-    if not isinstance(destination, Buffer) or not isinstance(source, Buffer):
-        other = source if isinstance(destination, Buffer) else destination
-        raise TypeError(
-            f"can only copy between Buffers, not {type(other).__name__}: "
-            "for an array, use StridedMemoryView.copy_from"
-        )
-    cdef Buffer dst = <Buffer>destination, src = <Buffer>source
     check_open(dst)
     check_open(src)
     cdef Stream queue = as_stream(stream)
@@ -25,9 +31,10 @@ cdef int copy(object destination, object source, object stream, object options) 
     try:
         src.used_by(work, False, False)
         dst.used_by(work, True, False)
-        with nogil:
-            status = cydriver.cuMemcpyAsync(dst.address, src.address, src.nbytes, queue._pointer)
-        check(status, "cuMemcpyAsync")
+        if src.nbytes < LARGE_COPY or work.is_captured or not copy_pageable(dst, src, queue):
+            with nogil:
+                status = cydriver.cuMemcpyAsync(dst.address, src.address, src.nbytes, queue._pointer)
+            check(status, "cuMemcpyAsync")
     except BaseException:
         work.finish_after_failure()
         raise

@@ -8,7 +8,7 @@ from cuda.core._base.enums import GraphConditionalType
 from cuda.core._base.integers import as_integer
 from cuda.core._base.lifetime.counted import Handle
 from cuda.core._devices.host_launch import host_launch
-from cuda.core._devices.stream import Stream
+from cuda.core._devices.stream import Stream, builder_of_block
 from cuda.core._pickles import ProcessBound
 from cuda.core.graph import _driver
 from cuda.core.graph._capture import Capture
@@ -19,6 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
     from collections.abc import Callable
+    from contextvars import Token
+    from typing import Any, Self
 
     from cuda.core.graph._executable import Graph
     from cuda.core.graph._options import GraphCompleteOptions, GraphDebugPrintOptions
@@ -30,12 +32,14 @@ class GraphBuilder(ProcessBound):
     """Records the work queued on its stream as a graph, without running it.
 
     Get one from `Device.create_graph_builder` or `Stream.create_graph_builder`, and pass it
-    wherever a stream is expected.
+    wherever a stream is expected. A `with` block begins and ends the capture, and inside it the
+    builder is the stream of every call that is given none.
     """
 
     _stream: Stream | None
     _owns_stream: bool
     _is_fork = False
+    _block: Token[GraphBuilder] | None = None
     _capture: Capture | None = None
     _guard: Handle | None = None  # ends the capture when its last builder is dropped
     _body: GraphDefinition | None = None  # of a conditional node of the outer capture
@@ -150,6 +154,36 @@ class GraphBuilder(ProcessBound):
             raise RuntimeError("Graph builder is not building")
         self._capture.end()
         return self
+
+    def __enter__(self) -> Self:
+        if self._block is not None:
+            raise RuntimeError("this builder is in a with block already")
+        if self._capture is None or not self._capture.is_open:
+            self.begin_building()
+        self._block = builder_of_block.set(self)
+        return self
+
+    def __exit__(self, exc_type: object, exc_val: object, exc_tb: object) -> None:
+        """A builder from `split` goes on until it is joined. After an error the builder is closed."""
+        block, self._block = self._block, None
+        if block is not None:
+            builder_of_block.reset(block)
+        if self._is_fork or self._capture is None:
+            return
+        if exc_type is not None:
+            self.close()
+        elif self._capture.is_open:
+            self.end_building()
+
+    @property
+    def last_node(self) -> Any:
+        """The node that has just been captured, which `graph[node]` can change later."""
+        definition = self._open_capture().definition
+        nodes = _driver.capture_state(self._handle)[1].nodes
+        if len(nodes) != 1:
+            raise RuntimeError(f"the capture now ends in {len(nodes)} nodes, not in one")
+        with definition._record:
+            return definition._node(int(nodes[0]))
 
     def _finished(self, error: type[Exception]) -> GraphDefinition:
         self._as_stream()

@@ -14,6 +14,9 @@ class Graph:
         declared: Declared,
         options: graph.GraphCompleteOptions,
     ) -> Graph: ...
+    _was_updated: bool
+    _made_at: int
+    def _replacement(self, node: int) -> Any: ...
     def _call(self, function: Callable[..., Any], *arguments: object) -> Any: ...
     def _replace(
         self, node: int, work: object, function: Callable[..., Any], arguments: tuple[object, ...]

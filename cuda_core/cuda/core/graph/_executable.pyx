@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check
+from cuda.core._base.errors cimport check, launch_history_version, note_launch
 from cuda.core._base.lifetime.counted cimport (
     Counted,
     close_counted,
@@ -30,6 +30,7 @@ from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.lifetime.captures import attach_to_graph
 from cuda.core.graph._driver import require_identifiers
+from cuda.core.graph._records import clock
 
 include "_direct_hold.pxi"
 
@@ -70,6 +71,10 @@ cdef class Graph(Counted):
     cdef list _declared  # with those of the replacements; None when that is out of date
     cdef Event _last_launch
     cdef bint _launched_elsewhere
+    cdef readonly bint _was_updated
+    cdef readonly object _made_at
+    cdef long _noted_version  # as in Kernel
+    cdef void* _noted_key
     cdef object __weakref__
 
     def __init__(self, *args, **kwargs):
@@ -101,7 +106,7 @@ cdef class Graph(Counted):
             parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
             parameters.hUploadStream = stream._pointer
         self._lock, self._replacements, self._executable = RLock(), {}, Executable()
-        self._declared_by_source = merged(declared)
+        self._declared_by_source, self._made_at = merged(declared), next(clock)
         cdef DirectHold* hold = &self._executable.hold
         cydriver.cuCtxGetCurrent(&context)
         if context == NULL or options.device_launch or not can_hold_directly(<cydriver.CUgraph>source):
@@ -173,6 +178,9 @@ cdef class Graph(Counted):
                         self._last_launch = target.record_new(cydriver.CU_EVENT_DISABLE_TIMING)
                 else:
                     self.submit_in_order(target)
+                if self._noted_version != (version := launch_history_version()) or self._noted_key != entry.key:
+                    self._noted_version, self._noted_key = version, entry.key
+                    note_launch(entry.key, ("the kernels of a graph", str))
             finally:
                 leave(self)
         finally:
@@ -245,7 +253,7 @@ cdef class Graph(Counted):
             if status != cydriver.CUDA_SUCCESS:
                 reason = WHY_NOT_UPDATED.get(<int>outcome.result)
                 explain(status, "cuGraphExecUpdate", "update", reason)
-            self._replacements, self._has_replacements = replacements, False
+            self._replacements, self._has_replacements, self._was_updated = replacements, False, True
             # From here on the driver does the holding: `let_go` is too slow for every update.
             with nogil:
                 let_go(&self._executable.hold)
@@ -264,6 +272,14 @@ cdef class Graph(Counted):
         try:
             with self._lock:
                 return call(function, <uintptr_t>self._pointer, *arguments)
+        finally:
+            leave(self)
+
+    def _replacement(self, node):
+        enter(self)
+        try:
+            with self._lock:
+                return self._replacements.get(node)
         finally:
             leave(self)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from copy import copy
+
 from cuda.bindings import driver
 from cuda.core._memory.buffer import as_pattern
 from cuda.core.graph._kernel_attributes import attributes_of_config, attributes_of_node
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from cuda.core import Buffer, Event, Kernel, LaunchConfig
     from cuda.core.graph._definition import GraphDefinition
     from cuda.core.graph._executable import Graph
+    from cuda.core.graph._kernel_node import KernelNode
 
 _CLASSES: dict[str, type[ExecutableGraphNode]] = {}
 
@@ -83,8 +86,32 @@ class _Switchable(ExecutableGraphNode):
 class ExecutableKernelNode(_Switchable, kind="KERNEL"):
     """A kernel node of an executable graph."""
 
-    def update(self, *, config: LaunchConfig, kernel: Kernel, args: Iterable[object]) -> None:
-        """Replace the launch. Its cluster and whether it is cooperative cannot change."""
+    _node: KernelNode
+
+    def _launch(self) -> tuple[LaunchConfig, Kernel]:
+        """What the executable's node runs now, which the driver does not tell."""
+        record = self._node._record
+        if (work := self._graph._replacement(record.handle)) is not None:
+            return work.config, work.kernel
+        if self._graph._was_updated or record.changed_at > self._graph._made_at:
+            raise ValueError(
+                "the graph or its definition has been updated since it was instantiated: "
+                "give config and kernel too"
+            )
+        return self._node.config, self._node.kernel
+
+    def update(
+        self,
+        *,
+        args: Iterable[object],
+        config: LaunchConfig | None = None,
+        kernel: Kernel | None = None,
+    ) -> None:
+        """Replace the arguments, and the rest if given. Its cluster and whether it is cooperative cannot change."""
+        if config is None or kernel is None:
+            present_config, present_kernel = self._launch()
+            config = present_config if config is None else config
+            kernel = present_kernel if kernel is None else kernel
         wanted = attributes_of_config(as_config(config))
         with self._node._record as handle:
             present, context = attributes_of_node(handle), self._node._context()
@@ -95,6 +122,7 @@ class ExecutableKernelNode(_Switchable, kind="KERNEL"):
                     f"{wanted[name]} in an executable graph: instantiate it again"
                 )
         work = KernelWork(kernel, args, context)
+        work.config = copy(config)
         self._replace(work, driver.cuGraphExecKernelNodeSetParams, work.parameters(config))
 
 

@@ -14,6 +14,7 @@ from cuda.core.graph._kernel_attributes import (
     config_of_node,
 )
 from cuda.core.graph._node import GraphNode
+from cuda.core.graph._records import clock
 from cuda.core.graph._work import KernelWork, as_config, set_shape
 
 TYPE_CHECKING = False
@@ -97,10 +98,14 @@ class KernelNode(GraphNode, kind="KERNEL"):
         if kernel is not None and args is None:
             raise ValueError("changing the kernel requires args")
         with self._record as handle:
+            if config is not None or kernel is not None:
+                self._record.changed_at = next(clock)
             config = self.config if config is None else as_config(config)
             attributes = attributes_of_config(config)
             if args is None:
                 parameters = call(driver.cuGraphKernelNodeGetParams, handle)
+                if config.shmem_size and int(parameters.kern):
+                    self.kernel._allow_shared_memory(self._context()._device_id, config.shmem_size)
                 set_shape(parameters, config)
                 _reconfigure(handle, parameters, attributes)
             else:

@@ -6,6 +6,7 @@ Records refer only downwards, so that dropping a graph's last wrapper destroys i
 from __future__ import annotations
 
 from _thread import RLock
+from itertools import count
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from cuda.core._devices.ordering import Declared
+
+clock = count(1)
 
 
 class Record:
@@ -48,6 +51,7 @@ class NodeRecord(Record):
         self.work: Any = None  # what the node uses; None for a node that was captured or cloned
         self.user_object = 0  # by which the driver's graph keeps `work` alive
         self.inherited: Declared = []  # from the graph that a child node has a copy of
+        self.changed_at = 0  # by `clock`: when its kernel or its configuration last changed
         self.subgraphs: list[GraphRecord] = []
         self.wrapper: Callable[[], Any] = lambda: None
 

@@ -43,6 +43,8 @@ def set_shape(parameters: driver.CUDA_KERNEL_NODE_PARAMS, config: LaunchConfig) 
 
 
 class KernelWork:
+    config: LaunchConfig  # only in an executable graph
+
     def __init__(self, kernel: Kernel, args: Iterable[object], context: Context) -> None:
         if not isinstance(kernel, Kernel):
             raise TypeError(f"kernel must be a Kernel, got {type(kernel).__name__}")
@@ -55,6 +57,7 @@ class KernelWork:
         self.declared = self.arguments.declared
 
     def parameters(self, config: LaunchConfig) -> driver.CUDA_KERNEL_NODE_PARAMS:
+        self.kernel._allow_shared_memory(self.context._device_id, config.shmem_size)
         parameters = driver.CUDA_KERNEL_NODE_PARAMS()
         parameters.kern = self.kernel.handle
         parameters.ctx = self.context.handle

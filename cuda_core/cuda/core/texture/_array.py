@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 
 from cuda.bindings import driver
+from cuda.core._arrays.view import StridedMemoryView
 from cuda.core._base.driver_calls import call
 from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import as_options
 from cuda.core._devices.host_launch import address_of
 from cuda.core._devices.ordering import Work
-from cuda.core._devices.stream import to_stream
+from cuda.core._devices.stream import Stream, to_stream
 from cuda.core._memory.buffer import Buffer
 from cuda.core.texture._device_object import ArrayObject
 from cuda.core.texture._elements import Layout, as_channels, as_format, as_shape, element_bytes
@@ -73,11 +74,11 @@ class OpaqueArray(ArrayObject):
         return math.prod(self.shape) * self.element_bytes
 
     def copy_from(self, src: object, *, stream: IsStreamType) -> None:
-        """Fill the array from the start of a Buffer or a contiguous host buffer, row after row."""
+        """Fill the array from the start of a Buffer or of any contiguous array, row after row."""
         self._copy(src, "src", "dst", stream)
 
     def copy_to(self, dst: Target, *, stream: IsStreamType) -> Target:
-        """Write the array to the start of a Buffer or a contiguous host buffer, and return that."""
+        """Write the array to the start of a Buffer or of any contiguous array, and return that."""
         self._copy(dst, "dst", "src", stream)
         return dst
 
@@ -86,9 +87,12 @@ class OpaqueArray(ArrayObject):
         if isinstance(memory, Buffer):
             hold = memory._hold()
             address, size = hold.handle, hold.size
+        elif _is_device_array(memory):
+            memory = _device_view(memory, its_side, queue)
+            address, size = memory.ptr, memory.size * memory._layout.itemsize
         else:
-            view = _host_view(memory, its_side)
-            address, size = address_of(view), view.nbytes
+            memory = _host_view(memory, its_side)
+            address, size = address_of(memory), memory.nbytes
         if size < self.size_bytes:
             raise ValueError(
                 f"{its_side} has {size} bytes, smaller than the array's {self.size_bytes}"
@@ -108,11 +112,26 @@ class OpaqueArray(ArrayObject):
             setattr(copy, field, value)
         with Work(queue) as work:
             work.use(self, my_side == "dst")
-            work.use(memory if isinstance(memory, Buffer) else view, its_side == "dst")
+            work.use(memory, its_side == "dst")
             call(driver.cuMemcpy3DAsync, copy, work.handle)
 
     def __repr__(self) -> str:
         return f"OpaqueArray({self._layout})"
+
+
+def _is_device_array(memory: object) -> bool:
+    """Asked of the class, because an export may wait. PyTorch's host tensors come this way too."""
+    return hasattr(type(memory), "__cuda_array_interface__")
+
+
+def _device_view(memory: object, name: str, stream: Stream) -> StridedMemoryView:
+    if not isinstance(view := memory, StridedMemoryView):
+        view = StridedMemoryView.from_any_interface(memory, -1 if stream._is_captured() else stream)
+    if not view._layout.is_contiguous_c:
+        raise ValueError(f"{name} must be C-contiguous")
+    if name == "dst" and view.readonly:
+        raise BufferError("dst is not writable")
+    return view
 
 
 def _host_view(memory: Any, name: str) -> memoryview:
@@ -120,7 +139,9 @@ def _host_view(memory: Any, name: str) -> memoryview:
         view = memoryview(memory)
     except TypeError:
         got = type(memory).__name__
-        raise TypeError(f"{name} must be a Buffer or have the buffer protocol, got {got}") from None
+        raise TypeError(
+            f"{name} must be a Buffer, an array or have the buffer protocol, got {got}"
+        ) from None
     if not view.c_contiguous:
         raise ValueError(f"{name} must be C-contiguous")
     if name == "dst" and view.readonly:

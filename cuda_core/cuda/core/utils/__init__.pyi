@@ -6,6 +6,8 @@ from cuda.core._compiler.cache.in_memory import InMemoryProgramCache as InMemory
 from cuda.core._compiler.cache.keys import make_program_cache_key as make_program_cache_key
 from cuda.core._compiler.cache.on_disk import FileStreamProgramCache as FileStreamProgramCache
 from cuda.core._compiler.cache.resource import ProgramCacheResource as ProgramCacheResource
+from cuda.core._launch.timing import Timing as Timing
+from cuda.core._launch.timing import time_gpu as time_gpu
 from cuda.core._memory.copies import CopyOptions as CopyOptions
 from cuda.core._memory.copies import MemcpyOverlapMode as MemcpyOverlapMode
 from cuda.core._memory.copies import MemcpySrcAccessOrder as MemcpySrcAccessOrder

@@ -1,27 +1,54 @@
 """What device, pinned and managed memory pools share: stream-ordered allocation, in C."""
 
+cimport cython
 from libc.stdint cimport UINT64_MAX, uint64_t, uintptr_t
+from libc.string cimport memmove
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check, initialize_driver
+from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, initialize_driver
+from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
-from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, leave, open_counted
-from cuda.core._base.lifetime.keep_alive cimport release_finished, release_some
-from cuda.core._devices.context cimport Context, implied_context
-from cuda.core._devices.ordering cimport Uses
+from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, join, leave, open_counted
+from cuda.core._base.lifetime.keep_alive cimport (
+    recall,
+    relax_capture_mode,
+    release_finished,
+    release_some,
+    remember_weakly,
+    restore_capture_mode,
+)
+from cuda.core._base.vectorcall cimport Py_IsFinalizing
+from cuda.core._devices.context cimport (
+    Context,
+    enter_context_with_gil,
+    implied_context,
+    is_primary,
+    leave_context_with_gil,
+    primary_context,
+)
+from cuda.core._devices.marks cimport relay_stream
+from cuda.core._devices.ordering cimport Uses, needs_no_ordering
 from cuda.core._devices.stream cimport (
     LEGACY_STREAM,
     Entry,
     Stream,
+    any_builder_is_capturing,
     as_stream,
     awaits_meetings,
+    bound_stream,
+    call_at_next_meeting,
     enter_stream,
     leave_stream,
     meet,
+    state_of_stream,
     synchronize_context,
 )
 from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size
+
+from cuda.core._memory.caches import register_cache, release_caches
+
+include "free_lists.pxi"
 
 
 cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
@@ -49,6 +76,7 @@ cdef class Pool(MemoryResource):
         cydriver.CUmemoryPool pool
         Handle counted
         bint owned
+        bint recycles
         bint own_allocate
         bint own_deallocate
         object buffer_type
@@ -88,23 +116,30 @@ cdef class Pool(MemoryResource):
         if supported:
             self._adopt(<uintptr_t>pool, False)
             self._keep_freed_memory()
+            self.recycles = self.own_deallocate
         return supported != 0
 
     def _keep_freed_memory(self):
         """With the initial threshold of 0, every synchronisation would empty the pool."""
         cdef uint64_t threshold = UINT64_MAX
         cdef cydriver.CUmemPool_attribute name = cydriver.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
-        if self._attribute(name) == 0:
-            with nogil:
-                check(
-                    cydriver.cuMemPoolSetAttribute(self.pool, name, &threshold),
-                    "cuMemPoolSetAttribute",
-                )
+        mode = relax_capture_mode()  # A device's first allocation may be in a capture.
+        try:
+            if self._attribute(name) == 0:
+                with nogil:
+                    check(
+                        cydriver.cuMemPoolSetAttribute(self.pool, name, &threshold),
+                        "cuMemPoolSetAttribute",
+                    )
+        finally:
+            restore_capture_mode(mode)
 
     def _attribute(self, int name):
         cdef uint64_t value = 0  # the flags fill only the low half
         self.take_count()
         try:
+            if self.recycles and name == cydriver.CU_MEMPOOL_ATTR_USED_MEM_CURRENT:
+                release_free_lists()
             with nogil:
                 check(
                     cydriver.cuMemPoolGetAttribute(
@@ -122,18 +157,53 @@ cdef class Pool(MemoryResource):
         return as_hold(self.counted, <uintptr_t>self.pool)
 
     cdef cydriver.CUresult allocate_into(self, Buffer buffer, size_t size, Stream stream) except *:
-        cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
+        if size == 0:
+            return cydriver.CUDA_SUCCESS
+        with nogil:
+            return cydriver.cuMemAllocFromPoolAsync(&buffer.address, size, self.pool, stream._pointer)
+
+    cdef bint provide(self, Buffer buffer, size_t size, Stream stream) except -1:
+        """Give the buffer its address. False, having done nothing, if the stream is being captured."""
+        cdef FreeList free_list = free_list_of(stream) if self.recycles and size <= MOST_BLOCK_BYTES else None
         cdef bint can_allocate
+        # A block is as good for another library's capture, whose graph is ordered with its earlier uses.
+        if free_list is not None and not any_builder_is_capturing():
+            buffer.address = free_list.take(size, self.pool)
+            if buffer.address:
+                return True
         with nogil:
             can_allocate = is_running(stream)
-            if size and can_allocate:
-                status = cydriver.cuMemAllocFromPoolAsync(&buffer.address, size, self.pool, stream._pointer)
         if not can_allocate:
-            raise RuntimeError("a pool cannot allocate on a capturing stream; use GraphMemoryResource")
-        return status
+            return False
+        if free_list is not None and not free_list.has_room(size):
+            free_list.free_oldest(free_list.stream)
+        meet(stream)
+        if self._is_shared:
+            self._reclaim(False)
+        status = self.allocate_into(buffer, size, stream)
+        if status == cydriver.CUDA_ERROR_OUT_OF_MEMORY:
+            self.finish_frees(stream.get_context())
+            status = self.allocate_into(buffer, size, stream)
+        check(status, "cuMemAllocFromPoolAsync")
+        return True
+
+    cdef Buffer new_buffer_beside_capture(self, size_t size, Stream stream):
+        """The memory is allocated now, and not by the graph, which only keeps it as it keeps any buffer."""
+        cdef Context primary = primary_context(stream.get_context()._device_id)
+        cdef Stream relay
+        cdef Buffer buffer
+        mode = relax_capture_mode()
+        try:
+            relay = bound_stream(relay_stream(primary), primary)
+            buffer = self.new_buffer(size, relay)
+            relay.sync()
+            buffer.uses = Uses.__new__(Uses)
+            buffer.set_deallocation_stream(stream)
+        finally:
+            restore_capture_mode(mode)
+        return buffer
 
     cdef Buffer new_buffer(self, size_t size, Stream stream):
-        cdef cydriver.CUresult status
         cdef Buffer buffer
         cdef Entry entry
         if self.buffer_type is None:
@@ -145,18 +215,15 @@ cdef class Pool(MemoryResource):
             self.take_count()
             try:
                 release_some()
-                meet(stream)
-                if self._is_shared:
-                    self._reclaim(False)
-                status = self.allocate_into(buffer, size, stream)
-                if status == cydriver.CUDA_ERROR_OUT_OF_MEMORY:
-                    self.finish_frees(stream.get_context())
-                    status = self.allocate_into(buffer, size, stream)
-                check(status, "cuMemAllocFromPoolAsync")
+                is_provided = self.provide(buffer, size, stream)
             except BaseException:
                 leave(self.counted)
                 raise
+            if not is_provided:
+                leave(self.counted)
+                return self.new_buffer_beside_capture(size, stream)
             buffer.resource, buffer.pooled, buffer.reach = self, True, 1
+            buffer.is_in_device_pool = self.recycles
             buffer.nbytes, buffer.uses, buffer.closed = size, Uses.__new__(Uses), False
             try:
                 allocated_on(buffer, stream, entry.key)
@@ -176,7 +243,14 @@ cdef class Pool(MemoryResource):
         if awaits_meetings():
             synchronize_context(context or implied_context())
         release_finished()
+        release_caches()
         return 0
+
+    cdef bint recycle(self, Buffer buffer) except -1:
+        if not keep_block(buffer, self.pool):
+            return False
+        leave(self.counted)
+        return True
 
     cdef object take(self, object size, object stream):
         if self.own_allocate:

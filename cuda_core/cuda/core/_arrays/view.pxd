@@ -1,0 +1,32 @@
+from libc.stdint cimport intptr_t
+
+from cuda.core._arrays.reader cimport DescribedArray
+from cuda.core._base.dlpack cimport DLDevice
+from cuda.core._memory.buffer cimport Buffer
+
+
+cdef class StridedMemoryView(DescribedArray):
+    cdef readonly object exporting_obj
+    """The array or Buffer that is viewed."""
+    cdef:
+        object keeper
+        object dtype_key    # a NumPy dtype, a type string, or None for the DLPack type in `info`
+        object layout
+        tuple bounds        # a reinterpreted view's origin, and the first and last byte it may use
+        bint located        # the device in `info` is certain
+        dict exports        # through the CUDA array interface, whose consumers keep this object
+        object __weakref__
+
+    cdef int wait_for_producer(self, intptr_t consumer) except -1
+    cdef object export_for(self, intptr_t consumer)
+    cdef int read_tensor(self, object obj, object stream_ptr) except -1
+    cdef int read_dictionary(self, object obj, interface, bint on_device, stream_ptr) except -1
+    cdef int read_any(self, object obj, object stream_ptr) except -1
+    cdef int cover(self, Buffer buffer) except -1
+    cdef tuple extent(self)
+    cdef int check_bounds(self) except -1
+    cdef DLDevice locate(self) except *
+    cdef int prepare_export(self) except -1
+
+
+cdef object as_dtype(object dtype)
