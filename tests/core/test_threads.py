@@ -46,7 +46,7 @@ def test_every_module_leaves_the_gil_off():
         import cuda.core
         for module in pkgutil.walk_packages(cuda.core.__path__, "cuda.core."):
             importlib.import_module(module.name)
-        print(sys._is_gil_enabled(), "cuda.core.graph._executable" in sys.modules)
+        print(sys._is_gil_enabled(), "cuda.core.graph._graphs" in sys.modules)
     """)
     assert (result.stdout.split(), result.stderr) == (["False", "True"], "")
 

@@ -76,7 +76,7 @@ def test_kernel_arguments_are_checked_everywhere(fake):
                 attempt(args)
     with pytest.raises(TypeError, match="sequence of arguments"):
         node.update(args=np.array([1]))
-    with pytest.raises(ValueError, match="requires args"):
+    with pytest.raises(ValueError, match="needs args"):
         node.update(kernel=kernel)
     assert launched(fake, node.graph.instantiate(), stream) == ["probe(1)"]
 
@@ -189,11 +189,26 @@ def test_nothing_reaches_the_driver_through_a_destroyed_node(fake):
         branch.instantiate,
         replaced.nodes,
     ):
-        with pytest.raises(RuntimeError, match=r"destroyed|no longer valid"):
+        with pytest.raises(RuntimeError, match=r"destroyed|is not valid"):
             attempt()
     with pytest.raises(ValueError, match="another graph"):
         GraphDefinition().if_then(condition)
     assert fake.bad_handles() == 0
+
+
+@on_fake_driver
+def test_fills_and_copies_take_arrays(fake):
+    ready()
+    definition, array = GraphDefinition(), Device().empty((4, 4), "f4")
+    address = array.ptr
+    copy = definition.memset(array[1:], 0, 48).memcpy(array[0], array[3], 16)
+    assert (copy.dst, copy.src) == (address, address + 48)
+    with pytest.raises(ValueError, match="needs 17 bytes, but src has 16"):
+        definition.memcpy(array, array[3], 17)
+    with pytest.raises(ValueError, match="C-contiguous"):
+        definition.memset(array.T, 0, 4)
+    del array
+    assert Device().empty((4, 4), "f4").ptr != address
 
 
 @on_fake_driver
@@ -215,7 +230,7 @@ def test_executable_nodes(fake):
     for key in (definition.empty(), 0):
         with pytest.raises(TypeError):
             executable[key]
-    with pytest.raises(CUDAError, match="Graph update failed: the topology changed"):
+    with pytest.raises(CUDAError, match="not be updated, because the topology changed"):
         executable.update(definition)
     view = executable[node]
     executable.close()

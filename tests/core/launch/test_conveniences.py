@@ -122,17 +122,23 @@ def test_variables_have_their_types_and_are_ordered_with_launches(fake, target):
 
 @on_fake_driver
 def test_a_node_takes_new_arguments_alone(fake):
-    device, _ = start()
+    device, stream = start()
     first, second = kernels()
+
+    def launched():
+        fake.log()
+        graph.launch(stream)
+        return fake.log()
+
     with device.create_graph_builder() as builder:
         first[3, 5](1)
         node = builder.last_node
     graph = builder.complete()
     graph[node].update(args=(2,))
-    assert graph[node]._launch() == (LaunchConfig(grid=3, block=5), first)
+    assert launched() == ["node _Z5firsti(2)"]
     graph[node].update(args=(2,), kernel=second)
     graph[node].update(args=(3,))
-    assert graph[node]._launch() == (LaunchConfig(grid=3, block=5), second)
+    assert launched() == ["node _Z6secondIiEvT_(3)"]
     stale = builder.complete()
     node.update(config=LaunchConfig(grid=1, block=1))
     with pytest.raises(ValueError, match="give config and kernel too"):

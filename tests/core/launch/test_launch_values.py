@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from cuda.bindings import driver
-from cuda.core import Device, Kernel, launch
-from cuda.core._launch.arguments import KernelArguments
+from cuda.core import Device, Kernel, LaunchConfig, launch
+from cuda.core.graph import GraphDefinition
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
 
@@ -198,8 +198,10 @@ def test_the_first_three_arguments(fake):
 def test_graph_nodes_pack_the_same_way(fake):
     ready()
     kernel = declared("f32", "u16")
-    packed = KernelArguments(kernel, [2, 5])
-    first, second = (ctypes.c_void_p * 2).from_address(packed.address)
+    config = LaunchConfig(grid=1, block=1)
+    node = GraphDefinition().launch(config, kernel, 2, 5)
+    stored = driver.cuGraphKernelNodeGetParams(node.handle)[1].kernelParams
+    first, second = (ctypes.c_void_p * 2).from_address(int(stored))
     assert ctypes.string_at(first, 4) + ctypes.string_at(second, 2) == struct.pack("fh", 2, 5)
     with pytest.raises(TypeError, match="argument 2 of 2"):
-        KernelArguments(kernel, [2, 0.5])
+        node.graph.launch(config, kernel, 2, 0.5)

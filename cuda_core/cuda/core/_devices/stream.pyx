@@ -447,13 +447,13 @@ cdef Stream convert_stream(object obj):
         return <Stream>obj
     if obj is None:
         raise TypeError("stream must not be None: pass Device().default_stream to use that one")
+    if class_defines(obj, "_as_stream"):
+        return as_stream(obj._as_stream())
     if not is_stream_like(obj):
         raise TypeError(
             "stream must be a Stream, a GraphBuilder or have __cuda_stream__, "
             f"got {describe_mistake(obj)}"
         )
-    if class_defines(obj, "_as_stream"):
-        return as_stream(obj._as_stream())
     answer = obj.__cuda_stream__
     if callable(answer):
         answer = answer()

@@ -1,6 +1,5 @@
 """Checks a kernel's arguments against its parameters and packs them for the driver."""
 
-cimport cython
 from cpython.buffer cimport PyObject_CheckBuffer
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow
@@ -327,34 +326,3 @@ cdef Plan guess_plan(PyObject** values, Py_ssize_t count):
         )
         parameters.append(new_parameter(None, None, 8 if is_pointer else natural_size(value), False))
     return new_plan(parameters)
-
-
-@cython.final
-cdef class KernelArguments:
-    """Checked and packed arguments for a graph's kernel node, and everything they refer to."""
-
-    cdef PackedArguments* packed
-    cdef tuple owners
-
-    def __cinit__(self, Kernel kernel not None, values):
-        cdef tuple items = tuple(values)
-        self.packed = <PackedArguments*>malloc(sizeof(PackedArguments))
-        if self.packed == NULL:
-            raise MemoryError()
-        pack_arguments(self.packed, kernel, None, NULL, PySequence_Fast_ITEMS(items), len(items))
-        self.owners = (kernel, items)
-
-    def __dealloc__(self):
-        if self.packed != NULL:
-            free_arguments(self.packed)
-            free(self.packed)
-
-    @property
-    def declared(self):
-        """What a launch of the graph must be ordered with."""
-        return [] if self.packed.work == NULL else (<Work>self.packed.work).declared or []
-
-    @property
-    def address(self):
-        """The array of pointers that the driver takes as `kernelParams`."""
-        return <uintptr_t>self.packed.pointers

@@ -181,20 +181,6 @@ cdef class LaunchConfig:
             return self.grid
         return count_blocks(self, 0), count_blocks(self, 1), count_blocks(self, 2)
 
-    def _attributes(self):
-        cdef cydriver.CUlaunchConfig native
-        cdef cydriver.CUlaunchAttribute[MAX_LAUNCH_ATTRIBUTES] attributes
-        cdef unsigned int index
-        self.fill(&native, attributes)
-        pairs = []
-        for index in range(native.numAttrs):
-            if attributes[index].id == cydriver.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
-                value = self.cluster
-            else:
-                value = (<int*>&attributes[index].value)[0]
-            pairs.append((<int>attributes[index].id, value))
-        return pairs
-
     def _cluster_occupancy(self, uintptr_t kernel, uintptr_t stream, bint size):
         cdef cydriver.CUlaunchConfig native
         cdef cydriver.CUlaunchAttribute[MAX_LAUNCH_ATTRIBUTES] attributes

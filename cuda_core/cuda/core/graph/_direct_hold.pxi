@@ -12,31 +12,19 @@ cdef struct DirectHold:
     bint was_used
 
 
-cdef bint can_hold_directly(cydriver.CUgraph graph) except -1:
+cdef bint can_hold_directly(uintptr_t graph) except -1:
     """The upload in `let_go` would map memory for allocation nodes, which a child may have too."""
-    cdef size_t count = 0, index
-    cdef cydriver.CUgraphNode* nodes = NULL
-    cdef cydriver.CUgraphNodeType kind
-    try:
-        with nogil:
-            check(cydriver.cuGraphGetNodes(graph, NULL, &count), "cuGraphGetNodes")
-            if count == 0:
+    cdef NodeList found = nodes_of(graph)
+    cdef size_t index
+    with nogil:
+        for index in range(found.count):
+            if type_of_node(found.nodes[index]) in (
+                cydriver.CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+                cydriver.CU_GRAPH_NODE_TYPE_MEM_FREE,
+                cydriver.CU_GRAPH_NODE_TYPE_GRAPH,
+            ):
                 return False
-            nodes = <cydriver.CUgraphNode*>calloc(count, sizeof(cydriver.CUgraphNode))
-            if nodes == NULL:
-                return False
-            check(cydriver.cuGraphGetNodes(graph, nodes, &count), "cuGraphGetNodes")
-            for index in range(count):
-                check(cydriver.cuGraphNodeGetType(nodes[index], &kind), "cuGraphNodeGetType")
-                if kind in (
-                    cydriver.CU_GRAPH_NODE_TYPE_MEM_ALLOC,
-                    cydriver.CU_GRAPH_NODE_TYPE_MEM_FREE,
-                    cydriver.CU_GRAPH_NODE_TYPE_GRAPH,
-                ):
-                    return False
-        return True
-    finally:
-        free(nodes)
+    return found.count != 0
 
 
 cdef bint take_off(uintptr_t graph, uintptr_t user_object) except -1:

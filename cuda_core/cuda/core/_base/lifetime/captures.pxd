@@ -1,3 +1,5 @@
+from libc.stdint cimport uintptr_t
+
 from cuda.bindings cimport cydriver
 
 
@@ -20,6 +22,14 @@ cdef inline CaptureState capture_state(cydriver.CUstream stream) except FAILED n
 
 
 cdef object capture_id(cydriver.CUstream stream)
+# The id of the stream's capture, and its graph.
+cdef unsigned long long current_capture(cydriver.CUstream stream, cydriver.CUgraph* graph) except? 0
+# What the capture with this id keeps, or None.
+cdef object payloads_of_capture(unsigned long long capture)
+
+# Keeps `payload` until the graph, its clones and its executables have all been destroyed.
+# Returns the user object, of which the graph has the only reference.
+cdef uintptr_t attach_to_graph(uintptr_t graph, object payload) except 0
 
 # The graph keeps `payload`, and its launches are ordered by `declared`, as Work describes.
 cdef int keep_with_capture(object payload, object declared, cydriver.CUstream stream) except -1

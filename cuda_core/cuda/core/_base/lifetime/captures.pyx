@@ -1,7 +1,6 @@
 """Keeps objects alive for as long as a graph, captured or not, may use them."""
 
 cimport cython
-from libc.stdint cimport uintptr_t
 
 from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.keep_alive cimport Kept, keep, recall, release_soon, remember_weakly
@@ -23,40 +22,50 @@ cdef class CapturePayloads:
         self.items, self.declared = [], []
 
 
-def payloads_of_capture(capture):
-    """What the capture with this id keeps, or None."""
+cdef object payloads_of_capture(unsigned long long capture):
     return recall(payloads_of_captures, capture)
 
 
-cdef tuple capture_and_graph(cydriver.CUstream stream):
-    # Through Python, because this function's C signature differs between the majors.
-    from cuda.bindings import driver
-    from cuda.core._base.driver_calls import call
+ctypedef cydriver.CUresult (*CaptureInfoOfCuda12)(
+    cydriver.CUstream, cydriver.CUstreamCaptureStatus*, cydriver.cuuint64_t*, cydriver.CUgraph*, void*, void*
+) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+ctypedef cydriver.CUresult (*CaptureInfoOfCuda13)(
+    cydriver.CUstream, cydriver.CUstreamCaptureStatus*, cydriver.cuuint64_t*, cydriver.CUgraph*, void*, void*, void*
+) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
 
-    return call(driver.cuStreamGetCaptureInfo, <uintptr_t>stream)[1:3]
+
+cdef unsigned long long current_capture(cydriver.CUstream stream, cydriver.CUgraph* graph) except? 0:
+    cdef void* function = <void*>cydriver.cuStreamGetCaptureInfo
+    cdef cydriver.CUstreamCaptureStatus state
+    cdef cydriver.cuuint64_t number = 0
+    with nogil:
+        if cydriver.CUDA_VERSION >= 13000:
+            status = (<CaptureInfoOfCuda13>function)(stream, &state, &number, graph, NULL, NULL, NULL)
+        else:
+            status = (<CaptureInfoOfCuda12>function)(stream, &state, &number, graph, NULL, NULL)
+    check(status, "cuStreamGetCaptureInfo")
+    return number
 
 
 cdef object capture_id(cydriver.CUstream stream):
-    return int(capture_and_graph(stream)[0])
+    cdef cydriver.CUgraph graph
+    return current_capture(stream, &graph)
 
 
 cdef int keep_with_capture(object payload, object declared, cydriver.CUstream stream) except -1:
-    capture, graph = capture_and_graph(stream)
-    cdef CapturePayloads payloads = payloads_of_capture(int(capture))
+    cdef cydriver.CUgraph graph = NULL
+    capture = <object>current_capture(stream, &graph)
+    cdef CapturePayloads payloads = recall(payloads_of_captures, capture)
     if payloads is None:
-        payloads = CapturePayloads()
-        payloads.user_object = attach_to_graph(int(graph), payloads)
-        remember_weakly(payloads_of_captures, int(capture), payloads)
+        payloads = CapturePayloads.__new__(CapturePayloads)
+        payloads.user_object = attach_to_graph(<uintptr_t>graph, payloads)
+        remember_weakly(payloads_of_captures, capture, payloads)
     payloads.items.append(payload)
     payloads.declared.extend(declared)
     return 0
 
 
-def attach_to_graph(uintptr_t graph, payload):
-    """Keep `payload` until the graph, its clones and its executables have all been destroyed.
-
-    Returns the user object, of which the graph has the only reference.
-    """
+cdef uintptr_t attach_to_graph(uintptr_t graph, object payload) except 0:
     cdef Kept* kept = keep(payload)
     cdef cydriver.CUuserObject holder
     cdef cydriver.CUresult status

@@ -1,38 +1,5 @@
-"""The executable form of a graph."""
+# The executable form of a graph.
 
-cimport cython
-from libc.stdint cimport uintptr_t
-from libc.stdlib cimport calloc, free
-from libc.string cimport memset
-
-from cuda.bindings cimport cydriver
-
-from cuda.core._base.errors cimport check, launch_history_version, note_launch
-from cuda.core._base.lifetime.counted cimport (
-    Counted,
-    close_counted,
-    destroy_handle,
-    enter,
-    is_closed,
-    leave,
-    open_counted,
-)
-from cuda.core._base.lifetime.keep_alive cimport Kept, keep, keep_until, release_some, release_soon
-from cuda.core._devices.context cimport leave_context, wrap_context
-from cuda.core._devices.event cimport Event
-from cuda.core._devices.ordering cimport Work, begin_work
-from cuda.core._devices.stream cimport Entry, Stream, as_stream, enter_stream, leave_stream
-
-from _thread import RLock
-
-from cuda.bindings import driver
-from cuda.core._base.driver_calls import call
-from cuda.core._base.exceptions import CUDAError
-from cuda.core._base.lifetime.captures import attach_to_graph
-from cuda.core.graph._driver import require_identifiers
-from cuda.core.graph._records import clock
-
-include "_direct_hold.pxi"
 
 # By CUgraphInstantiateResult and CUgraphExecUpdateResult.
 cdef dict WHY_NOT_INSTANTIATED = {
@@ -62,7 +29,7 @@ cdef class Graph(Counted):
 
     cdef cydriver.CUgraphExec _pointer
     cdef Executable _executable
-    cdef object _lock  # between updates; launches do without it until a node has been replaced
+    cdef GraphLock _lock  # between updates; launches do without it until a node has been replaced
     # The driver ties objects to an executable only through its source, so what updates of single
     # nodes use goes into this dict, which is tied to it beforehand, or held directly.
     cdef dict _replacements
@@ -71,8 +38,8 @@ cdef class Graph(Counted):
     cdef list _declared  # with those of the replacements; None when that is out of date
     cdef Event _last_launch
     cdef bint _launched_elsewhere
-    cdef readonly bint _was_updated
-    cdef readonly object _made_at
+    cdef bint _was_updated
+    cdef long _made_at
     cdef long _noted_version  # as in Kernel
     cdef void* _noted_key
     cdef object __weakref__
@@ -86,47 +53,6 @@ cdef class Graph(Counted):
     def __dealloc__(self):
         self.destroy(False)
 
-    @staticmethod
-    def _instantiate(uintptr_t source, dict ties, list declared, options):
-        """`ties` has the payload of each (graph, user object) of `source` and its branches."""
-        cdef Graph self = Graph.__new__(Graph)
-        cdef cydriver.CUDA_GRAPH_INSTANTIATE_PARAMS parameters
-        cdef cydriver.CUcontext context = NULL
-        cdef Stream stream = None
-        memset(&parameters, 0, sizeof(parameters))
-        if options.auto_free_on_launch:
-            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
-        if options.use_node_priority:
-            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY
-        if options.device_launch:
-            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH
-            self._launched_elsewhere = True
-        if options.upload_stream is not None:
-            stream = as_stream(options.upload_stream)._share()
-            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
-            parameters.hUploadStream = stream._pointer
-        self._lock, self._replacements, self._executable = RLock(), {}, Executable()
-        self._declared_by_source, self._made_at = merged(declared), next(clock)
-        cdef DirectHold* hold = &self._executable.hold
-        cydriver.cuCtxGetCurrent(&context)
-        if context == NULL or options.device_launch or not can_hold_directly(<cydriver.CUgraph>source):
-            tie = attach_to_graph(source, self._replacements)
-            try:
-                self.instantiate(source, &parameters)
-            finally:
-                untie(source, tie)
-            return self
-
-        payloads = wrap_context(context, -1), self._replacements, list(ties.values())
-        taken = [(graph, user_object) for graph, user_object in ties if take_off(graph, user_object)]
-        try:
-            self.instantiate(source, &parameters)
-        finally:
-            for graph, user_object in taken:
-                put_back(graph, user_object)
-        hold.context, hold.kept = context, keep(payloads)
-        return self
-
     cdef int instantiate(
         self, uintptr_t source, cydriver.CUDA_GRAPH_INSTANTIATE_PARAMS* parameters
     ) except -1:
@@ -138,7 +64,7 @@ cdef class Graph(Counted):
             )
         if status != cydriver.CUDA_SUCCESS:
             reason = WHY_NOT_INSTANTIATED.get(<int>parameters.result_out)
-            explain(status, "cuGraphInstantiateWithParams", "instantiation", reason)
+            explain(status, "cuGraphInstantiateWithParams", "instantiated", reason)
         self._pointer = self._executable.hold.executable = made
         self._executable.hold.was_used = parameters.hUploadStream != NULL
         open_counted(self)
@@ -192,8 +118,8 @@ cdef class Graph(Counted):
             declared = self._declared
         if declared is None:
             with self._lock:
-                parts = [getattr(each, "declared", ()) for each in self._replacements.values()]
-                self._declared = declared = merged(self._declared_by_source, *parts)
+                parts = [(<NodeWork>each).declared for each in self._replacements.values() if each is not None]
+                self._declared = declared = merged([self._declared_by_source, *parts])
         if not declared:
             self.submit(stream)
             release_some()
@@ -217,27 +143,41 @@ cdef class Graph(Counted):
 
     def upload(self, stream):
         """Prepare the graph on the device, in the order of `stream`, to speed up its launch."""
-        cdef Stream target = as_stream(stream)._share()
-        enter(self)
+        cdef Stream target = as_stream(stream)
+        enter(target)
         try:
-            self._executable.hold.was_used = True
-            with nogil:
-                check(cydriver.cuGraphUpload(self._pointer, target._pointer), "cuGraphUpload")
+            enter(self)
+            try:
+                self._executable.hold.was_used = True
+                with nogil:
+                    check(cydriver.cuGraphUpload(self._pointer, target._pointer), "cuGraphUpload")
+            finally:
+                leave(self)
         finally:
-            leave(self)
+            leave(target)
 
     def update(self, source):
         """Take the parameters of a finished GraphBuilder or a GraphDefinition of the same shape."""
-        from cuda.core.graph._builder import finished_definition
-
-        definition = finished_definition(source, "source")
-        enter(self)
+        cdef GraphRecord graph = finished_definition(source, "source").graph_record
+        graph.take()
         try:
-            with definition._record as handle, self._lock:
-                self.update_from(handle)
-                self.declare(merged(definition._record.declared()))
+            self.take()
+            try:
+                self.update_from(graph.handle)
+                self.declare(graph.declared())
+            finally:
+                self.give_back()
         finally:
-            leave(self)
+            graph.lock.release()
+
+    cdef inline int take(self) except -1:
+        enter(self)
+        self._lock.acquire()
+        return 0
+
+    cdef inline void give_back(self) noexcept:
+        self._lock.release()
+        leave(self)
 
     cdef int update_from(self, uintptr_t source) except -1:
         cdef cydriver.CUgraphExecUpdateResultInfo outcome
@@ -252,7 +192,7 @@ cdef class Graph(Counted):
                 )
             if status != cydriver.CUDA_SUCCESS:
                 reason = WHY_NOT_UPDATED.get(<int>outcome.result)
-                explain(status, "cuGraphExecUpdate", "update", reason)
+                explain(status, "cuGraphExecUpdate", "updated", reason)
             self._replacements, self._has_replacements, self._was_updated = replacements, False, True
             # From here on the driver does the holding: `let_go` is too slow for every update.
             with nogil:
@@ -267,35 +207,43 @@ cdef class Graph(Counted):
             self._declared, self._declared_by_source = None, by_source
         return 0
 
-    def _call(self, function, *arguments):
-        enter(self)
+    cdef int switch(self, uintptr_t node, int wanted) except -1:
+        """Enable or disable a node, unless `wanted` is negative. Returns whether it is enabled."""
+        cdef unsigned int enabled = wanted
+        self.take()
         try:
-            with self._lock:
-                return call(function, <uintptr_t>self._pointer, *arguments)
+            with nogil:
+                if wanted < 0:
+                    status = cydriver.cuGraphNodeGetEnabled(self._pointer, <cydriver.CUgraphNode>node, &enabled)
+                    check(status, "cuGraphNodeGetEnabled")
+                else:
+                    status = cydriver.cuGraphNodeSetEnabled(self._pointer, <cydriver.CUgraphNode>node, enabled)
+                    check(status, "cuGraphNodeSetEnabled")
+            return enabled != 0
         finally:
-            leave(self)
+            self.give_back()
 
-    def _replacement(self, node):
-        enter(self)
+    cdef NodeWork replacement(self, uintptr_t node):
+        self.take()
         try:
-            with self._lock:
-                return self._replacements.get(node)
+            return self._replacements.get(node)
         finally:
-            leave(self)
+            self.give_back()
 
-    def _replace(self, node, work, function, tuple arguments):
-        enter(self)
+    cdef int replace(self, uintptr_t node, NodeWork work) except -1:
+        cdef NodeWork previous
+        self.take()
         try:
-            with self._lock:
-                self._has_replacements = True
-                call(function, <uintptr_t>self._pointer, node, *arguments)
-                previous = self._replacements.get(node)
-                self._replacements[node] = work
+            self._has_replacements = True
+            work.assign_in(self._pointer, <cydriver.CUgraphNode>node)
+            key = <object>node
+            previous = self._replacements.get(key)
+            self._replacements[key] = work
+            if previous is None or previous.declared != work.declared:
                 self.declare(self._declared_by_source)
-                if previous is not None:
-                    self.retire(previous)
+            return 0 if previous is None else self.retire(previous)
         finally:
-            leave(self)
+            self.give_back()
 
     cdef int retire(self, object work) except -1:
         """Let go of `work` after the launches that may use it."""
@@ -309,11 +257,9 @@ cdef class Graph(Counted):
 
     def __getitem__(self, node):
         """Return the changeable counterpart of a node of the graph this was instantiated from."""
-        from cuda.core.graph._executable_nodes import ExecutableGraphNode
-
         enter(self)
         leave(self)
-        return ExecutableGraphNode._create(self, node)
+        return executable_node(self, node)
 
     @property
     def is_closed(self):
@@ -332,31 +278,68 @@ cdef class Graph(Counted):
     def id(self):
         """The number by which profilers know the executable."""
         require_identifiers("Graph.id")
-        return self._call(driver.cuGraphExecGetId)
+        self.take()
+        try:
+            return call(driver.cuGraphExecGetId, <uintptr_t>self._pointer)
+        finally:
+            self.give_back()
 
     def __repr__(self):
         return f"<Graph handle={0 if self.is_closed else <uintptr_t>self._pointer:#x}>"
 
     def __reduce__(self):
-        raise TypeError("a Graph belongs to one process and cannot be pickled")
+        refuse_pickling(self)
 
 
-def merged(*declarations):
+cdef Graph new_executable(GraphRecord source, object options):
+    cdef Graph graph = Graph.__new__(Graph)
+    cdef cydriver.CUDA_GRAPH_INSTANTIATE_PARAMS parameters
+    cdef cydriver.CUcontext context = NULL
+    cdef Stream stream = None
+    memset(&parameters, 0, sizeof(parameters))
+    if options is not None:
+        if options.auto_free_on_launch:
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
+        if options.use_node_priority:
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY
+        if options.device_launch:
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH
+            graph._launched_elsewhere = True
+        if options.upload_stream is not None:
+            stream = share_stream(as_stream(options.upload_stream))
+            parameters.flags |= cydriver.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
+            parameters.hUploadStream = stream._pointer
+    graph._lock, graph._replacements = GraphLock.__new__(GraphLock), {}
+    graph._executable = Executable.__new__(Executable)
+    graph._declared_by_source, graph._made_at = source.declared(), next(clock)
+    cydriver.cuCtxGetCurrent(&context)
+    if context == NULL or graph._launched_elsewhere or not can_hold_directly(source.handle):
+        user_object = attach_to_graph(source.handle, graph._replacements)
+        try:
+            graph.instantiate(source.handle, &parameters)
+        finally:
+            untie(source.handle, user_object)
+        return graph
+
+    ties = source.ties()
+    payloads = known_context(context), graph._replacements, ties
+    taken = [tie for tie in ties if take_off(tie[0], tie[1])]
+    try:
+        graph.instantiate(source.handle, &parameters)
+    finally:
+        for holder, user_object, _ in taken:
+            put_back(holder, user_object)
+    graph._executable.hold.context, graph._executable.hold.kept = context, keep(payloads)
+    return graph
+
+
+cdef list merged(list declarations):
     """Each party once, as written if any node writes it."""
     writes_by_party = {}
     for declared in declarations:
-        for party, writes in declared:
+        for party, writes in declared or ():
             writes_by_party[party] = writes or writes_by_party.get(party, False)
     return list(writes_by_party.items())
-
-
-cdef int untie(uintptr_t graph, uintptr_t user_object) except -1:
-    cdef cydriver.CUresult status
-    with nogil:
-        status = cydriver.cuGraphReleaseUserObject(
-            <cydriver.CUgraph>graph, <cydriver.CUuserObject>user_object, 1
-        )
-    return check(status, "cuGraphReleaseUserObject")
 
 
 cdef int explain(cydriver.CUresult status, const char* function, str action, reason) except -1:
@@ -365,5 +348,5 @@ cdef int explain(cydriver.CUresult status, const char* function, str action, rea
     except CUDAError as error:
         if reason is None:
             raise
-        message = f"Graph {action} failed: {reason}. {error}"
+        message = f"the graph could not be {action}, because {reason}. {error}"
         raise GraphError(message, status=error.status, function=error.function) from None

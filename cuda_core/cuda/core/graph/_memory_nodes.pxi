@@ -1,0 +1,223 @@
+# Nodes that allocate, free, fill and copy memory.
+
+
+cdef object allocation_parameters(object size, object device, object memory_type, object peer_access):
+    kind = as_member(GraphMemoryType, memory_type, "memory_type")
+    parameters = driver.CUDA_MEM_ALLOC_NODE_PARAMS()
+    parameters.bytesize = as_integer(size, "size", 1)
+    pool = parameters.poolProps
+    if kind == GraphMemoryType.MANAGED:
+        require(13000, "managed memory in a graph")
+        pool.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_MANAGED
+    else:
+        pool.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
+    pool.location = location("host") if kind == GraphMemoryType.HOST else location("device", Device(device).device_id)
+    listed = [] if peer_access is None else as_list(peer_access, "peer_access", "Devices")
+    if listed:
+        parameters.accessDescs = [access(location("device", Device(peer).device_id), "READWRITE") for peer in listed]
+        parameters.accessDescCount = len(listed)
+    return parameters
+
+
+@cython.no_gc
+cdef class AllocNode(GraphNode):
+    """A node that allocates memory."""
+
+    _SHOWN = ("dptr", "bytesize")
+
+    cdef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS read(self) except *:
+        cdef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS found
+        self.node_record.take()
+        try:
+            with nogil:
+                status = cydriver.cuGraphMemAllocNodeGetParams(<cydriver.CUgraphNode>self.node_record.handle, &found)
+        finally:
+            self.node_record.lock.release()
+        check(status, "cuGraphMemAllocNodeGetParams")
+        return found
+
+    @property
+    def dptr(self):
+        """The address, which nodes after this one may use."""
+        return self.read().dptr
+
+    @property
+    def bytesize(self):
+        """The size in bytes."""
+        return self.read().bytesize
+
+    @property
+    def device_id(self):
+        """The device that holds the memory."""
+        return self.read().poolProps.location.id
+
+    @property
+    def memory_type(self):
+        """Whether this is device, host or managed memory."""
+        cdef cydriver.CUmemPoolProps pool = self.read().poolProps
+        if pool.allocType != cydriver.CU_MEM_ALLOCATION_TYPE_PINNED:
+            return GraphMemoryType.MANAGED
+        if pool.location.type == cydriver.CU_MEM_LOCATION_TYPE_DEVICE:
+            return GraphMemoryType.DEVICE
+        return GraphMemoryType.HOST
+
+    @property
+    def peer_access(self):
+        """The ordinals of the devices that were given access."""
+        cdef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS found
+        cdef size_t index
+        with self.node_record:
+            found = self.read()
+            return tuple([found.accessDescs[index].location.id for index in range(found.accessDescCount)])
+
+
+@cython.no_gc
+cdef class FreeNode(GraphNode):
+    """A node that frees an allocation node's memory."""
+
+    _SHOWN = ("dptr",)
+
+    @property
+    def dptr(self):
+        """The address that is freed."""
+        return int(self.ask(driver.cuGraphMemFreeNodeGetParams))
+
+
+@cython.no_gc
+cdef class MemsetNode(GraphNode):
+    """A node that fills memory."""
+
+    _SHOWN = ("dptr", "value", "width", "height")
+
+    cdef cydriver.CUDA_MEMSET_NODE_PARAMS read(self) except *:
+        cdef cydriver.CUDA_MEMSET_NODE_PARAMS found
+        self.node_record.take()
+        try:
+            if self.node_record.is_as_recorded():
+                return (<MemsetWork>self.node_record.work).parameters
+            with nogil:
+                status = cydriver.cuGraphMemsetNodeGetParams(<cydriver.CUgraphNode>self.node_record.handle, &found)
+        finally:
+            self.node_record.lock.release()
+        check(status, "cuGraphMemsetNodeGetParams")
+        return found
+
+    @property
+    def dptr(self):
+        """The address of the first row."""
+        return self.read().dst
+
+    @property
+    def value(self):
+        """The value of each element, as an unsigned number."""
+        return self.read().value
+
+    @property
+    def element_size(self):
+        """The bytes of an element: 1, 2 or 4."""
+        return self.read().elementSize
+
+    @property
+    def width(self):
+        """The elements of a row."""
+        return self.read().width
+
+    @property
+    def height(self):
+        """The number of rows."""
+        return self.read().height
+
+    @property
+    def pitch(self):
+        """The bytes from one row to the next."""
+        return self.read().pitch
+
+    def update(self, *, dst=None, value=None, width=None, height=None, pitch=None, dst_owner=None):
+        """Change what is given and keep the rest."""
+        cdef cydriver.CUDA_MEMSET_NODE_PARAMS old
+        cdef MemsetWork known
+        self.node_record.take()
+        try:
+            old, known = self.read(), <MemsetWork>self.node_record.work
+            self.replace(memset_work(
+                (as_operand(old.dst, "dst", None) if known is None else known.dst).updated(dst, dst_owner),
+                (old.value, old.elementSize) if value is None else as_pattern(value),
+                <object>old.width if width is None else width,
+                <object>old.height if height is None else height,
+                <object>old.pitch if pitch is None else pitch,
+                self.context(),
+            ))
+        finally:
+            self.node_record.lock.release()
+
+
+cdef inline uintptr_t target_of(cydriver.CUDA_MEMCPY3D copy) noexcept:
+    cdef bint on_host = copy.dstMemoryType == cydriver.CU_MEMORYTYPE_HOST
+    return (<uintptr_t>copy.dstHost if on_host else <uintptr_t>copy.dstDevice) + copy.dstXInBytes
+
+
+cdef inline uintptr_t source_of(cydriver.CUDA_MEMCPY3D copy) noexcept:
+    cdef bint on_host = copy.srcMemoryType == cydriver.CU_MEMORYTYPE_HOST
+    return (<uintptr_t>copy.srcHost if on_host else <uintptr_t>copy.srcDevice) + copy.srcXInBytes
+
+
+@cython.no_gc
+cdef class MemcpyNode(GraphNode):
+    """A node that copies memory."""
+
+    _SHOWN = ("dst", "src", "size")
+
+    cdef cydriver.CUDA_MEMCPY3D read(self) except *:
+        cdef cydriver.CUDA_MEMCPY3D found
+        self.node_record.take()
+        try:
+            if self.node_record.is_as_recorded():
+                return (<MemcpyWork>self.node_record.work).parameters
+            with nogil:
+                status = cydriver.cuGraphMemcpyNodeGetParams(<cydriver.CUgraphNode>self.node_record.handle, &found)
+        finally:
+            self.node_record.lock.release()
+        check(status, "cuGraphMemcpyNodeGetParams")
+        return found
+
+    @property
+    def dst(self):
+        """The address that is written."""
+        return target_of(self.read())
+
+    @property
+    def src(self):
+        """The address that is read."""
+        return source_of(self.read())
+
+    @property
+    def size(self):
+        """The number of bytes; of one row, if a copy of several was captured."""
+        return self.read().WidthInBytes
+
+    def update(self, *, dst=None, src=None, size=None, dst_owner=None, src_owner=None):
+        """Change what is given and keep the rest."""
+        cdef cydriver.CUDA_MEMCPY3D old
+        cdef MemcpyWork known
+        self.node_record.take()
+        try:
+            old, known = self.read(), <MemcpyWork>self.node_record.work
+            if (
+                cydriver.CU_MEMORYTYPE_ARRAY in (old.dstMemoryType, old.srcMemoryType)
+                or old.dstY or old.dstZ or old.srcY or old.srcZ or old.Height > 1 or old.Depth > 1
+            ):
+                raise NotImplementedError("only a one-dimensional copy between addresses can change")
+            self.replace(memcpy_work(
+                (as_operand(target_of(old), "dst", None) if known is None else known.dst).updated(dst, dst_owner),
+                (as_operand(source_of(old), "src", None) if known is None else known.src).updated(src, src_owner),
+                <object>old.WidthInBytes if size is None else size,
+                self.context(),
+            ))
+        finally:
+            self.node_record.lock.release()
+
+
+node_classes[<int>cydriver.CU_GRAPH_NODE_TYPE_MEM_ALLOC] = AllocNode
+node_classes[<int>cydriver.CU_GRAPH_NODE_TYPE_MEM_FREE] = FreeNode
+node_classes[<int>cydriver.CU_GRAPH_NODE_TYPE_MEMSET] = MemsetNode
+node_classes[<int>cydriver.CU_GRAPH_NODE_TYPE_MEMCPY] = MemcpyNode
