@@ -47,6 +47,19 @@ uint64_t dot_product(uint32_t a, uint32_t b, uint32_t c) {
     return total;
 }
 
+// The video instructions that CUDA's intrinsics and CUB use.
+template <class Part, bool totals>
+uint64_t distances(uint32_t a, uint32_t b, uint32_t c) {
+    uint64_t result = totals ? c : 0;
+    for (unsigned at = 0; at < 32; at += WIDTH<Part>) result += distance_plus(Part(a >> at), Part(b >> at), Part{0}) << (totals ? 0 : at);
+    return result;
+}
+
+uint32_t sum_of_three(uint32_t a, uint32_t b, uint32_t c) { return a + b + c; }
+
+template <bool left>
+uint32_t shifted_plus(uint32_t a, uint32_t count, uint32_t c) { return (count >= 32 ? 0 : left ? a << count : a >> count) + c; }
+
 template <class T, bool remainder>
 void divide(Warp& warp, const Instruction& instruction, Mask lanes) {
     const uint64_t* divisors = warp.row(instruction.operands[2]);
@@ -60,7 +73,8 @@ void divide(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 enum class Step { ADD, SUBTRACT, ADD_LOW_PRODUCT, ADD_HIGH_PRODUCT };
 
-// One step of long arithmetic.
+// One step of long arithmetic. After a subtraction the flag is set if nothing was borrowed, as in the GPU's adder:
+// the compiler's 128-bit division reads it with `addc`.
 template <class T, Step step, bool carry_in, bool carry_out>
 void with_carry(Warp& warp, const Instruction& instruction, Mask lanes) {
     using Unsigned = std::make_unsigned_t<T>;
@@ -71,9 +85,9 @@ void with_carry(Warp& warp, const Instruction& instruction, Mask lanes) {
         Unsigned a = source(1), b = source(2);
         if (step == Step::ADD_LOW_PRODUCT) a = Unsigned(product(source(1), source(2))), b = source(3);
         if (step == Step::ADD_HIGH_PRODUCT) a = Unsigned(high_product(source(1), source(2))), b = source(3);
-        const bool carry = carry_in && carries[lane];
-        const Unsigned result = subtracts ? a - b - carry : a + b + carry;
-        if (carry_out) carries[lane] = (subtracts ? result > a : result < a) || (carry && result == a);
+        const bool carry = carry_in ? carries[lane] : subtracts;
+        const Unsigned result = a + (subtracts ? ~b : b) + carry;
+        if (carry_out) carries[lane] = result < a || (carry && result == a);
         warp.row(instruction.operands[0])[lane] = result;
     }
 }
@@ -135,6 +149,13 @@ void add_integers(Table& table) {
         add(table);
     add_lanewise<saturated_sum>(table, "add.sat.s32");
     add_lanewise<saturated_difference>(table, "sub.sat.s32");
+    add_lanewise<distances<uint8_t, false>>(table, "vabsdiff4.u32.u32.u32");
+    add_lanewise<distances<uint8_t, true>>(table, "vabsdiff4.u32.u32.u32.add");
+    add_lanewise<distances<uint16_t, false>>(table, "vabsdiff2.u32.u32.u32");
+    add_lanewise<distances<uint16_t, true>>(table, "vabsdiff2.u32.u32.u32.add");
+    add_lanewise<sum_of_three>(table, "vadd.u32.u32.u32.add");
+    add_lanewise<shifted_plus<true>>(table, "vshl.u32.u32.u32.clamp.add");
+    add_lanewise<shifted_plus<false>>(table, "vshr.u32.u32.u32.clamp.add");
     add_dot_products<uint8_t, uint16_t, uint8_t>(table, ".u32.u32");
     add_dot_products<uint8_t, uint16_t, int8_t>(table, ".u32.s32");
     add_dot_products<int8_t, int16_t, uint8_t>(table, ".s32.u32");

@@ -112,7 +112,7 @@ const Table& instruction_table() {
     static const Table& table = *[] {  // Never destroyed: a thread may be loading while the process exits.
         Table* all = new Table;
         for (const auto add : {add_atomics, add_bit_operations, add_comparisons, add_conversions, add_floats, add_flow,
-                               add_halves, add_integers, add_memory, add_moves, add_warp_functions})
+                               add_halves, add_integers, add_memory, add_memory_barriers, add_moves, add_warp_functions})
             add(*all);
         return all;
     }();

@@ -43,6 +43,7 @@ void add_flow(Table& table);
 void add_halves(Table& table);
 void add_integers(Table& table);
 void add_memory(Table& table);
+void add_memory_barriers(Table& table);
 void add_moves(Table& table);
 void add_warp_functions(Table& table);
 

@@ -4,6 +4,7 @@
 #include "../execute/calls.h"
 #include "../execute/faults.h"
 #include "../parse/lexer.h"
+#include "fusion.h"
 #include "operands.h"
 
 namespace engine {
@@ -17,7 +18,7 @@ constexpr uint32_t MAX_ROWS = 1 << 16;
 class FunctionLowering {
 public:
     FunctionLowering(ModuleLowering& module, uint32_t index)
-        : module_(module), code_(module.code), index_(index), body_(module.linker.bodies[index]), text_(*body_.function), operands_(module, index, needs_) {}
+        : module_(module), code_(module.code), index_(index), body_(module.linker.bodies[index]), text_(*body_.function), fusion_(fuse_products(text_)), operands_(module, index, fusion_.registers, needs_) {}
 
     Needs run() {
         Function& function = code_.functions[index_];
@@ -29,13 +30,14 @@ public:
 
         std::vector<uint32_t> starts;  // Of each statement.
         for (const Statement& statement : text_.statements) {
+            const auto fused = fusion_.replacements.find(starts.size());
             starts.push_back(size());
             Instruction instruction;
             instruction.ptx_line = statement.line;
             if (statement.location) instruction.location = module_.first_locations[body_.unit] + statement.location;
             try {
-                lower(statement, instruction);
-                code_.instructions.push_back(instruction);
+                if (fused == fusion_.replacements.end()) append(statement, instruction);
+                else for (const Statement& replacement : fused->second) append(replacement, instruction);
             } catch (const Lacking& lacking) {
                 needs_.lacking = lacking.what + " at " + describe_line(code_, instruction);
                 code_.instructions.resize(function.entry);
@@ -64,7 +66,7 @@ private:
         return false;
     }
 
-    void lower(const Statement& statement, Instruction& instruction) {
+    void append(const Statement& statement, Instruction instruction) {
         if (statement.guard) {
             if (statement.guard->kind != Operand::REGISTER)
                 ptx::reject(statement.line, ptx::quoted(statement.guard->name) + " is no declared predicate");
@@ -75,6 +77,7 @@ private:
         if (statement.opcode == "call" || statement.opcode == "call.uni") lower_call(statement, instruction);
         else if (ends_thread(&statement) || (text_.is_kernel && statement.name() == "ret")) lower_by_table({"exit", {}, {}}, instruction);
         else lower_by_table(statement, instruction);
+        code_.instructions.push_back(instruction);
     }
 
     void lower_by_table(const Statement& statement, Instruction& instruction) {
@@ -142,6 +145,7 @@ private:
     const uint32_t index_;
     const Linker::Body body_;
     const ptx::Function& text_;
+    const Fusion fusion_;
     Needs needs_;
     OperandLowering operands_;
 };

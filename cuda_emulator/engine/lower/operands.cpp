@@ -43,14 +43,14 @@ bool fits(const std::vector<Operand>& operands, std::string_view letters) {
     return letters.empty();
 }
 
-OperandLowering::OperandLowering(ModuleLowering& module, uint32_t function, Needs& needs)
+OperandLowering::OperandLowering(ModuleLowering& module, uint32_t function, uint32_t registers, Needs& needs)
     : module_(module),
       unit_(module.linker.bodies[function].unit),
       text_(*module.linker.bodies[function].function),
       needs_(needs),
       locals_(text_.variables.size()),
       symbols_(text_.variables.size()),
-      rows_(FIRST_FREE_ROW + text_.registers) {
+      rows_(FIRST_FREE_ROW + registers) {
     lay_out(module.code.functions[function]);
 }
 

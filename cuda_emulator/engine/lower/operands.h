@@ -12,7 +12,7 @@ struct Lacking {
 
 class OperandLowering {
 public:
-    OperandLowering(ModuleLowering& module, uint32_t function, Needs& needs);
+    OperandLowering(ModuleLowering& module, uint32_t function, uint32_t registers, Needs& needs);
 
     // Fills in the operands of `instruction`. What they need is appended to the code first.
     void lower(const ptx::Statement& statement, std::string_view letters, Instruction& instruction);
