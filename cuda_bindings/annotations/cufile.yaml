@@ -6,7 +6,7 @@ missing: "" # a struct: all its bits are set
 prefixes: [cuFile, CUfile, CUFile, cufile, CU_FILE_, CUFILE_]
 error: {name: cuFileError, base: StatusPairError, describer: cufileop_status_error}
 private: [CUfileError]
-counts_bytes: [cuFileRead cuFileWrite]
+counts_bytes: [cuFileRead cuFileWrite cuFileReadv cuFileWritev]
 
 # CUDA 13's library never returns from these if it finds no driver.
 needs_driver:
@@ -21,7 +21,7 @@ tracked:
   CUfileBatchHandle_t: {create: cuFileBatchIOSetUp, destroy: cuFileBatchIODestroy}
 
 respellings: {p2_p: p2p}
-reserved_fields: [size]
+reserved_fields: [base, size]
 member_prefixes:
   FileHandleType: HANDLE_TYPE_
   ArrayConfigParameter: PARAM_
@@ -29,7 +29,7 @@ member_prefixes:
   SizeTConfigParameter: PARAM_
   StringConfigParameter: PARAM_
 
-array_classes: [Descr IOEvents IOParams PerGpuStats]
+array_classes: [Descr IOEvents IOParams IOVec PerGpuStats]
 struct_fields:
   Descr.fs_ops: address
 
@@ -38,6 +38,8 @@ functions:
   cuFileBufRegister: {bufPtr_base: reads length}
   cuFileRead: {bufPtr_base: writes bufPtr_offset size}
   cuFileWrite: {bufPtr_base: reads bufPtr_offset size}
+  cuFileReadv cuFileWritev: {iov: spans, iovcnt: length_of iov, flags: value zero}
+  cuFileReadv: {iov: spans written}
   cuFileReadAsync cuFileWriteAsync:
     bufPtr_base: address
     size_p file_offset_p bufPtr_offset_p: reads 8

@@ -2,6 +2,7 @@ module: driver
 name_in_cuda_12: cuda.cuda
 headers: [cuda.h, cudaProfiler.h]
 graphics_headers: [vdpau/vdpau.h, cudaGL.h, cudaEGL.h, cudaVDPAU.h]
+own_headers: [retired_driver.h]
 version_headers:
   [cudaTypedefs.h, cudaProfilerTypedefs.h, cudaGLTypedefs.h, cudaEGLTypedefs.h, cudaVDPAUTypedefs.h]
 status: CUresult
@@ -28,12 +29,16 @@ tracked:
 
 struct_fields:
   "*.kernelParams": kernel_params
-  "*.extra CUmemDecompressParams.dstActBytes": address
+  "*.extra *.customStorageInfo_out CUmemDecompressParams.dstActBytes": address
   "*.dstHost": written
   "*.extSemArray *.paramsArray": list numExtSems
   CUDA_BATCH_MEM_OP_NODE_PARAMS.paramArray: list count
   CUDA_CONDITIONAL_NODE_PARAMS.phGraph_out: list size written
+  CUDA_FABRIC_CPY_BATCH_NODE_PARAMS*.opList: list numOps
+  CUDA_MEMCPY_BATCH_NODE_PARAMS*.attrs*: list numAttrs
+  CUDA_MEMCPY_BATCH_NODE_PARAMS*.dsts CUDA_MEMCPY_BATCH_NODE_PARAMS*.srcs CUDA_MEMCPY_BATCH_NODE_PARAMS*.sizes: list count
   CUDA_MEM_ALLOC_NODE_PARAMS.accessDescs: list accessDescCount
+  CUcheckpointCustomStorageInfo.perDeviceData: list deviceCount written
   CUcheckpointRestoreArgs.gpuPairs: list gpuPairsCount
   CUctxCreateParams.execAffinityParams: list numExecAffinityParams
   CUctxCreateParams.cigParams CUstreamCigCaptureParams.streamCigParams CUdevResource.nextResource: list 1
@@ -42,6 +47,8 @@ struct_fields:
   CUgraphNodeParams.conditional: when type CU_GRAPH_NODE_TYPE_CONDITIONAL
   CUgraphNodeParams.extSemSignal: when type CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL
   CUgraphNodeParams.extSemWait: when type CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT
+  CUgraphNodeParams.fabricCpyBatch: when type CU_GRAPH_NODE_TYPE_FABRIC_CPY_BATCH
+  CUgraphNodeParams.memcpyBatch: when type CU_GRAPH_NODE_TYPE_MEMCPY_BATCH
   CUgraphNodeParams.memOp: when type CU_GRAPH_NODE_TYPE_BATCH_MEM_OP
 
 struct_buffers:
@@ -75,10 +82,10 @@ values:
     "*_P2P_TOKENS": CUDA_POINTER_ATTRIBUTE_P2P_TOKENS
     "*_SYNC_MEMOPS *_IS_MANAGED *_IS_LEGACY_CUDA_IPC_CAPABLE *_MAPPED *_IS_HW_DECOMPRESS_CAPABLE": flag
     "*_BUFFER_ID *_RANGE_SIZE *_ALLOWED_HANDLE_TYPES *_MAPPING_SIZE *_MEMORY_BLOCK_ID": uint64
-    "*_DEVICE_ORDINAL": int
+    "*_DEVICE_ORDINAL *_LOCALITY_DOMAIN_ORDINAL": int
     "*_MEMPOOL_HANDLE": CUmemoryPool
   CUmemPool_attribute:
-    "*_REUSE_* *_LOCATION_ID *_HW_DECOMPRESS_ENABLED": int
+    "*_REUSE_* *_LOCATION_ID *_LOCALITY_DOMAIN_ID *_HW_DECOMPRESS_ENABLED": int
     "*_RELEASE_THRESHOLD *_MEM_CURRENT *_MEM_HIGH *_MAX_POOL_SIZE": cuuint64_t
     "*_ALLOCATION_TYPE": CUmemAllocationType
     "*_EXPORT_HANDLE_TYPES": CUmemAllocationHandleType
@@ -98,6 +105,8 @@ values:
     "*_WIN32": address
     "*_WIN32_KMT": unsigned
     "*_FABRIC": CUmemFabricHandle
+  CUlogicalEndpointIpcHandleType:
+    "*_NONE *_FABRIC": CUlogicalEndpointFabricHandle
   CUmemRangeHandleType:
     "*_DMA_BUF_FD": int
   # An option that is not listed is an unsigned number. A second word names the option with the length.
@@ -120,6 +129,7 @@ functions:
   cuDeviceGetLuid: {luid: out_string 8}
   cuDeviceGetTexture1DLinearMaxWidth: {maxWidthInElements: out}
   cuDeviceGet*AtomicCapabilities: {capabilities: out_list count, operations: list count}
+  cuDeviceGetCliqueInfo: {cliqueInfo: out_list count, count: inout}
   cuDeviceGetGraphMemAttribute: {value: out_value attr}
   cuDeviceSetGraphMemAttribute: {value: in_value attr}
   cuCtxCreate: {pctx: out, ctxCreateParams: in, paramsArray: list numParams}
@@ -172,11 +182,21 @@ functions:
   cuMemRangeGetAttributes:
     data: out_values attributes numAttributes dataSizes
     dataSizes attributes: list numAttributes
+  cuMemGetLocationInfo: {location_out: list size/summaryGranularity updated}
   cuPointerGetAttribute: {data: out_value attribute}
   cuPointerSetAttribute: {value: in_value attribute}
   cuPointerGetAttributes: {attributes: list numAttributes, data: out_values attributes numAttributes}
 
+  # Logical endpoints
+  cuLogicalEndpointIdReserve: {baseLeId: out}
+  cuLogicalEndpointBindAddr: {ptr: reads size}
+  cuLogicalEndpointExport: {handle: out_value handleType}
+  cuLogicalEndpointImport: {handle: address}
+  cuLogicalEndpointQuery: {queryStatus: out}
+  cuFabricCpyBatchAsync: {opList: list numOps}
+
   # Streams and launches
+  cuStreamBeginRecaptureToGraph: {userData: address}
   cuStreamBeginCaptureToCig: {streamCigCaptureParams: in}
   cuThreadExchangeStreamCaptureMode: {mode: inout}
   cuStreamGetCaptureInfo:
@@ -218,7 +238,7 @@ functions:
     globalDim elementStrides boxDim: list tensorRank
     globalStrides: list tensorRank-1
     pixelBoxLowerCorner pixelBoxUpperCorner: list tensorRank-2
-  cuTensorMapReplaceAddress: {tensorMap: in}
+  cuTensorMapReplaceAddress cuTensorMapSetAllocationClass: {tensorMap: in}
 
   # Tools
   cuCoredumpGetAttribute*: {value: out_value attrib, size: size_of value}

@@ -15,6 +15,7 @@ class_per_status: true
 
 # The library comes with the driver, so it may return values that the toolkit's header lacks.
 newer_members:
+  EventDataType: {NVML_EVENT: 0, EVENT: 0, GPU_OPERATIONAL_EVENT: 1}
   NvlinkVersion: {VERSION_6_0: 8, NVLINK_VERSION_6_0: 8}
   Return:
     ERROR_NOT_READY: 27
@@ -41,6 +42,9 @@ python_names:
   NVML_FAN_POLICY_TEMPERATURE_CONTINOUS_SW: TEMPERATURE_CONTINUOUS_SW
   NVML_NVLINK_POWER_STATE_LOW: LOW_SPEED
   nvmlEventTypePState: PSTATE
+  NvlinkNvlePrivateInfo_v1.data: data_
+  PerfMetricControllerSample.data: data_
+  nvmlDeviceGetNvLinkTelemetrySamples_v1: device_get_nv_link_telemetry_samples_v1
   nvmlProcessInfo_v2_t: ProcessInfo
   sizeKiB: size_ki_b
   nvmlDeviceGetClockOffsets.type: clock_type
@@ -64,8 +68,6 @@ by_major:
       ClocksEventReasons: {EVENT_REASON_BOARD_LIMIT: 512, EVENT_REASON_RELIABILITY: 1024}
       DeviceAddressingModeType:
         {DEVICE_ADDRESSING_MODE_NONE: 0, DEVICE_ADDRESSING_MODE_HMM: 1, DEVICE_ADDRESSING_MODE_ATS: 2}
-  13: # as NVIDIA's 13.2 has it
-    python_names: {nvmlSystemGetTopologyGpuSet.cpuNumber: cpuNumber}
 
 constants: [NVML_GRID_LICENSE_FEATURE_MAX_COUNT NVML_MAX_GPU_UTILIZATIONS NVML_NVLINK_MAX_LINKS]
 member_prefixes: {NvlinkVersion: NVLINK_}
@@ -130,12 +132,18 @@ array_classes:
   - PRMCounter ProcessDetail ProcessInfo ProcessUtilizationInfo ProcessUtilizationSample Sample
   - SystemEventData UnitFanInfo VgpuInstanceUtilizationInfo VgpuInstanceUtilizationSample
   - VgpuProcessUtilizationInfo VgpuProcessUtilizationSample VgpuSchedulerLogEntry
+  - CoreRailMetrics NvlinkTelemetrySample ObservedMetrics PerfMetricControllerSample PerfMetrics*Sample
+  - NvlinkFirmwareVersion PmgrPwrTuple PwrModel* RailMetrics
 
 version_macros: {GpmMetricsGet: NVML_GPM_METRICS_GET_VERSION, GpmSupport: NVML_GPM_SUPPORT_VERSION}
 
 struct_fields:
   ActiveVgpuInstanceInfo.vgpuInstances VgpuTypeIdInfo.vgpuTypeIds: list vgpuCount
   EccSramUniqueUncorrectedErrorCounts.entries: list entryCount
+  EventSetGetContextData.data: list dataSize
+  GetCPER.buffer: list bufferSize
+  NvlinkTelemetrySample.samples: list sampleCount
+  NvlinkTelemetrySamples.telemetrySamples: list telemetryCount
   PRMCounterList.counters: list numCounters
   ProcessDetailList.procArray: list numProcArrayEntries
   ProcessesUtilizationInfo.procUtilArray: list processSamplesCount
@@ -150,9 +158,16 @@ struct_fields:
   ConfComputeGpuCertificate.attestationCertChain: counted attestationCertChainSize
   ConfComputeGpuCertificate.certChain: counted certChainSize
   GpmMetricsGet.metrics: counted numMetrics
+  GpuFabricInfo.cliques: counted numCliques
   GridLicensableFeatures.gridLicensableFeatures: counted licensableFeaturesCount
   NvlinkFirmwareInfo.firmwareVersion: counted numValidEntries
+  NvlinkGetRemapTableInfo.*RemapTabAddr: counted remapTabSize
+  NvlinkNvlePrivateInfo.data: counted size
   NvlinkSupportedBwModes.bwModes: counted totalBwModes
+  PerfMetricsSample.controllerData: counted numControllerData
+  PerfMetricsSamples.samples: counted numSamples
+  PwrModelMetricsDlppm1xDramclkEstimates.estimatedMetrics: counted numEstimatedMetrics
+  PwrModelMetricsPfpp1x.estimatedMetrics: counted numVfPoints
   PRMTLV.inData PRMTLV.outData: bytes dataSize
   UUID.value: bytes
 
@@ -229,6 +244,10 @@ functions:
   nvmlDevicePowerSmoothing*: {profile state: in}
   nvmlDeviceWorkloadPowerProfile*RequestedProfiles: {requestedProfiles: in}
   nvmlDeviceWorkloadPowerProfileUpdateProfiles: {updateProfiles: in}
+  nvmlDeviceSetMemoryLimits: {limits: in}
+  nvmlDeviceSetNvlinkNvleReady: {setNvleReady: in}
+  nvmlDeviceSetupNvlinkNvleEncryptionKey: {encryptionKey: in}
+  nvmlDeviceLockNvlinkRemapTable: {remapTableLockInfo: in written}
   nvmlGpmMetricsGet: {metricsGet: in written}
 
   # Structs that are outputs.
@@ -275,3 +294,11 @@ functions:
   nvmlDeviceReadWritePRM: {buffer: request inData gives status outData}
   nvmlDeviceReadPRMCounters: {counterList: request counters gives counters}
   nvmlDeviceSetRusdSettings: {settings: request pollMask}
+  nvmlDeviceGetAccountingStats_v2: {stats: request pid=0 gives all}
+  nvmlDeviceGetMemoryLimits: {limits: request nameSpace=None gives all}
+  nvmlDeviceGetNvLinkTelemetrySamples: {samples: request telemetrySamples=None gives all}
+  nvmlDeviceSetNvlinkBwModeAsync: {setBwModeAsync: request bSetBest=0 bwMode=0 gives all}
+  nvmlSystemGetCPER: {cper: request cursor=None gives all}
+  nvmlEventSetWait_v3: {params: request timeoutMs gives all}
+  nvmlEventSetGetContextInfo nvmlEventSetGetGpuOperationalEventContextLegacyXid: {params: request index gives all}
+  nvmlEventSetGetContextData: {params: "request index gives data:bytes"}

@@ -21,3 +21,4 @@ functions:
   nvrtcGetOptiXIR: {optixir: fills nvrtcGetOptiXIRSize}
   nvrtcGetTileIR: {TileIR: fills nvrtcGetTileIRSize}
   nvrtcGetProgramLog: {log: fills nvrtcGetProgramLogSize}
+  nvrtcInstallBundledHeaders nvrtcRemoveBundledHeaders: {errorLog: explains NVRTC_ERROR_BUILTIN_OPERATION_FAILURE}

@@ -59,10 +59,13 @@ struct_fields:
   cudaDeviceProp.name: text
   cudaLaunchConfig_t.attrs: list numAttrs
   cudaMemAllocNodeParams.accessDescs: list accessDescCount
+  cudaMemcpyBatchNodeParams.attrs*: list numAttrs
+  cudaMemcpyBatchNodeParams.dsts cudaMemcpyBatchNodeParams.srcs cudaMemcpyBatchNodeParams.sizes: list count
   cudaGraphNodeParams.alloc: when type cudaGraphNodeTypeMemAlloc
   cudaGraphNodeParams.conditional: when type cudaGraphNodeTypeConditional
   cudaGraphNodeParams.extSemSignal: when type cudaGraphNodeTypeExtSemaphoreSignal
   cudaGraphNodeParams.extSemWait: when type cudaGraphNodeTypeExtSemaphoreWait
+  cudaGraphNodeParams.memcpyBatch: when type cudaGraphNodeTypeMemcpyBatch
 
 # Where an array takes part, a width counts its elements. They are taken as bytes, the least they can be.
 struct_buffers:
@@ -89,7 +92,7 @@ struct_buffers:
 
 values:
   cudaMemPoolAttr:
-    "*Reuse* *LocationId *HwDecompressEnabled": int
+    "*Reuse* *LocationId *LocalityDomainId *HwDecompressEnabled": int
     "*ReleaseThreshold *MemCurrent *MemHigh *MaxPoolSize": driver.cuuint64_t
     "*AllocationType": cudaMemAllocationType
     "*ExportHandleTypes": cudaMemAllocationHandleType
@@ -166,6 +169,7 @@ functions:
   cudaMemRangeGetAttributes:
     data: out_values attributes numAttributes dataSizes
     dataSizes attributes: list numAttributes
+  cudaMemGetLocationInfo: {devPtr: reads size, location_out: list size/summaryGranularity updated}
   cudaMemPoolGetAttribute: {value: out_value attr}
   cudaMemPoolSetAttribute: {value: in_value attr}
   cudaMemPoolSetAccess: {descList: list count}
@@ -176,6 +180,7 @@ functions:
 
   # Streams
   cudaStreamAttachMemAsync: {devPtr: reads length}
+  cudaStreamBeginRecaptureToGraph: {callbackData: in}
   cudaThreadExchangeStreamCaptureMode: {mode: inout}
   cudaStreamGetCaptureInfo:
     captureStatus_out id_out graph_out numDependencies_out: out

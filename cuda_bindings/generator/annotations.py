@@ -35,6 +35,7 @@ class Annotations:
     graphics_headers: list[str] = field(
         default_factory=list
     )  # need a system SDK, so clients never include them
+    own_headers: list[str] = field(default_factory=list)  # functions declared in generator/include
     version_headers: list[str] = field(default_factory=list)
     versions: dict[str, int] = field(default_factory=dict)
     borrowed: dict[str, dict[str, str]] = field(
@@ -87,7 +88,8 @@ class Annotations:
 
     @property
     def public_headers(self) -> list[str]:
-        return [*self.headers, *self.included_headers, *self.graphics_headers]
+        own = (f"/{name}" for name in self.own_headers)
+        return [*self.headers, *self.included_headers, *self.graphics_headers, *own]
 
     def roles_of(self, function: str) -> dict[str, str]:
         """Every matching entry applies, and a later one wins."""

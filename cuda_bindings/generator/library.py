@@ -114,6 +114,7 @@ def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Libr
     if annotations.by_major or annotations.name_in_cuda_12:
         annotations = annotations.for_major(toolkit_version(include_dirs)[0])
     headers = [*annotations.headers, *annotations.graphics_headers, *annotations.version_headers]
+    headers += annotations.own_headers
     api = read_headers(headers, include_dirs, annotations.per_thread_streams)
     _unwrap_versioned_symbols(api)
     for name, model in annotations.newer_functions.items():

@@ -31,6 +31,11 @@ _UNSIGNED = {
     TypeKind.ULONG,
     TypeKind.ULONGLONG,
 }
+_KEYWORDS = {
+    CursorKind.STRUCT_DECL: "struct",
+    CursorKind.UNION_DECL: "union",
+    CursorKind.ENUM_DECL: "enum",
+}
 _RECORDS = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
 
 
@@ -112,12 +117,16 @@ def _has_tag(cursor: Cursor) -> bool:
     return re.fullmatch(r"(struct|union|enum) \w+", cursor.type.spelling) is not None
 
 
+def _key_of(cursor: Cursor) -> str:
+    return str(cursor.type.spelling.split()[-1] if _has_tag(cursor) else cursor.type.spelling)
+
+
 class _Reader:
     def __init__(self, unit: TranslationUnit) -> None:
         self.api = Api()
         self.macros: dict[str, str] = {}
         self._keys: dict[int, str] = {}
-        self._unnamed = {"struct": 0, "union": 0, "enum": 0}
+        self._unnamed: dict[str, dict[int, int]] = {"struct": {}, "union": {}, "enum": {}}
         self._typedefs: dict[str, CType] = {}
         self._public_names: dict[str, str] = {}
         self._renames: list[tuple[str, str, str]] = []
@@ -125,8 +134,9 @@ class _Reader:
         for cursor in cursors:
             if cursor.kind == CursorKind.MACRO_DEFINITION:
                 self._add_macro(cursor)
+            self._number_unnamed(cursor)
         for cursor in cursors:
-            if cursor.kind in _RECORDS or cursor.kind == CursorKind.ENUM_DECL:
+            if cursor.kind in _KEYWORDS:
                 self._declare(cursor)
             elif cursor.kind == CursorKind.TYPEDEF_DECL:
                 self._typedef(cursor)
@@ -138,6 +148,15 @@ class _Reader:
                 self.api.typedefs[name] = Typedef(
                     name, header, CType("typedef", target, size=plain.size, target=plain)
                 )
+
+    def _number_unnamed(self, cursor: Cursor) -> None:
+        """In the order of their closing braces, which gives the names that NVIDIA's classes have."""
+        if cursor.kind in _KEYWORDS:
+            for child in cursor.get_children():
+                self._number_unnamed(child)
+            if not _key_of(cursor).isidentifier():
+                numbers = self._unnamed[_KEYWORDS[cursor.kind]]
+                numbers.setdefault(cursor.canonical.hash, len(numbers))
 
     def _add_macro(self, cursor: Cursor) -> None:
         name, *body = (token.spelling for token in cursor.get_tokens())
@@ -195,14 +214,11 @@ class _Reader:
         if identity in self._keys:
             return self._keys[identity]
         cursor = cursor.get_definition() or cursor
-        keyword = {CursorKind.STRUCT_DECL: "struct", CursorKind.UNION_DECL: "union"}.get(
-            cursor.kind, "enum"
-        )
-        key: str = cursor.type.spelling.split()[-1] if _has_tag(cursor) else cursor.type.spelling
+        keyword, key = _KEYWORDS[cursor.kind], _key_of(cursor)
         anonymous = not key.isidentifier()
         if anonymous:
-            self._unnamed[keyword] += 1
-            key = f"anon_{keyword}{self._unnamed[keyword]}"
+            self._number_unnamed(cursor)  # It has no number yet if only a variable declares it.
+            key = f"anon_{keyword}{self._unnamed[keyword][identity]}"
         self._keys[identity] = key
         if keyword == "enum":
             members = {

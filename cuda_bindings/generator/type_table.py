@@ -13,6 +13,7 @@ from .struct_buffers import SizedPointer, sized_pointer
 
 _SUFFIXED = re.compile(r"_(st|enum|union|v\d+)$")
 _ADDRESS = CType("pointer", size=8, target=CType("void", "void"))
+_BYTE = CType("int", "unsigned char", size=1)
 _STRING = CType("pointer", size=8, target=CType("int", "char", True, 1, True))
 
 
@@ -253,7 +254,7 @@ class TypeTable:
         ).split()
         plain = member.type.resolved
         if role == "list":
-            element = self.index(plain.inner)
+            element = self.index(_BYTE if plain.inner.resolved.kind == "void" else plain.inner)
             written = "written" in details
             hints = self.entries[element]
             entry = Entry("list", "LIST", "void *", ["IS_WRITTEN"] * written, element=element)

@@ -114,7 +114,7 @@ def test_a_count_or_size_beyond_its_data_never_reaches_c(module, fake):
                 argument.details[-1:] if argument.role[0] in "rw" else argument.details[:1]
             )
             if word and not word.isdigit():
-                count = call.argument(word.partition("-")[0]).python_name
+                count = call.argument(word.partition("-")[0].partition("/")[0]).python_name
                 for number in 99, 2**31 - 1, 2**32 + 1, 2**63, 2**64 - 1, -1:
                     fake.last = None
                     with pytest.raises((ValueError, OverflowError), match=call.name):

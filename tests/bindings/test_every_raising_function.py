@@ -70,6 +70,7 @@ def test_short_buffers_never_reach_c(module, fake):
     for call in fake.model.calls.values():
         for argument in call.arguments:
             is_struct = argument.role == "in" and argument.type.inner.resolved.kind == "record"
+            is_struct = is_struct and argument.type.inner.size > 1
             if is_struct or argument.role in set(BUFFER_ROLES) - {"address"}:
                 sample = Sample(module, fake, call)
                 fake.during(

@@ -51,7 +51,10 @@ STATEMENTS = {
         "made structs": "m.make_cudaPitchedPtr(data, 1, 1, 1)",
     },
     "nvvm": {"sources": "m.add_module_to_program(0, data, 64, text); m.get_program_log(0, data)"},
-    "cufile": {"statistics": "m.get_stats_l2(m.StatsLevel2())"},
+    "cufile": {
+        "statistics": "m.get_stats_l2(m.StatsLevel2())",
+        "spans": "m.readv(0, [(bytearray(8), 8)], 0)",
+    },
     "nvml": {
         "texts and requests": "m.device_get_name(0); m.device_get_temperature_v(0, 0)",
         "records": "m.device_get_field_values(0, [1]); m.device_get_vgpu_metadata(0)",

@@ -153,6 +153,10 @@ class Sample:
         self._expect(lambda seen: read_number(seen.number(argument.name) + target.size + 4, 4), 7)
         self.outputs += [self._class(target)] * len(argument.details)
 
+    def _spans(self, argument, target):
+        self.inputs[argument.python_name] = [(bytearray(8), 8), (1 << 40, 7)]
+        self._expect(lambda seen: seen.items(argument.name, 4)[1:], [8, 1 << 40, 7])
+
     def _out(self, argument, target):
         if target.resolved.kind == "record":
             target = self.library.types.named(*argument.details) if argument.details else target
@@ -198,7 +202,9 @@ class Sample:
                 is_output = True
             elif word == "all":
                 self.outputs.append(self._class(target))
-            elif member:
+            elif word.endswith(":bytes"):
+                self.outputs.append(b"")
+            elif member and not word.endswith("=None"):
                 (self._field_out if is_output else self._field_in)(argument, member)
 
     def _field_in(self, argument, member):

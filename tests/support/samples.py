@@ -21,7 +21,8 @@ class Sample:
         self._lengths = {
             re.sub(r"-\d$", "", word)
             for argument in call.arguments
-            for word in argument.details[argument.role not in SIZE_ROLES :]
+            for detail in argument.details[argument.role not in SIZE_ROLES :]
+            for word in detail.split("/")
         }
         self._keys = {
             a.details[0] for a in call.arguments if a.role.endswith(("_value", "_values"))
@@ -83,6 +84,8 @@ class Sample:
 
     def _length(self, argument):
         word = argument.details[0]
+        if "/" in word:
+            return 1
         return int(word) if word.isdigit() else LENGTH - int(word.partition("-")[2] or 0)
 
     def _expect_behind(self, argument, data):
@@ -177,7 +180,12 @@ class Sample:
 
     def _out_value(self, argument):
         self._write_behind(argument, b"\6\0\0\0")
-        self.outputs.append(Number(6))
+        if self.call.name == "cuLogicalEndpointExport":  # Its only kind of handle is a struct.
+            handle = self.module.CUlogicalEndpointFabricHandle()
+            memoryview(handle)[0] = 6
+            self.outputs.append(handle)
+        else:
+            self.outputs.append(Number(6))
 
     def _size_of(self, argument):
         self._expect_behind(argument, (4).to_bytes(8, "little"))

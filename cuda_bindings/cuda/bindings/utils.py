@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from cuda.bindings._support.loading import loader
@@ -12,6 +13,8 @@ from cuda.bindings._support.marshalling.marshal import Handle
 from cuda.bindings._version import CUDA_MAJOR
 
 __all__ = [
+    "check_nvvm_compiler_options",
+    "envvar_bool",
     "get_cuda_native_handle",
     "get_minimal_required_cuda_ver_from_ptx_ver",
     "get_ptx_ver",
@@ -31,7 +34,46 @@ _CUDA_FOR_PTX: dict[int, tuple[int, ...] | range] = {
     9: range(13000, 14000, 10),  # PTX 9.n comes with CUDA 13.n
 }
 _VERSION_DIRECTIVE = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)|\.version\s+(\d+\.\d+)", re.DOTALL)
+_EMPTY_KERNEL = """
+target triple = "nvptx64-nvidia-cuda"
+target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-\
+f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64"
+define void @empty() {{ ret void }}
+!nvvm.annotations = !{{!0}}
+!0 = !{{void ()* @empty, !"kernel", i32 1}}
+!nvvmir.version = !{{!1}}
+!1 = !{{i32 {}, i32 {}, i32 {}, i32 {}}}
+"""
 _version_was_checked = False
+
+
+def check_nvvm_compiler_options(options: Sequence[str]) -> bool:
+    """Whether the installed NVVM compiles with these options. False if there is no NVVM."""
+    from cuda.bindings import nvvm
+
+    try:
+        program = nvvm.create_program()
+    except loader.LibraryNotFoundError:
+        return False
+    try:
+        source = _EMPTY_KERNEL.format(*nvvm.ir_version()).encode()
+        nvvm.add_module_to_program(program, source, len(source), "empty.ll")
+        nvvm.compile_program(program, len(options), options)
+    except nvvm.nvvmError as error:
+        if error.status != nvvm.Result.ERROR_INVALID_OPTION:
+            raise
+        return False
+    finally:
+        nvvm.destroy_program(program)
+    return True
+
+
+def envvar_bool(name: str, default: bool = False) -> bool:
+    """An environment variable as a switch: zero, `false`, `no` and `off` are off, and empty is `default`."""
+    text = os.environ.get(name, "").strip().lower()
+    if not text:
+        return default
+    return text not in ("false", "no", "off") and not re.fullmatch(r"[+-]?(0[box])?0+", text)
 
 
 def get_cuda_native_handle(obj: Any) -> int:

@@ -107,16 +107,24 @@ class PlainRoles(Roles):
         takes = f"{gives} | Iterable[int | tuple[int, int]]"
         return Passage(self._cast(f"{self.local}.data"), prepare, takes, result=result, gives=gives)
 
+    def spans(self) -> Passage:
+        """`spans [written]`: structs of an address and a length, or such a pair for each."""
+        shared = f"{self._codec(self._target)}, {'written' in self.details}, {self.where}"
+        prepare = [f"cdef Struct {self.local} = to_spans({self.name}, {shared})"]
+        takes = f"{self.types[self._target].gives} | Iterable[tuple[Address, int]]"
+        return Passage(self._cast(f"{self.local}.data"), prepare, takes)
+
     def length_of(self) -> Passage:
-        """`length_of QUERIES`."""
+        """`length_of PARAMETER`, of `queries` or `spans`."""
         declared = self._spell(self.argument.type, self.local)
         return Passage(self.local, [f"cdef {declared} = len(c_{self.details[0]})"], stage=2)
 
     def request(self) -> Passage:
         """`request FIELD... [gives FIELD...]`: a struct whose fields are parameters and results.
 
-        `gives all` returns the struct; `FIELD:LENGTH` cuts a list to another field's value.
-        `FIELD?` is one that older toolkits lack, and `FIELD=NUMBER` one with a default.
+        `gives all` returns the struct; `FIELD:LENGTH` cuts a list to another field's value, and
+        `FIELD:bytes` returns it as bytes. `FIELD?` is one that older toolkits lack,
+        `FIELD=NUMBER` one with a default, and `FIELD=None` one that may stay empty.
         """
         present = (w for w in self.details if not w.endswith("?") or w[:-1] in self._fields())
         words = [*(word.removesuffix("?") for word in present), "gives"]
@@ -135,10 +143,22 @@ class PlainRoles(Roles):
             entry = self.types.entries[item.type]
             if entry.name in self.library.annotations.tracked:
                 prepare.append(f"{name} = {self._live(name, item.type, where)}")
-            prepare.append(f"set_field({self.local}, {position}, {name}, {where})")
-            parameter = Passage("", takes=entry.takes, default=default and self._number(default))
+            setting = f"set_field({self.local}, {position}, {name}, {where})"
+            if default == "None":
+                prepare += [f"if {name} is not None:", f"    {setting}"]
+                parameter = Passage("", takes=f"{entry.takes} | None", default=default)
+            else:
+                prepare.append(setting)
+                parameter = Passage(
+                    "", takes=entry.takes, default=default and self._number(default)
+                )
             passage.parameters.append((name, parameter))
-        if (listed := self._list_field()) and listed not in taken:
+        listed = self._list_field()
+        if listed in (entry.partition("=")[0] for entry in taken):
+            prepare.append(
+                f"to_struct({self.local}, {self._spec(self._target)}, False, _scope, {self.where})"
+            )
+        elif listed:
             position, item = self._field(listed)
             room, length = f"room_{self.name}", self.types[self._target].items[item.sibling].name
             prepare.append(f"cdef size_t {room}")
@@ -151,6 +171,8 @@ class PlainRoles(Roles):
     def _given(self, word: str) -> tuple[str, str]:
         if word == "all":
             return self.local, self.types[self._target].gives
+        if word.endswith(":bytes"):
+            return f"bytes({self._read(self._field(word.partition(':')[0])[1].name)})", "bytes"
         item, *length = (self._field(name)[1] for name in word.split(":"))
         cut = f"[:{self._read(length[0].name)}]" if length else ""
         return self._read(item.name) + cut, self.types.entries[item.type].gives

@@ -64,6 +64,7 @@ class Roles:
             ) from None
 
     def value(self) -> Passage:
+        """With `zero`, the caller may leave a number out."""
         ctype = self.argument.type
         if ctype.resolved.kind == "record":
             passage = self._pointer(
@@ -77,7 +78,8 @@ class Roles:
         if is_bare_callback(ctype):
             conversion = f"<void*>to_handle({self.name}, {self._spec(ctype)}, {self.where})"
             return self._pointer(conversion, self.types[ctype].takes)
-        return Passage(self.local, [self._scalar(ctype)], self.types[ctype].takes, stage=0)
+        default = "0" if "zero" in self.details else ""
+        return Passage(self.local, [self._scalar(ctype)], self.types[ctype].takes, default, stage=0)
 
     def in_(self) -> Passage:
         """One struct, which the library may also update; or one number or handle."""
@@ -351,7 +353,9 @@ class Roles:
         return word if word.isdigit() else f"c_{self.call.argument(word).name}"
 
     def _length(self) -> str:
-        """A parameter or a number, perhaps less a number."""
+        """A parameter or a number, perhaps less a number; or a quotient, rounded up."""
+        if found := re.fullmatch(r"(\w+)/(\w+)", self.details[0]):
+            return f"<Py_ssize_t>parts_of({self._number(found[1])}, {self._number(found[2])})"
         found = re.fullmatch(r"(\w+)(-\d+)?", self.details[0])
         if not found:
             raise GeneratorError(f"{self.call.name}: {self.details[0]!r} is not a length")

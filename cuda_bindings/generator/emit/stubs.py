@@ -146,6 +146,10 @@ def _declaration(library: Library, entry: Entry) -> str:
             for item in entry.items
             if not keyword.iskeyword(item.name)
         ]
+        if {"dsts", "srcs"} <= {item.name for item in entry.items}:
+            takes = {item.name: entries[item.type].takes for item in entry.items}
+            parameters = f"dsts: {takes['dsts']}, srcs: {takes['srcs']}"
+            fields.append(f"    def set_dsts_srcs(self, {parameters}) -> None: ...")
         base = "Record" if "IS_PLAIN" in entry.flags else "Struct"
         return f"class {entry.name}({base}):\n" + "\n".join(fields)
     base = (

@@ -50,6 +50,8 @@ class GraphDebugPrintOptions:
     batch_mem_op_node_params: bool = False
     extra_topo_info: bool = False
     conditional_node_params: bool = False
+    memcpy_batch_node_params: bool = False
+    fabric_cpy_batch_node_params: bool = False
 
 
 def debug_flags(options: object) -> int:

@@ -129,6 +129,11 @@ cdef void* to_text_output(value, size_t size, Scope scope, const char* where) ex
     return output
 
 
+cdef size_t parts_of(size_t size, size_t part) noexcept:
+    """How many parts cover `size`. The library refuses parts of no size."""
+    return size // part + (size % part != 0) if part else 0
+
+
 cdef size_t end_of(size_t offset, size_t size) noexcept:
     return offset + size if size <= SIZE_MAX - offset else SIZE_MAX
 

@@ -165,6 +165,7 @@ cdef void* to_readable(value, size_t size, Scope scope, const char* where) excep
 cdef void* to_writable(value, size_t size, Scope scope, const char* where) except? NULL
 cdef void* to_text_output(value, size_t size, Scope scope, const char* where) except? NULL
 cdef size_t pitched_size(size_t pitch, size_t width, size_t height) noexcept
+cdef size_t parts_of(size_t size, size_t part) noexcept
 cdef size_t end_of(size_t offset, size_t size) noexcept
 cdef object text_at(value, const char* where)
 cdef char* to_string(value, Scope scope, const char* where) except NULL
@@ -195,6 +196,7 @@ cdef void* to_records(
     value, const TypeSpec* spec, size_t count, bint written, Scope scope, const char* where
 ) except? NULL
 cdef Struct to_queries(value, Codec codec, const char* where)
+cdef Struct to_spans(value, Codec codec, bint written, const char* where)
 cdef Struct new_sized_struct(Codec codec, Py_ssize_t size, const char* where)
 cdef int set_field(Struct holder, int position, value, const char* where) except -1
 cdef Py_ssize_t make_room(Struct holder, int position) except -1

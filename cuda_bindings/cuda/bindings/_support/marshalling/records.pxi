@@ -253,3 +253,27 @@ cdef Struct to_queries(value, Codec codec, const char* where):
         for position, number in enumerate(item if isinstance(item, tuple) else (item,)):
             set_field(query, position, number, where)
     return queries
+
+
+cdef Struct to_spans(value, Codec codec, bint written, const char* where):
+    """A private copy of structs that hold an address and a length, checked against their buffers."""
+    cdef Struct spans
+    cdef Kept entry
+    cdef Span span
+    cdef size_t needed
+    if isinstance(value, Struct) and (<Struct>value).codec is codec:
+        spans = copy_of_records(value)
+    else:
+        value = items_of(value, where)
+        for item in value:
+            if not isinstance(item, tuple):
+                raise wrong_type(item, "a list of (buffer, length) pairs", where)
+        spans = to_queries(value, codec, where)
+    for entry in kept_by(root_of(spans)) or ():
+        if spans.data <= entry.slot < spans.data + spans.size and (<void**>entry.slot)[0] == entry.target:
+            source, needed = measure(entry.thing, &span), (<size_t*>entry.slot)[1]
+            if source is not None and needed > span.size:
+                raise ValueError(f"a buffer in {text_of(where)} holds {span.size} bytes, but {needed} are needed")
+            if source is not None and needed and written:
+                check_writable(source, &span, where)
+    return spans

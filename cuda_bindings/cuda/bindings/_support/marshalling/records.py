@@ -160,8 +160,11 @@ class Column:
         return instance._data[self._field.name]
 
     def __set__(self, instance: RecordArray, value: Any) -> None:
-        is_one = not hasattr(value, "__len__") or isinstance(value, str | bytes)
-        if is_one or self._is_number:
+        is_one = not hasattr(value, "__len__") or isinstance(value, str | bytes | bytearray)
+        is_scalar = self._is_number and len(instance) == 1
+        if is_scalar and hasattr(self._field.__get__(instance, type), "__len__"):
+            self._field.__set__(instance, value)  # a pointer to a list
+        elif is_one or self._is_number:
             # Item by item, as NumPy would round fractions and wrap numbers that do not fit.
             self._set_each(instance, [value] * len(instance) if is_one else list(value))
         else:

@@ -88,6 +88,19 @@ cdef int check_list_lengths(tuple kept, char* start, size_t size) except -1:
         if entry.field is not None and start <= entry.slot < start + size and (<void**>entry.slot)[0] == entry.target:
             if not 0 <= stated_length(entry.field, entry.slot) <= entry.capacity:
                 raise wrong_length(entry.field, entry.slot, entry.capacity)
+            if entry.field.item.sibling >= 0:
+                check_items(entry)
+    return 0
+
+
+cdef int check_items(Kept entry) except -1:
+    """The structs in a list may have lists of their own."""
+    cdef Codec item = codec_of(entry.field.parent.table, entry.field.spec.element)
+    cdef Block root = root_of(<Block>entry.thing)
+    cdef Py_ssize_t i
+    if item.spec.kind == KIND_STRUCT and (<StructCodec>item).places:
+        for i in range(stated_length(entry.field, entry.slot)):
+            check_struct(item.load(<char*>entry.target + i * item.spec.size, root), kept_by(root))
     return 0
 
 

@@ -7,6 +7,7 @@ cdef extern from *:
     """
     object new_bare(cls, base, tuple args)
     PyObject** first_view "PySequence_Fast_ITEMS"(PyObject* views)
+    object PyInstanceMethod_New(function)
     int PyObject_GenericSetAttr(instance, name, value) except -1
 
 
@@ -189,6 +190,16 @@ cdef class StructCodec(Codec):
         return copy_with_kept(owner, target, root_of(<Struct>value), (<Struct>value).data, self.spec.size)
 
 
+def set_dsts_srcs(self, dsts, srcs):
+    """Set both lists of a batch of copies, and their count."""
+    dsts, srcs = items_of(dsts, "dsts"), items_of(srcs, "srcs")
+    if len(dsts) != len(srcs):
+        raise ValueError(f"dsts has {len(dsts)} items, but srcs has {len(srcs)}")
+    scratch = type(self)()  # A refused item leaves the struct as it was.
+    scratch.dsts, scratch.srcs = dsts, srcs
+    self.dsts, self.srcs, self.count = dsts, srcs, len(dsts)
+
+
 cdef int build_struct(StructCodec codec) except -1:
     cdef const TypeSpec* spec = codec.spec
     cdef Field field
@@ -220,6 +231,8 @@ cdef int build_struct(StructCodec codec) except -1:
     namespace = {"__slots__": (), "__module__": codec.table.module, "_codec": codec}
     for field in fields:
         namespace[field.name] = field
+    if "dsts" in namespace and "srcs" in namespace:
+        namespace["set_dsts_srcs"] = PyInstanceMethod_New(set_dsts_srcs)
     namespace["__doc__"] = f"The C type {text_of(spec.name)}. Fields: {', '.join([f.name for f in fields])}."
     if spec.flags & IS_PLAIN:
         codec.cls = build_record_class(codec, namespace)
