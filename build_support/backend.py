@@ -13,9 +13,9 @@ from scikit_build_core import build as scikit_build
 from .generate import GENERATOR_INPUTS, bindings_project
 from .matrix import MATRIX_FILE
 from .metadata import toolkit_wheels_to_build
-from .release import FROZEN_FILE, current_release, freeze
+from .release import FROZEN_FILE, current_release, freeze, needs_toolkit_wheels
 from .stage import stage
-from .toolkit import require_toolkit, wants_toolkit_wheels
+from .toolkit import require_toolkit
 from .trees import mirror_tree, read_tree
 from .versions import CORE, METAPACKAGE
 
@@ -35,8 +35,9 @@ def get_requires_for_build_wheel(config_settings: Settings | None = None) -> lis
     requirements = scikit_build.get_requires_for_build_wheel(config_settings)
     if _distribution() != METAPACKAGE:
         requirements += _COMPILE_REQUIREMENTS
-        if wants_toolkit_wheels():
-            requirements.append(toolkit_wheels_to_build(current_release(Path.cwd()).cuda))
+        cuda = current_release(Path.cwd()).cuda
+        if needs_toolkit_wheels(cuda):
+            requirements.append(toolkit_wheels_to_build(cuda))
     return requirements
 
 

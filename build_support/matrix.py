@@ -22,6 +22,12 @@ _FORMAT = "1"
 class ToolkitEntry:
     cuda: CudaVersion
     gcc: str
+    wheels: str | None = None  # The version of NVIDIA's wheel that has the headers,
+    beside: CudaVersion | None = None  # and conda-forge's toolkit, which then has the rest.
+
+    @property
+    def conda(self) -> CudaVersion:
+        return self.beside or self.cuda
 
 
 @dataclass(frozen=True)
@@ -86,8 +92,11 @@ def _cuda(value: Any, what: str) -> CudaVersion:
 def _toolkits(values: list[Any], what: str, oldest: CudaVersion) -> tuple[ToolkitEntry, ...]:
     entries = []
     for value in values:
-        cuda, gcc = _fields(value, f"each of {what}", "cuda", "gcc")
+        extra = ("wheels", "beside") if "wheels" in value else ()
+        cuda, gcc, *rest = _fields(value, f"each of {what}", "cuda", "gcc", *extra)
         entry = ToolkitEntry(_cuda(cuda, "cuda"), _text(gcc, "gcc", "[0-9]+", "14"))
+        if rest:
+            entry = ToolkitEntry(entry.cuda, entry.gcc, rest[0], _cuda(rest[1], "beside"))
         if entry.cuda < oldest:
             raise ValueError(f"{what} lists {entry.cuda}, but oldest_cuda is {oldest}")
         entries.append(entry)

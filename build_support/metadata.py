@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .release import current_release
+from .toolkit import complete_installed_versions, wheels_setting
 from .versions import BINDINGS, CORE, CudaVersion, Release
 
 
@@ -16,8 +17,14 @@ def _toolkit_parts(cuda: CudaVersion) -> str:
     return f"cccl,cudart,cufile,nvfatbin,nvjitlink,nvrtc,{compiler}"
 
 
-def toolkit_wheels_to_build(cuda: CudaVersion) -> str:
-    return f"cuda-toolkit[{_toolkit_parts(cuda)},nvml,profiler]=={cuda}.*"
+def toolkit_wheels_to_build(cuda: CudaVersion, exactly: str | None = None) -> str:
+    return f"cuda-toolkit[{_toolkit_parts(cuda)},nvml,profiler]=={exactly or f'{cuda}.*'}"
+
+
+def _machine_lacks_libraries(cuda: CudaVersion) -> bool:
+    """Whoever sets the variable also chooses where the libraries come from."""
+    majors = [version.major for version in complete_installed_versions()]
+    return wheels_setting() is None and cuda.major not in majors
 
 
 def _requirements(distribution: str, release: Release) -> tuple[list[str], dict[str, list[str]]]:
@@ -25,11 +32,16 @@ def _requirements(distribution: str, release: Release) -> tuple[list[str], dict[
     # The libraries are named outright, so that no extra can pull in another cuda-bindings.
     libraries = [f"cuda-toolkit[{_toolkit_parts(release.cuda)}]=={release.cuda.major}.*"]
     if distribution == BINDINGS:
-        return [], {"all": libraries}
+        return libraries if _machine_lacks_libraries(release.cuda) else [], {"all": libraries}
     if distribution == CORE:
         return [bindings, "numpy"], {"all": libraries, f"cu{release.cuda.major}": libraries}
     core = f"{CORE}=={release.wheel_version(CORE)}"
     return [bindings, core, "cuda-pathfinder>=1.1,<2"], {"all": libraries}
+
+
+def dynamic_wheel(settings: Mapping[str, Any]) -> dict[str, bool]:
+    """Tells installers not to trust an sdist's list, which was made on another machine."""
+    return {"dependencies": True}
 
 
 def dynamic_metadata(settings: Mapping[str, Any], project: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import json
 import os
 import re
@@ -9,8 +10,13 @@ import subprocess
 from pathlib import Path
 
 from .errors import BuildError
-from .matrix import REPOSITORY, load_matrix
-from .toolkit import VERSION_SETTING, installed_toolkits, wants_toolkit_wheels
+from .matrix import REPOSITORY, Matrix, load_matrix
+from .toolkit import (
+    VERSION_SETTING,
+    complete_installed_versions,
+    installed_toolkits,
+    wheels_setting,
+)
 from .versions import FIRST_PATCH, CudaVersion, Release, patch_of_tag
 
 PATCH_SETTING = "CUDA_PYTHON_PATCH"
@@ -38,15 +44,32 @@ def _requested() -> tuple[int, ...]:
     return tuple(map(int, value.split("."))) if value else ()
 
 
+def _driver_major() -> int:
+    """The newest major that this machine's driver runs; 0 if it has none."""
+    version = ctypes.c_int()
+    try:
+        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+    except (OSError, AttributeError):
+        return 0
+    return version.value // 1000
+
+
+def _candidates(matrix: Matrix) -> list[CudaVersion]:
+    """A complete toolkit; else the matrix's, of the major that the rest of the machine suggests."""
+    released = [entry.cuda for entry in reversed(matrix.toolkits)]
+    if wheels_setting():
+        return released
+    if complete := [cuda for cuda in complete_installed_versions() if cuda >= matrix.oldest_cuda]:
+        return complete + released
+    majors = [toolkit.version.major for toolkit in installed_toolkits()]
+    if driver := _driver_major():
+        majors = [major for major in majors if major <= driver] + [driver]
+    return [cuda for major in majors for cuda in released if cuda.major == major] + released
+
+
 def _cuda_version(requested: tuple[int, ...]) -> CudaVersion:
     matrix = load_matrix()
-    if len(requested) == 2:
-        candidates = [CudaVersion(*requested)]
-    else:
-        found = [] if wants_toolkit_wheels() else list(installed_toolkits())
-        found.sort(key=lambda toolkit: bool(toolkit.missing_files()))  # Complete ones first.
-        candidates = [toolkit.version for toolkit in found]
-        candidates += [entry.cuda for entry in reversed(matrix.toolkits)]
+    candidates = [CudaVersion(*requested)] if len(requested) == 2 else _candidates(matrix)
     for version in candidates:
         if version >= matrix.oldest_cuda and version[: len(requested)] == requested:
             return version
@@ -54,6 +77,14 @@ def _cuda_version(requested: tuple[int, ...]) -> CudaVersion:
         f"{VERSION_SETTING}={os.environ[VERSION_SETTING]} is not supported; choose a toolkit from "
         f"{matrix.oldest_cuda} to {matrix.toolkits[-1].cuda}."
     )
+
+
+def needs_toolkit_wheels(cuda: CudaVersion) -> bool:
+    """Only the setting fetches a toolkit that is newer than the annotations."""
+    if (setting := wheels_setting()) is not None:
+        return setting
+    newest = load_matrix().newest_by_major().get(cuda.major)
+    return newest is not None and cuda <= newest.cuda and cuda not in complete_installed_versions()
 
 
 def _tagged_patches(repository: Path, selector: str) -> list[int]:

@@ -89,29 +89,39 @@ def installed_toolkits() -> Iterator[Toolkit]:
             yield toolkit
 
 
-def _wheel_toolkits(major: int) -> Iterator[Toolkit]:
+def _wheel_toolkits() -> Iterator[Toolkit]:
     for entry in sys.path:
         root = Path(entry) / "nvidia"
-        # CUDA 12 has a folder per wheel; later majors share one.
-        pattern = "*" if major == 12 else f"cu{major}"
-        folders = [
-            path for path in sorted(root.glob(pattern)) if major != 12 or path.name != "cu13"
-        ]
-        if toolkit := _toolkit(root, folders):
-            yield toolkit
+        # CUDA 12 has a folder per wheel; later majors have one each.
+        by_major = sorted(root.glob("cu[0-9][0-9]"))
+        of_cuda_12 = [path for path in sorted(root.glob("*")) if path not in by_major]
+        for folders in (*([folder] for folder in by_major), of_cuda_12):
+            if toolkit := _toolkit(root, folders):
+                yield toolkit
 
 
-def wants_toolkit_wheels() -> bool:
+def wheels_setting() -> bool | None:
+    """Whether to use NVIDIA's wheels always, never, or (None) where no installed toolkit will do."""
     value = os.environ.get(WHEELS_SETTING, "")
     if value not in ("", "0", "1"):
         raise BuildError(f"{WHEELS_SETTING} must be 0 or 1, not {value!r}.")
-    return value == "1"
+    return value == "1" if value else None
+
+
+def complete_installed_versions() -> list[CudaVersion]:
+    return [toolkit.version for toolkit in installed_toolkits() if not toolkit.missing_files()]
+
+
+def usable_toolkits() -> list[Toolkit]:
+    """Installed toolkits, then those of NVIDIA's wheels on sys.path, as far as the setting allows."""
+    setting = wheels_setting()
+    installed = [] if setting else installed_toolkits()
+    return [*installed, *([] if setting is False else _wheel_toolkits())]
 
 
 def require_toolkit(version: CudaVersion) -> Toolkit:
     """The complete toolkit of exactly this version, which building a wheel needs."""
-    from_wheels = wants_toolkit_wheels()
-    found = list(_wheel_toolkits(version.major) if from_wheels else installed_toolkits())
+    found = usable_toolkits()
     matching = [toolkit for toolkit in found if toolkit.version == version]
     for toolkit in matching:
         if not toolkit.missing_files():
@@ -122,12 +132,11 @@ def require_toolkit(version: CudaVersion) -> Toolkit:
         problem = f"found CUDA {found[0].version} in {found[0].root}"
     else:
         problem = "found none"
-    if from_wheels:
-        remedy = (
-            f"leave build isolation on so that its wheels are fetched, or unset {WHEELS_SETTING}"
-        )
-    else:
-        remedy = f"set CUDA_HOME to one, or set {WHEELS_SETTING}=1 to use NVIDIA's toolkit wheels"
+    remedy = {
+        None: f"set CUDA_HOME to one, or set {WHEELS_SETTING}=1 and leave build isolation on",
+        True: f"leave build isolation on so that its wheels are fetched, or unset {WHEELS_SETTING}",
+        False: f"set CUDA_HOME to one, or unset {WHEELS_SETTING} to use NVIDIA's toolkit wheels",
+    }[wheels_setting()]
     reason = f" (as {VERSION_SETTING} says)" if os.environ.get(VERSION_SETTING) else ""
     raise BuildError(
         f"this build needs the CUDA {version} toolkit{reason} but {problem}; {remedy}."

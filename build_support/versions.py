@@ -42,7 +42,8 @@ class Release:
         return f"{CORE_API_LEVEL if distribution == CORE else self.cuda}.{self.patch}"
 
     def wheel_version(self, distribution: str) -> str:
-        label = f"+cu{self.cuda.major}" if distribution == CORE else ""
+        """Core's own number says nothing of the toolkit, so its label keeps the files apart."""
+        label = f"+cu{self.cuda}" if distribution == CORE else ""
         return self.version(distribution) + label
 
 

@@ -15,13 +15,14 @@ from build_support.trees import read_tree
 from build_support.versions import BINDINGS, CORE
 
 from .commands import locked, run
+from .toolkits import environment_entry, prepare_toolkit
 from .wheels import build_wheel, environment_build_dir, project_folder
 
 
 def _environment_digest() -> str:
     packages = sorted(path.name for path in Path(sys.prefix, "conda-meta").glob("*.json"))
     flags = [os.environ.get(name, "") for name in ("CC", "CFLAGS", "LDFLAGS")]
-    return digest(*packages, *flags, str(current_patch()))
+    return digest(*packages, *flags, repr(environment_entry()), str(current_patch()))
 
 
 def _source_digest(distribution: str) -> str:
@@ -50,6 +51,7 @@ def _install(distribution: str) -> None:
 def main() -> None:
     build_dir = environment_build_dir()
     with locked(build_dir):
+        prepare_toolkit()
         inputs = _environment_digest()
         for distribution in (BINDINGS, CORE):
             inputs = digest(inputs, _source_digest(distribution))

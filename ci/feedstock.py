@@ -37,6 +37,7 @@ def _variants(matrix: Matrix) -> dict[str, object]:
     ours = variant_config(matrix, matrix.toolkits, matrix.pythons)
     return {
         "oldest_cuda": ours["oldest_cuda"],
+        "wheel_toolkits": ours["wheel_toolkits"],
         "python_min": ours["python_min"],
         "python": ours["python"],
         "is_python_min": [index == 0 for index in range(len(matrix.pythons))],

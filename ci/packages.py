@@ -14,6 +14,7 @@ from build_support.release import current_patch
 
 from .channels import FileChannel
 from .commands import cache_home, locked, run, shared_caches, user_path
+from .toolkits import fetch_headers
 from .variants import BUILD_PREFIX, variant_config
 
 DEFAULT_CHANNEL = REPOSITORY / "dist/channel"
@@ -32,6 +33,9 @@ def build_channel(
     if " " in str(folder):  # conda's gcc cannot link there.
         folder = cache_home() / "conda"
     output, variants = folder / "output", folder / "variants.yaml"
+    for entry in toolkits:
+        if entry.wheels:  # Here, where pip has the user's settings.
+            fetch_headers(entry)
     with locked(folder):
         shutil.rmtree(output, ignore_errors=True)  # No earlier package may satisfy a dependency.
         config = variant_config(matrix, toolkits, pythons) | {"release_patch": [str(patch)]}
@@ -40,7 +44,7 @@ def build_channel(
             *("rattler-build", "build", "--recipe", REPOSITORY / "recipes/recipe.yaml"),
             *("--ignore-recipe-variants", "--variant-config", variants),
             *("--channel", "conda-forge", "--output-dir", output, "--no-build-id"),
-            env=shared_caches(),
+            env={**shared_caches(), "XDG_CACHE_HOME": str(cache_home().parent)},
         )
         for earlier in channel.glob(_OURS):
             earlier.unlink()

@@ -32,7 +32,7 @@ def _replace_block(path: Path, lines: list[str]) -> str:
 
 def _toolkit_pins(feature: str, entry: ToolkitEntry, matrix: Matrix) -> list[str]:
     """Continues the feature's table of dependencies."""
-    lines = [f'cuda-version = "{entry.cuda}.*"']
+    lines = [f'cuda-version = "{entry.conda}.*"']
     for platform in matrix.platforms:
         lines += [
             f"[feature.{feature}.target.{platform.name}.dependencies]",

@@ -44,6 +44,7 @@ def variant_config(
         "c_compiler_version": [entry.gcc for entry in toolkits],
         "cxx_compiler_version": [entry.gcc for entry in toolkits],
         "oldest_cuda": [str(matrix.oldest_cuda)],
+        "wheel_toolkits": [",".join(str(e.cuda) for e in toolkits if e.wheels) or "none"],
         "zip_keys": [["cuda_compiler_version", "c_compiler_version", "cxx_compiler_version"]],
     }
 

@@ -11,10 +11,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from build_support.matrix import REPOSITORY
-from build_support.toolkit import VERSION_SETTING, WHEELS_SETTING
 from build_support.versions import DISTRIBUTIONS
 
 from .commands import locked, run, shared_caches, user_path
+from .toolkits import prepare_toolkit
 
 
 def project_folder(distribution: str) -> Path:
@@ -46,7 +46,7 @@ def build_wheel(
         "import sys; from build_support.backend import build_wheel; "
         "build_wheel(sys.argv[1], {'build-dir': sys.argv[2]})"
     )
-    env = {**shared_caches(), VERSION_SETTING: "", WHEELS_SETTING: "", **(settings or {})}
+    env = {**shared_caches(), **prepare_toolkit(), **(settings or {})}
     env |= _borrowed_cython()
     folder.mkdir(parents=True, exist_ok=True)
     build_dir = (build_root or environment_build_dir()) / distribution

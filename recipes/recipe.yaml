@@ -12,6 +12,8 @@ context:
   major: ${{ (cuda | split("."))[0] }}
   oldest: ${{ oldest_cuda | default("0.0") }}
   cuda_range: '>=${{ oldest if (oldest | split("."))[0] == major else major }},<${{ major | int + 1 }}'
+  # conda-forge lacks these toolkits, so build.sh takes their headers from NVIDIA's wheels.
+  from_wheels: ${{ cuda in (wheel_toolkits | default("none") | split(",")) }}
   version: ${{ cuda }}.${{ patch }}
   core_version: 1.3.${{ patch }}
   # No package of NVIDIA's has a build string like this, so pinning it rules theirs out.
@@ -31,6 +33,8 @@ build:
     file: build.sh
     env:
       CUDA_PYTHON_TOOLKIT: ${{ cuda }}
+      CUDA_PYTHON_TOOLKIT_WHEELS: ${{ "1" if from_wheels else "0" }}
+      XDG_CACHE_HOME: ${{ env.get("XDG_CACHE_HOME", default="") }}
       CUDA_PYTHON_PATCH: ${{ patch }}
       CUDA_PYTHON_BUILD_CACHE: ${{ env.get("CUDA_PYTHON_BUILD_CACHE", default="") }}
       CCACHE_DIR: ${{ env.get("CCACHE_DIR", default="") }}
@@ -48,8 +52,6 @@ outputs:
     requirements:
       build:
         - ${{ compiler("c") }}
-        - ${{ compiler("cxx") }}  # Only because nvcc insists.
-        - ${{ compiler("cuda") }}
         - ${{ stdlib("c") }}
         - ccache
         - cmake >=3.26
@@ -61,17 +63,19 @@ outputs:
         - scikit-build-core 1.1.*
         - pyyaml
         - python-clang 22.*
-        - cuda-version ${{ cuda }}.*
-        - cuda-crt-dev_${{ target_platform }}
-        - cuda-cudart-dev
-        - cuda-cudart-static
-        - cuda-nvml-dev
-        - cuda-nvrtc-dev
-        - cuda-nvvm-impl
-        - cuda-profiler-api
-        - libcufile-dev
-        - libnvfatbin-dev
-        - libnvjitlink-dev
+        - if: not from_wheels
+          then:
+            - cuda-version ${{ cuda }}.*
+            - cuda-crt-dev_${{ target_platform }}
+            - cuda-cudart-dev
+            - cuda-cudart-static
+            - cuda-nvml-dev
+            - cuda-nvrtc-dev
+            - cuda-nvvm-impl
+            - cuda-profiler-api
+            - libcufile-dev
+            - libnvfatbin-dev
+            - libnvjitlink-dev
       run:
         - python
         - cuda-version ${{ cuda_range }}
@@ -83,8 +87,6 @@ outputs:
       # These would pin the build's minor version. Nothing is linked but static cudart.
       ignore_run_exports:
         from_package:
-          - cuda-nvcc_${{ target_platform }}
-          - gxx_${{ target_platform }}
           - cuda-cudart-dev
           - cuda-nvml-dev
           - cuda-nvrtc-dev
@@ -106,8 +108,6 @@ outputs:
     requirements:
       build:
         - ${{ compiler("c") }}
-        - ${{ compiler("cxx") }}  # Only because nvcc insists.
-        - ${{ compiler("cuda") }}
         - ${{ stdlib("c") }}
         - ccache
         - cmake >=3.26
@@ -119,16 +119,18 @@ outputs:
         - scikit-build-core 1.1.*
         - pyyaml
         - ${{ pin_subpackage("cuda-bindings", exact=True) }}
-        - cuda-version ${{ cuda }}.*
-        - cuda-crt-dev_${{ target_platform }}
-        - cuda-cudart-dev
-        - cuda-cudart-static
-        - cuda-nvml-dev
-        - cuda-nvrtc-dev
-        - cuda-profiler-api
-        - libcufile-dev
-        - libnvfatbin-dev
-        - libnvjitlink-dev
+        - if: not from_wheels
+          then:
+            - cuda-version ${{ cuda }}.*
+            - cuda-crt-dev_${{ target_platform }}
+            - cuda-cudart-dev
+            - cuda-cudart-static
+            - cuda-nvml-dev
+            - cuda-nvrtc-dev
+            - cuda-profiler-api
+            - libcufile-dev
+            - libnvfatbin-dev
+            - libnvjitlink-dev
       run:
         - python
         - numpy
@@ -139,8 +141,6 @@ outputs:
         - cuda-version ${{ cuda_range }}
       ignore_run_exports:
         from_package:
-          - cuda-nvcc_${{ target_platform }}
-          - gxx_${{ target_platform }}
           - cuda-cudart-dev
           - cuda-nvml-dev
           - cuda-nvrtc-dev

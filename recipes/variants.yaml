@@ -21,7 +21,7 @@ cuda_compiler:
 - cuda-nvcc
 cuda_compiler_version:
 - '12.9'
-- '13.2'
+- '13.5'
 c_compiler_version:
 - '14'
 - '14'
@@ -30,6 +30,8 @@ cxx_compiler_version:
 - '14'
 oldest_cuda:
 - '12.4'
+wheel_toolkits:
+- '13.5'
 zip_keys:
 - - cuda_compiler_version
   - c_compiler_version

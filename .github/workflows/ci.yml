@@ -47,7 +47,7 @@ jobs:
         include:
           # BEGIN derived from ci/matrix.yaml by `ci/pixi run sync-matrix`
           - {"cuda": "12.9", "major": 12, "newest": true, "platform": "linux-64", "runner": "ubuntu-24.04"}
-          - {"cuda": "13.2", "major": 13, "newest": true, "platform": "linux-64", "runner": "ubuntu-24.04"}
+          - {"cuda": "13.5", "major": 13, "newest": true, "platform": "linux-64", "runner": "ubuntu-24.04"}
           # END derived
     runs-on: ${{ matrix.runner }}
     env:

@@ -7,6 +7,7 @@ import sysconfig
 from pathlib import Path
 
 import cuda.core
+from cuda.bindings import driver, nvjitlink, nvrtc
 from cuda.core import Linker, LinkerOptions, Program, ProgramOptions
 
 SOURCE = """
@@ -25,4 +26,13 @@ options = ProgramOptions(arch="sm_80", relocatable_device_code=True)
 ptx = Program(SOURCE, "c++", options).compile("ptx")
 cubin = Linker(ptx, options=LinkerOptions(arch="sm_80")).link("cubin").code
 assert isinstance(cubin, bytes) and cubin.startswith(b"\x7fELF") and b"twice" in cubin
+
+if nvrtc.nvrtcVersion()[1:] >= (13, 3):
+    bundled = ProgramOptions(arch="sm_80", use_bundled_headers=True)
+    assert b"twice" in Program(SOURCE, "c++", bundled).compile("cubin", cache=False).code
+if driver.CUDA_VERSION >= 13030 and tuple(nvjitlink.version()) >= (13, 3):
+    lto = {"arch": "sm_80", "link_time_optimization": True}
+    ltoir = Program(SOURCE, "c++", ProgramOptions(**lto)).compile("ltoir")
+    merged = Linker(ltoir, options=LinkerOptions(**lto)).link("ltoir")
+    assert b"twice" in Linker(merged, options=LinkerOptions(**lto)).link("cubin").code
 print(f"cuda.core {cuda.core.__version__} compiled a {len(cubin)}-byte cubin")

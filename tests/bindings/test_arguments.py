@@ -154,7 +154,8 @@ def test_every_attribute_in_the_headers_has_a_type(module, fake):
     from cuda_bindings.generator.annotations import matches
 
     for enum, types in fake.model.annotations.values.items():
-        if "ption" not in enum:
+        is_newer = enum == "CUlogicalEndpointIpcHandleType" and module.CUDA_VERSION < 13050
+        if "ption" not in enum and not is_newer:
             members = getattr(module, enum).__members__
             assert [m for m in members if not matches([*types, "*_MAX"], m)] == []
 

@@ -15,7 +15,7 @@ import cuda.bindings
 from cuda.bindings._support.loading import loader
 from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR
-from support.fake_driver import fake_driver_path, toolkit_include
+from support.fake_driver import fake_driver_path, stub_driver
 from support.fake_nvml import fake_nvml_path
 
 pytestmark = pytest.mark.skipif(
@@ -145,7 +145,7 @@ def test_only_the_other_major(install, on_this_system):
 
 def test_the_stub_driver_is_named_or_passed_over(install, require_absent):
     require_absent("driver")
-    stub = next(toolkit_include().parent.glob("lib*/stubs/libcuda.so"), None)
+    stub = stub_driver()
     if not stub:
         pytest.skip("this toolkit has no stub driver")
     stubs = link(install.prefix / "stubs", ["driver"], {"driver": stub})

@@ -10,7 +10,7 @@ import pytest
 
 from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
-from support.fake_driver import fake_driver_environment, toolkit_include
+from support.fake_driver import fake_driver_environment, stub_driver
 
 OTHER_MAJOR = 25 - CUDA_MAJOR
 NVRTC = LIBRARIES["nvrtc"].file
@@ -145,11 +145,11 @@ def test_the_other_major_is_refused(tmp_path):
 
 
 def test_the_toolkits_stub_driver_is_called_a_stub():
-    stubs = [*toolkit_include().parent.glob("lib*/stubs/libcuda.so")]
-    if not stubs:
+    stub = stub_driver()
+    if not stub:
         pytest.skip("this toolkit has no stub driver")
-    message = isolated("print(attempt(driver.cuInit, 0))", CUDA_PYTHON_DRIVER_LIBRARY=stubs[0])
-    assert f"{stubs[0]}: it is the toolkit's stub" in message
+    message = isolated("print(attempt(driver.cuInit, 0))", CUDA_PYTHON_DRIVER_LIBRARY=stub)
+    assert f"{stub}: it is the toolkit's stub" in message
 
 
 def test_the_working_directory_is_never_searched(tmp_path):

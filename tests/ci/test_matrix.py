@@ -123,3 +123,14 @@ def test_a_lost_marker_is_reported(checkout):
     manifest.write_text(manifest.read_text().replace("# END derived", ""))
     with pytest.raises(BuildError, match="has lost"):
         sync(checkout, check=False)
+
+
+def test_a_toolkit_from_wheels_is_one_entry_too(checkout):
+    entry = '{cuda: "13.7", gcc: "14", wheels: "13.7.1", beside: "13.2"}'
+    (checkout / "ci/matrix.yaml").write_text(MATRIX.replace('{cuda: "13.2", gcc: "14"}', entry))
+    sync(checkout, check=False)
+    variants = yaml.safe_load((checkout / "recipes/variants.yaml").read_text())
+    assert variants["cuda_compiler_version"] == ["12.9", "13.7"]
+    assert variants["wheel_toolkits"] == ["13.7"]
+    features = tomllib.loads((checkout / "pixi.toml").read_text())["feature"]
+    assert features["cu13"]["dependencies"] == {"cuda-version": "13.2.*"}

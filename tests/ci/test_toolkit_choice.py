@@ -1,11 +1,19 @@
 import sys
+from pathlib import Path
 
 import pytest
 
-from build_support import toolkit
+from build_support import release, toolkit
 from build_support.errors import BuildError
 from build_support.matrix import load_matrix
-from build_support.release import FROZEN_FILE, current_patch, current_release, freeze
+from build_support.metadata import dynamic_metadata
+from build_support.release import (
+    FROZEN_FILE,
+    current_patch,
+    current_release,
+    freeze,
+    needs_toolkit_wheels,
+)
 from build_support.toolkit import require_toolkit
 from build_support.versions import CudaVersion, Release
 
@@ -16,6 +24,10 @@ def no_toolkit(monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "prefix"))
     for name in ("CONDA_PREFIX", "CUDA_PATH", "CUDA_HOME"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(
+        sys, "path", [entry for entry in sys.path if not Path(entry, "nvidia").exists()]
+    )
+    monkeypatch.setattr(release, "_driver_major", lambda: 0)
 
 
 def make_toolkit(root, number):
@@ -66,11 +78,11 @@ def test_a_bad_setting_is_named(tmp_path, monkeypatch, value, message):
 
 
 def test_an_sdists_version_is_frozen(tmp_path, monkeypatch):
-    release = Release(CudaVersion(12, 9), 107)
-    (tmp_path / FROZEN_FILE).write_bytes(freeze(release))
+    frozen = Release(CudaVersion(12, 9), 107)
+    (tmp_path / FROZEN_FILE).write_bytes(freeze(frozen))
     make_toolkit(tmp_path / "prefix", 13020)
     monkeypatch.setenv("CUDA_PYTHON_PATCH", "200")
-    assert current_release(tmp_path) == release
+    assert current_release(tmp_path) == frozen
     monkeypatch.setenv("CUDA_PYTHON_TOOLKIT", "13")
     with pytest.raises(BuildError, match=r"for CUDA 12\.9, but CUDA_PYTHON_TOOLKIT is 13"):
         current_release(tmp_path)
@@ -90,7 +102,45 @@ def test_a_missing_wrong_or_partial_toolkit_is_one_sentence(tmp_path):
     assert "lacks nvrtc.h;" in complaint()
 
 
-def test_toolkit_wheels_are_used_only_on_request(tmp_path, monkeypatch):
+def requirements_of_bindings():
+    return dynamic_metadata({}, {"name": "cuda-bindings"})["dependencies"]
+
+
+@pytest.mark.parametrize(
+    ("partial", "driver", "major"),
+    [
+        (None, 0, 13),
+        (12060, 0, 12),
+        (13000, 0, 13),
+        (None, 12, 12),
+        (13000, 12, 12),
+        (12060, 13, 12),
+    ],
+)
+def test_without_a_complete_toolkit_wheels_serve_the_machines_major(
+    tmp_path, monkeypatch, partial, driver, major
+):
+    monkeypatch.setattr(release, "_driver_major", lambda: driver)
+    if partial:
+        (make_toolkit(tmp_path / "prefix", partial) / "include/nvml.h").unlink()
+    cuda = current_release(tmp_path).cuda
+    assert cuda == load_matrix().newest_by_major()[major].cuda
+    assert needs_toolkit_wheels(cuda)
+    [libraries] = requirements_of_bindings()
+    assert "nvrtc" in libraries and libraries.endswith(f"=={major}.*")
+
+
+def test_a_complete_toolkit_or_the_setting_keeps_wheels_away(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_PYTHON_TOOLKIT_WHEELS", "0")
+    assert not needs_toolkit_wheels(CudaVersion(13, 0)) and requirements_of_bindings() == []
+    monkeypatch.delenv("CUDA_PYTHON_TOOLKIT_WHEELS")
+    make_toolkit(tmp_path / "prefix", 13000)
+    assert not needs_toolkit_wheels(CudaVersion(13, 0)) and requirements_of_bindings() == []
+    assert needs_toolkit_wheels(CudaVersion(13, 1))
+    assert not needs_toolkit_wheels(CudaVersion(13, 99))
+
+
+def test_an_installed_toolkit_comes_before_wheels_unless_they_are_asked_for(tmp_path, monkeypatch):
     wheels = make_toolkit(tmp_path / "site/nvidia/cu13", 13020)
     installed = make_toolkit(tmp_path / "prefix", 13020)
     monkeypatch.syspath_prepend(tmp_path / "site")

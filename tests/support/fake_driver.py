@@ -21,24 +21,30 @@ import sys
 import types
 from pathlib import Path
 
+from build_support.toolkit import usable_toolkits
+from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.child import TIMEOUT, in_child
 
 TESTS = Path(__file__).resolve().parents[1]
 SOURCES = TESTS / "fakes" / "driver"
 
 
+@functools.cache
+def toolkit():
+    """The one that cuda.bindings was built from, else any other."""
+    found = sorted(usable_toolkits(), key=lambda each: each.version != (CUDA_MAJOR, CUDA_MINOR))
+    if not found:
+        raise FileNotFoundError("the fake driver needs cuda.h: set CUDA_PATH")
+    return found[0]
+
+
 def toolkit_include():
-    roots = [
-        sys.prefix,
-        os.environ.get("CUDA_PATH"),
-        os.environ.get("CUDA_HOME"),
-        "/usr/local/cuda",
-    ]
-    for root in filter(None, roots):
-        for header in [*Path(root).glob("targets/*/include/cuda.h"), Path(root, "include/cuda.h")]:
-            if header.exists():
-                return header.parent
-    raise FileNotFoundError("the fake driver needs cuda.h: set CUDA_PATH")
+    return toolkit().include_dirs[0]
+
+
+def stub_driver():
+    folders = [folder.parent for each in usable_toolkits() for folder in each.include_dirs]
+    return next((stub for folder in folders for stub in folder.glob("lib*/stubs/libcuda.so")), None)
 
 
 @functools.cache

@@ -21,7 +21,7 @@ from importlib import import_module
 import pytest
 
 from support.child import in_child
-from support.fake_driver import TESTS, toolkit_include
+from support.fake_driver import TESTS, toolkit, toolkit_include
 
 HOOK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
 ENTRY_POINTS = """
@@ -47,8 +47,7 @@ int get_address(const char *name, void **address, int version, uint64_t flags, i
 
 
 def include_dirs():
-    include = toolkit_include()
-    return [include, *include.parents[2].glob("nvvm/include")]
+    return list(toolkit().include_dirs)
 
 
 @functools.cache

@@ -40,7 +40,9 @@ def test_there_is_an_sdist_per_distribution_and_major_with_source_alone(sdists):
 def test_a_dry_run_from_sdists_takes_ours_and_fetches_no_toolkit(sdists, tmp_path):
     release = RELEASES[12]  # The lower versions, which pip would not prefer.
     requirement = f"cuda-python=={release.version('cuda-python')}"
-    versions, log = dry_run(tmp_path, "--find-links", sdists, requirement)
+    versions, log = dry_run(
+        tmp_path, "--find-links", sdists, requirement, CUDA_PYTHON_TOOLKIT_WHEELS=0
+    )
     assert {name: versions[name] for name in DISTRIBUTIONS} == {
         name: release.wheel_version(name) for name in DISTRIBUTIONS
     }
@@ -51,7 +53,7 @@ def test_a_dry_run_from_git_follows_the_setting(repository, tmp_path):
     versions, _ = dry_run(tmp_path, *git_requirements(repository), CUDA_PYTHON_TOOLKIT=ABSENT)
     patch = RELEASES[12].patch
     assert versions["cuda-bindings"] == f"{ABSENT}.{patch}"
-    assert versions["cuda-core"] == f"1.3.{patch}+cu12"
+    assert versions["cuda-core"] == f"1.3.{patch}+cu{ABSENT}"
 
 
 def test_uv_locks_a_project_that_depends_on_a_checkout(repository, tmp_path):
@@ -62,7 +64,7 @@ def test_uv_locks_a_project_that_depends_on_a_checkout(repository, tmp_path):
         f'cuda-bindings = {{ path = "{repository}/cuda_bindings", editable = true }}\n'
     )
     options = ("--python", sys.executable, "--no-python-downloads")
-    run("uv", "lock", *options, cwd=tmp_path, CUDA_PYTHON_TOOLKIT="12")
+    run("uv", "lock", *options, cwd=tmp_path, CUDA_PYTHON_TOOLKIT=12, CUDA_PYTHON_TOOLKIT_WHEELS=0)
     packages = tomllib.loads((tmp_path / "uv.lock").read_text())["package"]
     sources = {package["name"]: package["source"] for package in packages}
     assert sources.keys() == {"user", "cuda-core", "cuda-bindings", "numpy"}
