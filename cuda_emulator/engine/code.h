@@ -26,6 +26,8 @@ constexpr uint32_t MAX_LOCAL_BYTES = 512 * 1024, MAX_PARAMETER_BYTES = 32764;
 
 // ---- Instructions
 
+constexpr uint32_t MAX_INSTRUCTIONS = 1 << 21;  // The search for races keeps an index in 21 bits.
+
 // One register of a warp. A predicate is 0 or 1.
 using Row = std::array<uint64_t, WARP_SIZE>;
 
@@ -53,11 +55,12 @@ struct Mode {
     bool flush = false, saturate = false, relu = false, keep_nan = false;
     bool strong = false, releases = false;  // Volatile or atomic, and ordered after earlier accesses.
     bool aligned = false;                   // The whole block must come to this very instruction.
-    uint8_t access_bytes = 0;               // Of memory.
+    uint8_t access_bytes = 0;               // Of memory, in one piece.
+    uint16_t used_bytes = 0;                // See ptx::Statement.
 };
 
 // How an instruction moves on, for the passes that follow the paths through a function.
-enum class Flow : uint8_t { NEXT, JUMP, JUMP_BY_TABLE, CALL, RETURN, EXIT, BARRIER };
+enum class Flow : uint8_t { NEXT, JUMP, JUMP_BY_TABLE, CALL, RETURN, EXIT };
 
 class Warp;
 struct Instruction;
@@ -72,7 +75,7 @@ struct Instruction {
     bool guarded = false, guard_negated = false;
     uint8_t written = 0;  // A bit for each operand.
     Flow flow = Flow::NEXT;
-    bool follows_barrier = false;  // Some path leads here from one.
+    bool merged = false;  // See ptx::Statement.
     Mode mode;
     uint32_t ptx_line = 0, location = 0;
 };

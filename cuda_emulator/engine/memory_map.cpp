@@ -23,7 +23,8 @@ void MemoryMap::mark_freed(uint64_t address) {
     const auto found = allocations_.find(address);
     if (found == allocations_.end()) return;
     live = found->second;
-    found->second = std::make_shared<const Allocation>(Allocation{address, live->size, nullptr, live->name, false, true, nullptr});
+    found->second =
+        std::make_shared<const Allocation>(Allocation{address, live->size, nullptr, live->name, false, true, nullptr});
     freed_in_order_[frees_++] = found->second;
     if (freed_in_order_.size() <= REMEMBERED_FREES) return;
     if (const auto oldest = freed_in_order_.begin()->second.lock()) {
@@ -45,7 +46,8 @@ std::shared_ptr<const Allocation> MemoryMap::nearest(uint64_t address) const {
     if (above == allocations_.begin()) return above == allocations_.end() ? nullptr : above->second;
     const auto& below = std::prev(above)->second;
     const uint64_t end = below->address + below->size;
-    return address < end || above == allocations_.end() || address - end < above->first - address ? below : above->second;
+    return address < end || above == allocations_.end() || address - end < above->first - address ? below
+                                                                                                  : above->second;
 }
 
 }  // namespace engine

@@ -26,7 +26,8 @@ public:
         lane_ = lane;
         address_ = address;
         const uint64_t space = request_.space == Space::GLOBAL ? 0 : window_of(address);
-        if (space == SHARED_WINDOW && request_.space != Space::PARAMETER && request_.space != Space::CONSTANT) return in_shared();
+        if (space == SHARED_WINDOW && request_.space != Space::PARAMETER && request_.space != Space::CONSTANT)
+            return in_shared();
         if (space == LOCAL_WINDOW) {
             std::vector<std::byte>& stack = warp_.stacks[lane];
             return checked({LOCAL_WINDOW, stack.size(), stack.data()},
@@ -34,14 +35,17 @@ public:
         }
         if (space == PARAMETER_WINDOW) {
             std::vector<std::byte>& parameters = block_.grid.parameters;
-            if (request_.use != Use::READ) refuse(Fault::ILLEGAL_ADDRESS, "Forbidden", "in the kernel's parameters, which are read-only");
+            if (request_.use != Use::READ)
+                refuse(Fault::ILLEGAL_ADDRESS, "Forbidden", "in the kernel's parameters, which are read-only");
             return checked({PARAMETER_WINDOW, parameters.size(), parameters.data()},
                            [&] { return "the kernel's parameters of " + counted(parameters.size(), "byte"); });
         }
         const Allocation& found = allocation();
-        const Region region = checked({found.address, found.size, found.bytes}, [&] { return describe_allocation(found); });
+        const Region region =
+            checked({found.address, found.size, found.bytes}, [&] { return describe_allocation(found); });
         if (request_.use != Use::READ && !found.writable)
-            refuse(Fault::ILLEGAL_ADDRESS, "Forbidden", position(region) + describe_allocation(found) + ", which is read-only");
+            refuse(Fault::ILLEGAL_ADDRESS, "Forbidden",
+                   position(region) + describe_allocation(found) + ", which is read-only");
         return region;
     }
 
@@ -57,7 +61,8 @@ private:
 
     const Allocation& allocation() {
         RecentAllocations& recent = block_.recent;
-        if (const uint64_t frees = block_.grid.frees.load(std::memory_order_relaxed); frees != recent.frees) recent = {{}, 0, frees};
+        if (const uint64_t frees = block_.grid.frees.load(std::memory_order_relaxed); frees != recent.frees)
+            recent = {{}, 0, frees};
         for (const auto& known : recent.allocations)
             if (known && address_ - known->address < known->size) return *known;
 
@@ -77,10 +82,12 @@ private:
 
     template <class Describe>
     Region checked(Region region, const Describe& describe) const {
-        if (!region.holds(address_, request_.size)) refuse(Fault::ILLEGAL_ADDRESS, "Out-of-bounds", position(region) + describe());
+        if (!region.holds(address_, request_.size))
+            refuse(Fault::ILLEGAL_ADDRESS, "Out-of-bounds", position(region) + describe());
         if (address_ & (request_.size - 1))
-            refuse(Fault::MISALIGNED_ADDRESS, "Misaligned",
-                   position(region) + describe() + ": the address must be a multiple of " + std::to_string(request_.size));
+            refuse(
+                Fault::MISALIGNED_ADDRESS, "Misaligned",
+                position(region) + describe() + ": the address must be a multiple of " + std::to_string(request_.size));
         return region;
     }
 
@@ -91,7 +98,9 @@ private:
     }
 
     [[noreturn]] void refuse(Fault::Kind kind, const std::string& adjective, const std::string& where) const {
-        const char* use = request_.use == Use::READ ? " read of " : request_.use == Use::WRITE ? " write of " : " atomic update of ";
+        const char* use = request_.use == Use::READ    ? " read of "
+                          : request_.use == Use::WRITE ? " write of "
+                                                       : " atomic update of ";
         fail(warp_, lane_, kind, adjective + use + counted(request_.size, "byte") + " " + where);
     }
 
@@ -105,11 +114,14 @@ private:
 }  // namespace
 
 std::string describe_allocation(const Allocation& allocation) {
-    return "the " + allocation.name + " of " + counted(allocation.size, "byte") + " at " + hexadecimal(allocation.address);
+    return "the " + allocation.name + " of " + counted(allocation.size, "byte") + " at " +
+           hexadecimal(allocation.address);
 }
 
 Mask locate(Warp& warp, Mask lanes, const uint64_t* bases, uint64_t offset, Request request, Pointers& pointers) {
-    const uint64_t added = request.space == Space::SHARED ? SHARED_WINDOW : request.space == Space::LOCAL ? LOCAL_WINDOW : 0;
+    const uint64_t added = request.space == Space::SHARED  ? SHARED_WINDOW
+                           : request.space == Space::LOCAL ? LOCAL_WINDOW
+                                                           : 0;
     const uint64_t kept = added ? low_bits(32) : low_bits(64);
     Locator locator(warp, request);
     Mask shared = 0;

@@ -1,23 +1,36 @@
 #include "barriers.h"
 
 #include "faults.h"
+#include "paths.h"
 
 namespace engine {
 namespace {
 
-[[noreturn]] void fail_at_barrier(const Block& block, unsigned thread, const Instruction& barrier, const std::string& why) {
+[[noreturn]] void fail_at_barrier(const Block& block, unsigned thread, const Instruction& barrier,
+                                  const std::string& why) {
     fail_at(block, thread, barrier, Fault::DIVERGENT_BARRIER, "Only some threads reach the barrier: " + why);
 }
 
-// CUDA opens a barrier without the threads that have ended. That is what `if (i >= n) return;` relies on,
-// but any other thread that ends without coming has taken a path that its author did not foresee.
+// The compiler joins `if (i >= n) { out[i] = 0; return; }` with a kernel's last store.
+bool ends_merged_store(const Code& code, uint32_t exit) {
+    return exit && code.instructions[exit - 1].merged && code.instructions[exit - 1].mode.access_bytes;
+}
+
+// CUDA opens a barrier without the threads that have ended, which `if (i >= n) return;` relies on. But a thread
+// that ends where the barrier leads has gone around it, or has left its loop too soon.
 void check_that_none_skipped(Block& block, const Barrier& barrier) {
+    const Code& code = block.grid.code;
     for (const Warp& warp : block.warps) {
         const Mask absent = warp.present & ~barrier.arrived[warp.index];
-        if (absent && !block.missed_barrier) block.missed_barrier = barrier.first;
-        if (const Mask skipped = absent & ~warp.excused)
-            fail_at_barrier(block, barrier.first_thread, *barrier.first, "this thread waits there, but " + describe_thread(block.grid, warp.thread(lowest_bit(skipped))) +
-                        " ends without reaching it");
+        if (!absent) continue;
+        if (!block.missed_barrier) block.missed_barrier = barrier.first;
+        std::vector<bool>& follows = block.after_barrier[barrier.first];
+        if (follows.empty()) follows = reachable_from(code, uint32_t(barrier.first - code.instructions.data()));
+        for (unsigned lane : Lanes{absent})
+            if (follows[warp.exits[lane]] && !ends_merged_store(code, warp.exits[lane]))
+                fail_at_barrier(block, barrier.first_thread, *barrier.first,
+                                "this thread waits there, but " + describe_thread(block.grid, warp.thread(lane)) +
+                                    " ends without reaching it");
     }
 }
 
@@ -26,9 +39,11 @@ void check_that_none_skipped(Block& block, const Barrier& barrier) {
 Barrier& arrive(Warp& warp, Mask lanes, uint32_t number, uint32_t expected) {
     Block& block = warp.block;
     const unsigned lane = lowest_bit(lanes);
-    if (number >= block.barriers.size()) fail(warp, lane, Fault::UNDEFINED, "There is no barrier " + std::to_string(number) + ": a block has 16");
+    if (number >= block.barriers.size())
+        fail(warp, lane, Fault::UNDEFINED, "There is no barrier " + std::to_string(number) + ": a block has 16");
     if (expected % WARP_SIZE)
-        fail(warp, lane, Fault::UNDEFINED, "A barrier is for " + counted(expected, "thread") + ", which is not a multiple of 32");
+        fail(warp, lane, Fault::UNDEFINED,
+             "A barrier is for " + counted(expected, "thread") + ", which is not a multiple of 32");
     Barrier& barrier = block.barriers[number];
     if (!barrier.first) {
         barrier.first = warp.current;
@@ -39,8 +54,9 @@ Barrier& arrive(Warp& warp, Mask lanes, uint32_t number, uint32_t expected) {
     const bool must_be_the_same = !expected && warp.current->mode.aligned && barrier.first->mode.aligned;
     const auto threads = [&](uint32_t count) { return count ? count : block.warps.size() * WARP_SIZE; };
     if ((must_be_the_same && barrier.first != warp.current) || threads(expected) != threads(barrier.expected))
-        fail_at_barrier(block, warp.thread(lane), *warp.current, "this thread waits there, but " + describe_thread(block.grid, barrier.first_thread) +
-                 " waits at a different one, at " + describe_line(block.grid.code, *barrier.first));
+        fail_at_barrier(block, warp.thread(lane), *warp.current,
+                        "this thread waits there, but " + describe_thread(block.grid, barrier.first_thread) +
+                            " waits at a different one, at " + describe_line(block.grid.code, *barrier.first));
     barrier.arrived[warp.index] |= lanes;
     if (barrier.expected) block.races.release(warp, barrier.clocks);
     return barrier;
@@ -60,13 +76,13 @@ void open_if_complete(Block& block, unsigned number) {
         check_that_none_skipped(block, barrier);
         block.races.synchronise_block();
     }
-    block.passed_barrier = true;
     for (unsigned index : Lanes{complete}) {
         Warp& warp = block.warps[index];
         const Mask waiting = barrier.waiting[index];
         if (barrier.expected && waiting) block.races.acquire(warp, barrier.clocks);
         if (barrier.result)
-            for (unsigned lane : Lanes{waiting}) warp.operand_of(lane, 0) = barrier.result(barrier.votes, barrier.voters);
+            for (unsigned lane : Lanes{waiting})
+                warp.operand_of(lane, 0) = barrier.result(barrier.votes, barrier.voters);
         warp.waiting &= ~waiting;
         barrier.arrived[index] = barrier.waiting[index] = 0;
     }
@@ -82,7 +98,8 @@ void fail_for_deadlock(const Block& block) {
         fail_at(block, warp.thread(lane), *warp.waits[lane].instruction, Fault::DIVERGENT_BARRIER, what);
     };
     const auto waits_elsewhere = [&](const Warp& warp, unsigned lane) {
-        return describe_thread(block.grid, warp.thread(lane)) + " waits at " + describe_line(block.grid.code, *warp.waits[lane].instruction);
+        return describe_thread(block.grid, warp.thread(lane)) + " waits at " +
+               describe_line(block.grid.code, *warp.waits[lane].instruction);
     };
     for (const Warp& warp : block.warps) {
         if (!warp.gathering) continue;
@@ -92,15 +109,18 @@ void fail_for_deadlock(const Block& block) {
             const Warp::Wait& theirs = warp.waits[other];
             if (theirs.finish == own.finish && !((theirs.members ^ own.members) & warp.live)) continue;
             stuck(warp, lane,
-                  "Only some lanes of the mask " + hexadecimal(own.members) + " reach the warp function: this thread waits there, but " +
-                      waits_elsewhere(warp, other) + (theirs.finish ? " with the mask " + hexadecimal(theirs.members) : ""));
+                  "Only some lanes of the mask " + hexadecimal(own.members) +
+                      " reach the warp function: this thread waits there, but " + waits_elsewhere(warp, other) +
+                      (theirs.finish ? " with the mask " + hexadecimal(theirs.members) : ""));
         }
     }
     const Barrier& barrier = block.barriers[lowest_bit(block.barriers_in_use)];
     for (const Warp& warp : block.warps)
         if (const Mask absent = warp.live & ~barrier.arrived[warp.index])
-            fail_at_barrier(block, barrier.first_thread, *barrier.first, "this thread came to it, but " + waits_elsewhere(warp, lowest_bit(absent)));
-    fail_at_barrier(block, barrier.first_thread, *barrier.first, "it is for " + counted(barrier.expected, "thread") + ", and no more are left to come");
+            fail_at_barrier(block, barrier.first_thread, *barrier.first,
+                            "this thread came to it, but " + waits_elsewhere(warp, lowest_bit(absent)));
+    fail_at_barrier(block, barrier.first_thread, *barrier.first,
+                    "it is for " + counted(barrier.expected, "thread") + ", and no more are left to come");
 }
 
 }  // namespace engine

@@ -29,7 +29,6 @@ void Block::start(uint64_t block_index) {
     races.start_block();
     for (unsigned number : Lanes{barriers_in_use}) barriers[number] = {};
     barriers_in_use = 0;
-    passed_barrier = false;
     missed_barrier = nullptr;
     for (Warp& warp : warps) warp.start();
 }

@@ -16,16 +16,22 @@ bool same_sizes(const std::vector<Span>& a, const std::vector<Span>& b) {
 const Function& function_at(Warp& warp, unsigned lane, uint64_t address, const Call& call) {
     const std::vector<Function>& functions = warp.block.grid.code.functions;
     const uint64_t index = (address - FUNCTION_WINDOW) / FUNCTION_STEP;
-    if (address % FUNCTION_STEP || index >= functions.size() || functions[index].is_kernel || !(call.callee || functions[index].address_taken))
-        fail(warp, lane, Fault::ILLEGAL_ADDRESS, "Call of the address " + hexadecimal(address) + ", which is no device function of this module");
+    if (address % FUNCTION_STEP || index >= functions.size() || functions[index].is_kernel ||
+        !(call.callee || functions[index].address_taken))
+        fail(warp, lane, Fault::ILLEGAL_ADDRESS,
+             "Call of the address " + hexadecimal(address) + ", which is no device function of this module");
     const Function& function = functions[index];
-    if (!same_sizes(call.arguments, function.parameters) || !(call.results.empty() || same_sizes(call.results, function.results)))
-        fail(warp, lane, Fault::UNDEFINED, "Call of '" + demangled(function.name) + "' with other parameters than it has");
+    if (!same_sizes(call.arguments, function.parameters) ||
+        !(call.results.empty() || same_sizes(call.results, function.results)))
+        fail(warp, lane, Fault::UNDEFINED,
+             "Call of '" + demangled(function.name) + "' with other parameters than it has");
     return function;
 }
 
-void copy_spans(std::byte* to_frame, const std::vector<Span>& to, const std::byte* from_frame, const std::vector<Span>& from) {
-    for (size_t i = 0; i < to.size(); ++i) std::copy_n(from_frame + from[i].offset, to[i].size, to_frame + to[i].offset);
+void copy_spans(std::byte* to_frame, const std::vector<Span>& to, const std::byte* from_frame,
+                const std::vector<Span>& from) {
+    for (size_t i = 0; i < to.size(); ++i)
+        std::copy_n(from_frame + from[i].offset, to[i].size, to_frame + to[i].offset);
 }
 
 // Removes from `lanes`, and returns, those that have the same value as the first.
@@ -50,7 +56,8 @@ void call_function(Warp& warp, const Instruction& instruction, Mask lanes) {
         for (unsigned lane : Lanes{group}) {
             std::vector<std::byte>& stack = warp.stacks[lane];
             const uint64_t start = round_up(stack.size(), callee.local_alignment);
-            if (start + callee.local_bytes > MAX_LOCAL_BYTES || frame - grid.code.functions[grid.program.function].rows > MAX_ROWS_OF_CALLS)
+            if (start + callee.local_bytes > MAX_LOCAL_BYTES ||
+                frame - grid.code.functions[grid.program.function].rows > MAX_ROWS_OF_CALLS)
                 fail(warp, lane, Fault::STACK_OVERFLOW, "Stack overflow in a call of '" + demangled(callee.name) + "'");
             rows[LOCALS_ROW][lane] = LOCAL_WINDOW + start;
             rows[CALLER_ROW][lane] = warp.instruction_index();
@@ -74,7 +81,8 @@ void return_to_caller(Warp& warp, const Instruction&, Mask lanes) {
         const Row& callers_locals = warp.rows_of_frame(frame, 0)[LOCALS_ROW];
         for (unsigned lane : Lanes{group}) {
             std::vector<std::byte>& stack = warp.stacks[lane];
-            copy_spans(stack.data() + uint32_t(callers_locals[lane]), call.results, bytes_of(warp, lane, {}), callee.results);
+            copy_spans(stack.data() + uint32_t(callers_locals[lane]), call.results, bytes_of(warp, lane, {}),
+                       callee.results);
             stack.resize(warp.frame_row(CALLER_STACK_ROW)[lane]);
         }
         warp.go(group, site + 1, frame);

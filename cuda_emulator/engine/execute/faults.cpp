@@ -6,7 +6,8 @@ namespace engine {
 namespace {
 
 std::string describe(Dim3 position) {
-    return "(" + std::to_string(position.x) + ", " + std::to_string(position.y) + ", " + std::to_string(position.z) + ")";
+    return "(" + std::to_string(position.x) + ", " + std::to_string(position.y) + ", " + std::to_string(position.z) +
+           ")";
 }
 
 }  // namespace
@@ -16,7 +17,9 @@ std::string hexadecimal(uint64_t value) {
     return "0x" + std::string(digits, std::to_chars(digits, std::end(digits), value, 16).ptr);
 }
 
-std::string counted(uint64_t count, const std::string& noun) { return std::to_string(count) + " " + noun + (count == 1 ? "" : "s"); }
+std::string counted(uint64_t count, const std::string& noun) {
+    return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
 
 std::string describe_line(const Code& code, const Instruction& instruction) {
     if (!instruction.location) return "line " + std::to_string(instruction.ptx_line) + " of the PTX";
@@ -30,7 +33,9 @@ std::string describe_line(const Code& code, const Instruction& instruction) {
            (own->line == outermost->line ? "" : ", called from " + text(outermost));
 }
 
-std::string describe_thread(const Grid& grid, unsigned thread) { return "thread " + describe(position_in(grid.launch.block, thread)); }
+std::string describe_thread(const Grid& grid, unsigned thread) {
+    return "thread " + describe(position_in(grid.launch.block, thread));
+}
 
 std::string describe_slot(const Block::Slot& slot) {
     if (!slot.name) return "the dynamic shared memory of " + counted(slot.size, "byte");
@@ -44,10 +49,12 @@ std::string describe_shared(Block& block, const std::byte* place) {
     return "byte " + std::to_string(offset - slot->offset) + " of " + describe_slot(*slot);
 }
 
-void fail_at(const Block& block, unsigned thread, const Instruction& instruction, Fault::Kind kind, const std::string& what) {
+void fail_at(const Block& block, unsigned thread, const Instruction& instruction, Fault::Kind kind,
+             const std::string& what) {
     const Grid& grid = block.grid;
-    throw Fault{kind, what + ". In kernel '" + demangled(grid.kernel.name) + "' at " + describe_line(grid.code, instruction) + ", " +
-                          describe_thread(grid, thread) + " of block " + describe(block.position) + "."};
+    throw Fault{kind, what + ". In kernel '" + demangled(grid.kernel.name) + "' at " +
+                          describe_line(grid.code, instruction) + ", " + describe_thread(grid, thread) + " of block " +
+                          describe(block.position) + "."};
 }
 
 void fail(const Warp& warp, unsigned lane, Fault::Kind kind, const std::string& what) {
@@ -58,7 +65,8 @@ void fail_for_missing_writer(Warp& warp, unsigned lane, const std::byte* place) 
     Block& block = warp.block;
     fail(warp, lane, Fault::DIVERGENT_BARRIER,
          "Only some threads reach the barrier at " + describe_line(block.grid.code, *block.missed_barrier) +
-             ": the others returned before it, and no thread wrote " + describe_shared(block, place) + ", which this thread reads");
+             ": the others returned before it, and no thread wrote " + describe_shared(block, place) +
+             ", which this thread reads");
 }
 
 }  // namespace engine

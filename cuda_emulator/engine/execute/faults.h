@@ -7,7 +7,8 @@ namespace engine {
 
 // Throws a Fault for the instruction that `warp` is running.
 [[noreturn]] void fail(const Warp& warp, unsigned lane, Fault::Kind kind, const std::string& what);
-[[noreturn]] void fail_at(const Block& block, unsigned thread, const Instruction& instruction, Fault::Kind kind, const std::string& what);
+[[noreturn]] void fail_at(const Block& block, unsigned thread, const Instruction& instruction, Fault::Kind kind,
+                          const std::string& what);
 [[noreturn]] void fail_for_missing_writer(Warp& warp, unsigned lane, const std::byte* place);
 
 std::string hexadecimal(uint64_t value);

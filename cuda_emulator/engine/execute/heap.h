@@ -5,6 +5,7 @@
 
 namespace engine {
 
-uint64_t allocate_on_heap(MemoryMap& memory, uint64_t size, const char* name, std::byte fill);  // 0 if the heap is full.
+uint64_t allocate_on_heap(MemoryMap& memory, uint64_t size, const char* name,
+                          std::byte fill);  // 0 if the heap is full.
 
 }  // namespace engine

@@ -14,7 +14,9 @@ constexpr uint64_t POISON = 0x7FF5'7FF5'7FF5'7FF5;
 constexpr std::byte POISON_BYTE{0xFF};
 
 // All the device's clocks count nanoseconds.
-inline uint64_t device_time() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+inline uint64_t device_time() {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 // What all the blocks of a launch have in common.
 struct Grid {
@@ -32,7 +34,8 @@ struct Grid {
 };
 
 inline Dim3 position_in(Dim3 extents, uint64_t index) {
-    return {uint32_t(index % extents.x), uint32_t(index / extents.x % extents.y), uint32_t(index / extents.x / extents.y)};
+    return {uint32_t(index % extents.x), uint32_t(index / extents.x % extents.y),
+            uint32_t(index / extents.x / extents.y)};
 }
 
 class Block;
@@ -82,10 +85,10 @@ public:
     const unsigned index;
     const Mask present;
     Mask live = 0, active = 0, waiting = 0, gathering = 0;
-    Mask excused = 0;  // Those that returned before the first barrier, and ran nothing that follows one.
     const Instruction* current = nullptr;
     std::array<Wait, WARP_SIZE> waits;
-    Row wakes_at = {};  // 0 for a lane that is awake.
+    std::array<uint32_t, WARP_SIZE> exits = {};            // The instruction at which each lane ended.
+    Row wakes_at = {};                                     // 0 for a lane that is awake.
     std::array<std::vector<std::byte>, WARP_SIZE> stacks;  // Local memory.
 
 private:
@@ -147,8 +150,8 @@ public:
     Races races;
     std::array<Barrier, 16> barriers;
     Mask barriers_in_use = 0;
-    bool passed_barrier = false;
-    const Instruction* missed_barrier = nullptr;  // The first that was passed without excused threads.
+    std::map<const Instruction*, std::vector<bool>> after_barrier;  // What can follow each, once that is asked.
+    const Instruction* missed_barrier = nullptr;  // The first that was passed without threads that had returned.
     bool polled = false;                          // It may be waiting for another block.
     RecentAllocations recent;
 

@@ -33,7 +33,8 @@ private:
     T argument() {
         T value;
         next_argument_ = round_up(next_argument_, sizeof value);
-        std::memcpy(&value, locate_one(warp_, lane_, next_argument_, {Space::GENERIC, sizeof value, Use::READ}), sizeof value);
+        std::memcpy(&value, locate_one(warp_, lane_, next_argument_, {Space::GENERIC, sizeof value, Use::READ}),
+                    sizeof value);
         next_argument_ += sizeof value;
         ++result_.arguments_used;
         return value;
@@ -42,8 +43,10 @@ private:
     int count() {
         int64_t value = 0;
         if (accept('*')) value = argument<int32_t>();
-        else while (at_one_of("0123456789") && value <= WIDEST) value = value * 10 + (*at_++ - '0');
-        if (std::abs(value) > WIDEST) fail(warp_, lane_, Fault::UNDEFINED, "printf has a width past the limit of " + std::to_string(WIDEST));
+        else
+            while (at_one_of("0123456789") && value <= WIDEST) value = value * 10 + (*at_++ - '0');
+        if (std::abs(value) > WIDEST)
+            fail(warp_, lane_, Fault::UNDEFINED, "printf has a width past the limit of " + std::to_string(WIDEST));
         return int(value);
     }
 
@@ -67,7 +70,8 @@ private:
         };
         if (at_one_of("diouxX")) {
             if (at_one_of("di")) type.kind = NumberType::SIGNED;
-            print({'l', 'l', *at_}, static_cast<long long>(type.extend(type.bits == 64 ? argument<uint64_t>() : argument<uint32_t>())));
+            print({'l', 'l', *at_},
+                  static_cast<long long>(type.extend(type.bits == 64 ? argument<uint64_t>() : argument<uint32_t>())));
         } else if (at_one_of("aAeEfFgG")) {
             print({*at_}, argument<double>());
         } else if (*at_ == 'c') {
@@ -75,7 +79,9 @@ private:
         } else if (*at_ == 's' || *at_ == 'p') {
             const auto address = argument<uint64_t>();
             if (!address) print("s", *at_ == 's' ? "(null)" : "(nil)");
-            else print("s", (*at_ == 's' ? read_string(warp_, lane_, address, size_t(precision)) : hexadecimal(address)).c_str());
+            else
+                print("s", (*at_ == 's' ? read_string(warp_, lane_, address, size_t(precision)) : hexadecimal(address))
+                               .c_str());
         } else {
             result_.text.append(start, at_);
             return;

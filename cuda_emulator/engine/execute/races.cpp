@@ -64,47 +64,53 @@ void Races::acquire(const Warp& warp, const Clocks& from) {
     if (!known_.empty()) merge(known_[warp.index].warps, from);
 }
 
-inline bool Races::ordered(const Access& earlier, unsigned thread) const {
-    if (earlier.time < last_barrier_ || earlier.thread == thread) return true;
-    const Knowledge& known = known_[thread / WARP_SIZE];
-    const unsigned other_warp = earlier.thread / WARP_SIZE;
-    return earlier.time < known.warps[other_warp] ||
-           (other_warp == thread / WARP_SIZE && earlier.time < known.lanes[thread % WARP_SIZE][earlier.thread % WARP_SIZE]);
+Races::Access Races::access_by(const Warp& warp, unsigned lane, bool strong) const {
+    return {now_, warp.instruction_index() << 11 | strong << 10 | warp.thread(lane)};
+}
+
+inline bool Races::conflict(Access earlier, Access later) const {
+    if (earlier.time < last_barrier_ || earlier.thread() == later.thread() || (earlier.strong() && later.strong()))
+        return false;
+    const Knowledge& known = known_[later.warp()];
+    return earlier.time >= known.warps[earlier.warp()] &&
+           (earlier.warp() != later.warp() || earlier.time >= known.lanes[later.lane()][earlier.lane()]);
 }
 
 void Races::read(Warp& warp, Mask lanes, const Pointers& pointers, unsigned size, bool strong) {
-    const unsigned first_thread = warp.thread(0), count = size >> granule_shift_;
-    const uint32_t must_be_written_since = warp.block.missed_barrier ? block_start_ : 0;
-    Access access{now_, warp.instruction_index(), 0, strong};
+    // This is the hottest loop of most kernels, so members are copied to where no store can change them.
+    const unsigned own_warp = warp.index, shift = granule_shift_, count = size >> shift;
+    const uint32_t last_barrier = last_barrier_, written_since = warp.block.missed_barrier ? block_start_ : 0;
+    const std::byte* const memory = memory_;
+    Cell* const cells = cells_.data();
+    const Access of_lane_0 = access_by(warp, 0, strong);
     for (unsigned lane : Lanes{lanes}) {
-        access.thread = uint16_t(first_thread + lane);
-        Cell* first = &cells_[(pointers[lane] - memory_) >> granule_shift_];
-        if (first->write.time < must_be_written_since) fail_for_missing_writer(warp, lane, pointers[lane]);
-        for (Cell* cell = first; cell != first + count; ++cell) {
-            if (!ordered(cell->write, access.thread) && !(strong && cell->write.strong) && !(cell->agreeing_warps & bit(warp.index)))
+        const Access access{of_lane_0.time, of_lane_0.who + lane};
+        Cell* cell = cells + ((pointers[lane] - memory) >> shift);
+        if (cell->write.time < written_since) fail_for_missing_writer(warp, lane, pointers[lane]);
+        for (unsigned left = count; left; --left, ++cell) {
+            if (cell->write.time >= last_barrier && conflict(cell->write, access) &&
+                !(cell->agreeing_warps & bit(own_warp)))
                 report(warp, lane, pointers[lane], "reads", cell->write, "wrote");
             // Of all the readers, two are kept: the last, and another that is in a different warp if any is.
-            const bool other_is_foreign = cell->other_read.time >= last_barrier_ && cell->other_read.thread / WARP_SIZE != warp.index;
-            if (!other_is_foreign && cell->read.thread != access.thread) cell->other_read = cell->read;
+            const bool other_is_foreign = cell->other_read.time >= last_barrier && cell->other_read.warp() != own_warp;
+            if (!other_is_foreign && cell->read.thread() != access.thread()) cell->other_read = cell->read;
             cell->read = access;
         }
     }
 }
 
 void Races::write(Warp& warp, Mask lanes, const Pointers& pointers, unsigned size, bool strong, Mask unchanged) {
-    Access access{now_, warp.instruction_index(), 0, strong};
-    const auto conflicts = [&](const Access& other) { return !ordered(other, access.thread) && !(strong && other.strong); };
     for (unsigned lane : Lanes{lanes}) {
-        access.thread = uint16_t(warp.thread(lane));
+        const Access access = access_by(warp, lane, strong);
         Cell* first = &cells_[(pointers[lane] - memory_) >> granule_shift_];
         for (Cell* cell = first; cell != first + (size >> granule_shift_); ++cell) {
-            if (conflicts(cell->write)) {
+            if (conflict(cell->write, access)) {
                 // Threads that all store the same value, as in `found = true`, get one result in any order.
                 if (!(unchanged & bit(lane))) report(warp, lane, pointers[lane], "writes", cell->write, "wrote");
-                cell->agreeing_warps |= bit(warp.index) | bit(cell->write.thread / WARP_SIZE);
+                cell->agreeing_warps |= bit(warp.index) | bit(cell->write.warp());
             } else {
                 for (const Access* reader : {&cell->read, &cell->other_read})
-                    if (conflicts(*reader)) report(warp, lane, pointers[lane], "writes", *reader, "read");
+                    if (conflict(*reader, access)) report(warp, lane, pointers[lane], "writes", *reader, "read");
                 cell->agreeing_warps = 0;
             }
             cell->write = access;
@@ -112,13 +118,15 @@ void Races::write(Warp& warp, Mask lanes, const Pointers& pointers, unsigned siz
     }
 }
 
-void Races::report(Warp& warp, unsigned lane, const std::byte* place, const char* does, const Access& other, const char* did) {
+void Races::report(Warp& warp, unsigned lane, const std::byte* place, const char* does, const Access& other,
+                   const char* did) {
     const Grid& grid = warp.block.grid;
-    const bool same_warp = other.thread / WARP_SIZE == warp.index;
+    const bool same_warp = other.warp() == warp.index;
     fail(warp, lane, Fault::SHARED_RACE,
-         std::string("Race in shared memory: this thread ") + does + " " + describe_shared(warp.block, place) + ", which " +
-             describe_thread(grid, other.thread) + " " + did + " at " + describe_line(grid.code, grid.code.instructions[other.instruction]) +
-             ", with no " + (same_warp ? "__syncwarp() or " : "") + "__syncthreads() between them");
+         std::string("Race in shared memory: this thread ") + does + " " + describe_shared(warp.block, place) +
+             ", which " + describe_thread(grid, other.thread()) + " " + did + " at " +
+             describe_line(grid.code, grid.code.instructions[other.instruction()]) + ", with no " +
+             (same_warp ? "__syncwarp() or " : "") + "__syncthreads() between them");
 }
 
 }  // namespace engine

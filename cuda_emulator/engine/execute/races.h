@@ -32,11 +32,14 @@ public:
 
 private:
     struct Access {
-        uint32_t time = 0, instruction = 0;
-        uint16_t thread = 0;
-        bool strong = false;
+        uint32_t time = 0, who = 0;
+        unsigned lane() const { return who % WARP_SIZE; }
+        unsigned warp() const { return thread() / WARP_SIZE; }
+        unsigned thread() const { return who % MAX_THREADS_PER_BLOCK; }
+        bool strong() const { return who >> 10 & 1; }
+        uint32_t instruction() const { return who >> 11; }
     };
-    struct Cell {
+    struct alignas(32) Cell {
         Access write, read, other_read;
         Mask agreeing_warps = 0;  // Those with several threads that wrote one and the same value.
     };
@@ -45,9 +48,11 @@ private:
         std::array<Clocks, WARP_SIZE> lanes = {};
     };
 
-    bool ordered(const Access& earlier, unsigned thread) const;
+    Access access_by(const Warp& warp, unsigned lane, bool strong) const;
+    bool conflict(Access earlier, Access later) const;
     void tick();
-    [[noreturn]] void report(Warp& warp, unsigned lane, const std::byte* place, const char* does, const Access& other, const char* did);
+    [[noreturn]] void report(Warp& warp, unsigned lane, const std::byte* place, const char* does, const Access& other,
+                             const char* did);
 
     const std::byte* memory_ = nullptr;
     unsigned granule_shift_ = 0;

@@ -16,6 +16,8 @@ constexpr std::chrono::microseconds TIME_ALONE{300};
 // After a fault, earlier blocks get this long to find theirs, so that each run reports the same one.
 constexpr std::chrono::milliseconds TIME_AFTER_FAULT{200};
 constexpr unsigned RESIDENT_THREADS = MULTIPROCESSORS * 2048, RESIDENT_BLOCKS = MULTIPROCESSORS * 32;
+// A block may wait for another in a way that does not look like waiting.
+constexpr unsigned ROUNDS_OF_PATIENCE = 1024;
 constexpr uint64_t NO_BLOCK = ~uint64_t{0};
 
 using Clock = std::chrono::steady_clock;
@@ -38,7 +40,9 @@ public:
     explicit Scheduler(Grid& grid)
         : grid_(grid),
           blocks_(uint64_t{grid.launch.grid.x} * grid.launch.grid.y * grid.launch.grid.z),
-          most_resident_(grid.launch.cooperative ? blocks_ : std::min(RESIDENT_BLOCKS, RESIDENT_THREADS / grid.threads_per_block())) {}
+          most_resident_(grid.launch.cooperative
+                             ? blocks_
+                             : std::min(RESIDENT_BLOCKS, RESIDENT_THREADS / grid.threads_per_block())) {}
 
     std::optional<Fault> run() {
         work(true);
@@ -54,11 +58,15 @@ private:
         const Clock::time_point start = Clock::now();
         try {
             Blocks running, spare;
-            for (bool all_wait = true;;) {
+            bool all_wait = true;
+            for (unsigned round = 0;; ++round) {
                 // Blocks that wait for a later one get its company, as they would on a GPU.
-                if (all_wait && running.size() < most_resident_) start_block(running, spare);
+                if ((all_wait || round % ROUNDS_OF_PATIENCE == 0) && running.size() < most_resident_)
+                    start_block(running, spare);
                 if (running.empty()) return;
+                const size_t before = running.size();
                 all_wait = give_turns(running, spare);
+                if (running.size() < before) round = 0;
                 if (may_start_helpers && Clock::now() - start > TIME_ALONE) {
                     may_start_helpers = false;
                     start_helpers();
@@ -66,7 +74,8 @@ private:
                 if (all_wait && !running.empty()) std::this_thread::yield();
             }
         } catch (const std::bad_alloc&) {
-            record(0, {Fault::OUT_OF_MEMORY, "The host has too little memory to run kernel '" + demangled(grid_.kernel.name) + "'."});
+            record(0, {Fault::OUT_OF_MEMORY,
+                       "The host has too little memory to run kernel '" + demangled(grid_.kernel.name) + "'."});
         }
     }
 
@@ -92,7 +101,8 @@ private:
     }
 
     bool has_ended_after_turn(Block& block) {
-        if (faulty_block_ != NO_BLOCK && (block.index > faulty_block_ || Clock::now() > give_up_at_.load())) return true;
+        if (faulty_block_ != NO_BLOCK && (block.index > faulty_block_ || Clock::now() > give_up_at_.load()))
+            return true;
         try {
             if (grid_.launch.stop && *grid_.launch.stop) stop(block);
             return block.run();
@@ -104,7 +114,8 @@ private:
 
     [[noreturn]] void stop(const Block& block) const {
         for (const Warp& warp : block.warps)
-            if (const Mask lanes = warp.live & ~warp.waiting; lanes && warp.current) fail(warp, lowest_bit(lanes), Fault::STOPPED, "Interrupted");
+            if (const Mask lanes = warp.live & ~warp.waiting; lanes && warp.current)
+                fail(warp, lowest_bit(lanes), Fault::STOPPED, "Interrupted");
         throw Fault{Fault::STOPPED, "Interrupted. In kernel '" + demangled(grid_.kernel.name) + "'."};
     }
 
@@ -139,7 +150,8 @@ private:
 std::optional<Fault> run(const Kernel& kernel, const Launch& launch, MemoryMap& memory) {
     if (!kernel.refusal.empty()) return Fault{Fault::UNDEFINED, kernel.refusal};
     const Program& program = *kernel.program;
-    Grid grid{kernel, program, *program.code, launch, memory, {launch.parameters, launch.parameters + kernel.parameter_bytes}};
+    Grid grid{kernel, program, *program.code,
+              launch, memory,  {launch.parameters, launch.parameters + kernel.parameter_bytes}};
     if (launch.cooperative) grid.workspace = allocate_on_heap(memory, 64, "workspace of the grid", std::byte{0});
     const std::optional<Fault> fault = Scheduler(grid).run();
     if (grid.workspace) memory.remove(grid.workspace);

@@ -3,19 +3,28 @@
 namespace engine {
 namespace {
 
-template <uint32_t Dim3::*axis>
-uint64_t thread_index(const Warp& warp, unsigned lane) { return position_in(warp.block.grid.launch.block, warp.thread(lane)).*axis; }
-template <uint32_t Dim3::*axis>
-uint64_t block_index(const Warp& warp, unsigned) { return warp.block.position.*axis; }
-template <Dim3 Launch::*extents, uint32_t Dim3::*axis>
-uint64_t extent(const Warp& warp, unsigned) { return warp.block.grid.launch.*extents.*axis; }
+template <uint32_t Dim3::* axis>
+uint64_t thread_index(const Warp& warp, unsigned lane) {
+    return position_in(warp.block.grid.launch.block, warp.thread(lane)).*axis;
+}
+template <uint32_t Dim3::* axis>
+uint64_t block_index(const Warp& warp, unsigned) {
+    return warp.block.position.*axis;
+}
+template <Dim3 Launch::* extents, uint32_t Dim3::* axis>
+uint64_t extent(const Warp& warp, unsigned) {
+    return warp.block.grid.launch.*extents.*axis;
+}
 template <uint64_t value>
-uint64_t constant(const Warp&, unsigned) { return value; }
+uint64_t constant(const Warp&, unsigned) {
+    return value;
+}
 
 template <unsigned relations>
 uint64_t lane_mask(const Warp&, unsigned lane) {
     const Mask below = bit(lane) - 1;
-    return (relations & LESS ? below : 0) | (relations & EQUAL ? bit(lane) : 0) | (relations & GREATER ? ~below << 1 : 0);
+    return (relations & LESS ? below : 0) | (relations & EQUAL ? bit(lane) : 0) |
+           (relations & GREATER ? ~below << 1 : 0);
 }
 
 uint64_t dynamic_shared(const Warp& warp, unsigned) { return warp.block.grid.launch.dynamic_shared_bytes; }

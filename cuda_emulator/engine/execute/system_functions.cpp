@@ -23,8 +23,8 @@ uint64_t print(Warp& warp, unsigned lane, const Arguments& arguments) {
 
 uint64_t fail_assertion(Warp& warp, unsigned lane, const Arguments& arguments) {
     fail(warp, lane, Fault::ASSERTION,
-         "Assertion `" + read_string(warp, lane, arguments[0]) + "` failed at " + read_string(warp, lane, arguments[1]) + ":" +
-             std::to_string(arguments[2]));
+         "Assertion `" + read_string(warp, lane, arguments[0]) + "` failed at " +
+             read_string(warp, lane, arguments[1]) + ":" + std::to_string(arguments[2]));
 }
 
 constexpr const char* FROM_MALLOC = "block from malloc";
@@ -50,7 +50,8 @@ uint64_t set_conditional(Warp& warp, unsigned lane, const Arguments& arguments) 
     Grid& grid = warp.block.grid;
     const std::lock_guard lock(grid.host_calls);
     if (!grid.launch.set_conditional || !grid.launch.set_conditional(arguments[0], uint32_t(arguments[1])))
-        fail(warp, lane, Fault::ILLEGAL_ADDRESS, "cudaGraphSetConditional of " + hexadecimal(arguments[0]) + ", which is no handle of the running graph");
+        fail(warp, lane, Fault::ILLEGAL_ADDRESS,
+             "cudaGraphSetConditional of " + hexadecimal(arguments[0]) + ", which is no handle of the running graph");
     return 0;
 }
 

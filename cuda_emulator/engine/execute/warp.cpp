@@ -8,8 +8,8 @@
 namespace engine {
 namespace {
 
-// A turn is counted in backward jumps and calls: code without those soon ends anyway.
-constexpr int TURN = 512, COST_OF_POLL = 16;
+// A turn is counted in the instructions that loops jump back over, and in calls: other code soon ends anyway.
+constexpr int TURN = 8192, COST_OF_POLL = 256, COST_OF_CALL = 32;
 
 }  // namespace
 
@@ -36,7 +36,7 @@ void Warp::fill_specials(bool only_those_of_the_block) {
 void Warp::start() {
     const Function& kernel = block.grid.code.functions[block.grid.program.function];
     live = present;
-    waiting = gathering = excused = yielded_ = 0;
+    waiting = gathering = yielded_ = 0;
     places_.fill(place(kernel.entry, 0));
     rows_[LOCALS_ROW].fill(LOCAL_WINDOW);
     for (auto& stack : stacks) stack.assign(kernel.local_bytes, POISON_BYTE);
@@ -47,7 +47,9 @@ Mask Warp::lanes_where(Register predicate) const {
     const uint64_t* values = row(predicate);
     Mask lanes = 0;
     for (unsigned lane = 0; lane < WARP_SIZE; lane += 4)
-        lanes |= Mask((values[lane] & 1) | (values[lane + 1] & 1) << 1 | (values[lane + 2] & 1) << 2 | (values[lane + 3] & 1) << 3) << lane;
+        lanes |= Mask((values[lane] & 1) | (values[lane + 1] & 1) << 1 | (values[lane + 2] & 1) << 2 |
+                      (values[lane + 3] & 1) << 3)
+                 << lane;
     return lanes;
 }
 
@@ -72,7 +74,8 @@ bool Warp::choose_lanes() {
 
 void Warp::park(Mask lanes, Place where) {
     if (lanes == ALL_LANES) places_.fill(where);
-    else for (unsigned lane : Lanes{lanes}) places_[lane] = where;
+    else
+        for (unsigned lane : Lanes{lanes}) places_[lane] = where;
 }
 
 bool Warp::run() {
@@ -83,7 +86,8 @@ bool Warp::run() {
         do {
             const Instruction& instruction = *(current = &instructions_[uint32_t(here_++)]);
             Mask lanes = active;
-            if (instruction.guarded) lanes &= instruction.guard_negated ? ~lanes_where(instruction.guard) : lanes_where(instruction.guard);
+            if (instruction.guarded)
+                lanes &= instruction.guard_negated ? ~lanes_where(instruction.guard) : lanes_where(instruction.guard);
             if (lanes) instruction.run(*this, instruction, lanes);
         } while (here_ < next_waiting_place_);
         park(active, here_);
@@ -100,7 +104,8 @@ bool Warp::run() {
 
 void Warp::go(Mask lanes, uint32_t target, uint32_t to_frame) {
     const Place where = place(target, to_frame);
-    if (where < here_ && --turn_left_ <= 0) next_waiting_place_ = 0;
+    if (where < here_ && (turn_left_ -= to_frame == frame() ? int(here_ - where) : COST_OF_CALL) <= 0)
+        next_waiting_place_ = 0;
     if (lanes == active && to_frame == frame()) {
         here_ = where;
     } else {
@@ -123,7 +128,7 @@ Row* Warp::rows_of_frame(uint32_t first, uint32_t count) {
 
 void Warp::exit(Mask lanes) {
     live &= ~lanes;
-    if (!block.passed_barrier && !current->follows_barrier) excused |= lanes;
+    for (unsigned lane : Lanes{lanes}) exits[lane] = instruction_index();
     next_waiting_place_ = 0;
     finish_gatherings();
     for (unsigned barrier : Lanes{block.barriers_in_use}) open_if_complete(block, barrier);
@@ -148,7 +153,8 @@ void Warp::gather(Mask lanes, Register members, Collective finish) {
         waits[lane].finish = finish;
         if (!(masks[lane] & bit(lane)))
             fail(*this, lane, Fault::UNDEFINED,
-                 "Lane " + std::to_string(lane) + " calls a warp function with the mask " + hexadecimal(Mask(masks[lane])) + ", which leaves it out");
+                 "Lane " + std::to_string(lane) + " calls a warp function with the mask " +
+                     hexadecimal(Mask(masks[lane])) + ", which leaves it out");
     }
     gathering |= lanes;
     finish_gatherings();

@@ -50,7 +50,8 @@ void update(Warp& warp, const Instruction& instruction, Mask lanes, Operation op
     const bool returns = instruction.written;
     const Register* operands = &instruction.operands[returns];
     Pointers pointers;
-    const Mask shared = locate(warp, lanes, warp.row(operands[0]), instruction.offsets[0], {mode.space, sizeof(T), Use::UPDATE}, pointers);
+    const Mask shared = locate(warp, lanes, warp.row(operands[0]), instruction.offsets[0],
+                               {mode.space, sizeof(T), Use::UPDATE}, pointers);
     const uint64_t *firsts = warp.row(operands[1]), *seconds = warp.row(operands[2]);
     uint64_t* results = returns ? warp.row(instruction.operands[0]) : warp.frame_row(SINK_ROW);
     bool any_unchanged = false;
@@ -73,7 +74,9 @@ void update(Warp& warp, const Instruction& instruction, Mask lanes, Operation op
 template <Operation operation>
 void run(Warp& warp, const Instruction& instruction, Mask lanes) {
     const unsigned size = instruction.mode.access_bytes;
-    (size == 2 ? update<uint16_t> : size == 4 ? update<uint32_t> : update<uint64_t>)(warp, instruction, lanes, operation);
+    (size == 2   ? update<uint16_t>
+     : size == 4 ? update<uint32_t>
+                 : update<uint64_t>)(warp, instruction, lanes, operation);
 }
 
 }  // namespace

@@ -76,7 +76,9 @@ uint64_t make_mask(uint32_t place, uint32_t length) {
 }
 
 template <class T, bool clamps>
-uint64_t extend_low_bits(T a, uint32_t length) { return extract_field(a, 0, uint8_t(clamps ? std::min(length, 32u) : length % 32)); }
+uint64_t extend_low_bits(T a, uint32_t length) {
+    return extract_field(a, 0, uint8_t(clamps ? std::min(length, 32u) : length % 32));
+}
 
 uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selectors) {
     const uint64_t bytes = uint64_t{b} << 32 | a;
@@ -90,7 +92,9 @@ uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t selectors) {
 
 // `choices` has the selectors for each value of the two low bits of `choice`.
 template <uint64_t choices>
-uint32_t permute_by_mode(uint32_t a, uint32_t b, uint32_t choice) { return permute_bytes(a, b, uint16_t(choices >> (choice & 3) * 16)); }
+uint32_t permute_by_mode(uint32_t a, uint32_t b, uint32_t choice) {
+    return permute_bytes(a, b, uint16_t(choices >> (choice & 3) * 16));
+}
 
 template <class T>
 void add_width(Table& table) {
@@ -137,8 +141,8 @@ void add_bit_operations(Table& table) {
         add("xor", Lanewise<differing>::run, 2);
         add("not", Lanewise<inverse>::run, 1);
     }
-    for (const auto add : {add_width<uint16_t>, add_width<uint32_t>, add_width<uint64_t>, add_fields<int32_t>, add_fields<uint32_t>,
-                           add_fields<int64_t>, add_fields<uint64_t>})
+    for (const auto add : {add_width<uint16_t>, add_width<uint32_t>, add_width<uint64_t>, add_fields<int32_t>,
+                           add_fields<uint32_t>, add_fields<int64_t>, add_fields<uint64_t>})
         add(table);
     add_bounded<true>(table, ".clamp");
     add_bounded<false>(table, ".wrap");

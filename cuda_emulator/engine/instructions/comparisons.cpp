@@ -14,13 +14,17 @@ unsigned relation(T a, T b) {
 // For any type and mode. `part` chooses one of a pair of halves.
 bool holds(const Mode& mode, uint64_t a, uint64_t b, unsigned part) {
     const NumberType& type = *mode.from;
-    if (type.kind == NumberType::SIGNED) return mode.relations & relation(int64_t(type.extend(a)), int64_t(type.extend(b)));
+    if (type.kind == NumberType::SIGNED)
+        return mode.relations & relation(int64_t(type.extend(a)), int64_t(type.extend(b)));
     if (type.kind == NumberType::UNSIGNED) return mode.relations & relation(type.extend(a), type.extend(b));
     return mode.relations & relation(read_float(type, a, part, mode.flush), read_float(type, b, part, mode.flush));
 }
 
 bool combine(Logic logic, bool result, bool other) {
-    return logic == Logic::AND ? result && other : logic == Logic::OR ? result || other : logic == Logic::XOR ? result != other : result;
+    return logic == Logic::AND   ? result && other
+           : logic == Logic::OR  ? result || other
+           : logic == Logic::XOR ? result != other
+                                 : result;
 }
 
 void set_predicates(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -55,7 +59,8 @@ void set_value(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 void add_type(Table& table, const std::string& name, const NumberType& type, Handler quick) {
     const bool is_float = type.kind == NumberType::FLOAT;
-    const std::string relations = std::string(".eq.ne.lt.le.gt.ge") + (is_float ? ".equ.neu.ltu.leu.gtu.geu.num.nan" : ".lo.ls.hi.hs");
+    const std::string relations =
+        std::string(".eq.ne.lt.le.gt.ge") + (is_float ? ".equ.neu.ltu.leu.gtu.geu.num.nan" : ".lo.ls.hi.hs");
     const std::string sources(2, letter_of(type)), options = relations + (is_float ? ".ftz" : "");
     if (quick) table.add("setp" + name, "d" + sources, quick, relations);
 
@@ -65,7 +70,8 @@ void add_type(Table& table, const std::string& name, const NumberType& type, Han
     };
     add("setp" + name, "D", set_predicates, nullptr);
     for (const NumberType* to : {&U16, &S16, &U32, &S32, &F16, &F16X2, &BF16, &BF16X2, &F32})
-        if (to->count == type.count || to == &U32 || to == &S32) add("set" + std::string(to->name) + name, "d", set_value, to);
+        if (to->count == type.count || to == &U32 || to == &S32)
+            add("set" + std::string(to->name) + name, "d", set_value, to);
 }
 
 template <class T>

@@ -9,7 +9,9 @@ namespace {
 
 uint64_t least(const NumberType& type) { return type.kind == NumberType::SIGNED ? 0 - type.sign_bit() : 0; }
 uint64_t greatest(const NumberType& type) { return low_bits(type.bits - (type.kind == NumberType::SIGNED)); }
-bool is_negative(const NumberType& type, uint64_t value) { return type.kind == NumberType::SIGNED && int64_t(value) < 0; }
+bool is_negative(const NumberType& type, uint64_t value) {
+    return type.kind == NumberType::SIGNED && int64_t(value) < 0;
+}
 
 uint64_t saturate(const NumberType& to, const NumberType& from, uint64_t bits) {
     const uint64_t value = from.extend(bits);
@@ -31,12 +33,14 @@ double read_source(const Mode& mode, uint64_t bits) {
 }
 
 uint64_t to_float(const Mode& mode, uint64_t bits) {
-    return write_float(*mode.to, clamp_by_mode(read_source(mode, bits), mode), mode.rounding, mode.flush && mode.to == &F32);
+    return write_float(*mode.to, clamp_by_mode(read_source(mode, bits), mode), mode.rounding,
+                       mode.flush && mode.to == &F32);
 }
 
 void integer_from_integer(Warp& warp, const Instruction& instruction, Mask lanes) {
     const NumberType to = *instruction.mode.to, from = *instruction.mode.from;
-    if (instruction.mode.saturate) map_lanes<uint64_t>(warp, instruction, lanes, [&](uint64_t bits) { return saturate(to, from, bits); });
+    if (instruction.mode.saturate)
+        map_lanes<uint64_t>(warp, instruction, lanes, [&](uint64_t bits) { return saturate(to, from, bits); });
     else map_lanes<uint64_t>(warp, instruction, lanes, [&](uint64_t bits) { return to.extend(from.extend(bits)); });
 }
 
@@ -84,7 +88,9 @@ void pack_integers(Warp& warp, const Instruction& instruction, Mask lanes) {
 }
 
 template <class To, class From>
-To by_host(From value) { return To(value); }
+To by_host(From value) {
+    return To(value);
+}
 
 }  // namespace
 
@@ -94,9 +100,10 @@ void add_conversions(Table& table) {
     add_lanewise<by_host<float, uint32_t>>(table, "cvt.rn.f32.u32");
     add_lanewise<by_host<double, int32_t>>(table, "cvt.rn.f64.s32");
 
-    const auto add = [&](const std::string& name, const NumberType* to, const NumberType* from, unsigned sources, Handler run,
-                         const std::string& options) {
-        const std::string opcode = name + std::string(to->name) + std::string(from->name) + (sources == 3 ? ".b32" : "");
+    const auto add = [&](const std::string& name, const NumberType* to, const NumberType* from, unsigned sources,
+                         Handler run, const std::string& options) {
+        const std::string opcode =
+            name + std::string(to->name) + std::string(from->name) + (sources == 3 ? ".b32" : "");
         Mode& mode = table.add(opcode, "d" + std::string(sources, letter_of(*from)), run, options).mode;
         mode.to = to;
         mode.from = from;

@@ -9,9 +9,13 @@ namespace engine {
 
 // -0 counts as less than +0, and a NaN loses to a number.
 template <class T>
-T float_minimum(T a, T b) { return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b; }
+T float_minimum(T a, T b) {
+    return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
+}
 template <class T>
-T float_maximum(T a, T b) { return std::isnan(b) || a > b || (a == b && !std::signbit(a)) ? a : b; }
+T float_maximum(T a, T b) {
+    return std::isnan(b) || a > b || (a == b && !std::signbit(a)) ? a : b;
+}
 
 // Applies .sat and .relu.
 template <class T>

@@ -20,7 +20,9 @@ template <class T> T negative(T a) { return -a; }
 template <class T> uint64_t with_sign_of(T sign, T a) { return to_bits(std::copysign(a, sign)); }
 
 template <class T>
-T flushed(T a) { return std::abs(a) < std::numeric_limits<T>::min() ? std::copysign(T{0}, a) : a; }
+T flushed(T a) {
+    return std::abs(a) < std::numeric_limits<T>::min() ? std::copysign(T{0}, a) : a;
+}
 
 // PTX bounds the error of the approximate instructions, and these are well within it.
 template <class T> T reciprocal_root(T a) { return T(1 / std::sqrt(double{a})); }
@@ -40,7 +42,9 @@ uint64_t of_upper_half(double a) {
 
 // Hosts differ in the NaNs that they make. A GPU has one for float, and keeps a payload for double.
 template <class... Sources>
-float with_device_nan(float result, Sources...) { return result != result ? from_bits<float>(low_bits(31)) : result; }
+float with_device_nan(float result, Sources...) {
+    return result != result ? from_bits<float>(low_bits(31)) : result;
+}
 
 template <class... Sources>
 double with_device_nan(double result, Sources... sources) {
@@ -67,7 +71,8 @@ struct Arithmetic<function> {
                 return with_device_nan(clamp_by_mode(result, mode), values...);
             });
         } else {
-            map_lanes<Sources...>(warp, instruction, lanes, [](Sources... values) { return with_device_nan(function(values...), values...); });
+            map_lanes<Sources...>(warp, instruction, lanes,
+                                  [](Sources... values) { return with_device_nan(function(values...), values...); });
         }
         if (mode.rounding != Rounding::NEAREST) std::fesetround(FE_TONEAREST);
     }

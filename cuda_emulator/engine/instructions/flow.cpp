@@ -16,13 +16,17 @@ void branch_by_table(Warp& warp, const Instruction& instruction, Mask lanes) {
     for (unsigned lane : Lanes{lanes}) {
         const auto index = uint32_t(warp.row(instruction.operands[0])[lane]);
         if (index >= targets.size())
-            fail(warp, lane, Fault::UNDEFINED, "A branch takes entry " + std::to_string(index) + " of a table of " + counted(targets.size(), "label"));
+            fail(
+                warp, lane, Fault::UNDEFINED,
+                "A branch takes entry " + std::to_string(index) + " of a table of " + counted(targets.size(), "label"));
         warp.jump(bit(lane), targets[index]);
     }
 }
 
 void end_threads(Warp& warp, const Instruction&, Mask lanes) { warp.exit(lanes); }
-void trap(Warp& warp, const Instruction&, Mask lanes) { fail(warp, lowest_bit(lanes), Fault::TRAP, "The kernel ran a trap instruction"); }
+void trap(Warp& warp, const Instruction&, Mask lanes) {
+    fail(warp, lowest_bit(lanes), Fault::TRAP, "The kernel ran a trap instruction");
+}
 
 // A lane repeats the instruction until its time is up, so that the others run meanwhile.
 void sleep(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -75,9 +79,7 @@ void add_flow(Table& table) {
 
     for (const std::string name : {"bar", "barrier"}) {
         const auto add = [&](const char* variant, const char* operands, Handler run) {
-            Form& form = table.add(name + variant, operands, run, ".cta.aligned");
-            form.mode.aligned = name == "bar";
-            form.flow = Flow::BARRIER;
+            table.add(name + variant, operands, run, ".cta.aligned").mode.aligned = name == "bar";
         };
         add(".sync", "i", barrier<false, true>);
         add(".sync", "ii", barrier<true, true>);

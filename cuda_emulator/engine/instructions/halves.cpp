@@ -21,20 +21,24 @@ using Operation = double (*)(double, double, double);
 void calculate(Warp& warp, const Instruction& instruction, Mask lanes, Operation operation) {
     const Mode& mode = instruction.mode;
     const NumberType& type = *mode.to;
-    map_lanes<uint32_t, uint32_t, uint32_t>(warp, instruction, lanes, [&](uint32_t first, uint32_t second, uint32_t third) {
-        uint64_t bits = 0;
-        for (unsigned part = 0; part < type.count; ++part) {
-            const auto read = [&](uint32_t source) { return read_float(type, source, part, mode.flush); };
-            const double a = read(first), b = read(second);
-            const double result = mode.keep_nan && std::isunordered(a, b) ? NAN : operation(a, b, read(third));
-            bits |= write_float(type, clamp_by_mode(result, mode), Rounding::NEAREST, mode.flush) << part * type.bits;
-        }
-        return bits;
-    });
+    map_lanes<uint32_t, uint32_t, uint32_t>(
+        warp, instruction, lanes, [&](uint32_t first, uint32_t second, uint32_t third) {
+            uint64_t bits = 0;
+            for (unsigned part = 0; part < type.count; ++part) {
+                const auto read = [&](uint32_t source) { return read_float(type, source, part, mode.flush); };
+                const double a = read(first), b = read(second);
+                const double result = mode.keep_nan && std::isunordered(a, b) ? NAN : operation(a, b, read(third));
+                bits |= write_float(type, clamp_by_mode(result, mode), Rounding::NEAREST, mode.flush)
+                        << part * type.bits;
+            }
+            return bits;
+        });
 }
 
 template <Operation operation>
-void run(Warp& warp, const Instruction& instruction, Mask lanes) { calculate(warp, instruction, lanes, operation); }
+void run(Warp& warp, const Instruction& instruction, Mask lanes) {
+    calculate(warp, instruction, lanes, operation);
+}
 
 }  // namespace
 

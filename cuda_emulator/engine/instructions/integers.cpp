@@ -18,8 +18,12 @@ template <class T> uint64_t product(T a, T b) { return to_bits(a) * to_bits(b); 
 template <class T> uint64_t absolute(T a) { return a < 0 ? 0 - to_bits(a) : to_bits(a); }
 template <class T> T minimum(T a, T b) { return std::min(a, b); }
 template <class T> T maximum(T a, T b) { return std::max(a, b); }
-template <class T> uint64_t distance_plus(T a, T b, T c) { return to_bits(std::max(a, b)) - to_bits(std::min(a, b)) + to_bits(c); }
-template <class T, uint64_t (*multiply)(T, T)> uint64_t product_plus(T a, T b, uint64_t c) { return multiply(a, b) + c; }
+template <class T> uint64_t distance_plus(T a, T b, T c) {
+    return to_bits(std::max(a, b)) - to_bits(std::min(a, b)) + to_bits(c);
+}
+template <class T, uint64_t (*multiply)(T, T)> uint64_t product_plus(T a, T b, uint64_t c) {
+    return multiply(a, b) + c;
+}
 
 template <class T>
 uint64_t high_product(T a, T b) {
@@ -51,14 +55,17 @@ uint64_t dot_product(uint32_t a, uint32_t b, uint32_t c) {
 template <class Part, bool totals>
 uint64_t distances(uint32_t a, uint32_t b, uint32_t c) {
     uint64_t result = totals ? c : 0;
-    for (unsigned at = 0; at < 32; at += WIDTH<Part>) result += distance_plus(Part(a >> at), Part(b >> at), Part{0}) << (totals ? 0 : at);
+    for (unsigned at = 0; at < 32; at += WIDTH<Part>)
+        result += distance_plus(Part(a >> at), Part(b >> at), Part{0}) << (totals ? 0 : at);
     return result;
 }
 
 uint32_t sum_of_three(uint32_t a, uint32_t b, uint32_t c) { return a + b + c; }
 
 template <bool left>
-uint32_t shifted_plus(uint32_t a, uint32_t count, uint32_t c) { return (count >= 32 ? 0 : left ? a << count : a >> count) + c; }
+uint32_t shifted_plus(uint32_t a, uint32_t count, uint32_t c) {
+    return (count >= 32 ? 0 : left ? a << count : a >> count) + c;
+}
 
 template <class T, bool remainder>
 void divide(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -145,7 +152,8 @@ void add_dot_products(Table& table, const std::string& types) {
 }  // namespace
 
 void add_integers(Table& table) {
-    for (const auto add : {add_type<int16_t>, add_type<uint16_t>, add_type<int32_t>, add_type<uint32_t>, add_type<int64_t>, add_type<uint64_t>})
+    for (const auto add : {add_type<int16_t>, add_type<uint16_t>, add_type<int32_t>, add_type<uint32_t>,
+                           add_type<int64_t>, add_type<uint64_t>})
         add(table);
     add_lanewise<saturated_sum>(table, "add.sat.s32");
     add_lanewise<saturated_difference>(table, "sub.sat.s32");

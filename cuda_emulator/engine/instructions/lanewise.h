@@ -21,7 +21,8 @@ void fill_lanes(uint64_t* result, Mask lanes, const Value& value) {
 }
 
 template <class... Sources, class Function, size_t... index>
-void map_lanes(Warp& warp, const Instruction& instruction, Mask lanes, const Function& function, std::index_sequence<index...>) {
+void map_lanes(Warp& warp, const Instruction& instruction, Mask lanes, const Function& function,
+               std::index_sequence<index...>) {
     const uint64_t* const sources[] = {warp.row(instruction.operands[1 + index])...};
     fill_lanes(warp.row(instruction.operands[0]), lanes,
                [&](unsigned lane) { return to_bits(function(from_bits<Sources>(sources[index][lane])...)); });
@@ -36,14 +37,18 @@ void map_lanes(Warp& warp, const Instruction& instruction, Mask lanes, const Fun
 template <class T>
 constexpr char LETTER = std::is_floating_point_v<T> ? (sizeof(T) == 8 ? 'F' : 'f') : (sizeof(T) == 8 ? 'l' : 'i');
 
-inline char letter_of(const NumberType& type) { return &type == &F64 ? 'F' : &type == &F32 ? 'f' : type.bits == 64 ? 'l' : 'i'; }
+inline char letter_of(const NumberType& type) {
+    return &type == &F64 ? 'F' : &type == &F32 ? 'f' : type.bits == 64 ? 'l' : 'i';
+}
 
 template <class T>
 constexpr unsigned WIDTH = 8 * sizeof(T);
 
 // ".s32" for int32_t, or ".b32" if `kind` is 'b'.
 template <class T>
-std::string suffix(char kind = std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 's' : 'u') {
+std::string suffix(char kind = std::is_floating_point_v<T> ? 'f'
+                               : std::is_signed_v<T>       ? 's'
+                                                           : 'u') {
     return std::string{'.', kind} + std::to_string(WIDTH<T>);
 }
 

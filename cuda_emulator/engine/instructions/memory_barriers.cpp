@@ -18,8 +18,10 @@ template <uint64_t (*step)(Warp&, unsigned lane, State&, uint64_t), uint64_t abs
 void run(Warp& warp, const Instruction& instruction, Mask lanes) {
     const Register* operands = &instruction.operands[instruction.written];
     Pointers pointers;
-    const Mask shared = locate(warp, lanes, warp.row(operands[0]), instruction.offsets[0], {instruction.mode.space, 8, Use::UPDATE}, pointers);
-    if (shared != lanes) fail(warp, lowest_bit(lanes & ~shared), Fault::ILLEGAL_ADDRESS, "An mbarrier is not in shared memory");
+    const Mask shared = locate(warp, lanes, warp.row(operands[0]), instruction.offsets[0],
+                               {instruction.mode.space, 8, Use::UPDATE}, pointers);
+    if (shared != lanes)
+        fail(warp, lowest_bit(lanes & ~shared), Fault::ILLEGAL_ADDRESS, "An mbarrier is not in shared memory");
     for (unsigned lane : Lanes{lanes}) {
         State state = from_bits<State>(as_atomic<uint64_t>(pointers[lane]));
         const uint64_t result = step(warp, lane, state, absent_operand ? absent_operand : warp.row(operands[1])[lane]);
@@ -34,7 +36,8 @@ void check_valid(Warp& warp, unsigned lane, State state) {
 
 uint64_t initialise(Warp& warp, unsigned lane, State& state, uint64_t operand) {
     const auto count = uint32_t(operand);
-    if (count > MOST_ARRIVALS) fail(warp, lane, Fault::UNDEFINED, "An mbarrier cannot expect " + counted(count, "arrival"));
+    if (count > MOST_ARRIVALS)
+        fail(warp, lane, Fault::UNDEFINED, "An mbarrier cannot expect " + counted(count, "arrival"));
     state = {count, count, VALID, 0};
     return 0;
 }

@@ -16,7 +16,8 @@ void split(Warp& warp, const Instruction& instruction, Mask lanes) {
     Row whole;
     std::memcpy(whole.data(), warp.row(instruction.operands[count]), sizeof whole);
     for (unsigned part = 0; part < count; ++part)
-        fill_lanes(warp.row(instruction.operands[part]), lanes, [&](unsigned lane) { return T(whole[lane] >> part * WIDTH<T>); });
+        fill_lanes(warp.row(instruction.operands[part]), lanes,
+                   [&](unsigned lane) { return T(whole[lane] >> part * WIDTH<T>); });
 }
 
 template <uint64_t window> uint64_t into_window(uint32_t address) { return window | address; }
@@ -51,8 +52,9 @@ void add_window(Table& table, const std::string& space) {
 }  // namespace
 
 void add_moves(Table& table) {
-    const std::pair<std::string, char> types[] = {{".b16", 'i'}, {".u16", 'i'}, {".s16", 'i'}, {".b32", 'i'}, {".u32", 'i'}, {".s32", 'i'},
-                                                  {".f32", 'f'}, {".b64", 'l'}, {".u64", 'l'}, {".s64", 'l'}, {".f64", 'F'}};
+    const std::pair<std::string, char> types[] = {{".b16", 'i'}, {".u16", 'i'}, {".s16", 'i'}, {".b32", 'i'},
+                                                  {".u32", 'i'}, {".s32", 'i'}, {".f32", 'f'}, {".b64", 'l'},
+                                                  {".u64", 'l'}, {".s64", 'l'}, {".f64", 'F'}};
     for (const auto& [type, letter] : types) {
         table.add("mov" + type, {'d', letter}, Lanewise<same>::run);
         table.add("selp" + type, {'d', letter, letter, 'i'}, Lanewise<select>::run);
@@ -72,7 +74,8 @@ void add_moves(Table& table) {
     add_lanewise<is_in_window<PARAMETER_WINDOW>>(table, "isspacep.param");
 
     // Special registers that change: lowering reads them with an instruction of their own name.
-    for (const char* name : {"%clock", "%clock64", "%globaltimer", "%globaltimer_lo"}) table.add(name, "d", read_clock<0>);
+    for (const char* name : {"%clock", "%clock64", "%globaltimer", "%globaltimer_lo"})
+        table.add(name, "d", read_clock<0>);
     for (const char* name : {"%clock_hi", "%globaltimer_hi"}) table.add(name, "d", read_clock<32>);
 }
 

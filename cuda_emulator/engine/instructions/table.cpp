@@ -4,11 +4,17 @@ namespace engine {
 namespace {
 
 template <auto member, auto value>
-void set(Mode& mode) { mode.*member = value; }
+void set(Mode& mode) {
+    mode.*member = value;
+}
 template <Rounding rounding>
-void round_to_integer(Mode& mode) { mode.rounding = rounding, mode.to_integer = true; }
+void round_to_integer(Mode& mode) {
+    mode.rounding = rounding, mode.to_integer = true;
+}
 template <unsigned relations>
-void compare(Mode& mode) { mode.relations = relations; }
+void compare(Mode& mode) {
+    mode.relations = relations;
+}
 void release(Mode& mode) { mode.strong = mode.releases = true; }
 
 // Options that are not here, such as cache hints and scopes, change no result on this device.
@@ -111,8 +117,9 @@ std::vector<Form> Table::find(std::string_view opcode) const {
 const Table& instruction_table() {
     static const Table& table = *[] {  // Never destroyed: a thread may be loading while the process exits.
         Table* all = new Table;
-        for (const auto add : {add_atomics, add_bit_operations, add_comparisons, add_conversions, add_floats, add_flow,
-                               add_halves, add_integers, add_memory, add_memory_barriers, add_moves, add_warp_functions})
+        for (const auto add :
+             {add_atomics, add_bit_operations, add_comparisons, add_conversions, add_floats, add_flow, add_halves,
+              add_integers, add_memory, add_memory_barriers, add_moves, add_warp_functions})
             add(*all);
         return all;
     }();

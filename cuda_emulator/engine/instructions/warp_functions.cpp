@@ -83,7 +83,9 @@ void reduce(Warp& warp, Mask group) {
 void only_wait(Warp&, Mask) {}
 
 template <Warp::Collective finish, unsigned mask_operand>
-void gather(Warp& warp, const Instruction& instruction, Mask lanes) { warp.gather(lanes, instruction.operands[mask_operand], finish); }
+void gather(Warp& warp, const Instruction& instruction, Mask lanes) {
+    warp.gather(lanes, instruction.operands[mask_operand], finish);
+}
 
 void active_mask(Warp& warp, const Instruction& instruction, Mask lanes) {
     fill_lanes(warp.row(instruction.operands[0]), lanes, [=](unsigned) { return lanes; });

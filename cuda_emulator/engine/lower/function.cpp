@@ -15,10 +15,23 @@ using ptx::Statement;
 
 constexpr uint32_t MAX_ROWS = 1 << 16;
 
+// The load is made in pieces, each of which is wholly used or wholly left out.
+void narrow_to_used_bytes(Mode& mode, uint32_t used) {
+    mode.used_bytes = uint16_t(used &= low_bits(mode.access_bytes));
+    for (uint32_t changes = used ^ used << 1; changes; changes &= changes - 1)
+        while (lowest_bit(changes) % mode.access_bytes) mode.access_bytes /= 2;
+}
+
 class FunctionLowering {
 public:
     FunctionLowering(ModuleLowering& module, uint32_t index)
-        : module_(module), code_(module.code), index_(index), body_(module.linker.bodies[index]), text_(*body_.function), fusion_(fuse_products(text_)), operands_(module, index, fusion_.registers, needs_) {}
+        : module_(module),
+          code_(module.code),
+          index_(index),
+          body_(module.linker.bodies[index]),
+          text_(*body_.function),
+          fusion_(fuse_products(text_)),
+          operands_(module, index, fusion_.registers, needs_) {}
 
     Needs run() {
         Function& function = code_.functions[index_];
@@ -34,10 +47,12 @@ public:
             starts.push_back(size());
             Instruction instruction;
             instruction.ptx_line = statement.line;
+            instruction.merged = statement.merged;
             if (statement.location) instruction.location = module_.first_locations[body_.unit] + statement.location;
             try {
                 if (fused == fusion_.replacements.end()) append(statement, instruction);
-                else for (const Statement& replacement : fused->second) append(replacement, instruction);
+                else
+                    for (const Statement& replacement : fused->second) append(replacement, instruction);
             } catch (const Lacking& lacking) {
                 needs_.lacking = lacking.what + " at " + describe_line(code_, instruction);
                 code_.instructions.resize(function.entry);
@@ -45,9 +60,11 @@ public:
             }
         }
         const std::vector<bool> labelled = resolve_labels(function.entry, starts);
-        function.rows = share_rows(&code_.instructions[function.entry], code_.instructions.data() + size(), operands_.rows(), labelled);
+        function.rows = share_rows(&code_.instructions[function.entry], code_.instructions.data() + size(),
+                                   operands_.rows(), labelled);
         if (function.rows > MAX_ROWS)
-            ptx::reject(text_.line, ptx::quoted(text_.name) + " is past the limit of " + std::to_string(MAX_ROWS) + " registers in use");
+            ptx::reject(text_.line, ptx::quoted(text_.name) + " is past the limit of " + std::to_string(MAX_ROWS) +
+                                        " registers in use");
         return needs_;
     }
 
@@ -59,7 +76,8 @@ private:
         if (!text_.is_kernel) return false;
         for (unsigned hops = 0; hops < 8; ++hops) {
             if (statement->opcode == "ret") return statement->operands.empty();
-            if ((statement->opcode != "bra" && statement->opcode != "bra.uni") || !fits(statement->operands, "t")) return false;
+            if ((statement->opcode != "bra" && statement->opcode != "bra.uni") || !fits(statement->operands, "t"))
+                return false;
             statement = &text_.statements[text_.labels[statement->operands[0].value]];
             if (statement->guard) return false;
         }
@@ -75,29 +93,40 @@ private:
             instruction.guard_negated = statement.guard->negated;
         }
         if (statement.opcode == "call" || statement.opcode == "call.uni") lower_call(statement, instruction);
-        else if (ends_thread(&statement) || (text_.is_kernel && statement.name() == "ret")) lower_by_table({"exit", {}, {}}, instruction);
+        else if (ends_thread(&statement) || (text_.is_kernel && statement.name() == "ret"))
+            lower_by_table({"exit", {}, {}}, instruction);
         else lower_by_table(statement, instruction);
+        if (size() >= MAX_INSTRUCTIONS)
+            ptx::reject(statement.line,
+                        "the module is past the limit of " + std::to_string(MAX_INSTRUCTIONS) + " instructions");
         code_.instructions.push_back(instruction);
     }
 
     void lower_by_table(const Statement& statement, Instruction& instruction) {
         std::vector<Form>& forms = module_.forms[statement.opcode];
         if (forms.empty()) forms = instruction_table().find(statement.opcode);
-        const auto form = std::find_if(forms.begin(), forms.end(), [&](const Form& each) { return fits(statement.operands, each.operands); });
-        if (form == forms.end()) throw Lacking{"the instruction " + ptx::quoted(statement.opcode) + (forms.empty() ? "" : " with these operands")};
+        const auto form = std::find_if(forms.begin(), forms.end(),
+                                       [&](const Form& each) { return fits(statement.operands, each.operands); });
+        if (form == forms.end())
+            throw Lacking{"the instruction " + ptx::quoted(statement.opcode) +
+                          (forms.empty() ? "" : " with these operands")};
         instruction.run = form->run;
         instruction.mode = form->mode;
         instruction.flow = form->flow;
         operands_.lower(statement, form->operands, instruction);
-        if (form->mode.access_bytes && (form->mode.space == Space::SHARED || form->mode.space == Space::GENERIC))
-            needs_.smallest_shared_access = std::min<unsigned>(needs_.smallest_shared_access, form->mode.access_bytes);
+        Mode& mode = instruction.mode;
+        if (statement.used_bytes && statement.name() == "ld") narrow_to_used_bytes(mode, statement.used_bytes);
+        if (mode.access_bytes && (mode.space == Space::SHARED || mode.space == Space::GENERIC))
+            needs_.smallest_shared_access = std::min<unsigned>(needs_.smallest_shared_access, mode.access_bytes);
     }
 
     // call (results), function, (arguments), prototype;
     void lower_call(const Statement& statement, Instruction& instruction) {
         auto next = statement.operands.begin();
         const auto end = statement.operands.end();
-        const auto list = [&] { return next != end && next->kind == Operand::LIST ? operands_.spans(*next++) : std::vector<Span>(); };
+        const auto list = [&] {
+            return next != end && next->kind == Operand::LIST ? operands_.spans(*next++) : std::vector<Span>();
+        };
         Call call{index_, {}, list(), {}};
         if (next == end) ptx::reject(statement.line, "a call names no function");
         const Operand& callee = *next++;
@@ -114,12 +143,15 @@ private:
             instruction.operands[0] = operands_.constant(symbol->address, statement.line);
         } else if (const SystemFunction* system = find_system_function(callee.name)) {
             if (call.arguments.size() != system->arguments)
-                ptx::reject(statement.line, ptx::quoted(callee.name) + " takes " + counted(system->arguments, "argument"));
+                ptx::reject(statement.line,
+                            ptx::quoted(callee.name) + " takes " + counted(system->arguments, "argument"));
             instruction.run = system->run;
-        } else if (callee.name.rfind("cuda", 0) == 0 || callee.name.rfind("__cuda", 0) == 0 || callee.name.rfind("__nv_", 0) == 0) {
+        } else if (callee.name.rfind("cuda", 0) == 0 || callee.name.rfind("__cuda", 0) == 0 ||
+                   callee.name.rfind("__nv_", 0) == 0) {
             throw Lacking{"the function " + ptx::quoted(callee.name)};
         } else {
-            ptx::reject(statement.line, "the function " + ptx::quoted(demangled(std::string(callee.name))) + " is not defined");
+            ptx::reject(statement.line,
+                        "the function " + ptx::quoted(demangled(std::string(callee.name))) + " is not defined");
         }
         code_.calls.push_back(std::move(call));
     }

@@ -15,7 +15,8 @@ using ptx::Statement;
 constexpr std::string_view TYPES[] = {".f32", ".ftz.f32", ".f64", ".f16", ".f16x2", ".bf16", ".bf16x2"};
 
 bool is_plain(const Statement& statement, std::string_view name, std::string_view type, size_t operands) {
-    return statement.name() == name && statement.opcode.substr(name.size()) == type && statement.operands.size() == operands &&
+    return statement.name() == name && statement.opcode.substr(name.size()) == type &&
+           statement.operands.size() == operands &&
            std::all_of(statement.operands.begin(), statement.operands.end(), [](const Operand& operand) {
                return operand.kind <= Operand::FLOAT64 && !operand.negated && !operand.offset;
            });
@@ -23,7 +24,8 @@ bool is_plain(const Statement& statement, std::string_view name, std::string_vie
 
 class Fuser {
 public:
-    explicit Fuser(const ptx::Function& function) : statements_(function.statements), registers_(function.registers), blocks_(statements_.size()) {
+    explicit Fuser(const ptx::Function& function)
+        : statements_(function.statements), registers_(function.registers), blocks_(statements_.size()) {
         fusion_.registers = function.registers;
         for (const size_t label : function.labels) blocks_[label] = 1;
         for (size_t at = 0, block = 0; at < statements_.size(); ++at) {
@@ -46,10 +48,14 @@ public:
             for (const std::string_view type : TYPES)
                 if (Product product{at, type, {}}; is_plain(statements_[at], "mul", type, 3) && find_sums(product))
                     products.push_back(std::move(product));
-        const auto rank = [](const Product& product) { return std::tuple(product.sums.size() > 1, product.sums[0].statement, product.sums[0].operand); };
-        std::sort(products.begin(), products.end(), [&](const Product& a, const Product& b) { return rank(a) < rank(b); });
+        const auto rank = [](const Product& product) {
+            return std::tuple(product.sums.size() > 1, product.sums[0].statement, product.sums[0].operand);
+        };
+        std::sort(products.begin(), products.end(),
+                  [&](const Product& a, const Product& b) { return rank(a) < rank(b); });
         for (const Product& product : products)
-            if (std::none_of(product.sums.begin(), product.sums.end(), [&](Read sum) { return fusion_.replacements.count(sum.statement); }))
+            if (std::none_of(product.sums.begin(), product.sums.end(),
+                             [&](Read sum) { return fusion_.replacements.count(sum.statement); }))
                 fuse(product);
         return std::move(fusion_);
     }
@@ -73,21 +79,27 @@ private:
             const size_t at = pending.back();
             pending.pop_back();
             const Operand& result = statements_[at].operands[0];
-            if (statements_[at].guard || result.kind != Operand::REGISTER || registers_[result.value].writes != 1) return false;
+            if (statements_[at].guard || result.kind != Operand::REGISTER || registers_[result.value].writes != 1)
+                return false;
             for (const Read read : registers_[result.value].reads) {
                 const Statement& user = statements_[read.statement];
                 if (read.statement <= at || blocks_[read.statement] != blocks_[at]) return false;
-                if (is_plain(user, "add", product.type, 3) || is_plain(user, "sub", product.type, 3)) product.sums.push_back(read);
+                if (is_plain(user, "add", product.type, 3) || is_plain(user, "sub", product.type, 3))
+                    product.sums.push_back(read);
                 else if (is_plain(user, "neg", product.type, 2) || is_copy(user)) pending.push_back(read.statement);
                 else return false;
             }
         }
         std::vector<Read>& sums = product.sums;
         std::sort(sums.begin(), sums.end(), [](Read a, Read b) { return a.statement < b.statement; });
-        return !sums.empty() && std::adjacent_find(sums.begin(), sums.end(), [](Read a, Read b) { return a.statement == b.statement; }) == sums.end();
+        return !sums.empty() && std::adjacent_find(sums.begin(), sums.end(), [](Read a, Read b) {
+                                    return a.statement == b.statement;
+                                }) == sums.end();
     }
 
-    static bool is_copy(const Statement& statement) { return statement.name() == "mov" && is_plain(statement, "mov", statement.opcode.substr(3), 2); }
+    static bool is_copy(const Statement& statement) {
+        return statement.name() == "mov" && is_plain(statement, "mov", statement.opcode.substr(3), 2);
+    }
     Operand new_register() { return {Operand::REGISTER, fusion_.registers++}; }
 
     void emit(size_t at, const std::string& opcode, std::vector<Operand> operands) {

@@ -8,14 +8,16 @@ namespace engine {
 
 using ptx::Linkage;
 
-Linker::Linker(const std::vector<ptx::Unit>& units, const PlaceVariable& place) : place_(place), private_(units.size()) {
+Linker::Linker(const std::vector<ptx::Unit>& units, const PlaceVariable& place)
+    : place_(place), private_(units.size()) {
     for (const bool weak : {false, true})
         for (size_t index = 0; index < units.size(); ++index) define_all(index, units[index], weak);
     for (size_t index = 0; index < units.size(); ++index) {
         for (const auto& [alias, name] : units[index].aliases)
             if (const Symbol* symbol = find(index, name)) private_[index].emplace(alias, *symbol);
         for (const ptx::Declaration& variable : units[index].variables)
-            if (variable.space == Space::SHARED && !find(index, variable.name)) private_[index][variable.name] = define(index, variable);
+            if (variable.space == Space::SHARED && !find(index, variable.name))
+                private_[index][variable.name] = define(index, variable);
     }
 }
 
@@ -37,7 +39,8 @@ void Linker::define_all(size_t index, const ptx::Unit& unit, bool weak) {
     }
     for (const ptx::Declaration& variable : unit.variables) {
         if (variable.linkage == Linkage::EXTERNAL || (variable.linkage == Linkage::WEAK) != weak) continue;
-        if (Names* names = names_for(index, variable.name, variable.linkage, variable.line)) (*names)[variable.name] = define(index, variable);
+        if (Names* names = names_for(index, variable.name, variable.linkage, variable.line))
+            (*names)[variable.name] = define(index, variable);
     }
 }
 
@@ -50,7 +53,8 @@ const Symbol* Linker::find(size_t unit, std::string_view name) const {
 Symbol Linker::define(size_t unit, const ptx::Declaration& declared) {
     const std::string name(declared.name);
     if (declared.space != Space::SHARED) {
-        Variable variable{name, std::max<uint64_t>(declared.size, 1), declared.alignment, declared.space == Space::CONSTANT, declared.managed};
+        Variable variable{name, std::max<uint64_t>(declared.size, 1), declared.alignment,
+                          declared.space == Space::CONSTANT, declared.managed};
         placed_.push_back({unit, &declared, place_(variable)});
         variable.address = placed_.back().memory.address;
         variables.push_back(variable);
@@ -58,9 +62,11 @@ Symbol Linker::define(size_t unit, const ptx::Declaration& declared) {
     }
     if (declared.linkage == Linkage::EXTERNAL) return {slot_address(DYNAMIC_SLOT)};
     if (declared.size > MAX_SHARED_BYTES_PER_BLOCK)
-        ptx::reject(declared.line, ptx::quoted(name) + " is past the limit of " + std::to_string(MAX_SHARED_BYTES_PER_BLOCK) + " bytes of shared memory");
+        ptx::reject(declared.line, ptx::quoted(name) + " is past the limit of " +
+                                       std::to_string(MAX_SHARED_BYTES_PER_BLOCK) + " bytes of shared memory");
     if (next_slot_ == SHARED_SLOTS)
-        ptx::reject(declared.line, "the module is past the limit of " + std::to_string(SHARED_SLOTS - FIRST_VARIABLE_SLOT) + " shared variables");
+        ptx::reject(declared.line, "the module is past the limit of " +
+                                       std::to_string(SHARED_SLOTS - FIRST_VARIABLE_SLOT) + " shared variables");
     const uint32_t slot = next_slot_++;
     return {slot_address(slot), {}, SharedVariable{name, slot, uint32_t(declared.size), uint32_t(declared.alignment)}};
 }

@@ -12,7 +12,8 @@ uint32_t add_locations(Code& code, const ptx::Unit& unit) {
     const auto first = uint32_t(code.locations.size());
     for (const ptx::Location& location : unit.locations) {
         const auto [file, is_new] = files.emplace(location.file, uint32_t(code.files.size()));
-        if (is_new) code.files.push_back(unit.files.count(location.file) ? unit.files.at(location.file) : "an unnamed file");
+        if (is_new)
+            code.files.push_back(unit.files.count(location.file) ? unit.files.at(location.file) : "an unnamed file");
         code.locations.push_back({file->second, location.inlined_at ? first + location.inlined_at : 0, location.line});
     }
     return first;
@@ -40,12 +41,14 @@ Needs gather_needs(const Code& code, const std::vector<Needs>& needs, uint32_t k
     return all;
 }
 
-Kernel describe_kernel(const std::shared_ptr<Code>& code, uint32_t index, const ptx::Function& text, const Needs& needs) {
+Kernel describe_kernel(const std::shared_ptr<Code>& code, uint32_t index, const ptx::Function& text,
+                       const Needs& needs) {
     const Function& function = code->functions[index];
     Kernel kernel;
     kernel.name = function.name;
     if (!needs.lacking.empty())
-        kernel.refusal = "Kernel '" + demangled(kernel.name) + "' uses " + needs.lacking + ", which the emulator does not have.";
+        kernel.refusal =
+            "Kernel '" + demangled(kernel.name) + "' uses " + needs.lacking + ", which the emulator does not have.";
     for (const Span parameter : function.parameters) {
         kernel.parameters.push_back({parameter.offset, parameter.size});
         kernel.parameter_bytes = parameter.offset + parameter.size;
@@ -58,9 +61,12 @@ Kernel describe_kernel(const std::shared_ptr<Code>& code, uint32_t index, const 
     Program program{code, index, {}, needs.smallest_shared_access};
     for (const auto& [slot, variable] : needs.shared) {
         program.shared.push_back(variable);
-        if (slot != RESERVED_SLOT) kernel.static_shared_bytes = uint32_t(round_up(kernel.static_shared_bytes, variable.alignment)) + variable.size;
+        if (slot != RESERVED_SLOT)
+            kernel.static_shared_bytes =
+                uint32_t(round_up(kernel.static_shared_bytes, variable.alignment)) + variable.size;
         if (kernel.static_shared_bytes > MAX_SHARED_BYTES_PER_BLOCK)
-            ptx::reject(text.line, ptx::quoted(text.name) + " is past the limit of " + std::to_string(MAX_SHARED_BYTES_PER_BLOCK) + " bytes of shared memory");
+            ptx::reject(text.line, ptx::quoted(text.name) + " is past the limit of " +
+                                       std::to_string(MAX_SHARED_BYTES_PER_BLOCK) + " bytes of shared memory");
     }
     kernel.program = std::make_shared<const Program>(std::move(program));
     return kernel;
@@ -83,12 +89,12 @@ Module load(const std::vector<std::string_view>& texts, const PlaceVariable& pla
     code->functions.resize(linker.bodies.size());
     std::vector<Needs> needs;
     for (uint32_t index = 0; index < linker.bodies.size(); ++index) needs.push_back(lower_function(lowering, index));
-    mark_what_follows_barriers(*code);
     linker.finish(*code);
 
     for (uint32_t index = 0; index < linker.bodies.size(); ++index)
         if (code->functions[index].is_kernel)
-            module.kernels.push_back(describe_kernel(code, index, *linker.bodies[index].function, gather_needs(*code, needs, index)));
+            module.kernels.push_back(
+                describe_kernel(code, index, *linker.bodies[index].function, gather_needs(*code, needs, index)));
     module.variables = std::move(linker.variables);
     return module;
 }

@@ -32,6 +32,4 @@ Needs lower_function(ModuleLowering& module, uint32_t index);
 // Lets registers that live only between two labels share rows, and returns how many rows the frame then needs.
 uint32_t share_rows(Instruction* first, Instruction* end, uint32_t rows, const std::vector<bool>& labelled);
 
-void mark_what_follows_barriers(Code& code);
-
 }  // namespace engine

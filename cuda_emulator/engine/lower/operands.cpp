@@ -18,13 +18,17 @@ Register frame_register(uint64_t row) { return {Register::FRAME, uint32_t(row)};
 bool is_single(const Operand& operand) { return operand.kind <= Operand::SINK && operand.kind != Operand::LABEL; }
 
 bool fits(const Operand& operand, char letter) {
-    const auto has_one_part = [&](Operand::Kind kind) { return operand.kind == kind && operand.parts.size() == 1 && is_single(operand.parts[0]); };
+    const auto has_one_part = [&](Operand::Kind kind) {
+        return operand.kind == kind && operand.parts.size() == 1 && is_single(operand.parts[0]);
+    };
     if (letter == 'a') return has_one_part(Operand::ADDRESS);
     if (letter == 't') return operand.kind == Operand::LABEL;
     if (letter == 'T')
         return operand.kind == Operand::LIST &&
-               std::all_of(operand.parts.begin(), operand.parts.end(), [](const Operand& part) { return part.kind == Operand::LABEL; });
-    if (letter == 'D' && operand.kind == Operand::PAIR) return is_single(operand.parts[0]) && is_single(operand.parts[1]);
+               std::all_of(operand.parts.begin(), operand.parts.end(),
+                           [](const Operand& part) { return part.kind == Operand::LABEL; });
+    if (letter == 'D' && operand.kind == Operand::PAIR)
+        return is_single(operand.parts[0]) && is_single(operand.parts[1]);
     return is_single(operand) || has_one_part(Operand::VECTOR);
 }
 
@@ -61,7 +65,8 @@ void OperandLowering::lay_out(Function& function) {
         const auto append = [&](uint32_t& end, uint32_t limit, const std::string& space) {
             const uint64_t start = round_up(end, variable.alignment);
             if (start + variable.size > limit)
-                reject(variable.line, ptx::quoted(text_.name) + " is past the limit of " + std::to_string(limit) + " bytes of " + space);
+                reject(variable.line, ptx::quoted(text_.name) + " is past the limit of " + std::to_string(limit) +
+                                          " bytes of " + space);
             end = uint32_t(start + variable.size);
             return Span{uint32_t(start), uint32_t(variable.size)};
         };
@@ -113,7 +118,8 @@ void OperandLowering::lower(const ptx::Statement& statement, std::string_view le
 Register OperandLowering::destination(const Operand& operand, uint32_t line) const {
     if (operand.kind == Operand::SINK) return frame_register(SINK_ROW);
     if (operand.kind != Operand::REGISTER || operand.negated || operand.offset)
-        reject(line, "a result goes to " + (operand.name.empty() ? "a constant" : ptx::quoted(operand.name)) + ", which is no declared register");
+        reject(line, "a result goes to " + (operand.name.empty() ? "a constant" : ptx::quoted(operand.name)) +
+                         ", which is no declared register");
     return frame_register(FIRST_FREE_ROW + operand.value);
 }
 
@@ -132,11 +138,13 @@ OperandLowering::Address OperandLowering::address(const Operand& operand, uint32
     if (operand.kind == Operand::REGISTER) return {frame_register(FIRST_FREE_ROW + operand.value), operand.offset};
     if (operand.kind == Operand::INTEGER) return {constant(operand.value, line), 0};
     if (operand.kind == Operand::VARIABLE) {
-        if (const std::optional<Span> local = locals_[operand.value]) return {frame_register(LOCALS_ROW), local->offset + operand.offset};
+        if (const std::optional<Span> local = locals_[operand.value])
+            return {frame_register(LOCALS_ROW), local->offset + operand.offset};
         return {constant(use(symbols_[operand.value]), line), operand.offset};
     }
     if (operand.kind != Operand::NAME) reject(line, "an operand is neither a value nor an address");
-    if (const Symbol* symbol = module_.linker.find(unit_, operand.name)) return {constant(use(*symbol), line), operand.offset};
+    if (const Symbol* symbol = module_.linker.find(unit_, operand.name))
+        return {constant(use(*symbol), line), operand.offset};
     if (const std::optional<Register> row = special(operand.name, line)) return {*row, operand.offset};
     if (operand.name[0] == '%') throw Lacking{"the register " + ptx::quoted(operand.name)};
     reject(line, ptx::quoted(operand.name) + " is not defined");
@@ -152,7 +160,8 @@ std::optional<Register> OperandLowering::special(std::string_view name, uint32_t
     if (name[0] == '%' && !instruction_table().find(name).empty()) return compute(std::string(name), {}, {}, line);
     const std::optional<unsigned> index = find_special_register(name);
     if (!index) return std::nullopt;
-    if (name.rfind("%reserved_smem", 0) == 0) needs_.shared[RESERVED_SLOT] = {"reserved for CUDA", RESERVED_SLOT, RESERVED_SHARED_BYTES};
+    if (name.rfind("%reserved_smem", 0) == 0)
+        needs_.shared[RESERVED_SLOT] = {"reserved for CUDA", RESERVED_SLOT, RESERVED_SHARED_BYTES};
     std::vector<unsigned>& used = module_.code.specials;
     const auto row = uint32_t(std::find(used.begin(), used.end(), *index) - used.begin());
     if (row == used.size()) used.push_back(*index);
@@ -163,7 +172,8 @@ Register OperandLowering::constant(uint64_t value, uint32_t line) {
     std::vector<Row>& constants = module_.code.constants;
     const auto [entry, is_new] = module_.constant_rows.emplace(value, uint32_t(constants.size()));
     if (is_new) {
-        if (constants.size() == MAX_CONSTANTS) reject(line, "the module is past the limit of " + std::to_string(MAX_CONSTANTS) + " different constants");
+        if (constants.size() == MAX_CONSTANTS)
+            reject(line, "the module is past the limit of " + std::to_string(MAX_CONSTANTS) + " different constants");
         constants.emplace_back().fill(value);
     }
     return {Register::CONSTANT, entry->second};
@@ -183,7 +193,8 @@ Register OperandLowering::compute(const std::string& opcode, Register a, Registe
 std::vector<Span> OperandLowering::spans(const Operand& list) const {
     std::vector<Span> found;
     for (const Operand& part : list.parts) {
-        if (part.kind != Operand::VARIABLE || !locals_[part.value]) throw Lacking{"a call with an argument that is not in .param space"};
+        if (part.kind != Operand::VARIABLE || !locals_[part.value])
+            throw Lacking{"a call with an argument that is not in .param space"};
         found.push_back(*locals_[part.value]);
     }
     return found;

@@ -15,10 +15,10 @@ const auto& SPACES = *new std::map<std::string_view, Space>{
 };
 
 const auto& TYPE_SIZES = *new std::map<std::string_view, unsigned>{
-    {".pred", 1}, {".b8", 1},    {".u8", 1},     {".s8", 1},      {".b16", 2},     {".u16", 2},        {".s16", 2},
-    {".f16", 2},  {".bf16", 2},  {".b32", 4},    {".u32", 4},     {".s32", 4},     {".f32", 4},        {".f16x2", 4},
-    {".b64", 8},  {".bf16x2", 4}, {".u64", 8},   {".s64", 8},     {".f64", 8},     {".b128", 16},      {".texref", 8},
-    {".surfref", 8}, {".samplerref", 8},
+    {".pred", 1}, {".b8", 1},    {".u8", 1},     {".s8", 1},      {".b16", 2},        {".u16", 2},
+    {".s16", 2},  {".f16", 2},   {".bf16", 2},   {".b32", 4},     {".u32", 4},        {".s32", 4},
+    {".f32", 4},  {".f16x2", 4}, {".b64", 8},    {".bf16x2", 4},  {".u64", 8},        {".s64", 8},
+    {".f64", 8},  {".b128", 16}, {".texref", 8}, {".surfref", 8}, {".samplerref", 8},
 };
 
 uint64_t read_alignment(Lexer& lexer) {
@@ -56,7 +56,8 @@ void read_scalar(Lexer& lexer, const DeclaredType& type, Declaration& variable) 
 }
 
 // `sizes` has the bytes of the whole, of one row, and so on.
-void read_first_value(Lexer& lexer, const DeclaredType& type, const std::vector<uint64_t>& sizes, size_t depth, Declaration& variable) {
+void read_first_value(Lexer& lexer, const DeclaredType& type, const std::vector<uint64_t>& sizes, size_t depth,
+                      Declaration& variable) {
     if (depth == sizes.size()) return read_scalar(lexer, type, variable);
     const uint64_t start = variable.first_bytes.size();
     lexer.expect("{");
@@ -64,7 +65,9 @@ void read_first_value(Lexer& lexer, const DeclaredType& type, const std::vector<
     for (uint64_t index = 0; index == 0 || lexer.accept(","); ++index) {
         if (depth + 1 < sizes.size()) {
             const uint64_t row = start + index * sizes[depth + 1];
-            if (row > MAX_TEXT_BYTES) reject(lexer.next().line, "a first value is past the limit of " + std::to_string(MAX_TEXT_BYTES) + " bytes");
+            if (row > MAX_TEXT_BYTES)
+                reject(lexer.next().line,
+                       "a first value is past the limit of " + std::to_string(MAX_TEXT_BYTES) + " bytes");
             variable.first_bytes.resize(row);
         }
         read_first_value(lexer, type, sizes, depth + 1, variable);
@@ -119,15 +122,18 @@ Declaration read_declarator(Lexer& lexer, const DeclaredType& type) {
     std::vector<uint64_t> sizes;  // First the extents, with 0 for "[]".
     while (lexer.accept("[")) {
         check_nesting(lexer, sizes.size());
-        sizes.push_back(sizes.empty() && lexer.at("]") ? 0 : read_integer(lexer, MAX_VARIABLE_BYTES, "the length of an array"));
-        if (sizes.size() > 1 && !sizes.back()) reject(variable.line, quoted(variable.name) + " has rows of no elements");
+        sizes.push_back(
+            sizes.empty() && lexer.at("]") ? 0 : read_integer(lexer, MAX_VARIABLE_BYTES, "the length of an array"));
+        if (sizes.size() > 1 && !sizes.back())
+            reject(variable.line, quoted(variable.name) + " has rows of no elements");
         lexer.expect("]");
     }
     uint64_t element_size = variable.size;
     for (auto size = sizes.rbegin(); size != sizes.rend(); ++size) {
         element_size = variable.size;
         if (*size > MAX_VARIABLE_BYTES / element_size)
-            reject(variable.line, quoted(variable.name) + " is past the limit of " + std::to_string(MAX_VARIABLE_BYTES) + " bytes");
+            reject(variable.line,
+                   quoted(variable.name) + " is past the limit of " + std::to_string(MAX_VARIABLE_BYTES) + " bytes");
         *size = variable.size *= *size;
     }
     if (type.vector_length > 1) sizes.push_back(type.scalar_size * type.vector_length);

@@ -94,7 +94,9 @@ std::string_view Lexer::expect(Token::Kind kind, const char* what) {
 }
 
 void Lexer::expected(const std::string& what) const {
-    const char* other = next_.kind == Token::END ? "the end of the text" : next_.kind == Token::STRING ? "a string" : nullptr;
+    const char* other = next_.kind == Token::END      ? "the end of the text"
+                        : next_.kind == Token::STRING ? "a string"
+                                                      : nullptr;
     reject(next_.line, "expected " + what + ", but found " + (other ? other : quoted(next_.text)));
 }
 

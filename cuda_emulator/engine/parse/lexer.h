@@ -18,7 +18,7 @@ std::string quoted(std::string_view text);
 
 class Lexer {
 public:
-    explicit Lexer(std::string_view text) : text_(text) { take(); }
+    explicit Lexer(std::string_view text, uint32_t line = 1) : text_(text), line_(line) { take(); }
 
     const Token& next() const { return next_; }
     bool at(std::string_view text) const { return next_.text == text; }
@@ -35,7 +35,7 @@ private:
 
     std::string_view text_;
     size_t at_ = 0;
-    uint32_t line_ = 1;
+    uint32_t line_;
     Token next_;
 };
 

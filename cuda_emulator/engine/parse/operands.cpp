@@ -16,7 +16,8 @@ Operand read_number(Lexer& lexer) {
         uint64_t value = 0;
         const char* end = text.data() + text.size();
         const auto result = std::from_chars(text.data() + skipped, end, value, base);
-        if (result.ec != std::errc() || result.ptr != end) reject(token.line, quoted(token.text) + " is not a 64-bit number");
+        if (result.ec != std::errc() || result.ptr != end)
+            reject(token.line, quoted(token.text) + " is not a 64-bit number");
         return value;
     };
     const int prefix = text.size() > 2 && text[0] == '0' ? text[1] | 0x20 : 0;
@@ -100,12 +101,15 @@ Operand group(Operand::Kind kind, std::vector<Operand> parts) {
     return operand;
 }
 
-bool starts_name(const Token& token) { return (token.kind == Token::WORD && token.text != "WARP_SZ") || token.text == "!"; }
+bool starts_name(const Token& token) {
+    return (token.kind == Token::WORD && token.text != "WARP_SZ") || token.text == "!";
+}
 
 }  // namespace
 
 void check_nesting(const Lexer& lexer, size_t depth) {
-    if (depth > MAX_NESTING) reject(lexer.next().line, "nesting is deeper than the limit of " + std::to_string(MAX_NESTING));
+    if (depth > MAX_NESTING)
+        reject(lexer.next().line, "nesting is deeper than the limit of " + std::to_string(MAX_NESTING));
 }
 
 uint64_t read_integer(Lexer& lexer, uint64_t largest, const char* what) {
@@ -143,7 +147,8 @@ std::vector<Operand> read_operands(Lexer& lexer, std::string_view closer, unsign
     std::vector<Operand> operands;
     if (lexer.accept(closer)) return operands;
     do {
-        if (operands.size() == MAX_OPERANDS) reject(lexer.next().line, "a list is past the limit of " + std::to_string(MAX_OPERANDS) + " operands");
+        if (operands.size() == MAX_OPERANDS)
+            reject(lexer.next().line, "a list is past the limit of " + std::to_string(MAX_OPERANDS) + " operands");
         operands.push_back(read_operand(lexer, depth));
     } while (lexer.accept(","));
     lexer.expect(closer);

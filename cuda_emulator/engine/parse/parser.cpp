@@ -1,6 +1,7 @@
 // Reads a PTX text: its directives, its functions and their statements.
 #include <charconv>
 #include <tuple>
+#include <utility>
 
 #include "declarations.h"
 #include "operands.h"
@@ -29,7 +30,8 @@ public:
 private:
     void count_statement() {
         if (++statements_ > MAX_STATEMENTS)
-            reject(lexer_.next().line, "the text is past the limit of " + std::to_string(MAX_STATEMENTS) + " statements");
+            reject(lexer_.next().line,
+                   "the text is past the limit of " + std::to_string(MAX_STATEMENTS) + " statements");
     }
 
     void skip_past(std::string_view closer) {
@@ -88,7 +90,8 @@ private:
         const Linkage linkage = read_linkage();
         if (lexer_.at(".entry") || lexer_.at(".func")) return read_function(linkage);
         const DeclaredType type = read_declared_type(lexer_);
-        if (type.space >= Space::LOCAL) reject(lexer_.next().line, "this kind of variable must be declared in a function");
+        if (type.space >= Space::LOCAL)
+            reject(lexer_.next().line, "this kind of variable must be declared in a function");
         do {
             count_statement();
             unit_.variables.push_back(read_declarator(lexer_, type));
@@ -125,7 +128,8 @@ private:
         do {
             const DeclaredType type = read_declared_type(lexer_);
             if (type.space == Space::REGISTER) function.unsupported = "a parameter in a register";
-            else if (type.space != Space::PARAMETER) reject(lexer_.next().line, "a parameter must be declared with .param");
+            else if (type.space != Space::PARAMETER)
+                reject(lexer_.next().line, "a parameter must be declared with .param");
             declare_variable(function, scopes, type, Linkage::PRIVATE);
         } while (lexer_.accept(","));
         lexer_.expect(")");
@@ -159,7 +163,8 @@ private:
         count_statement();
         Declaration variable = read_declarator(lexer_, type);
         variable.linkage = linkage;
-        if (variable.name != "_") scopes.declare(variable.name, {Operand::VARIABLE, function.variables.size()}, variable.line);
+        if (variable.name != "_")
+            scopes.declare(variable.name, {Operand::VARIABLE, function.variables.size()}, variable.line);
         function.variables.push_back(std::move(variable));
     }
 
@@ -182,11 +187,21 @@ private:
             }
             count_statement();
             if (lexer_.accept("{")) read_block(function, scopes, depth + 1);
-            else if (lexer_.accept(".pragma")) skip_past(";");
+            else if (lexer_.accept(".pragma")) read_pragma();
             else if (lexer_.next().kind == Token::DIRECTIVE) read_local_declarations(function, scopes);
             else if (!lexer_.accept(";")) read_statement(function, scopes);
         }
         scopes.close();
+    }
+
+    void read_pragma() {
+        const std::string_view text = lexer_.expect(Token::STRING, "a string");
+        constexpr std::string_view START = "\"used_bytes_mask ";
+        if (text.substr(0, START.size()) == START) {
+            Lexer inner(text.substr(START.size(), text.size() - START.size() - 1), lexer_.next().line);
+            used_bytes_ = uint32_t(read_integer(inner, UINT32_MAX, "a mask"));
+        }
+        skip_past(";");
     }
 
     void read_local_declarations(Function& function, Scopes& scopes) {
@@ -215,6 +230,7 @@ private:
             location.inlined_at = latest_at_[caller];
         }
         // Line 0 marks code that belongs to no line. The line before it is the best hint.
+        has_own_line_ = location.line;
         if (location.line) location_ = add_location(position, location);
     }
 
@@ -232,8 +248,13 @@ private:
             statement.guard->name = lexer_.expect(Token::WORD, "a predicate");
         }
         const std::string_view word = lexer_.expect(Token::WORD, "an instruction");
-        if (!statement.guard && lexer_.accept(":")) return scopes.declare(word, read_labelled(function), statement.line);
+        if (!statement.guard && lexer_.accept(":"))
+            return scopes.declare(word, read_labelled(function), statement.line);
         statement.opcode = word;
+        const bool follows_label = !function.labels.empty() && function.labels.back() == function.statements.size();
+        statement.merged = follows_label ? location_ && !has_own_line_
+                                         : !function.statements.empty() && function.statements.back().merged;
+        statement.used_bytes = std::exchange(used_bytes_, 0);
         while (lexer_.next().kind == Token::DIRECTIVE) statement.opcode += lexer_.take().text;
         statement.operands = read_operands(lexer_, ";");
         function.statements.push_back(std::move(statement));
@@ -253,6 +274,7 @@ private:
             lexer_.expect(";");
             return targets;
         }
+        has_own_line_ = false;
         function.labels.push_back(function.statements.size());
         return {Operand::LABEL, function.labels.size() - 1};
     }
@@ -260,14 +282,16 @@ private:
     Lexer lexer_;
     Unit unit_;
     size_t statements_ = 0;
-    uint32_t location_ = 0;
+    uint32_t location_ = 0, used_bytes_ = 0;
+    bool has_own_line_ = false;
     std::map<Position, uint32_t> latest_at_;
 };
 
 }  // namespace
 
 Unit parse(std::string_view text) {
-    if (text.size() > MAX_TEXT_BYTES) throw InvalidPtx("the PTX is past the limit of " + std::to_string(MAX_TEXT_BYTES) + " bytes");
+    if (text.size() > MAX_TEXT_BYTES)
+        throw InvalidPtx("the PTX is past the limit of " + std::to_string(MAX_TEXT_BYTES) + " bytes");
     while (!text.empty() && text.back() == '\0') text.remove_suffix(1);
     return Parser(text).read_unit();
 }

@@ -12,7 +12,8 @@ void Scopes::open() {
 }
 
 void Scopes::declare(std::string_view name, Operand meaning, uint32_t line) {
-    if (!scopes_[current_].names.emplace(name, std::move(meaning)).second) reject(line, quoted(name) + " is declared twice");
+    if (!scopes_[current_].names.emplace(name, std::move(meaning)).second)
+        reject(line, quoted(name) + " is declared twice");
 }
 
 const Operand* Scopes::find(std::string_view name, uint32_t index) {
@@ -44,7 +45,8 @@ void Scopes::resolve(Operand& operand, uint32_t scope) {
 void Scopes::resolve(Function& function) {
     for (Statement& statement : function.statements) {
         if (statement.guard) resolve(*statement.guard, statement.scope);
-        for (Operand& operand : statement.operands) each_leaf(operand, [&](Operand& leaf) { resolve(leaf, statement.scope); });
+        for (Operand& operand : statement.operands)
+            each_leaf(operand, [&](Operand& leaf) { resolve(leaf, statement.scope); });
         if (copied_labels_ > MAX_STATEMENTS)
             reject(statement.line, "branch targets are past the limit of " + std::to_string(MAX_STATEMENTS));
     }

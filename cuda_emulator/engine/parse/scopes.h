@@ -14,8 +14,12 @@ public:
     void close() { current_ = scopes_[current_].parent; }
 
     void declare(std::string_view name, Operand meaning, uint32_t line);
-    void declare_register(std::string_view name, uint32_t line) { declare(name, {Operand::REGISTER, registers_++}, line); }
-    void declare_registers(std::string_view prefix, uint64_t count) { scopes_[current_].ranges[prefix] = count; }  // %r<9>
+    void declare_register(std::string_view name, uint32_t line) {
+        declare(name, {Operand::REGISTER, registers_++}, line);
+    }
+    void declare_registers(std::string_view prefix, uint64_t count) {
+        scopes_[current_].ranges[prefix] = count;
+    }  // %r<9>
 
     // Replaces these names in the statements. Labels may follow their uses, so this comes last.
     void resolve(Function& function);

@@ -52,6 +52,9 @@ struct Statement {
     uint32_t line = 0;      // In the PTX.
     uint32_t location = 0;  // In the source: an index in Unit::locations.
     uint32_t scope = 0;
+    bool merged =
+        false;  // The code since the last label starts with no source line, as when it is the end of two paths.
+    uint32_t used_bytes = 0;  // If the compiler has widened a load, a bit for each byte that the source reads.
 
     std::string_view name() const { return std::string_view(opcode).substr(0, opcode.find('.')); }
 };
@@ -109,7 +112,8 @@ Unit parse(std::string_view text);
 template <class Node, class Visit>
 void each_leaf(Node& operand, const Visit& visit) {
     if (operand.kind < Operand::ADDRESS) visit(operand);
-    else for (auto& part : operand.parts) each_leaf(part, visit);
+    else
+        for (auto& part : operand.parts) each_leaf(part, visit);
 }
 
 }  // namespace ptx
