@@ -167,6 +167,8 @@ def test_kernel_parameters(module, fake):
 
     cases = [
         (-2, ctypes.c_short, struct.pack("h", -2)),
+        (-1, ctypes.c_uint, b"\xff" * 4),
+        (0xDEADBEEF, ctypes.c_int, struct.pack("I", 0xDEADBEEF)),
         (2, ctypes.c_float, struct.pack("f", 2)),
         (ctypes.c_float(0.5), ctypes.c_double, struct.pack("d", 0.5)),
         (True, ctypes.c_bool, b"\1"),
@@ -189,7 +191,7 @@ def test_kernel_parameters(module, fake):
 
     assert launch((values, types)) == (0,)
     with pytest.raises(OverflowError, match="item 1 of"):
-        launch(((1, 2**31), (ctypes.c_int, ctypes.c_int)))
+        launch(((1, 2**32), (ctypes.c_int, ctypes.c_int)))
     with pytest.raises(ValueError, match="2 values but 1 types"):
         launch(((1, 2), (ctypes.c_int,)))
     with pytest.raises(TypeError, match="when its type is None, not int"):

@@ -122,7 +122,11 @@ def test_kernel_arguments_arrive_as_ctypes_would_pack_them(module, fake):
     )
     def check(arguments):
         packed = [bytes(ctype(number)) for ctype, number in arguments]
-        fits = [(ctype(number).value or 0) == number for ctype, number in arguments]
+        spans = [256 ** len(data) for data in packed]
+        fits = [
+            (0 if ctype is ctypes.c_void_p else -span // 2) <= number < span
+            for span, (ctype, number) in zip(spans, arguments, strict=True)
+        ]
         arrived = []
         fake.during(
             lambda seen: arrived.extend(

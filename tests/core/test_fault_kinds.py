@@ -24,7 +24,7 @@ def test_a_null_or_endless_buffer_gives_the_cpu_nothing(fake):
     host = np.zeros(10, np.int8)
     for buffer in Buffer.from_handle(None, 10), Buffer.from_handle(host.ctypes.data, 2**63):
         with pytest.raises(BufferError, match="does not describe memory"):
-            memoryview(buffer)
+            np.asarray(buffer)
     null = StridedMemoryView.from_buffer(Buffer.from_handle(None, 10), (10,), dtype=np.int8)
     with pytest.raises(ValueError, match="null address"):
         StridedMemoryView.from_dlpack(host).copy_from(null, None)

@@ -23,7 +23,7 @@ MORE_CALLS = [
     "buffer.__dlpack__()",
     "view.__dlpack__()",
 ]
-NOT_FLAGS = ["false", "", 2, -1, 1.0, [True, True], object()]
+NOT_FLAGS = ["false", "", 1.0, [True, True], object()]
 
 
 def flag_kind(annotation):
@@ -109,16 +109,16 @@ def test_every_flag_takes_a_bool_and_refuses_other_truth_values(fake, tmp_path):
         wrong = [
             v for v in NOT_FLAGS if not (isinstance(v, list) and "Sequence[bool]" in flags[key])
         ]
-        for value in wrong + [None] * ("None" not in flags[key]):
+        for value in wrong:
             error = outcome(template, value)
             if not isinstance(error, TypeError) or name not in str(error):
                 faults.append(f"{template} with x = {value!r}: {error!r}")
         for value in False, True:
             expected = type(outcome(template, value))  # True may conflict with another argument
-            for same in int(value), np.bool_(value):
+            for same in 2 * value, np.bool_(value):
                 if type(error := outcome(template, same)) is not expected:
                     faults.append(f"{template} with x = {same!r}: {error!r}")
-        for value in [False] + [None] * ("None" in flags[key]):
+        for value in False, None:
             if isinstance(error := outcome(template, value), TypeError):
                 faults.append(f"{template} with x = {value!r}: {error!r}")
     assert not faults, "\n".join(faults)

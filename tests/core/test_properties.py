@@ -101,7 +101,7 @@ def test_a_view_is_accepted_exactly_if_it_fits_its_buffer(fake):
             view = StridedMemoryView.from_buffer(buffer, shape, strides, dtype=np.int32)
             assert np.from_dlpack(view).ravel().tolist() == offsets
         else:
-            with pytest.raises(ValueError, match=r"too small|before its memory"):
+            with pytest.raises(ValueError, match=r"has only|before its memory"):
                 StridedMemoryView.from_buffer(buffer, shape, strides, dtype=np.int32)
 
     check()
@@ -126,7 +126,9 @@ def test_any_layout_survives_a_round_trip_and_launches_only_if_contiguous(fake):
             StridedMemoryView.from_array_interface(array),
         ):
             back = np.from_dlpack(view)
-            assert np.array_equal(back, array) and back.flags.writeable == writeable
+            assert np.array_equal(back, array) and (
+                back.flags.writeable == writeable or not back.size
+            )
         if offsets_of(shape, strides) == list(range(math.prod(shape))):
             launch(stream, config, kernel, array)
             address = array.ctypes.data if array.size else 0

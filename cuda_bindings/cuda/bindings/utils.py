@@ -94,7 +94,7 @@ def get_ptx_ver(ptx: str | bytes) -> str:
 
 def get_minimal_required_cuda_ver_from_ptx_ver(ptx_version: str) -> int:
     """The oldest CUDA whose driver loads a version of PTX, as 1000 * major + 10 * minor."""
-    if found := re.fullmatch(r"(\d{1,3})\.(\d{1,3})", ptx_version):
+    if found := re.fullmatch(r"(\d{1,3})\.(\d{1,3})", str(ptx_version)):
         versions = _CUDA_FOR_PTX.get(int(found[1]), ())
         if int(found[2]) < len(versions):
             return versions[int(found[2])]

@@ -11,7 +11,7 @@ from uuid import UUID
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
-from cuda.core._compiler.options.option_kinds import natural
+from cuda.core._base.integers import as_natural
 
 if TYPE_CHECKING:
     from cuda.core._base.type_aliases import ProcessStateType
@@ -59,7 +59,7 @@ class Process:
     __slots__ = ("_pid",)
 
     def __init__(self, pid: int) -> None:
-        self._pid = natural("pid", pid)
+        self._pid = as_natural(pid, "pid")
         if not self._pid:
             raise ValueError("pid must be positive")
         _require_build(12080, "checkpoint.Process")
@@ -84,7 +84,7 @@ class Process:
     def lock(self, timeout_ms: int = 0) -> None:
         """Let the process's CUDA work finish, and block new calls. 0 waits without limit."""
         arguments = driver.CUcheckpointLockArgs()
-        arguments.timeoutMs = natural("timeout_ms", timeout_ms)
+        arguments.timeoutMs = as_natural(timeout_ms, "timeout_ms")
         call(driver.cuCheckpointProcessLock, self._pid, arguments)
 
     def checkpoint(self) -> None:

@@ -160,9 +160,9 @@ def test_views_stay_within_their_memory():
     halves = view.view(view._layout.repacked(2), np.int16)
     assert np.array_equal(np.from_dlpack(halves), BASE.view(np.int16))
     assert view._layout.max_compatible_itemsize() == 8
-    with pytest.raises(ValueError, match="too small"):
+    with pytest.raises(ValueError, match="has only"):
         view.view(_StridedLayout.dense((121,), 4))
-    with pytest.raises(ValueError, match="itemsize"):
+    with pytest.raises(ValueError, match="items of"):
         view.view(dtype=np.int8)
     with pytest.raises(ValueError, match="do not allow"):
         view._layout[:, :2].reshaped((-1,))
@@ -265,7 +265,7 @@ def test_from_buffer_checks_the_layout(fake):
     view = StridedMemoryView.from_buffer(buffer, (2, 3), (1, 2), itemsize=4, is_readonly=True)
     assert (view.ptr, view.strides, view.dtype, view.readonly) == (buffer.handle, (1, 2), None, 1)
     for arguments, keywords, message in [
-        (((2, 4),), {"dtype": "f4"}, "too small"),
+        (((2, 4),), {"dtype": "f4"}, "has only"),
         (((2,), (-1,)), {"dtype": "f4"}, "before"),
         (((2,),), {}, "dtype or"),
         (((2,),), {"dtype": "f4", "itemsize": 2}, "does not match"),

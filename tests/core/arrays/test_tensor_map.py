@@ -40,6 +40,19 @@ def test_mistakes_are_named_before_the_driver_sees_them(fake):
 
 
 @on_fake_driver
+def test_bytes_are_taken_for_items_of_the_data_type(fake):
+    device, stream = start()
+    view = StridedMemoryView.from_any_interface(device.allocate(4096, stream=stream), -1)
+    tensor_map = view.as_tensor_map((64,), data_type=np.float32)
+    assert fake.log() == ["type 7, modes 0 0 0 0", "extent 1024, stride 0, box 64, step 1"]
+    tensor_map.replace_address(device.allocate(4096, stream=stream))
+    with pytest.raises(ValueError, match="4096 bytes"):
+        tensor_map.replace_address(device.allocate(4092, stream=stream))
+    with pytest.raises(ValueError, match="repacked"):
+        view.view(view._layout[:4095]).as_tensor_map((64,), data_type=np.float32)
+
+
+@on_fake_driver
 def test_axes_reach_the_driver_innermost_first(fake):
     _, stream = start()
     view, other = on_device(MATRIX, stream), on_device(MATRIX, stream)

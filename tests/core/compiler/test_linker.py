@@ -126,7 +126,7 @@ def test_errors_say_what_to_change():
     [
         ("ptx", {}, "ptx=True"),
         ("cubin", {"ptx": True}, "link to 'ptx'"),
-        ("fatbin", {}, "Unsupported target type"),
+        ("fatbin", {}, "target is cubin"),
     ],
 )
 def test_an_output_that_would_be_absent_is_refused(target, options, remedy):
@@ -147,7 +147,7 @@ def test_close():
 
 
 def test_mistaken_inputs():
-    with pytest.raises(ValueError, match="At least one"):
+    with pytest.raises(ValueError, match="nothing to link"):
         linker()
     with pytest.raises(TypeError, match="not list"):
         linker(parts("ptx"))

@@ -151,7 +151,7 @@ def test_macros(given, macros):
     ("field", "value", "error"),
     [
         ("ftz", "false", TypeError),
-        ("debug", 2, TypeError),
+        ("debug", 2.5, TypeError),
         ("max_register_count", 32.5, TypeError),
         ("max_register_count", True, TypeError),
         ("max_register_count", -1, ValueError),
@@ -181,7 +181,7 @@ def test_nvvm_flags():
     expected = [b"-arch=compute_90a", b"-g", b"-opt=0", b"-ftz=1"]
     assert options.as_bytes("nvvm") == expected
     assert options.as_bytes("NVVM", "ltoir") == [*expected, b"-gen-lto"]
-    with pytest.raises(CUDAError, match="NVVM backend: max_register_count, std"):
+    with pytest.raises(CUDAError, match="leave them out: max_register_count, std"):
         ProgramOptions(arch="sm_80", std="c++17", max_register_count=0).as_bytes("nvvm")
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from cuda.bindings import nvjitlink
 from cuda.bindings._support.loading import loader
-from cuda.core import CompilerWarning, NVRTCError, Program
+from cuda.core import CompilerWarning, NVRTCError, Program, ProgramOptions
 from cuda.core._compiler import toolkit
 from support.programs import (
     FILL,
@@ -61,15 +61,32 @@ def test_a_program_compiles_again_with_other_name_expressions():
     ("target", "options", "remedy"),
     [
         ("cubin", {"arch": "compute_80"}, "arch='sm_80'"),
-        ("ltoir", {}, "link_time_optimization=True"),
-        ("cubin", {"link_time_optimization": True}, "compile to 'ltoir'"),
-        ("ptx", {"link_time_optimization": True}, "compile to 'ltoir'"),
         ("fatbin", {}, "use 'ptx' or 'cubin' or 'ltoir'"),
     ],
 )
 def test_an_output_that_would_be_empty_is_refused(target, options, remedy):
     with pytest.raises(ValueError, match=remedy):
         program(**options).compile(target)
+
+
+@pytest.mark.parametrize("target", ["ptx", "cubin", "ltoir"])
+@pytest.mark.parametrize("stated", [None, False, True])
+def test_the_target_decides_on_link_time_optimization(target, stated):
+    expected = program(link_time_optimization=target == "ltoir").compile(target).code
+    assert program(link_time_optimization=stated).compile(target).code == expected
+
+
+def test_options_whose_meaning_is_clear_are_accepted():
+    log = io.StringIO()
+    clear = {"split_compile": True, "time": True, "max_register_count": "32", "lineinfo": 2}
+    assert program(**clear).compile("cubin", logs=log).code.startswith(b"\x7fELF")
+    assert "phase name" in log.getvalue()
+
+
+def test_the_bytes_of_extra_sources_are_judged_when_they_are_compiled():
+    options = ProgramOptions(arch="sm_80", extra_sources=[("data", b"ab\0\1\2b")])
+    with pytest.raises(ValueError, match=r"extra_sources\[0\] has a NUL"):
+        Program(IR_CALLEE, "nvvm", options).compile("ptx")
 
 
 def test_an_error_carries_the_log_even_if_it_is_not_utf8():
@@ -245,7 +262,7 @@ print(os.wait()[1], os.path.exists(ptx.name))
 def test_mistaken_arguments():
     with pytest.raises(RuntimeError, match="code_type='cuda'"):
         program(code_type="cuda")
-    with pytest.raises(TypeError, match="code must be str or bytes, not int"):
+    with pytest.raises(TypeError, match="code must be text, as str or bytes, not int"):
         program(3)
     with pytest.raises(TypeError, match="options must be ProgramOptions"):
         Program(SCALE, "c++", "sm_80")

@@ -43,9 +43,9 @@ def test_identity_and_description(fake):
 @on_fake_driver
 def test_bad_ordinals(fake):
     for ordinal in -1, 2, 2**70:
-        with pytest.raises(ValueError, match=r"device_id must be within \[0, 2\)"):
+        with pytest.raises(ValueError, match=r"device_id runs from 0 to 1"):
             Device(ordinal)
-    for ordinal in "0", 0.0:
+    for ordinal in "0", 0.5:
         with pytest.raises(TypeError, match="device_id"):
             Device(ordinal)
     with pytest.raises(TypeError):
@@ -96,7 +96,7 @@ def test_switching_and_closing_contexts(fake):
         first.context.close()
     previous.close()
     previous.close()
-    assert previous.is_closed and int(previous.handle) == 0
+    assert previous.is_closed and previous.handle is None
     with pytest.raises(RuntimeError, match="closed"):
         second.set_current(previous)
     assert not second.context.is_closed

@@ -68,7 +68,7 @@ def test_options(fake):
     for options in StreamOptions(False, -2), {"nonblocking": False, "priority": -2}:
         stream = Device().create_stream(options=options)
         assert (stream.is_nonblocking, stream.priority) == (False, -2)
-    with pytest.raises(ValueError, match=r"priority=1 is out of range \[-5, 0\]"):
+    with pytest.raises(ValueError, match=r"from -5, the highest, to 0, so it cannot be 1"):
         Device().create_stream(options={"priority": 1})
     with pytest.raises(TypeError, match="priority"):
         Device().create_stream(options={"priority": -0.5})
@@ -140,15 +140,15 @@ def test_closed_objects_refuse_work(fake):
 def test_event_timing(fake):
     stream, _ = ready()
     start, end = stream.record(options=TIMED), Device().create_event(TIMED)
-    with pytest.raises(RuntimeError, match="must be recorded"):
+    with pytest.raises(RuntimeError, match="first record both"):
         end - start
     fake.pause()
     assert stream.record(end) is end and not end.is_done
-    with pytest.raises(RuntimeError, match="not completed"):
+    with pytest.raises(RuntimeError, match="not happened yet"):
         end - start
     end.sync()
     assert end.is_done and end - start == 1.0
-    with pytest.raises(RuntimeError, match="timing enabled"):
+    with pytest.raises(RuntimeError, match="only timed events"):
         stream.record() - start
 
 
@@ -228,7 +228,7 @@ def test_close_racing_with_use_never_gives_the_driver_a_dead_handle(fake):
         thread.start()
     for thread in threads:
         thread.join()
-    assert errors == {"RuntimeError('Stream has been closed')"}
+    assert errors == {"RuntimeError('this Stream has been closed: make another')"}
     assert (fake.bad_handles(), fake.live("stream"), fake.live("event")) == (0, 1, 0)
 
 

@@ -119,7 +119,7 @@ def test_ranges_and_values_are_checked(fake):
         (ValueError, "size", lambda: definition.memcpy(buffer, buffer, -1)),
         (TypeError, "src must be", lambda: definition.memcpy(buffer, "0", 1)),
         (ValueError, "dst_owner", lambda: definition.memset(buffer, 0, 1, dst_owner=stream)),
-        (ValueError, "requires dst", lambda: fill.update(dst_owner=stream)),
+        (ValueError, "pass dst too", lambda: fill.update(dst_owner=stream)),
         (RuntimeError, "closed", lambda: definition.memcpy(buffer, closed, 1)),
         (ValueError, "memory_type", lambda: definition.allocate(1, memory_type="disk")),
         (TypeError, "event", lambda: definition.record(None)),

@@ -83,5 +83,5 @@ def test_a_refused_launch_names_the_limit(fake):
         launch(stream, LaunchConfig(grid=9, block=1024, is_cooperative=True), kernel)
     with pytest.raises(OverflowError, match="times cluster"):
         launch(stream, LaunchConfig(grid=2**31, cluster=2, block=1), kernel)
-    with pytest.raises(ValueError, match="out of range"):
+    with pytest.raises(ValueError, match="priority runs from"):
         LaunchConfig(grid=1, block=1, priority=-6)

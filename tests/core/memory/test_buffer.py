@@ -47,7 +47,7 @@ class RecordingResource(MemoryResource):
         ((1.5, 8), TypeError, "ptr"),
         (("16", 8), TypeError, "ptr"),
         ((-1, 8), OverflowError, "ptr"),
-        ((16, 2.0), TypeError, "size"),
+        ((16, 2.5), TypeError, "size"),
         ((16, -1), OverflowError, "size"),
         ((16, 2**64), OverflowError, "size"),
         ((16, 8, object()), TypeError, "MemoryResource"),
@@ -110,9 +110,9 @@ def test_mistakes_raise(fake):
         (lambda: buffer.fill(b"abcd", stream=stream), ValueError, "divisible"),
         (lambda: closed.device_id, RuntimeError, "closed"),
         (lambda: closed.__dlpack__(), RuntimeError, "closed"),
-        (lambda: memoryview(buffer), BufferError, "CPU"),
-        (lambda: buffer.ipc_descriptor, RuntimeError, "IPC"),
-        (lambda: device.allocate(1.0, stream=stream), TypeError, "size"),
+        (lambda: np.asarray(buffer), BufferError, "CPU"),
+        (lambda: buffer.ipc_descriptor, RuntimeError, "ipc_enabled"),
+        (lambda: device.allocate(1.5, stream=stream), TypeError, "size"),
         (lambda: device.allocate(2**40, stream=stream), CUDAOutOfMemoryError, "MEMORY"),
         (Buffer, RuntimeError, "from_handle"),
     ]:
@@ -203,7 +203,7 @@ def test_racing_closes_and_copies_free_once(fake):
         thread.start()
     for thread in threads:
         thread.join()
-    assert set(failures) <= {"Buffer has been closed"}
+    assert set(failures) <= {"this Buffer has been closed: make another"}
     assert (fake.live("pool memory"), fake.bad_handles()) == (1, 0)
 
 

@@ -43,10 +43,10 @@ def test_a_bad_batch_copies_nothing(fake):
     device, stream = start()
     a, b, c = (device.allocate(size, stream=stream) for size in (8, 8, 4))
     for mistake, error, message in [
-        (lambda: copy_batch(stream, [a, a], [b, c]), ValueError, "index 1"),
+        (lambda: copy_batch(stream, [a, a], [b, c]), ValueError, r"srcs\[1\]"),
         (lambda: copy_batch(stream, [a], [b, b]), ValueError, "dsts has 2"),
         (lambda: copy_batch(stream, [], []), ValueError, "empty"),
-        (lambda: copy_batch(stream, a, b), TypeError, "sequence"),
+        (lambda: copy_batch(stream, a, b), TypeError, "list of Buffers"),
         (lambda: copy_batch(stream, [a], [3]), TypeError, r"dsts\[0\]"),
         (lambda: a.copy_to(b, stream=stream, options="any"), TypeError, "CopyOptions"),
         (lambda: a.copy_to(b, stream=stream, options=CopyOptions("any", 0)), TypeError, "hint"),

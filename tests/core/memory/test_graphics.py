@@ -69,7 +69,7 @@ def test_misuse_is_refused(fake):
         (ValueError, 1, "readonly"),
         (ValueError, 1, ("read_only", "write_discard")),
         (ValueError, -1, None),
-        (TypeError, 1.0, None),
+        (TypeError, 1.5, None),
         (CUDAError, 0, None),
     ]:
         with pytest.raises(error):

@@ -127,10 +127,10 @@ def test_resources_are_checked(fake):
     unreachable = linear(Buffer.from_handle(host.ctypes.data, 64), **element)
     Device(1).set_current()
     for text, attempt in [
-        ("exceeds", lambda: linear(buffer, **element, size_bytes=264)),
-        ("multiple", lambda: linear(buffer, **element, size_bytes=12)),
+        ("has only", lambda: linear(buffer, **element, size_bytes=264)),
+        ("whole number", lambda: linear(buffer, **element, size_bytes=12)),
         ("pitch_bytes", lambda: pitched(buffer, **element, width=4, height=1, pitch_bytes=24)),
-        ("exceeds", lambda: pitched(buffer, **element, width=1, height=9, pitch_bytes=32)),
+        ("has only", lambda: pitched(buffer, **element, width=1, height=9, pitch_bytes=32)),
         ("multiple of 32", lambda: device.create_texture_object(resource=rows)),
         ("cannot reach", lambda: device.create_texture_object(resource=unreachable)),
         ("device 0, not 1", lambda: Device(1).create_texture_object(resource=rows)),

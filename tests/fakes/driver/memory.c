@@ -91,7 +91,8 @@ static CUresult describe_address(void *value, CUpointer_attribute attribute, CUd
     static const Allocation unknown = {.device = -2};
     const Allocation *found = find_allocation(address);
     if (attribute != CU_POINTER_ATTRIBUTE_DEVICE_POINTER) return describe(value, attribute, found ? found : &unknown);
-    *(CUdeviceptr *)value = found ? address : 0;
+    int is_far = found && found->type == CU_MEMORYTYPE_DEVICE && !found->managed && found->device != current_device();
+    *(CUdeviceptr *)value = found && !is_far ? address : 0;
     return CUDA_SUCCESS;
 }
 

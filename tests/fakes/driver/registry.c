@@ -152,6 +152,12 @@ CONTROL CUresult cuDriverGetVersion(int *version) {
     return CUDA_SUCCESS;
 }
 
+/* NVRTC calls this, without asking whether it exists, in any library named libcuda.so.1. */
+CONTROL CUresult cuGetExportTable(const void **table, const CUuuid *id) {
+    *table = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CONTROL CUresult cuInit(unsigned int flags) {
     LOCKED;
     TRY(begin_call("cuInit", 0));

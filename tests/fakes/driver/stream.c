@@ -128,11 +128,16 @@ DRIVER_FUNCTION(cuStreamIsCapturing, 10000, (CUstream handle, CUstreamCaptureSta
     return CUDA_SUCCESS;
 }
 
+static CUcontext last_to_wait;
+
+CONTROL int fake_last_wait_was_in(CUcontext context) { LOCKED; return last_to_wait == context; }
+
 DRIVER_FUNCTION(cuStreamWaitEvent, 3020, (CUstream handle, CUevent event_handle, unsigned int flags)) {
     BEGIN;
     WITH_STREAM;
     WITH_EVENT(event, event_handle);
     capture_wait(handle, event_handle);
+    last_to_wait = current_context();
     trace("wait", handle, event_handle);
     if (event->recorded_at) log_line("stream %zu waits for stream %zu", (size_t)handle, (size_t)event->recorded_on);
     return CUDA_SUCCESS;

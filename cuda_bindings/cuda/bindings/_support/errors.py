@@ -1,4 +1,21 @@
-"""Errors raised when a library, or a function in it, cannot be had."""
+"""Errors for a library or function that cannot be had, and errors of several types at once."""
+
+_unions: dict[tuple[type[Exception], ...], type[Exception]] = {}
+
+
+def also(kind: type[Exception], *others: type[Exception]) -> type[Exception]:
+    """`kind`, which handlers for `others` catch too: those that NVIDIA's packages raise there."""
+    if (union := _unions.get(kinds := (kind, *others))) is None:
+        members = {
+            "__module__": kind.__module__,
+            "__reduce__": lambda error: (_rebuild, (kinds, error.args), vars(error)),
+        }
+        union = _unions.setdefault(kinds, type(kind.__name__, kinds, members))
+    return union
+
+
+def _rebuild(kinds: tuple[type[Exception], ...], args: tuple[object, ...]) -> Exception:
+    return also(*kinds)(*args)
 
 
 class NotSupportedError(RuntimeError):

@@ -1,10 +1,10 @@
 """Everything private that cuda.core uses of the bindings. It imports nothing else of `_support`."""
 
-from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError
+from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError, also
 from cuda.bindings._support.loading import loader
 from cuda.bindings._support.loading.symbols import driver_is_inherited
 
-__all__ = ["FunctionNotFoundError", "LibraryNotFoundError", "driver_is_inherited", "loader"]
+__all__ = ["FunctionNotFoundError", "LibraryNotFoundError", "also", "driver_is_inherited", "loader"]
 
 # Loaded on first use, to keep the import of cuda.core short.
 TYPE_CHECKING = False

@@ -6,6 +6,7 @@ from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free, malloc
 
+from cuda.core._arrays.reader cimport is_empty
 from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_MINOR,
@@ -52,16 +53,15 @@ cdef void* allocate_block(size_t header, const ArrayInfo* info) except NULL:
     return block
 
 
-cdef void describe(DLTensor* tensor, const ArrayInfo* info, int64_t* extents) noexcept:
+cdef void describe(DLTensor* tensor, const ArrayInfo* info, int64_t* shape, int64_t* strides) noexcept:
     cdef int64_t step = 1
     cdef int axis
-    tensor.data = <void*>info.address
+    tensor.data = NULL if is_empty(info) else <void*>info.address
     tensor.byte_offset = 0
     tensor.device = info.device
     tensor.dtype = info.dtype
     tensor.ndim = info.ndim
-    tensor.shape = extents
-    tensor.strides = extents + info.ndim
+    tensor.shape, tensor.strides = shape, strides
     for axis in range(info.ndim - 1, -1, -1):
         tensor.shape[axis] = info.shape[axis]
         tensor.strides[axis] = info.strides[axis] if info.has_strides else step
@@ -72,7 +72,7 @@ cdef DLManagedTensorVersioned* export_tensor(object owner, const ArrayInfo* info
     cdef DLManagedTensorVersioned* tensor = <DLManagedTensorVersioned*>allocate_block(
         sizeof(DLManagedTensorVersioned), info
     )
-    describe(&tensor.dl_tensor, info, <int64_t*>(tensor + 1))
+    describe(&tensor.dl_tensor, info, <int64_t*>(tensor + 1), <int64_t*>(tensor + 1) + info.ndim)
     tensor.version.major = DLPACK_MAJOR
     tensor.version.minor = DLPACK_MINOR
     tensor.flags = DLPACK_READ_ONLY if info.readonly else 0
@@ -96,7 +96,7 @@ cdef object export_capsule(object owner, const ArrayInfo* info, DLDevice device,
     if info.readonly:
         raise BufferError("read-only memory needs DLPack 1.0 or later: pass max_version=(1, 0)")
     legacy = <DLManagedTensor*>allocate_block(sizeof(DLManagedTensor), info)
-    describe(&legacy.dl_tensor, info, <int64_t*>(legacy + 1))
+    describe(&legacy.dl_tensor, info, <int64_t*>(legacy + 1), <int64_t*>(legacy + 1) + info.ndim)
     legacy.dl_tensor.device = device
     legacy.deleter = delete_legacy
     legacy.manager_ctx = <void*>owner

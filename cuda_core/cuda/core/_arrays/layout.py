@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from math import gcd, prod
 from operator import index
+
+from cuda.core._base.integers import as_index
+from cuda.core._base.sequences import as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,11 +16,15 @@ if TYPE_CHECKING:
 
 def _dense_strides(shape: Sequence[int], order: Sequence[int]) -> tuple[int, ...]:
     """Strides without gaps, where `order` lists the axes from outermost to innermost."""
-    strides, step = [0] * len(shape), 1
+    strides, step = [0] * len(shape), 0 if 0 in shape else 1
     for axis in reversed(order):
         strides[axis] = step
         step *= shape[axis]
     return tuple(strides)
+
+
+def _integers(values: Iterable[int], name: str) -> tuple[int, ...]:
+    return tuple([as_index(value, name) for value in as_list(values, name, "integers")])
 
 
 def _axis(axis: int, ndim: int) -> int:
@@ -26,7 +34,7 @@ def _axis(axis: int, ndim: int) -> int:
 
 
 def _permutation(axes: Iterable[int], ndim: int) -> list[int]:
-    order = [_axis(axis, ndim) for axis in axes]
+    order = [_axis(axis, ndim) for axis in _integers(axes, "the order of axes")]
     if sorted(order) != list(range(ndim)):
         raise ValueError(f"{tuple(order)} is not a permutation of {ndim} axes")
     return order
@@ -44,9 +52,9 @@ class _StridedLayout:
         itemsize: int,
         divide_strides: bool = False,
     ) -> None:
-        self._shape = tuple(map(index, shape))
-        self._strides = None if strides is None else tuple(map(index, strides))
-        self._itemsize = index(itemsize)
+        self._shape = _integers(shape, "shape")
+        self._strides = None if strides is None else _integers(strides, "strides")
+        self._itemsize = itemsize = as_index(itemsize, "itemsize")
         self._offset = 0
         if itemsize <= 0:
             raise ValueError(f"itemsize must be positive, not {itemsize}")
@@ -66,7 +74,7 @@ class _StridedLayout:
         cls, shape: Iterable[int], itemsize: int, stride_order: str | Iterable[int] = "C"
     ) -> _StridedLayout:
         """A layout without gaps, in order "C", "F", or with the given axes outermost first."""
-        shape = tuple(shape)
+        shape = _integers(shape, "shape")
         order = list(range(len(shape)))
         if stride_order == "F":
             order.reverse()
@@ -81,6 +89,8 @@ class _StridedLayout:
         cls, other: _StridedLayout, stride_order: str | Iterable[int] = "K"
     ) -> _StridedLayout:
         """`dense` with the shape and item size of `other`; "K" keeps its order of axes."""
+        if not isinstance(other, _StridedLayout):
+            raise TypeError(f"other must be a strided layout, not {type(other).__name__}")
         order = other.stride_order if stride_order == "K" else stride_order
         return cls.dense(other.shape, other.itemsize, order)
 
@@ -134,6 +144,8 @@ class _StridedLayout:
     @property
     def stride_order(self) -> tuple[int, ...]:
         """The axes, from the largest stride to the smallest."""
+        if self._strides is None:
+            return tuple(range(self.ndim))
         axes = self._axes
         return tuple(sorted(range(self.ndim), key=lambda i: (-abs(axes[i][1]), -axes[i][0])))
 
@@ -203,14 +215,8 @@ class _StridedLayout:
 
     def flattened_axis_mask(self) -> int:
         """Bit `i` is set if axis `i` can merge into the axis before it."""
-        mask, axes = 0, self._axes
-        outer_step = None
-        for axis, (extent, step) in enumerate(axes):
-            if axis and (extent == 1 or outer_step in (None, extent * step) or 0 in self._shape):
-                mask |= 1 << axis
-            if extent != 1:
-                outer_step = step
-        return mask
+        pairs = enumerate(pairwise(self._axes), 1)
+        return sum(1 << axis for axis, ((_, outer), (n, step)) in pairs if outer == n * step)
 
     def flattened(
         self, start_axis: int = 0, end_axis: int = -1, mask: int | None = None
@@ -224,15 +230,14 @@ class _StridedLayout:
         merged: list[tuple[int, int]] = []
         for axis, (extent, step) in enumerate(self._axes):
             if mask >> axis & 1:
-                outer, outer_step = merged[-1]
-                merged[-1] = outer * extent, outer_step if extent == 1 else step
+                merged[-1] = merged[-1][0] * extent, step
             else:
                 merged.append((extent, step))
         return self._with_axes(merged)
 
     def reshaped(self, shape: Iterable[int]) -> _StridedLayout:
         """The same elements in C order under a new shape, in which one extent may be -1."""
-        wanted = [index(extent) for extent in shape]
+        wanted = list(_integers(shape, "shape"))
         known = prod(extent for extent in wanted if extent != -1)
         if wanted.count(-1) == 1 and known:
             wanted[wanted.index(-1)] = self.volume // known
@@ -240,17 +245,23 @@ class _StridedLayout:
             raise ValueError(f"cannot reshape {self._shape} to {tuple(wanted)}")
         if not self.volume:
             return self._with_axes([(extent, 0) for extent in wanted])
-        runs = self.flattened()._axes
+        try:
+            return self._with_axes(self.flattened()._split_into(wanted))
+        except ValueError:  # The stride of an axis of one element means nothing.
+            return self._with_axes(self.squeezed().flattened()._split_into(wanted))
+
+    def _split_into(self, wanted: Sequence[int]) -> list[tuple[int, int]]:
+        runs = self._axes
         left, step = runs.pop()
         axes = []
         for extent in reversed(wanted):
-            if left == 1 and runs:
+            while left == 1 and runs and extent != 1:
                 left, step = runs.pop()
             if left % extent:
                 raise ValueError(f"strides {self._steps} do not allow the shape {tuple(wanted)}")
             axes.append((extent, step))
             left, step = left // extent, step * extent
-        return self._with_axes(axes[::-1])
+        return axes[::-1]
 
     def squeezed(self) -> _StridedLayout:
         axes = [axis for axis in self._axes if axis[0] != 1]
@@ -262,12 +273,13 @@ class _StridedLayout:
         if len(positions) != len(wanted):
             raise ValueError(f"{tuple(wanted)} names an axis twice")
         axes = self._axes
+        last = axes[-1][1] if axes else 1
         for position in sorted(positions):
-            axes.insert(position, (1, prod(axes[position]) if position < len(axes) else 1))
+            axes.insert(position, (1, prod(axes[position]) if position < len(axes) else last))
         return self._with_axes(axes)
 
     def broadcast_to(self, shape: Iterable[int]) -> _StridedLayout:
-        shape = tuple(shape)
+        shape = _integers(shape, "shape")
         padded = [(1, 0)] * (len(shape) - self.ndim) + self._axes
         pairs = list(zip(padded, shape, strict=False))
         if len(shape) < self.ndim or any(old not in (1, new) for (old, _), new in pairs):
@@ -324,7 +336,10 @@ class _StridedLayout:
                 offset += step * (key % extent)
             else:
                 raise ValueError(f"index {key} is out of range for an extent of {extent}")
-        return self._with_axes(kept + axes[len(keys) :], offset)
+        kept += axes[len(keys) :]
+        if self.volume and any(extent == 0 for extent, _ in kept):
+            kept = [(extent, 0) for extent, _ in kept]
+        return self._with_axes(kept, offset)
 
     __getitem__ = sliced
     __iter__ = None

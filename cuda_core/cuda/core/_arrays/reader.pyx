@@ -6,9 +6,10 @@ from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from cpython.number cimport PyNumber_Index as index
 from cpython.object cimport PyObject, PyTypeObject, Py_TYPE
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_SetName
-from libc.stdint cimport INT64_MAX, uint32_t
+from libc.stdint cimport INT64_MAX, UINT64_MAX, uint32_t, uint64_t
 
 from cuda.core._base.dlpack cimport (
+    DLPACK_IS_COPIED,
     DLPACK_MAJOR,
     DLPACK_READ_ONLY,
     DLDataType,
@@ -21,12 +22,19 @@ from cuda.core._base.dlpack cimport (
     kDLCUDAManaged,
     kDLComplex,
 )
+from cuda.core._base.errors cimport count_devices
 
 import sys
+
+from cuda.core._base.exceptions import also
+from cuda.core._base.integers import as_index
 
 
 cdef extern from "Python.h":
     PyObject* _PyType_Lookup(PyTypeObject* cls, object name)
+    ctypedef struct Class "PyTypeObject":
+        PyObject* tp_mro
+        PyObject* tp_dict
 
 
 cdef object cupy_array_type = None
@@ -117,6 +125,19 @@ cdef int check_address(const ArrayInfo* info) except -1:
     return 0
 
 
+cdef inline int64_t signed_stride(int64_t stride, int64_t itemsize) noexcept:
+    """CuPy divides a negative stride in bytes by the item size as an unsigned number."""
+    if stride < 1LL << 48 or <uint64_t>stride > UINT64_MAX // <uint64_t>itemsize:
+        return stride
+    return <int64_t>(<uint64_t>stride * <uint64_t>itemsize) // itemsize
+
+
+cdef inline int require_device(int device_id) except -1:
+    if not 0 <= device_id < count_devices():
+        raise BufferError(f"the array says that it is on device {device_id}, which does not exist")
+    return 0
+
+
 cdef int read_tensor(const DLTensor* tensor, ArrayInfo* out) except -1:
     cdef int axis, kind = tensor.device.device_type
     cdef int bits = tensor.dtype.bits * tensor.dtype.lanes
@@ -131,7 +152,7 @@ cdef int read_tensor(const DLTensor* tensor, ArrayInfo* out) except -1:
     if tensor.ndim and tensor.shape == NULL:
         raise BufferError("the DLPack tensor has no shape")
     if bits == 0 or bits % 8:
-        raise BufferError(
+        raise also(BufferError, ValueError)(
             f"the array's items have {bits} bits, which is not a whole number of bytes"
         )
     out.address = <uintptr_t>tensor.data + tensor.byte_offset
@@ -145,7 +166,9 @@ cdef int read_tensor(const DLTensor* tensor, ArrayInfo* out) except -1:
     for axis in range(tensor.ndim):
         out.shape[axis] = tensor.shape[axis]
         if out.has_strides:
-            out.strides[axis] = tensor.strides[axis]
+            out.strides[axis] = signed_stride(tensor.strides[axis], out.itemsize)
+    if kind == kDLCUDA and tensor.device.device_id != 0:
+        require_device(tensor.device.device_id)
     check_extents(out)
     return check_address(out)
 
@@ -157,7 +180,8 @@ cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out):
     if tensor.version.major != DLPACK_MAJOR:
         raise BufferError(f"the array uses DLPack {tensor.version.major}; only 1.x is supported")
     read_tensor(&tensor.dl_tensor, out)
-    out.readonly = tensor.flags & DLPACK_READ_ONLY != 0
+    # What is written to a copy would be lost.
+    out.readonly = tensor.flags & (DLPACK_READ_ONLY | DLPACK_IS_COPIED) != 0
     return owner
 
 
@@ -178,7 +202,10 @@ cdef object adopt_capsule(object capsule, ArrayInfo* out):
 
 
 cdef bint is_tensor(object array) noexcept:
-    return type_has(array, "untyped_storage")
+    """One of PyTorch's that exports its own storage."""
+    if not type_has(array, "untyped_storage"):
+        return False
+    return not (type_has(array, "__dlpack_c_exchange_api__") and overrides_dlpack(type(array)))
 
 
 cdef DLPackExchangeAPI* exchange_table(object cls) noexcept:
@@ -190,6 +217,23 @@ cdef DLPackExchangeAPI* exchange_table(object cls) noexcept:
     while header != NULL and header.version.major != DLPACK_MAJOR:
         header = header.prev_api
     return <DLPackExchangeAPI*>header
+
+
+cdef bint overrides_dlpack(object cls) noexcept:
+    """Whether a subclass of the class with the exchange table has a `__dlpack__` of its own."""
+    cdef PyObject* names
+    for base in <tuple>(<Class*>cls).tp_mro:
+        names = (<Class*>base).tp_dict
+        if names == NULL or "__dlpack_c_exchange_api__" in <dict>names:
+            break
+        if "__dlpack__" in <dict>names:
+            return True
+    return False
+
+
+cdef inline DLPackExchangeAPI* exporting_table(object cls) noexcept:
+    cdef DLPackExchangeAPI* table = exchange_table(cls)
+    return NULL if table == NULL or overrides_dlpack(cls) else table
 
 
 cdef inline intptr_t stream_in_table(DLPackExchangeAPI* table, int device_id, CurrentStream* current) except? -2:
@@ -244,16 +288,24 @@ cdef object stream_argument(object array, intptr_t consumer):
 
 
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
-    cdef DLPackExchangeAPI* table = exchange_table(type(array))
+    cdef DLPackExchangeAPI* table = exporting_table(type(array))
     cdef CurrentStream current = CurrentStream(NULL, 0, 0)
     if table != NULL and not isinstance(array, DescribedArray):
         return read_exchanged(table, array, is_tensor(array), NULL if consumer == NO_STREAM else &current, out)
     stream = stream_argument(array, consumer)
     try:
-        capsule = array.__dlpack__(stream=stream, max_version=(1, 3))
-    except TypeError:  # a producer from before DLPack 1.0
-        capsule = array.__dlpack__(stream=stream)
+        capsule = array.__dlpack__(stream=stream, max_version=(1, 3), copy=False)
+    except TypeError:
+        capsule = export_as_before(array, stream)
     return adopt_capsule(capsule, out)
+
+
+cdef object export_as_before(object array, object stream):
+    """For a producer that lacks some of DLPack 1.0's keywords."""
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 3))
+    except TypeError:
+        return array.__dlpack__(stream=stream)
 
 
 cdef int64_t item_size(object typestr) except -1:
@@ -261,7 +313,7 @@ cdef int64_t item_size(object typestr) except -1:
         digits = (<str>typestr)[2:].partition("[")[0]
         if digits.isdecimal() and int(digits):
             return int(digits) * (4 if (<str>typestr)[1] == "U" else 1)
-    raise BufferError(
+    raise also(BufferError, TypeError)(
         f"the array interface's typestr {typestr!r} does not describe items of plain data"
     )
 
@@ -277,8 +329,8 @@ cdef inline tuple as_tuple(object values, str name):
 
 cdef inline int64_t as_int64(object value, str name) except? -1:
     cdef int overflow = 0
-    if type(value) is not int and not type_has(value, "__index__"):
-        raise TypeError(f"{name} must hold integers, got {type(value).__name__}")
+    if type(value) is not int:
+        value = as_index(value, f"each of {name}")
     cdef int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow)
     if overflow:
         raise OverflowError(f"{name} holds {value}, which does not fit 64 bits")
@@ -405,7 +457,7 @@ cdef Library library_of(object array, int device_type) except *:
         return HOST
     if is_tensor(array):
         return TORCH
-    if exchange_table(type(array)) != NULL:
+    if exporting_table(type(array)) != NULL:
         return EXCHANGE_TABLE
     if not type_has(array, "__dlpack__"):
         return INTERFACE if hasattr(array, "__cuda_array_interface__") else HOST
@@ -440,7 +492,7 @@ cdef object read_argument(
         summarize(&(<DescribedArray>array).info, out)
         out.library = VIEW
         return array
-    cdef DLPackExchangeAPI* table = exchange_table(type(array))
+    cdef DLPackExchangeAPI* table = exporting_table(type(array))
     if table != NULL:
         owner = read_exchanged(table, array, from_torch, current, &info)
     elif (owner := read_any(array, NO_STREAM if from_torch else consumer, &info)) is None:

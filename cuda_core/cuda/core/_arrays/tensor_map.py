@@ -142,7 +142,9 @@ class TensorMapDescriptorOptions:
         try:
             self.box_dim = tuple(self.box_dim)
         except TypeError:
-            raise TypeError(f"box_dim must be a tuple of integers, not {self.box_dim!r}") from None
+            raise TypeError(
+                f"box_dim needs an extent for each axis, not {self.box_dim!r}"
+            ) from None
         if self.element_strides is not None:
             self.element_strides = tuple(as_list(self.element_strides, "element_strides", "ints"))
         for name, kind in (
@@ -152,7 +154,9 @@ class TensorMapDescriptorOptions:
             ("oob_fill", TensorMapOOBFill),
         ):
             if not isinstance(value := getattr(self, name), kind):
-                raise TypeError(f"{name} must be a {kind.__name__}, not {type(value).__name__}")
+                raise TypeError(
+                    f"give {name} as a member of {kind.__name__}, not {type(value).__name__}"
+                )
 
 
 def _data_type(view: StridedMemoryView, requested: Any) -> TensorMapDataType:
@@ -169,16 +173,24 @@ def _data_type(view: StridedMemoryView, requested: Any) -> TensorMapDataType:
     if found is None:
         dtype = view.dtype if requested is None else requested
         raise ValueError(f"a tensor map cannot hold the dtype {dtype}; pass another data_type")
-    if _ITEM_SIZES[found] != view._layout.itemsize:
-        raise ValueError(f"{found.name} differs in size from the tensor's items")
     return found
+
+
+def _with_items_of(view: StridedMemoryView, data_type: TensorMapDataType) -> StridedMemoryView:
+    """Bytes, such as a Buffer's, are taken for items of any type."""
+    layout = view._layout
+    if (size := _ITEM_SIZES[data_type]) == layout.itemsize:
+        return view
+    if layout.itemsize != 1:
+        raise ValueError(f"{data_type.name} differs in size from the tensor's items")
+    return view.view(layout.repacked(size), f"u{size}")
 
 
 def _check_memory(view: StridedMemoryView) -> None:
     if isinstance(view.exporting_obj, Buffer):
         view.exporting_obj._hold(for_view=True)
     if not view.is_device_accessible:
-        raise ValueError("the tensor must be device-accessible")
+        raise ValueError("the tensor is in host memory: copy it to the device first")
     if view.ptr % _ALIGNMENT:
         raise ValueError(f"the tensor's address {view.ptr:#x} must be 16-byte aligned")
 
@@ -227,13 +239,15 @@ class TensorMapDescriptor:
         mode: Iterable[object] = (),
     ) -> TensorMapDescriptor:
         _check_memory(view)
+        data_type = _data_type(view, options.data_type)
+        view = _with_items_of(view, data_type)
         extents, strides = _geometry(view)
         steps = (1,) * len(extents) if options.element_strides is None else options.element_strides
         steps = _integers("element_strides", steps, len(extents), _MAX_ELEMENT_STRIDE)
         self = cls.__new__(cls)
         self._map = call(
             encoder,
-            driver.CUtensorMapDataType(_data_type(view, options.data_type)),
+            driver.CUtensorMapDataType(data_type),
             len(extents),
             view.ptr,
             [driver.cuuint64_t(extent) for extent in extents],
@@ -274,7 +288,7 @@ class TensorMapDescriptor:
         elif not isinstance(options, TensorMapDescriptorOptions):
             raise TypeError(f"options must be TensorMapDescriptorOptions, not {options!r}")
         box = _integers("box_dim", options.box_dim, len(view.shape), _MAX_BOX)
-        row = box[-1] * view._layout.itemsize if box else 0
+        row = box[-1] * _ITEM_SIZES[_data_type(view, options.data_type)] if box else 0
         if options.interleave is TensorMapInterleave.NONE and row % _ALIGNMENT:
             raise ValueError(f"box_dim[-1] spans {row} bytes, which is not a multiple of 16")
         return cls._encode(

@@ -27,6 +27,7 @@ cdef class StridedMemoryView(DescribedArray):
     cdef int check_bounds(self) except -1
     cdef DLDevice locate(self) except *
     cdef int prepare_export(self) except -1
+    cdef int lend_to_legacy_stream(self) except -1
 
 
 cdef object as_dtype(object dtype)

@@ -1,7 +1,6 @@
 """StridedMemoryView: where another library's array lies in memory, and its layout."""
 
 cimport cython
-from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport Py_INCREF
@@ -9,7 +8,7 @@ from libc.stdint cimport int32_t, int64_t, intptr_t, uintptr_t
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._arrays.dlpack_export cimport export_capsule, export_tensor
+from cuda.core._arrays.dlpack_export cimport describe, export_capsule, export_tensor
 from cuda.core._arrays.loans cimport checked_storage, use_exporter
 from cuda.core._arrays.reader cimport (
     NO_STREAM,
@@ -48,7 +47,9 @@ from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
 
 from _warnings import warn
 
+from cuda.core._base.exceptions import also
 from cuda.core._base.flags import as_flag
+from cuda.core._base.integers import as_index
 
 
 cdef dict numpy_dtypes = {}  # by DLPack's code, bits and lanes, or by type string
@@ -152,7 +153,7 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef int read_tensor(self, object obj, object stream_ptr) except -1:
         cdef intptr_t consumer = NO_STREAM
-        if stream_ptr is not None or obj.__dlpack_device__()[0] != kDLCPU:
+        if stream_ptr is not None or obj.__dlpack_device__()[0] not in (<int>kDLCPU, <int>kDLCUDAHost):
             consumer = stream_handle(stream_ptr, "stream_ptr")
         self.keeper = read_dlpack(obj, consumer, &self.info)
         if is_tensor(obj):
@@ -224,9 +225,7 @@ cdef class StridedMemoryView(DescribedArray):
         if not isinstance(buffer, Buffer):
             raise TypeError(f"buffer must be a Buffer, not {type(buffer).__name__}")
         if itemsize is not None:
-            if not hasattr(itemsize, "__index__"):
-                raise TypeError(f"itemsize must be an integer, not {type(itemsize).__name__}")
-            if (itemsize := PyNumber_Index(itemsize)) >= 1 << 62:
+            if (itemsize := as_index(itemsize, "itemsize")) >= 1 << 31:
                 raise OverflowError(f"itemsize is too large: {itemsize}")
         if dtype is not None:
             view.dtype_key = dtype = as_dtype(dtype)
@@ -283,8 +282,7 @@ cdef class StridedMemoryView(DescribedArray):
             raise ValueError(f"the layout reaches {start - first} bytes before its memory")
         if end > limit:
             raise ValueError(
-                f"Buffer size is too small for the layout: it needs {end - start} bytes, "
-                f"but has {limit - start}"
+                f"the layout needs {end - start} bytes, but its memory has only {limit - start}"
             )
         return 0
 
@@ -305,8 +303,8 @@ cdef class StridedMemoryView(DescribedArray):
             itemsize = self.info.itemsize if dtype is None else view.dtype_key.itemsize
             if itemsize != layout.itemsize:
                 raise ValueError(
-                    f"the dtype's itemsize ({itemsize}) does not match "
-                    f"the layout's itemsize ({layout.itemsize})"
+                    f"the dtype has items of {itemsize} bytes, and the layout of {layout.itemsize}: "
+                    "pass a layout that is repacked for the dtype"
                 )
         view.info.itemsize = layout.itemsize
         read_layout(layout.shape, layout.strides, 1, &view.info)
@@ -350,7 +348,7 @@ cdef class StridedMemoryView(DescribedArray):
     @property
     def strides(self):
         """The step of each axis, in items, or None for C order."""
-        if self.info.has_strides and self.info.ndim:
+        if self.info.has_strides:
             return to_tuple(self.info.strides, self.info.ndim)
         return None
 
@@ -380,7 +378,7 @@ cdef class StridedMemoryView(DescribedArray):
     @property
     def is_device_accessible(self):
         """Whether kernels can use the memory."""
-        return self.locate().device_type != kDLCPU
+        return self.keeper is not None and self.locate().device_type != kDLCPU
 
     @property
     def readonly(self):
@@ -450,7 +448,7 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef int prepare_export(self) except -1:
         if self.buffer is not None and is_destroyed(self.buffer):
-            raise RuntimeError("Buffer has been closed")
+            self.buffer.refuse_closed()
         if self.buffer is not None:
             self.buffer.is_exposed = True
         self.locate()
@@ -497,11 +495,19 @@ cdef class StridedMemoryView(DescribedArray):
         from cuda.core._arrays.array_interface import interface_of
 
         if self.buffer is not None and is_destroyed(self.buffer):
-            raise RuntimeError("Buffer has been closed")
+            self.buffer.refuse_closed()
         with cython.critical_section(self):
             if self.exports is None:
                 self.exports = {}
         return interface_of(self, self.exports)
+
+    cdef int lend_to_legacy_stream(self) except -1:
+        with cython.critical_section(self):
+            if self.exports is None:
+                self.exports = {}
+        if <int>LEGACY_STREAM not in self.exports:
+            self.exports[<int>LEGACY_STREAM] = self._lend(LEGACY_STREAM)
+        return 0
 
     def _lend(self, intptr_t consumer):
         """Until the result is dropped, the memory is ordered with the library that works on that stream."""
@@ -550,6 +556,8 @@ cdef inline DLDevice exported_device(DLDevice device) noexcept:
 cdef DLDevice requested_device(DLDevice home, object request) except *:
     """Pinned and managed memory can pass for CPU or device memory, for consumers of only those."""
     cdef DLDevice wanted
+    if not isinstance(request, (tuple, list)) or len(request) != 2:
+        raise also(BufferError, TypeError)(f"dl_device must be (type, id), not {request!r}")
     wanted.device_type, wanted.device_id = request
     if wanted.device_type == home.device_type and wanted.device_id == home.device_id:
         return wanted
@@ -604,7 +612,30 @@ cdef class _StridedMemoryViewProxy:
         return StridedMemoryView.from_any_interface(self.obj, stream_ptr)
 
 
+cdef int require_pointers(bint are_given) except -1:
+    if not are_given:
+        raise RuntimeError("a null pointer was passed to StridedMemoryView's DLPack exchange table")
+    return 0
+
+
+cdef int export_borrowed(void* source, DLTensor* out) except -1:
+    """The result points into the view. Its consumer works on the legacy stream, which the table names."""
+    require_pointers(source != NULL and out != NULL)
+    cdef StridedMemoryView view = <StridedMemoryView?><object>source
+    view.prepare_export()
+    if view.info.device.device_type == kDLCUDA:
+        # Nothing tells when the consumer has finished, so it counts as one while the view lives.
+        order_after_uses(stream_of_device(<cydriver.CUstream>LEGACY_STREAM, view.info.device.device_id), view)
+        view.lend_to_legacy_stream()
+    else:
+        wait_on_host(view)
+    describe(out, &view.info, view.info.shape, view.info.strides)
+    out.device = exported_device(view.info.device)
+    return 0
+
+
 cdef int export_managed(void* source, DLManagedTensorVersioned** out) except -1:
+    require_pointers(source != NULL and out != NULL)
     cdef StridedMemoryView view = <StridedMemoryView?><object>source
     view.prepare_export()
     # The table promises consumers that pending work is on the stream that it names.
@@ -619,6 +650,7 @@ cdef int export_managed(void* source, DLManagedTensorVersioned** out) except -1:
 
 
 cdef int import_managed(DLManagedTensorVersioned* tensor, void** out) except -1:
+    require_pointers(tensor != NULL and out != NULL)
     cdef StridedMemoryView view = StridedMemoryView.__new__(StridedMemoryView)
     view.exporting_obj = view.keeper = adopt_tensor(tensor, &view.info)
     view.located = True
@@ -628,6 +660,7 @@ cdef int import_managed(DLManagedTensorVersioned* tensor, void** out) except -1:
 
 
 cdef int name_default_stream(int32_t device_type, int32_t device_id, void** out) except -1:
+    require_pointers(out != NULL)
     out[0] = NULL
     return 0
 
@@ -637,6 +670,7 @@ cdef int allocate_managed(
 ) noexcept with gil:
     cdef StridedMemoryView view
     try:
+        require_pointers(prototype != NULL and out != NULL and (prototype.shape != NULL or prototype.ndim == 0))
         from cuda.core._arrays.host_arrays import allocate_view
         view = allocate_view(
             to_tuple(prototype.shape, prototype.ndim),
@@ -648,7 +682,8 @@ cdef int allocate_managed(
         return export_managed(<void*>view, out)
     except Exception as error:
         kind, message = type(error).__name__.encode(), str(error).encode()
-        set_error(context, kind, message)
+        if set_error != NULL:
+            set_error(context, kind, message)
         return -1
 
 
@@ -657,4 +692,5 @@ exchange_table.header.version.minor = DLPACK_MINOR
 exchange_table.managed_tensor_allocator = allocate_managed
 exchange_table.managed_tensor_from_py_object_no_sync = export_managed
 exchange_table.managed_tensor_to_py_object_no_sync = import_managed
+exchange_table.dltensor_from_py_object_no_sync = export_borrowed
 exchange_table.current_work_stream = name_default_stream

@@ -16,6 +16,4 @@ def as_member(kind: type[Choice], value: Any, name: str) -> Choice:
         return kind(value)
     except ValueError:
         choices = ", ".join(repr(choice.value) for choice in kind)
-        raise ValueError(
-            f"{name} must be a {kind.__name__} or one of {choices}, got {value!r}"
-        ) from None
+        raise ValueError(f"{name} cannot be {value!r}: choose from {choices}") from None

@@ -21,6 +21,7 @@ cdef enum:
     DLPACK_MAJOR = 1
     DLPACK_MINOR = 3
     DLPACK_READ_ONLY = 1
+    DLPACK_IS_COPIED = 2
 
 ctypedef struct DLPackVersion:
     uint32_t major

@@ -12,6 +12,9 @@ cdef bint is_already_gone(int status) noexcept nogil
 # Calls cuInit once per process.
 cdef int initialize_driver() except -1
 
+# How many devices the driver shows, which never changes in a process.
+cdef int count_devices() except -1
+
 # True in a child forked after initialisation, where destructors must leave the parent's handles alone.
 cdef bint inherited_by_fork() noexcept nogil
 

@@ -60,6 +60,17 @@ pthread_atfork(NULL, NULL, note_fork)
 register_at_fork(before=_before_fork, after_in_child=_after_fork)
 
 
+cdef int device_count = 0
+
+
+cdef int count_devices() except -1:
+    if device_count == 0:
+        initialize_driver()
+        with nogil:
+            check(cydriver.cuDeviceGetCount(&device_count), "cuDeviceGetCount")
+    return device_count
+
+
 cdef object make_error(cydriver.CUresult status, const char* call):
     from cuda.core._base.error_messages import driver_error
 

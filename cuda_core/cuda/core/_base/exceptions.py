@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import Error
+from cuda.bindings._support.for_core import also as also
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

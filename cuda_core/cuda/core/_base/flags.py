@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import sys
 
+from cuda.core._base.exceptions import also
+
 
 def as_flag(value: object, name: str) -> bool:
-    """Accept a bool, NumPy's bool, 0 or 1. Not any truth value, because "false" is true."""
+    """Accept a bool, an integer or None. Not any truth value, because "false" is true."""
     if value is True or value is False:
         return value
     numpy = sys.modules.get("numpy")
     whole = (int,) if numpy is None else (int, numpy.bool_, numpy.integer)
-    if isinstance(value, whole) and value in (0, 1):
+    if value is None or isinstance(value, whole):
         return bool(value)
-    raise TypeError(f"{name} must be True or False, got {value!r}")
+    raise also(TypeError, ValueError)(f"{name} must be True or False, got {value!r}")
 
 
 def as_optional_flag(value: object, name: str) -> bool | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from cuda.core._base.exceptions import also
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -17,5 +19,6 @@ def as_list(values: Iterable[Item], name: str, items: str) -> list[Item]:
     except TypeError:
         iterator = None
     if iterator is None:
-        raise TypeError(f"{name} must be a sequence of {items}, got {type(values).__name__}")
+        got = type(values).__name__
+        raise also(TypeError, ValueError)(f"{name} must be a sequence of {items}, got {got}")
     return list(iterator)

@@ -104,7 +104,7 @@ class Linker:
         self, *object_codes: ObjectCode, options: LinkerOptions | dict[str, Any] | None = None
     ) -> None:
         if not object_codes:
-            raise ValueError("At least one ObjectCode object must be provided")
+            raise ValueError("There is nothing to link: pass the Linker one ObjectCode or more")
         for code in object_codes:
             if not isinstance(code, ObjectCode):
                 raise TypeError(f"Each input must be an ObjectCode, not {type(code).__name__}")
@@ -125,10 +125,10 @@ class Linker:
     def link(self, target_type: ObjectCodeFormatType | str) -> ObjectCode:
         """Link to "cubin" or, with link-time optimization, to "ptx" or "ltoir"."""
         if (target := str(target_type).lower()) not in ("cubin", "ptx", "ltoir"):
-            raise ValueError(f"Unsupported target type: {target_type}. Use cubin, ptx or ltoir.")
+            raise ValueError(f"A link's target is cubin, ptx or ltoir, not {target_type!r}")
         with self._lock:
             if self._closed:
-                raise RuntimeError("Linker has been closed")
+                raise RuntimeError("this Linker has been closed: make another")
             code = self._finish(target)
         signatures = _linked_signatures(code, target, self._signatures)
         return ObjectCode._with_signatures(
@@ -164,8 +164,8 @@ class Linker:
             self._closed, self._inputs = True, None
             self._link.close()
 
-    @staticmethod
-    def which_backend() -> CompilerBackendType:
+    @classmethod
+    def which_backend(cls) -> CompilerBackendType:
         """Return the linker that is used: NVJITLINK, or DRIVER if that is missing or too old."""
         return CompilerBackendType.DRIVER if _why_not_nvjitlink() else CompilerBackendType.NVJITLINK
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from _thread import RLock
 
+from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._compiler.text import c_path, c_string, clean_ptx, decode
 
 TYPE_CHECKING = False
@@ -317,7 +318,7 @@ class ObjectCode:
 
     def _refuse_unloadable(self) -> None:
         if self._code_type not in _LOADABLE:
-            raise RuntimeError(
+            raise also(RuntimeError, CUDAError)(
                 f"Code of type {self._code_type!r} cannot be loaded: link it with a Linker first"
             )
 

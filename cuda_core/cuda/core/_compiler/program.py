@@ -90,8 +90,8 @@ def checked_expressions(compiler: Compiler, name_expressions: object) -> list[st
     given = [] if name_expressions is None else option_kinds.items(name_expressions)
     for expression in given:
         c_string(expression, "each of name_expressions")
-    if given and compiler.backend not in _CPP_BACKENDS:
-        raise ValueError("name_expressions are for C++ source only")
+    if compiler.backend not in _CPP_BACKENDS:  # Their names are not mangled.
+        return []
     return [name if isinstance(name, str) else bytes(name) for name in given]
 
 
@@ -141,7 +141,7 @@ class Program:
             raise TypeError(f"logs must be a stream that takes text, not {type(logs).__name__}")
         with self._lock:
             if self._closed:
-                raise RuntimeError("Program has been closed")
+                raise RuntimeError("this Program has been closed: make another")
             code = self._compile(target, expressions, cache)
             log = compiler.log
         if compiler.backend in _CPP_BACKENDS and target != "ltoir":

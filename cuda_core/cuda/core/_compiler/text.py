@@ -11,7 +11,7 @@ def _encode(value: object, what: str) -> bytes:
     if isinstance(value, (bytes, bytearray, memoryview)):
         return bytes(value)
     if not isinstance(value, str):
-        raise TypeError(f"{what} must be str or bytes, not {type(value).__name__}")
+        raise TypeError(f"{what} must be text, as str or bytes, not {type(value).__name__}")
     try:
         return value.encode(errors="surrogateescape")
     except UnicodeEncodeError as error:

@@ -1,13 +1,14 @@
 """Contexts, and making one current for the length of a call."""
 
 cimport cython
-from cpython.number cimport PyNumber_Index
 from libc.stdint cimport uintptr_t
 
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, warn_on_failure
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
+
+from cuda.core._base.integers import as_index, out_of_range
 
 # Handle -> weak reference to its owner, so that a green context met again is known for one.
 cdef dict green_owners = {}
@@ -54,7 +55,7 @@ cdef class Context:
             held = self.copy()
             is_closed = held._closed
         if is_closed:
-            raise RuntimeError("Context has been closed")
+            raise RuntimeError("this Context has been closed: use Device.context, or make another")
         return held
 
     def _activate(self):
@@ -62,10 +63,10 @@ cdef class Context:
 
     @property
     def handle(self):
-        """The `CUcontext`, null once closed."""
+        """The `CUcontext`, or None once closed."""
         from cuda.bindings.driver import CUcontext
 
-        return CUcontext(0 if self._closed else <uintptr_t>self._pointer)
+        return None if self._closed else CUcontext(<uintptr_t>self._pointer)
 
     @property
     def is_closed(self):
@@ -271,14 +272,12 @@ cdef void leave_context_with_gil(int pushed) noexcept:
 
 cdef int as_priority(object priority) except? 1:
     cdef int least = 0, greatest = 0
-    try:
-        priority = PyNumber_Index(priority)
-    except TypeError:
-        raise TypeError(f"priority must be an integer, got {priority!r}") from None
+    if type(priority) is not int:
+        priority = as_index(priority, "priority")
     with nogil:
         check(
             cydriver.cuCtxGetStreamPriorityRange(&least, &greatest), "cuCtxGetStreamPriorityRange"
         )
     if not greatest <= priority <= least:
-        raise ValueError(f"priority={priority} is out of range [{greatest}, {least}]")
+        raise out_of_range(f"priority runs from {greatest}, the highest, to {least}, so it cannot be {priority}")
     return priority

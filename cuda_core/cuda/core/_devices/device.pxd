@@ -15,6 +15,7 @@ cdef class Device:
 
     # Raises CUDAError before set_current().
     cdef Context bound_context(self)
+    cdef Context last_set(self, Context current)
 
 
 # The calling thread's Device for a Device, an ordinal, or None (the current one).

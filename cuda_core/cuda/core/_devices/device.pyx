@@ -1,7 +1,6 @@
 """Devices: the entry point for streams, events and memory."""
 
 cimport cython
-from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject
 
 from cuda.bindings cimport cydriver
@@ -13,6 +12,7 @@ from cuda.core._devices.event cimport event_flags, new_event
 from cuda.core._devices.stream cimport Stream, as_stream, default_stream, new_stream, share_stream, synchronize_context
 
 from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.integers import as_index, out_of_range
 from cuda.core._base.options import as_options
 
 
@@ -52,8 +52,7 @@ cdef class Device:
             context = self._context
         if context is None:
             raise CUDAError(
-                f"Device {self._device_id} is not yet initialized in this thread: "
-                "call its set_current() first"
+                f"Device {self._device_id} has no context in this thread: call its set_current() first"
             )
         return primary_context(self._device_id) if context._closed else context
 
@@ -80,13 +79,20 @@ cdef class Device:
                 )
             check(cydriver.cuCtxGetCurrent(&handle), "cuCtxGetCurrent")
             if handle != NULL:
-                previous = wrap_context(handle, -1)
+                previous = self.last_set(wrap_context(handle, -1))
         with nogil:
             check(cydriver.cuCtxSetCurrent(ctx._pointer), "cuCtxSetCurrent")
         with cython.critical_section(self):
             self._context, ctx = ctx, self._context
         keep_while_current(held)
         return previous
+
+    cdef Context last_set(self, Context current):
+        """The very object that `set_current` was given, if that made this context current."""
+        cdef Device device = self if current._device_id == self._device_id else as_device(current._device_id)
+        with cython.critical_section(device):
+            given = device._context
+        return current if given is None or given._closed or given._pointer != current._pointer else given
 
     def sync(self):
         """Wait until all work in the device's context has finished."""
@@ -99,7 +105,7 @@ cdef class Device:
         if obj is None:
             return new_stream(context, options)
         if options is not None:
-            raise ValueError("obj and options cannot be both specified")
+            raise ValueError("options are for a new stream: leave them out to wrap obj")
         stream = as_stream(obj)
         return stream if stream._owner is obj else share_stream(stream)
 
@@ -108,7 +114,7 @@ cdef class Device:
         cdef Context context = self.bound_context().hold()
         cdef int flags = event_flags(options)
         if flags & cydriver.CU_EVENT_INTERPROCESS:
-            raise TypeError("IPC-enabled events must be bound to a stream: use Stream.record()")
+            raise TypeError("an event for IPC cannot start unrecorded: make it with Stream.record(options=...)")
         return new_event(context, flags, None)
 
     def allocate(self, size, *, stream):
@@ -390,13 +396,10 @@ cdef Device as_device(object device):
         return <Device>devices[current]
     if isinstance(device, Device):
         return <Device>device
-    try:
-        ordinal = PyNumber_Index(device)
-    except TypeError:
-        raise TypeError(f"device_id must be an integer or a Device, got {device!r}") from None
+    ordinal = device if type(device) is int else as_index(device, "device_id, unless it is a Device,")
     devices = thread_devices()
     if not 0 <= ordinal < len(devices):
-        raise ValueError(f"device_id must be within [0, {len(devices)}), got {ordinal}")
+        raise out_of_range(f"there is no device {ordinal}: device_id runs from 0 to {len(devices) - 1}")
     return <Device>devices[ordinal]
 
 

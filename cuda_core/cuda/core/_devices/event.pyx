@@ -177,7 +177,7 @@ cdef class Event(Counted):
 
         cdef cydriver.CUipcEventHandle exported
         if not self.is_ipc_enabled:
-            raise RuntimeError("Event is not IPC-enabled: record it with ipc_enabled=True")
+            raise RuntimeError("this Event cannot be shared: record it with ipc_enabled=True")
         enter(self)
         try:
             if self._descriptor is None:
@@ -258,14 +258,14 @@ cdef object elapsed_since(Event start, Event end):
     finally:
         leave(start)
     if status == cydriver.CUDA_ERROR_NOT_READY:
-        raise RuntimeError("One or both events have not completed: call sync() on them first")
+        raise RuntimeError("an event has not happened yet: call sync() on both first")
     if status == cydriver.CUDA_ERROR_INVALID_HANDLE:
         if (start._flags | end._flags) & cydriver.CU_EVENT_DISABLE_TIMING:
             raise RuntimeError(
-                "Both Events must be created with timing enabled: pass "
+                "only timed events can be subtracted: record both with "
                 "EventOptions(timing_enabled=True)"
             )
-        raise RuntimeError("Both Events must be recorded, in one context, before subtracting")
+        raise RuntimeError("to subtract events, first record both, in one context")
     check(status, "cuEventElapsedTime")
     return milliseconds
 

@@ -22,7 +22,7 @@ class Host:
         if numa_id is not None:
             is_integer = hasattr(numa_id, "__index__") and not isinstance(numa_id, bool)
             if not is_integer or not 0 <= numa_id.__index__() < 1 << 31:
-                raise ValueError(f"numa_id must be a non-negative int, not {numa_id!r}")
+                raise ValueError(f"numa_id is the number of a NUMA node, from 0, not {numa_id!r}")
             if is_numa_current:
                 raise ValueError("pass numa_id or is_numa_current, not both")
             numa_id = numa_id.__index__()

@@ -118,7 +118,7 @@ cdef class HostCallback:
             if not callable(fn):
                 raise TypeError(f"fn must be callable, got {type(fn).__name__}")
             if user_data is not None:
-                raise ValueError("user_data is only supported with ctypes function pointers")
+                raise ValueError("a Python function takes no user_data: bind it with functools.partial")
             self.function = <uintptr_t><void*>call_python
             self.data = <uintptr_t><void*>fn
             self.owners = (fn,)

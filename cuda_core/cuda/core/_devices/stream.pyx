@@ -446,7 +446,7 @@ cdef Stream convert_stream(object obj):
             (<Stream>obj).refuse_closed()
         return <Stream>obj
     if obj is None:
-        raise TypeError("stream must not be None: pass Device().default_stream to use that one")
+        raise TypeError("stream cannot be None: pass a Stream, such as Device().default_stream")
     if class_defines(obj, "_as_stream"):
         return as_stream(obj._as_stream())
     if not is_stream_like(obj):

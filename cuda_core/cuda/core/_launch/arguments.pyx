@@ -16,7 +16,7 @@ from cuda.bindings cimport cydriver
 
 from cuda.core._arrays.loans cimport Loan, lend, use_array
 from cuda.core._arrays.reader cimport CUPY, HOST, NO_STREAM, TORCH, VIEW, ArrayArgument, DescribedArray, read_argument
-from cuda.core._base.errors cimport check
+from cuda.core._base.errors cimport check, count_devices
 from cuda.core._base.lifetime.atomics cimport load_pointer
 from cuda.core._base.lifetime.counted cimport join, leave
 from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context, retained_primary
@@ -55,6 +55,7 @@ from cuda.core._launch.parameter cimport (
 )
 from cuda.core._memory.buffer cimport Buffer
 
+from cuda.core._base.exceptions import also
 from cuda.core._launch.argument_values import Refusal
 
 include "memory_arguments.pxi"
@@ -76,6 +77,8 @@ cdef int pack_arguments(
     packed.held_count = 0
     packed.device_id = -1
     packed.current.library = NULL
+    if stream is not None and count_devices() > 1:
+        device_of(packed, stream)
     cdef Plan plan = kernel.get_plan()
     if plan.parameters is None:
         plan = guess_plan(values, count)

@@ -13,11 +13,12 @@ from cuda.core._base.errors cimport check
 from cuda.core._base.vectorcall cimport bind_over_defaults, call_generically, set_constructor
 from cuda.core._devices.context cimport as_priority
 
+from cuda.core._base.exceptions import also
 from cuda.core._base.flags import as_flag
+from cuda.core._base.integers import as_index, out_of_range
 
 
 cdef extern from "Python.h":
-    bint PyIndex_Check(object value)
     PyObject* Py_False
 
 
@@ -244,8 +245,8 @@ cdef int refuse_shape(object value, str name) except -1:
     hint = ""
     if name == "block" and value is None:
         hint = ": pass it as block=, because the second positional argument is cluster"
-    raise ValueError(
-        f"LaunchConfig.{name} must be an int, or a tuple with up to 3 ints (got {value!r}){hint}"
+    raise also(ValueError, TypeError)(
+        f"LaunchConfig.{name} takes one to three integers, such as 256 or (16, 16), not {value!r}{hint}"
     )
 
 
@@ -258,9 +259,9 @@ cdef unsigned int as_dimension(object item, object shape, str name) except 0:
         pass
     else:
         if overflow > 0 or dimension > UINT_MAX:
-            raise OverflowError(f"LaunchConfig.{name} value must fit 32 bits (got {shape!r})")
+            raise OverflowError(f"each extent of LaunchConfig.{name} must fit 32 bits, unlike {shape!r}")
         if dimension < 1:
-            raise ValueError(f"LaunchConfig.{name} value must be >= 1 (got {shape!r})")
+            raise ValueError(f"each extent of LaunchConfig.{name} must be 1 or more, unlike {shape!r}")
         return <unsigned int>dimension
     return refuse_shape(shape, name)
 
@@ -292,11 +293,9 @@ cdef inline int set_shmem_size(LaunchConfig config, object value) except -1:
     cdef int overflow = 0
     cdef long long size = 0
     if value is not None:
-        if not PyIndex_Check(value):
-            raise TypeError(f"LaunchConfig.shmem_size must be an int (got {value!r})")
-        size = PyLong_AsLongLongAndOverflow(value, &overflow)
+        size = PyLong_AsLongLongAndOverflow(value if type(value) is int else as_index(value, "shmem_size"), &overflow)
         if not 0 <= size <= INT_MAX:
-            raise ValueError(f"LaunchConfig.shmem_size must be within [0, 2**31) (got {value!r})")
+            raise out_of_range(f"shmem_size must be from 0 to 2**31 - 1 bytes, not {value!r}")
     config._shmem_size = <unsigned int>size
     return 0
 
@@ -308,7 +307,7 @@ cdef inline int set_cluster_policy(LaunchConfig config, object value) except -1:
         config._cluster_policy = POLICIES.index(value)
     else:
         raise ValueError(
-            f"{value!r} is not a valid cluster_scheduling_policy_preference: use one of {POLICIES}"
+            f"cluster_scheduling_policy_preference cannot be {value!r}: choose from {POLICIES}"
         )
     return 0
 

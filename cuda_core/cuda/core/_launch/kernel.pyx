@@ -11,6 +11,7 @@ from cuda.core._base.lifetime.atomics cimport read_counter
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
 from cuda.core._devices.context cimport enter_implied_context, leave_context_with_gil
 from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_plan
+from cuda.core._base.exceptions import CUDAError, also
 
 # The handle of a kernel or a library -> a weak reference to its ObjectCode.
 cdef dict owners = {}
@@ -74,7 +75,7 @@ cdef class Kernel:
         try:
             handle = PyNumber_Index(handle)
         except TypeError:
-            raise TypeError(f"handle must be an integer, got {type(handle).__name__}") from None
+            raise TypeError(f"handle is a CUkernel or its address, not {type(handle).__name__}") from None
         if not 0 <= handle < 1 << 64:
             raise OverflowError(f"handle is not an address: {handle}")
         owner = recall(owners, handle) if mod is None else None
@@ -283,7 +284,7 @@ cdef tuple known_types(Kernel kernel):
 cdef Plan read_plan(Kernel kernel, object declared):
     cdef Parameter parameter
     if kernel._pointer == NULL:
-        raise ValueError("the kernel's handle is null")
+        raise also(ValueError, CUDAError)("the kernel's handle is null")
     initialize_driver()
     signature, types = known_types(kernel) if declared is None else (declared, None)
     stated_count = None if types is None else len(types)

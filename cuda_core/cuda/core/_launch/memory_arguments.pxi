@@ -15,6 +15,8 @@ cdef inline bint store_familiar_buffer(
     """The usual case: device memory that is in use on this stream alone. False means not done."""
     if not parameter.takes_address or buffer.closed or buffer.reach <= 0:
         return False
+    if packed.device_id >= 0 and buffer.home_device >= 0 and buffer.home_device != packed.device_id:
+        return False
     if packed.key == NULL or packed.held_count == INLINE_ARGUMENTS or not join(buffer):
         return False
     if not needs_no_ordering(buffer.uses, packed.key, parameter.writes):
@@ -49,15 +51,30 @@ cdef Outcome store_buffer(
     if not parameter.takes_address:
         return WRONG_TYPE
     if buffer.closed or not join(buffer):
-        raise Refusal(ValueError, "got a Buffer that has been closed")
+        raise Refusal(also(ValueError, RuntimeError), "got a Buffer that has been closed")
     try:
         store_address(slot, buffer.address)
         if buffer.is_host_only():
             store_address(slot, reach_host(packed, stream, buffer.address, buffer))
+        elif buffer.home_device >= 0 and buffer.nbytes and count_devices() > 1:
+            require_reach(packed, stream, buffer)
         buffer.used_by(work_of(packed, stream), parameter.writes, True)
     finally:
         leave(buffer)
     return STORED
+
+
+cdef int require_reach(PackedArguments* packed, Stream stream, Buffer buffer) except -1:
+    cdef int device_id = device_of(packed, stream)
+    if buffer.home_device == device_id or device_address(stream, buffer.address):
+        return 0
+    if device_id in getattr(buffer.get_resource(), "peer_accessible_by", ()):
+        return 0
+    raise Refusal(
+        ValueError,
+        f"got a Buffer on device {buffer.home_device}, out of device {device_id}'s reach: "
+        "copy it, or add that device to its resource's peers",
+    )
 
 
 cdef Outcome store_other(
@@ -171,7 +188,7 @@ cdef uintptr_t reach_host(
         return mapped
     if not reaches_pageable_memory(packed, stream):
         raise Refusal(
-            ValueError,
+            also(ValueError, TypeError),
             f"got {type(value).__name__} in host memory that the device cannot reach: "
             "copy it to the device, or use pinned or managed memory",
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, TypeVar
 
+from cuda.core._base.exceptions import also
 from cuda.core._devices.device import Device
 from cuda.core._devices.host import Host
 from cuda.core._memory.buffer import Buffer
@@ -20,7 +21,9 @@ def as_location(place: object, name: str = "location") -> CUmemLocation:
     if isinstance(place, Device):
         return location("device", place.device_id)
     if not isinstance(place, Host):
-        raise TypeError(f"{name} must be a Device or a Host, not {type(place).__name__}")
+        raise also(TypeError, ValueError)(
+            f"{name} must be a Device or a Host, not {type(place).__name__}"
+        )
     if place.numa_id is not None:
         return location("host_numa", place.numa_id)
     return location("host_numa_current" if place.is_numa_current else "host")
@@ -28,7 +31,7 @@ def as_location(place: object, name: str = "location") -> CUmemLocation:
 
 def as_buffers(buffers: Iterable[Buffer], name: str) -> list[Buffer]:
     if not isinstance(buffers, Iterable):
-        raise TypeError(f"{name} must be a sequence of Buffers, not {type(buffers).__name__}")
+        raise TypeError(f"{name} takes a list of Buffers, not {type(buffers).__name__}")
     listed = list(buffers)
     if not listed:
         raise ValueError(f"{name} is empty")
@@ -43,5 +46,7 @@ def as_buffers(buffers: Iterable[Buffer], name: str) -> list[Buffer]:
 def one_per_buffer(values: Item | Iterable[Item], count: int, name: str) -> list[Item]:
     listed = list(values) if isinstance(values, Iterable) else [values] * count
     if len(listed) != count:
-        raise ValueError(f"the length of {name}, {len(listed)}, does not match {count} buffers")
+        raise also(ValueError, TypeError)(
+            f"the length of {name}, {len(listed)}, does not match {count} buffers"
+        )
     return listed

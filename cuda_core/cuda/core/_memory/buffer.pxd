@@ -32,6 +32,7 @@ cdef class Buffer(Counted):
         bint in_graph         # allocated by a node of a graph
         bint is_exposed       # its address has been given out, so work that we do not see may use it
         signed char reach     # whether devices can reach it: 0 not asked yet, 1 yes, -1 no
+        int home_device       # once `reach` is known: the device whose memory it is, or else -1
         Uses uses
         MemoryResource resource
         object keeper         # the `owner` given to from_handle
@@ -56,6 +57,7 @@ cdef class Buffer(Counted):
     cdef tuple locate(self)
 
 
+cdef Buffer blank_buffer(object cls)
 cdef size_t as_size(object value, str name) except? 0
 
 # (device accessible, host accessible, managed, device id), as the driver sees an address.

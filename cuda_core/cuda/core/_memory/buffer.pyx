@@ -56,6 +56,7 @@ from cuda.core._devices.stream cimport (
 import sys
 
 from cuda.core._base.flags import as_optional_flag
+from cuda.core._base.integers import as_integer
 
 include "freeing.pxi"
 include "resource.pxi"
@@ -67,10 +68,9 @@ cdef object view_of_bytes = None  # from _arrays, which imports this module
 cdef size_t as_size(object value, str name) except? 0:
     try:
         return <size_t>(value if type(value) is int else PyNumber_Index(value))
-    except TypeError:
-        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
-    except OverflowError:
-        raise OverflowError(f"{name} must be from 0 to 2**64 - 1, not {value}") from None
+    except (TypeError, OverflowError):
+        pass
+    return as_integer(value, name)
 
 
 cdef size_t as_address(object ptr) except? 0:
@@ -102,7 +102,7 @@ cdef tuple describe_address(cydriver.CUdeviceptr address):
 
 cdef inline int check_open(Buffer buffer) except -1:
     if buffer.closed:
-        raise RuntimeError("Buffer has been closed")
+        raise RuntimeError("this Buffer has been closed: make another")
     return 0
 
 
@@ -111,6 +111,7 @@ cdef class Buffer(Counted):
 
     def __cinit__(self):
         self.closed = self._destroys_in_python = True
+        self.home_device = -1
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError("get a Buffer from a memory resource, or from Buffer.from_handle()")
@@ -131,7 +132,7 @@ cdef class Buffer(Counted):
             raise ValueError("a Buffer takes an owner or a memory resource, not both")
         if mr is None and stream is not None:
             raise ValueError("stream is where mr frees the buffer, so it needs a memory resource")
-        cdef Buffer self = Buffer.__new__(cls)
+        cdef Buffer self = blank_buffer(HostBuffer if cls is Buffer and is_for_host(mr, owner) else cls)
         self.address = as_address(ptr)
         self.nbytes = as_size(size, "size")
         self.uses = Uses.__new__(Uses) if alias_of is None else (<Buffer?>alias_of.counted).uses
@@ -168,7 +169,7 @@ cdef class Buffer(Counted):
         return 0
 
     cdef int refuse_closed(self) except -1:
-        raise RuntimeError("Buffer has been closed")
+        raise RuntimeError("this Buffer has been closed: make another")
 
     def _free(self, Stream lent=None):
         """Try again a free that had to wait."""
@@ -253,7 +254,7 @@ cdef class Buffer(Counted):
         if dst is None:
             resource = self.get_resource()
             check_open(self)
-            if resource is None:
+            if resource is None or resource._is_private:
                 raise ValueError("pass a destination: this buffer has no memory resource")
             dst = resource.take(self.nbytes, as_stream(stream))
         copy_any(dst, self, stream, options)
@@ -297,9 +298,14 @@ cdef class Buffer(Counted):
     cdef bint is_host_only(self) except -1:
         if self.reach == 0:
             try:
-                self.reach = 1 if self.resource is None or self.is_device_accessible else -1
+                if self.resource is not None and not self.is_device_accessible:
+                    self.reach = -1
+                    return True
+                if self.resource is not None and not self.is_host_accessible:
+                    self.home_device = self.device_id
             except (TypeError, NotImplementedError):  # a resource that does not say
-                self.reach = 1
+                pass
+            self.reach = 1
         return self.reach < 0
 
     cdef tuple locate(self):
@@ -337,7 +343,8 @@ cdef class Buffer(Counted):
     @property
     def memory_resource(self):
         """The resource that frees the memory, or None."""
-        return None if self.closed else self.get_resource()
+        resource = self.get_resource()
+        return None if self.closed or resource is None or resource._is_private else resource
 
     @property
     def owner(self):
@@ -365,6 +372,8 @@ cdef class Buffer(Counted):
     @property
     def device_id(self):
         """The device that holds the memory, or -1."""
+        if self.get_resource() is None and self.is_managed:
+            return -1
         return ask(self, "device_id", 3)
 
     @property
@@ -430,24 +439,10 @@ cdef class Buffer(Counted):
         return jax_array(self)
 
     def __array__(self, dtype=None, copy=None):
-        """NumPy comes here if the CPU cannot use the memory, and would else wrap the object."""
+        """NumPy comes here if the class lacks the buffer protocol, and would else wrap the object."""
         import numpy
-        return (numpy.array if as_optional_flag(copy, "copy") else numpy.asarray)(memoryview(self), dtype)
-
-    def __getbuffer__(self, Py_buffer* view, int flags):
-        if not self.is_host_accessible:
-            raise BufferError("the CPU cannot use this memory: use copy_to(), or Device().asarray(buffer).get()")
-        if self.nbytes > PY_SSIZE_T_MAX or (self.nbytes and not self.address):
-            raise BufferError(f"{self!r} does not describe memory")
-        hold = self.export_hold()
-        wait_on_host(self)
-        readonly = getattr(self.get_resource(), "_read_only", False)
-        PyBuffer_FillInfo(view, self, <void*>self.address, self.nbytes, readonly, flags)
-        Py_INCREF(hold)
-        view.internal = <void*>hold
-
-    def __releasebuffer__(self, Py_buffer* view):
-        Py_DECREF(<object>view.internal)
+        memory = memoryview(HostBytes(self))
+        return (numpy.array if as_optional_flag(copy, "copy") else numpy.asarray)(memory, dtype)
 
     def __eq__(self, other):
         if not isinstance(other, Buffer):
@@ -463,6 +458,9 @@ cdef class Buffer(Counted):
     def __repr__(self):
         mapped = " is_mapped=True" if self.mapped else ""
         return f"<Buffer ptr={0 if self.closed else self.address:#x} size={self.size}{mapped}>"
+
+
+include "host_bytes.pxi"
 
 
 cdef int copy_any(object dst, object src, object stream, object options) except -1:

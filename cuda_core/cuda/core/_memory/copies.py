@@ -107,7 +107,9 @@ def copy_batch(
     for position, (src, dst, option) in enumerate(held):
         _hints(option)
         if src.size != dst.size:
-            raise ValueError(f"size mismatch at index {position}: src {src.size}, dst {dst.size}")
+            raise ValueError(
+                f"srcs[{position}] has {src.size} bytes, but dsts[{position}] has {dst.size}"
+            )
     queue = to_stream(stream)._share()
     with Work(queue) as work:
         for source, target in zip(sources, targets, strict=True):

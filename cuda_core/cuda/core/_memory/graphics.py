@@ -39,7 +39,7 @@ def _as_flags(flags: str | Iterable[str] | None) -> int:
     names = [flags] if isinstance(flags, str) else as_list(flags, "flags", "strings")
     for name in names:
         if not isinstance(name, str) or name not in _FLAGS:
-            raise ValueError(f"Unknown register flag {name!r}: use {', '.join(_FLAGS)}")
+            raise ValueError(f"there is no flag {name!r}: use {', '.join(_FLAGS)}")
     if {"read_only", "write_discard"} <= set(names):
         raise ValueError("the flags read_only and write_discard exclude each other")
     return sum(_FLAGS[name] for name in set(names))
@@ -47,6 +47,8 @@ def _as_flags(flags: str | Iterable[str] | None) -> int:
 
 class _Mapping(MemoryResource):
     """The resource of a mapped Buffer: freeing the buffer hands the memory back to OpenGL."""
+
+    _is_private = True
 
     def __init__(self, registration: Hold, context: Context, stream: IsStreamType) -> None:
         self._context, self._lock = context, RLock()
@@ -142,7 +144,7 @@ class GraphicsResource(Closable):
         with self._lock:
             registration = self._hold()
             if self.is_mapped:
-                raise RuntimeError("GraphicsResource is already mapped")
+                raise RuntimeError("this GraphicsResource is already mapped: call unmap() first")
             mapping = _Mapping(registration, self._context, stream)
             try:
                 with self._context._activate():
@@ -161,7 +163,7 @@ class GraphicsResource(Closable):
         with self._lock:
             self._hold()
             if not self.is_mapped:
-                raise RuntimeError("GraphicsResource is not mapped")
+                raise RuntimeError("this GraphicsResource is not mapped: call map() first")
             self._unmap(stream)
 
     def _unmap(self, stream: IsStreamType | None) -> None:

@@ -28,8 +28,9 @@ class _CopyArguments(bytes):
 def _locate(side: object, name: str, nbytes: int) -> tuple[int, object]:
     """The address of one side of the copy, and what keeps it valid."""
     if isinstance(side, bool):
-        raise TypeError(f"{name} must not be a bool")
-    if isinstance(side, int):
+        raise TypeError(f"{name} is the bool {side}, where an address is needed")
+    if hasattr(side, "__index__") and not hasattr(side, "__len__"):  # as NumPy's integers
+        side = as_index(side, name)
         if not 0 <= side < 1 << 64:
             raise OverflowError(f"{name} is not an address: {side}")
         return side, None
@@ -46,7 +47,7 @@ def _locate(side: object, name: str, nbytes: int) -> tuple[int, object]:
             owner = view = memoryview(side)  # type: ignore[arg-type]
         except TypeError:
             raise TypeError(
-                f"{name} must be an int, a Buffer or bytes-like, got {type(side).__name__}"
+                f"pass an address, a Buffer or bytes-like memory as {name}, not {type(side).__name__}"
             ) from None
         if not view.contiguous:
             raise BufferError(f"{name} is not contiguous")
@@ -69,9 +70,9 @@ def pack_host_copy_args(dst: object, src: object, nbytes: int) -> bytes:
     target, target_owner = _locate(dst, "dst", nbytes)
     source, source_owner = _locate(src, "src", nbytes)
     if nbytes and not (target and source):
-        raise ValueError("dst and src must not be null")
+        raise ValueError("nothing can be copied to or from a null address")
     if abs(target - source) < nbytes:
-        raise ValueError("dst and src overlap")
+        raise ValueError("dst overlaps src: copy through a third buffer")
     arguments = _CopyArguments(struct.pack("PPN", target, source, nbytes))
     arguments.owners, arguments.sides = (target_owner, source_owner), (dst, src)
     return arguments

@@ -7,6 +7,8 @@ cdef class MemoryResource(Allocator):
     # Whether `close()` may put off freeing a buffer until the arrays that view it are gone.
     _frees_late = False
     _read_only = False
+    # Whether it only serves to free a buffer, whose `memory_resource` is then None.
+    _is_private = False
     # Whether new memory can be used only after the work now on the stream given to `allocate`.
     _allocates_in_order = True
     # Whether the driver's call that frees it waits for the whole device.

@@ -47,7 +47,7 @@ cdef class GraphDefinition(NodeSource):
         if not isinstance(node, GraphNode):
             raise TypeError(f"expected a GraphNode, got {type(node).__name__}")
         if (<GraphNode>node).owner.graph_record is not self.graph_record:
-            raise ValueError("the node belongs to another graph")
+            raise also(ValueError, CUDAError)("the node belongs to another graph")
         cdef NodeRecord record = (<GraphNode>node).node_record
         record.take()
         record.lock.release()

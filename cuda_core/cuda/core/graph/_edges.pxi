@@ -29,7 +29,7 @@ cdef class Edges:
     cdef dict checked(self, list nodes):
         handles = {self.node.owner.handle_of(node): None for node in nodes}
         if self.node.node_record.handle in handles:
-            raise ValueError("a node cannot depend on itself")
+            raise also(ValueError, CUDAError)("a node cannot depend on itself")
         return handles
 
     cdef int edit(self, list nodes, bint removes_others) except -1:

@@ -108,7 +108,9 @@ cdef int refuse_fixed_changes(uintptr_t node, const Attributes* wanted) except -
         name, old, new = "cooperative", present.cooperative != 0, wanted.cooperative != 0
     else:
         return 0
-    raise ValueError(f"{name} is {old} and cannot become {new} in an executable graph: instantiate it again")
+    raise also(ValueError, CUDAError)(
+        f"{name} is {old} and cannot become {new} in an executable graph: instantiate it again"
+    )
 
 
 cdef class ExecutableMemsetNode(Switchable):

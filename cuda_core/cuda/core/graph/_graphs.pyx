@@ -58,7 +58,7 @@ from cuda.bindings import driver
 from cuda.core._base.choices import as_member
 from cuda.core._base.driver_calls import as_in_cuda_13, call, require, supports
 from cuda.core._base.enums import GraphConditionalType, GraphMemoryType
-from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._base.integers import as_integer
 from cuda.core._base.options import as_options
 from cuda.core._base.sequences import as_list

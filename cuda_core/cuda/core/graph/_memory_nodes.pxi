@@ -2,7 +2,7 @@
 
 
 cdef object allocation_parameters(object size, object device, object memory_type, object peer_access):
-    kind = as_member(GraphMemoryType, memory_type, "memory_type")
+    kind = as_member(GraphMemoryType, "device" if memory_type is None else memory_type, "memory_type")
     parameters = driver.CUDA_MEM_ALLOC_NODE_PARAMS()
     parameters.bytesize = as_integer(size, "size", 1)
     pool = parameters.poolProps

@@ -51,7 +51,7 @@ cdef GraphNode add_conditional(GraphDefinition graph, Position after, object con
     work = Branching(condition, form)
     with record as handle:
         if work.condition.graph_number not in record.get_lineage():
-            raise ValueError("the condition belongs to another graph")
+            raise also(ValueError, CUDAError)("the condition belongs to another graph")
         parameters = node_parameters(cydriver.CU_GRAPH_NODE_TYPE_CONDITIONAL)
         conditional = parameters.conditional
         conditional.handle, conditional.ctx = condition.handle, <uintptr_t>work.condition.context._pointer

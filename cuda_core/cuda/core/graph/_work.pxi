@@ -120,12 +120,12 @@ cdef class Operand:
         if memory is not None:
             return as_operand(memory, self.name, owner)
         if owner is not None:
-            raise ValueError(f"{self.name}_owner requires {self.name}")
+            raise ValueError(f"{self.name}_owner goes with a new address: pass {self.name} too")
         return self
 
     cdef int used_by(self, NodeWork work, object size, bint writes) except -1:
         if size > self.size:
-            raise ValueError(f"the node needs {size} bytes, but {self.name} has {self.size}")
+            raise also(ValueError, CUDAError)(f"the node needs {size} bytes, but {self.name} has {self.size}")
         if writes and isinstance(self.thing, DescribedArray) and (<DescribedArray>self.thing).info.readonly:
             raise ValueError(f"{self.name} is read-only")
         return 0 if self.thing is None else work.use(self.thing, writes)
@@ -191,9 +191,9 @@ cdef MemsetWork memset_work(Operand dst, tuple pattern, object width, object hei
     fill.pitch = as_count(pitch, "pitch", 0)
     row = <object>fill.width * fill.elementSize  # as a Python int, which cannot overflow
     if fill.height > 1 and fill.pitch < row:
-        raise ValueError(f"pitch must be at least the {row} bytes of a row, got {fill.pitch}")
+        raise also(ValueError, CUDAError)(f"pitch must be at least the {row} bytes of a row, got {fill.pitch}")
     if fill.dst % fill.elementSize or (fill.height > 1 and fill.pitch % fill.elementSize):
-        raise ValueError(f"dst and pitch must be divisible by the value's {fill.elementSize} bytes")
+        raise also(ValueError, CUDAError)(f"dst and pitch must be divisible by the value's {fill.elementSize} bytes")
     dst.used_by(work, <object>(fill.height - 1) * fill.pitch + row, True)
     return work
 

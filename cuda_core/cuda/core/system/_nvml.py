@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
 from cuda.bindings import nvml
-from cuda.core._base.integers import as_index, as_integer
+from cuda.core._base.integers import as_index, as_integer, out_of_range
 
 Member = TypeVar("Member", bound=StrEnum)
 Result = TypeVar("Result")
@@ -45,7 +45,7 @@ def function_from(version: str, name: str) -> Callable[..., Any]:
 
 def checked_index(what: str, index: int, count: int) -> int:
     if not 0 <= (number := as_index(index, what)) < count:
-        raise ValueError(f"{what} {number} is out of range [0, {count})")
+        raise out_of_range(f"{what} {number} does not exist: there are {count}, numbered from 0")
     return number
 
 
@@ -80,7 +80,7 @@ class Codes(Generic[Member]):
         return member
 
     def mask(self, members: Member | str | Iterable[Member | str]) -> int:
-        if not isinstance(members, Iterable):
+        if isinstance(members, bytes) or not isinstance(members, Iterable):
             raise TypeError(f"Expected a {self._enum.__name__} or several, not {members!r}")
         return sum({self.number(m) for m in ([members] if isinstance(members, str) else members)})
 

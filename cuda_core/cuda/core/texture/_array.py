@@ -95,7 +95,7 @@ class OpaqueArray(ArrayObject):
             address, size = address_of(memory), memory.nbytes
         if size < self.size_bytes:
             raise ValueError(
-                f"{its_side} has {size} bytes, smaller than the array's {self.size_bytes}"
+                f"{its_side} has only {size} bytes, and the array holds {self.size_bytes}"
             )
 
         copy = driver.CUDA_MEMCPY3D()

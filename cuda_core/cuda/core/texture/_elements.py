@@ -42,7 +42,9 @@ def as_format(value: Any) -> ArrayFormatType:
 def as_channels(value: object) -> int:
     count = value.__index__() if hasattr(value, "__index__") else value
     if isinstance(value, bool) or count not in (1, 2, 4):
-        raise ValueError(f"num_channels must be 1, 2, or 4, got {value!r}")
+        raise ValueError(
+            f"a texel has one, two or four channels, so num_channels cannot be {value!r}"
+        )
     return as_integer(value, "num_channels")
 
 
@@ -50,7 +52,9 @@ def as_shape(value: Any) -> tuple[int, ...]:
     try:
         sizes = tuple(value)
     except TypeError:
-        raise TypeError(f"shape must be a tuple of ints, got {type(value).__name__}") from None
+        raise TypeError(
+            f"give shape as (width, height) or the like, not {type(value).__name__}"
+        ) from None
     if not 1 <= len(sizes) <= 3:
         raise ValueError(f"shape must have 1, 2 or 3 dimensions, got {len(sizes)}")
     return tuple(as_integer(size, f"shape[{axis}]", 1) for axis, size in enumerate(sizes))

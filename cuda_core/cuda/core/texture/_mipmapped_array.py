@@ -64,7 +64,9 @@ class MipmappedArray(ArrayObject):
         whole = self._hold()
         level = as_integer(level, "level")
         if level >= self._levels:
-            raise ValueError(f"level ({level}) must be < num_levels ({self._levels})")
+            raise ValueError(
+                f"there is no level {level}: num_levels is {self._levels}, and they start at 0"
+            )
         handle = int(call(driver.cuMipmappedArrayGetLevel, whole.handle, level))
         array = object.__new__(OpaqueArray)
         array._own(handle, lambda _: None, whole)

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 def _as_resource(resource: object) -> ResourceDescriptor:
     if not isinstance(resource, ResourceDescriptor):
-        raise TypeError(f"resource must be a ResourceDescriptor, got {type(resource).__name__}")
+        raise TypeError(
+            f"resource cannot be {type(resource).__name__}: use a from_ method of ResourceDescriptor"
+        )
     return resource
 
 

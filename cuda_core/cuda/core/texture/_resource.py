@@ -61,9 +61,11 @@ class ResourceDescriptor:
         element = element_bytes(kind, channels)
         size = as_integer(buffer.size if size_bytes is None else size_bytes, "size_bytes", element)
         if size > buffer.size:
-            raise ValueError(f"size_bytes ({size}) exceeds buffer.size ({buffer.size})")
+            raise ValueError(f"size_bytes is {size}, but the buffer has only {buffer.size}")
         if size % element:
-            raise ValueError(f"size_bytes ({size}) must be a multiple of element size ({element})")
+            raise ValueError(
+                f"size_bytes is {size}, which is no whole number of {element}-byte elements"
+            )
         return cls._create("linear", buffer, format=kind, num_channels=channels, size_bytes=size)
 
     @classmethod
@@ -84,7 +86,7 @@ class ResourceDescriptor:
         pitch = as_integer(pitch_bytes, "pitch_bytes", width * element_bytes(kind, channels))
         if height * pitch > buffer.size:
             raise ValueError(
-                f"height * pitch_bytes ({height * pitch}) exceeds buffer.size ({buffer.size})"
+                f"height * pitch_bytes is {height * pitch}, but the buffer has only {buffer.size}"
             )
         shape = {"width": width, "height": height, "pitch_bytes": pitch}
         return cls._create("pitch2d", buffer, format=kind, num_channels=channels, **shape)

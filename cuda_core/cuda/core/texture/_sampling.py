@@ -53,7 +53,9 @@ def _address_modes(given: Any) -> list[Any]:
         modes = [given] if isinstance(given, str) else list(given)
     except TypeError:
         got = type(given).__name__
-        raise TypeError(f"address_mode must be an AddressModeType or a tuple, got {got}") from None
+        raise TypeError(
+            f"address_mode takes one mode, or a tuple with one for each axis, not {got}"
+        ) from None
     if not 1 <= len(modes) <= 3:
         raise ValueError(f"address_mode must have 1, 2 or 3 entries, got {len(modes)}")
     modes += modes[-1:] * (3 - len(modes))
@@ -96,6 +98,6 @@ def describe_sampling(options: TextureObjectOptions) -> driver.CUDA_TEXTURE_DESC
         channels = as_list(options.border_color, "border_color", "numbers")
         color = [_real(channel, "border_color") for channel in channels]
         if len(color) != 4:
-            raise ValueError(f"border_color must have 4 elements, got {len(color)}")
+            raise ValueError(f"border_color is (red, green, blue, alpha), not {len(color)} numbers")
         description.borderColor = color
     return description

@@ -334,9 +334,9 @@ def test_every_way_to_compute_a_headers_name_is_noticed(source):
 
 def test_a_remembered_key_never_lets_a_wrong_value_pass():
     cache = InMemoryProgramCache()
-    program(max_register_count=32).compile("ptx", cache=cache)
-    with pytest.raises(TypeError, match="max_register_count"):
-        program(max_register_count=32.0).compile("ptx", cache=cache)
+    program(lineinfo=True).compile("ptx", cache=cache)
+    with pytest.raises(TypeError, match="lineinfo"):
+        program(lineinfo=1.0).compile("ptx", cache=cache)
     for _ in range(2):
         program(diag_suppress=np.array([177, 550])).compile("ptx", cache=cache)
     assert len(cache) == 2

@@ -1,5 +1,7 @@
 # Enums are IntEnum classes; the call path finds members in a table.
 
+from libc.limits cimport LLONG_MIN
+
 cdef extern from *:
     """
     #define new_integer(cls, args) PyLong_Type.tp_new((PyTypeObject *)(cls), args, NULL)
@@ -61,7 +63,8 @@ cdef int add_members(EnumCodec codec, dict namespace) except -1:
     cdef const TypeSpec* spec = codec.spec
     cdef dict by_name = namespace["_member_map_"], by_value = namespace["_value2member_map_"]
     cdef list names = namespace["_member_names_"], dense = []
-    cdef long long number
+    cdef long long number, last = LLONG_MIN
+    cdef bint is_sorted = True
     cdef int i
     for i in range(spec.count):
         name, value, number = text_of(spec.items[i].name), load_value(&spec.items[i], spec), spec.items[i].value
@@ -72,11 +75,14 @@ cdef int add_members(EnumCodec codec, dict namespace) except -1:
                 member, {"_value_": value, "_name_": name, "__objclass__": codec.cls, "_sort_order_": len(names)}, NULL
             )
             names.append(name)
+            is_sorted, last = is_sorted and number > last, number
             if 0 <= number < DENSE_MEMBERS:
                 while len(dense) <= number:
                     dense.append(None)
                 dense[number] = member
         by_name[name] = namespace[name] = member
+    if not is_sorted:  # NVIDIA's enums iterate by value
+        names[:] = [by_value[value]._name_ for value in sorted(by_value)]
     if "_hashable_values_" in namespace:  # since Python 3.13
         namespace["_hashable_values_"].extend(by_value)
     codec.members, codec.dense = by_value, dense

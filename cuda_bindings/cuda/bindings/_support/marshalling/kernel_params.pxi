@@ -35,7 +35,7 @@ cdef void* self_describing_argument(value, char* slot, Scope scope, const char* 
         scope.hold(value)
         return (<Struct>value).data
     if PyLong_Check(value) and hasattr(value, "_name_"):
-        write_integer(slot, 4, to_signed(value, 4, where) if value < 0 else to_unsigned(value, 4, where))
+        write_integer(slot, 4, to_bits(value, 4, where))
         return slot
     if hasattr(value, "getPtr"):
         scope.hold(value)
@@ -79,11 +79,16 @@ cdef void* typed_argument(value, int code, char* slot, Scope scope, const char* 
         slot[0] = bool(value if hasattr(value, "__bool__") else to_signed(value, 8, where))
     elif code in b"cu" and isinstance(value, (bytes, str)) and len(value) == 1:
         write_integer(slot, 4, to_unsigned(ord(value), integer_size(code), where))
-    elif code in b"bhilq":
-        write_integer(slot, 8, to_signed(value, integer_size(code), where))
     else:
-        write_integer(slot, 8, to_unsigned(value, integer_size(code), where))
+        write_integer(slot, 8, to_bits(value, integer_size(code), where))
     return slot
+
+
+cdef inline unsigned long long to_bits(value, size_t size, const char* where) except? UNUSUAL:
+    """As in C and ctypes, -1 is a mask of ones and 0xDEADBEEF an int. Only lost bits are refused."""
+    if not PyLong_Check(value):
+        value = as_integer(value, "an integer", True, where)
+    return <unsigned long long>to_signed(value, size, where) if value < 0 else to_unsigned(value, size, where)
 
 
 cdef inline size_t integer_size(int code) noexcept:
@@ -101,8 +106,8 @@ cdef inline void* argument(PyObject* value, PyObject* ctype, char* slot, Scope s
     code = code_of(ctype, where)
     if code == ord("P") and PyLong_Check(<object>value):
         write_integer(slot, 8, to_unsigned(<object>value, 8, where))
-    elif code == ord("i") and PyLong_Check(<object>value):
-        write_integer(slot, 8, to_signed(<object>value, 4, where))
+    elif code == ord("i") and is_small_natural(<object>value):
+        write_integer(slot, 8, small_value(<object>value))
     elif code == ord("f") and PyFloat_CheckExact(<object>value):
         (<float*>slot)[0] = <float>PyFloat_AS_DOUBLE(<object>value)
         if isinf((<float*>slot)[0]):
@@ -120,7 +125,7 @@ cdef void** to_kernel_params(value, Scope scope, const char* where) except? NULL
     cdef tuple values = items_of(value[0], where), types = items_of(value[1], where)
     cdef Py_ssize_t i = 0, count = len(values)
     if count != len(types):
-        raise ValueError(f"{text_of(where)} has {count} values but {len(types)} types")
+        raise also(ValueError, TypeError)(f"{text_of(where)} has {count} values but {len(types)} types")
     # One pointer more, left NULL, so that a kernel with more parameters does not read stray ones.
     cdef void** pointers = <void**>scope.allocate((2 * count + 1) * 8)
     cdef char* slots = <char*>(pointers + count + 1)

@@ -89,7 +89,7 @@ cdef void* to_list(value, Codec item, Py_ssize_t count, int options, Scope scope
     if not items and (count == 0 or options & MAY_BE_ABSENT):
         return NULL
     if len(items) < count:
-        raise ValueError(f"{text_of(where)} has {len(items)} items, but {count} are needed")
+        raise also(ValueError, RuntimeError)(f"{text_of(where)} has {len(items)} items, but {count} are needed")
     block = pack(items, item, where)
     if item.spec.kind == KIND_STRUCT:
         for i in range(count):
@@ -104,7 +104,7 @@ cdef void** to_buffers(
     cdef tuple items = () if value is None else items_of(value, where)
     cdef Py_ssize_t i = 0
     if len(items) < count:
-        raise ValueError(f"{text_of(where)} has {len(items)} items, but {count} are needed")
+        raise also(ValueError, RuntimeError)(f"{text_of(where)} has {len(items)} items, but {count} are needed")
     cdef void** addresses = <void**>new_list(sizeof(void*), count, scope, where)
     try:
         for i in range(count):
@@ -158,6 +158,8 @@ cdef class ArrayCodec(Codec):
     cdef int store(self, char* target, value, Block owner, const char* where) except -1:
         cdef tuple items = items_of(value, where)
         if len(items) != self.spec.count:
-            raise ValueError(f"{text_of(where)} must have exactly {self.spec.count} items, not {len(items)}")
+            raise also(ValueError, IndexError)(
+                f"{text_of(where)} must have exactly {self.spec.count} items, not {len(items)}"
+            )
         cdef Block block = pack(items, codec_of(self.table, self.spec.element), where)
         return copy_with_kept(owner, target, block, block.data, block.size)

@@ -2,6 +2,8 @@
 
 from libc.math cimport fabs, floor, isinf
 
+from cuda.bindings._support.errors import also
+
 cdef extern from *:
     """
     #define NUMBER_SLOT(value, slot) (Py_TYPE(value)->tp_as_number && Py_TYPE(value)->tp_as_number->slot)
@@ -28,7 +30,8 @@ cdef wrong_type(value, str expected, const char* where):
     cdef str found = "None" if value is None else type(value).__name__
     if type(value) is tuple and value and hasattr(value[0], "_name_"):
         found = "a whole result tuple; unpack it first"
-    return TypeError(f"{text_of(where)} must be {expected}, not {found}")
+    kind = also(TypeError, ValueError) if isinstance(value, str) else TypeError
+    return kind(f"{text_of(where)} must be {expected}, not {found}")
 
 
 cdef bint is_complex(value) except -1:
@@ -60,7 +63,7 @@ cdef out_of_range(value, size_t size, bint is_signed, const char* where):
     span = 1 << <object>(8 * size)
     low, high = (-span // 2, span // 2 - 1) if is_signed else (0, span - 1)
     shown = int.__repr__(value) if value.bit_length() < 256 else "a number so large"
-    return OverflowError(f"{text_of(where)} must be from {low} to {high}, not {shown}")
+    return also(OverflowError, TypeError, ValueError)(f"{text_of(where)} must be from {low} to {high}, not {shown}")
 
 
 cdef long long to_any_signed(value, size_t size, const char* where) except? -1:

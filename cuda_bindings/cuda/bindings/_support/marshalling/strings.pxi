@@ -106,7 +106,9 @@ cdef class BytesCodec(Codec):
         if self.spec.kind == KIND_TEXT and not is_whole:
             content = as_c_string(value, where).rstrip(b"\0")
             if <size_t>len(content) >= size:
-                raise ValueError(f"{text_of(where)} holds at most {size - 1} bytes, not {len(content)}")
+                raise also(ValueError, IndexError)(
+                    f"{text_of(where)} holds at most {size - 1} bytes, not {len(content)}"
+                )
             content = content.ljust(size, b"\0")
         elif PyObject_CheckBuffer(value):
             content = bytes(memoryview(value))

@@ -22,7 +22,7 @@ class Closable(ProcessBound):
 
     def _hold(self) -> Hold:
         if self._handle is None:
-            raise RuntimeError(f"{type(self).__name__} has been closed")
+            raise RuntimeError(f"this {type(self).__name__} has been closed: make another")
         return self._handle.hold()
 
     @property

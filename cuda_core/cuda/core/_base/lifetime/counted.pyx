@@ -36,7 +36,7 @@ cdef class Counted:
         return 0
 
     cdef int refuse_closed(self) except -1:
-        raise RuntimeError(f"{type(self).__name__} has been closed")
+        raise RuntimeError(f"this {type(self).__name__} has been closed: make another")
 
 
 @cython.final
@@ -80,7 +80,7 @@ cdef class Handle(Counted):
         return destroy_in_python(self.value, &self.parts, self.is_disowned, explicit)
 
     cdef int refuse_closed(self) except -1:
-        raise RuntimeError(f"{self.label} has been closed")
+        raise RuntimeError(f"this {self.label} has been closed: make another")
 
     def hold(self):
         """Return a Hold, or raise if closed."""

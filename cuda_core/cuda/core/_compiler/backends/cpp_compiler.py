@@ -73,7 +73,7 @@ class CppCompiler(ABC):
     def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
         options = self._options
         program_flags.for_nvrtc(options)  # Checks every value.
-        program_flags.refuse_empty_output(options, target)
+        options = program_flags.for_target(options, target)
         try:
             return self._compile(target, expressions, options)
         except CompileFailed as first:
@@ -85,7 +85,7 @@ class CppCompiler(ABC):
 
         if advice.needs_relocatable_code(failure.log) and options.relocatable_device_code is None:
             try:
-                return self._with_nested_launches(target, expressions)
+                return self._with_nested_launches(target, expressions, options)
             except CompileFailed as second:
                 failure = second
         error = failure.error
@@ -96,10 +96,12 @@ class CppCompiler(ABC):
         finally:
             del error, failure  # Or the traceback would hold them in a cycle.
 
-    def _with_nested_launches(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
+    def _with_nested_launches(
+        self, target: str, expressions: list[str | bytes], options: ProgramOptions
+    ) -> ObjectCode:
         from cuda.core._compiler.linker import Linker
 
-        options = program_flags.copy_of(self._options, relocatable_device_code=True)
+        options = program_flags.copy_of(options, relocatable_device_code=True)
         code = self._compile(target, expressions, options)
         if target != "cubin":
             return code

@@ -6,6 +6,7 @@ import re
 import sys
 
 from cuda.bindings import nvjitlink
+from cuda.core._base.exceptions import also
 from cuda.core._compiler.diagnostics import with_cpp_names
 from cuda.core._compiler.options.option_kinds import text
 from cuda.core._compiler.text import decode, decode_log
@@ -69,10 +70,11 @@ class NvJitLinkLink:
 
     def _refuse_absent_output(self, target: str) -> None:
         lto, ptx = "-lto" in self._flags, "-ptx" in self._flags
+        refusal = also(ValueError, nvjitlink.nvJitLinkError)
         if target == "ptx" and not (lto and ptx):
-            raise ValueError("Linking to 'ptx' needs link_time_optimization=True and ptx=True")
+            raise refusal("Linking to 'ptx' needs link_time_optimization=True and ptx=True")
         if target == "cubin" and ptx:
-            raise ValueError("With ptx=True there is no cubin: link to 'ptx', or drop the option")
+            raise refusal("With ptx=True there is no cubin: link to 'ptx', or drop the option")
         if target == "ltoir" and not lto:
             raise ValueError("Linking to 'ltoir' needs link_time_optimization=True")
         if target == "ltoir" and (

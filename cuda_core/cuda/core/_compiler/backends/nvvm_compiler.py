@@ -32,9 +32,9 @@ def _module(code: object, what: str) -> bytes:
     return data
 
 
-def extra_modules(options: ProgramOptions) -> list[tuple[str, bytes]]:
-    """The names and contents in `extra_sources`, checked."""
-    modules = []
+def extra_sources(options: ProgramOptions) -> list[tuple[str, object]]:
+    """The names and contents in `extra_sources`. What bytes hold is looked at only in a compile."""
+    sources = []
     for index, pair in enumerate(
         items(() if options.extra_sources is None else options.extra_sources)
     ):
@@ -42,8 +42,17 @@ def extra_modules(options: ProgramOptions) -> list[tuple[str, bytes]]:
         if not isinstance(pair, (tuple, list)) or len(pair) != 2:
             raise TypeError(f"{what} must be a (name, source) pair, not {type(pair).__name__}")
         name, source = pair
-        modules.append((text(f"the name of {what}", name), _module(source, f"the IR of {what}")))
-    return modules
+        if not (isinstance(source, (bytes, bytearray, memoryview)) and source):
+            source = _module(source, f"the IR of {what}")
+        sources.append((text(f"the name of {what}", name), source))
+    return sources
+
+
+def extra_modules(options: ProgramOptions) -> list[tuple[str, bytes]]:
+    return [
+        (name, _module(source, f"the IR of extra_sources[{index}]"))
+        for index, (name, source) in enumerate(extra_sources(options))
+    ]
 
 
 class NvvmCompiler:

@@ -6,6 +6,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 
+from cuda.core._base.exceptions import also
 from cuda.core._base.integers import as_integer
 from cuda.core._compiler.object_code import DescribedCode, ObjectCode
 from cuda.core._compiler.text import c_string, decode
@@ -27,7 +28,9 @@ def key_bytes(key: object) -> bytes:
         return key.encode(errors="surrogatepass")
     if isinstance(key, (bytes, bytearray, memoryview)):
         return bytes(key)
-    raise TypeError(f"cache keys must be bytes or str, not {type(key).__name__}")
+    raise TypeError(
+        f"keys are str or bytes, as from make_program_cache_key, not {type(key).__name__}"
+    )
 
 
 def checked_size_limit(max_size_bytes: Any) -> int | None:
@@ -120,7 +123,7 @@ class ProgramCacheResource(ABC):
         try:
             pairs = [(key, value) for key, value in given]
         except (TypeError, ValueError) as error:
-            raise TypeError(
+            raise also(TypeError, ValueError)(
                 f"items must be a mapping, or pairs of key and value: {error}"
             ) from error
         for key, value in pairs:

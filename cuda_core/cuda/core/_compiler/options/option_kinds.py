@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_integer
+from cuda.core._base.integers import as_natural
 from cuda.core._compiler.text import c_path, decode
 
 TYPE_CHECKING = False
@@ -23,9 +23,7 @@ MAX_THREADS = 1024
 
 
 def natural(field: str, value: Any) -> int:
-    if isinstance(value, bool):
-        raise TypeError(f"{field} must be an integer, not {value!r}")
-    return as_integer(value, field, bits=31)
+    return as_natural(int(value) if isinstance(value, str) and value.isdecimal() else value, field)
 
 
 def text(field: str, value: object) -> str:
@@ -46,9 +44,18 @@ def assembler_option(field: str, value: object) -> str:
 
 
 def thread_count(field: str, value: object) -> int:
+    if isinstance(value, bool):
+        return 0 if value else 1
     if (count := natural(field, value)) > MAX_THREADS:
         raise ValueError(f"{field} can be at most {MAX_THREADS} threads, or 0 for one on each core")
     return count
+
+
+def timing_file(field: str, value: object) -> list[str]:
+    """True puts the times into the compiler's log, as it does for the linker."""
+    if isinstance(value, bool):
+        return ["--time=-"] if value else []
+    return [f"--time={word(field, value)}"]
 
 
 def word_or_natural(field: str, value: object) -> str | int:

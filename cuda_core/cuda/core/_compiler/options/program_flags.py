@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._base.flags import as_flag
 from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.option_kinds import (
@@ -20,6 +20,7 @@ from cuda.core._compiler.options.option_kinds import (
     switch,
     text,
     thread_count,
+    timing_file,
     word_or_natural,
 )
 from cuda.core._compiler.text import c_path, c_string
@@ -70,7 +71,11 @@ def _definitions(field: str, value: Any) -> list[str]:
     elif isinstance(value, tuple) and len(value) == 2 and tuple not in map(type, value):
         # ("A=1", "B=2") is two macros.
         value = value if isinstance(value[0], str) and "=" in value[0] else [value]
-    return [_macro(field, macro) for macro in items(value)]
+    try:
+        return [_macro(field, macro) for macro in items(value)]
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise also(kind, RuntimeError)(*error.args) from None
 
 
 def _macros(field: str, value: Any) -> list[str]:
@@ -165,7 +170,7 @@ _NVRTC: dict[str, Speller] = {
     "diag_suppress": each("--diag-suppress=", word_or_natural),
     "diag_warn": each("--diag-warn=", word_or_natural),
     "brief_diagnostics": choice("--brief-diagnostics="),
-    "time": one("--time="),
+    "time": timing_file,
     "split_compile": one("--split-compile=", thread_count),
     "fdevice_syntax_only": switch("--fdevice-syntax-only"),
     "minimal": switch("--minimal"),
@@ -248,22 +253,19 @@ def _checked_flags(options: ProgramOptions, spellers: dict[str, Speller]) -> lis
     return flags
 
 
-def refuse_empty_output(options: ProgramOptions, target: str) -> None:
-    if options.link_time_optimization and target != "ltoir":
-        raise ValueError(
-            f"With link_time_optimization=True there is no {target}: "
-            "compile to 'ltoir' and link that, or drop the option"
-        )
-    if target == "ltoir" and not options.link_time_optimization:
-        raise ValueError("Compiling to 'ltoir' needs ProgramOptions(link_time_optimization=True)")
+def for_target(options: ProgramOptions, target: str) -> ProgramOptions:
+    """The compilers make LTO IR or else the other targets, so the target decides."""
+    if bool(options.link_time_optimization) != (target == "ltoir"):
+        options = copy_of(options, link_time_optimization=target == "ltoir")
     if target == "cubin" and str(options.arch).startswith("compute_"):
         real = str(options.arch).replace("compute_", "sm_")
         raise ValueError(f"arch={options.arch!r} gives only PTX: a cubin needs arch={real!r}")
+    return options
 
 
 def refuse_extra_sources(options: ProgramOptions, backend: str) -> None:
     if options.extra_sources is not None and items(options.extra_sources):
-        raise ValueError(f"extra_sources is not supported by the {backend} backend: it is for NVVM")
+        raise ValueError(f"extra_sources is for NVVM IR: leave it out for {backend}")
 
 
 def stated_beyond(options: ProgramOptions, understood: Container[str]) -> list[str]:
@@ -305,7 +307,9 @@ def for_debug_information(options: ProgramOptions, *, optimized: bool) -> Progra
 def for_nvvm(options: ProgramOptions, target_type: str | None) -> list[bytes]:
     _checked_flags(options, _NVRTC)  # Also the values that give NVVM no flag.
     if refused := stated_beyond(options, {*_NVVM, *_NVVM_WITHOUT_FLAGS}):
-        raise CUDAError(f"These options are not supported by NVVM backend: {', '.join(refused)}")
+        raise CUDAError(
+            f"NVVM has no flag for these options, so leave them out: {', '.join(refused)}"
+        )
     return spell(options, _NVVM) + [b"-gen-lto"] * (target_type == "ltoir")
 
 
@@ -323,7 +327,7 @@ def for_linker(options: ProgramOptions) -> LinkerOptions:
 
 def too_late_for_ptx(options: ProgramOptions) -> list[str]:
     """The stated fields that act on C++, and so cannot change source that is PTX already."""
-    # The linker takes time=True and logs its times, but writes no file.
-    timed: dict[str, Speller] = {"time": switch("-time")} if isinstance(options.time, bool) else {}
-    _checked_flags(options, _NVRTC | timed)
+    _checked_flags(options, _NVRTC)
+    # The linker logs its times, but writes no file.
+    timed = ["time"] if options.time is True else []
     return stated_beyond(options, {*_LINKER, *timed, "device_code_optimize"})

@@ -65,7 +65,7 @@ class ProgramOptions:
     diag_suppress: int | Iterable[int] | None = None
     diag_warn: int | Iterable[int] | None = None
     brief_diagnostics: bool | None = None
-    time: Path | None = None
+    time: Path | bool | None = None
     split_compile: int | None = None
     fdevice_syntax_only: bool | None = None
     minimal: bool | None = None
@@ -89,9 +89,9 @@ class ProgramOptions:
     def __post_init__(self) -> None:
         program_flags.fill_in(self)
         if self.extra_sources is not None:
-            from cuda.core._compiler.backends.nvvm_compiler import extra_modules
+            from cuda.core._compiler.backends.nvvm_compiler import extra_sources
 
-            extra_modules(self)
+            extra_sources(self)
 
     def as_bytes(
         self,

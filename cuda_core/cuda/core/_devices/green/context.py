@@ -19,7 +19,7 @@ def create_context(device: Device, options: ContextOptions) -> Context:
     given = options.resources
     resources = list(given) if isinstance(given, Iterable) else [given]
     if not resources:
-        raise ValueError("ContextOptions.resources must not be empty")
+        raise ValueError("a green context needs a resource: put an SMResource in resources")
     parts: list[driver.CUdevResource] = []
     for resource in resources:
         if not isinstance(resource, (SMResource, WorkqueueResource)):

@@ -47,7 +47,7 @@ def groups_of(options: SMResourceOptions) -> list[Group]:
         value = getattr(options, name)
         is_sequence = isinstance(value, Iterable) and not isinstance(value, (str, bytes))
         if is_sequence and not isinstance(options.count, Iterable):
-            raise ValueError(f"{name} is a sequence but count is scalar: give a count per group")
+            raise ValueError(f"{name} is for several groups: give count for each of them too")
         columns.append(list(value) if is_sequence else [value] * len(counts))
         if len(columns[-1]) != len(counts):
             raise ValueError(f"{name} has length {len(columns[-1])}, expected {len(counts)}")

@@ -40,12 +40,12 @@ def _run(
     places = [place for place, hold in zip(places, holds, strict=False) if hold.size]
     listed = [buffer for buffer, hold in zip(listed, holds, strict=True) if hold.size]
     holds = [hold for hold in holds if hold.size]
-    if discards:
-        if int(queue.handle) in LEGACY_STREAMS:
-            raise ValueError("the driver cannot discard on the legacy default stream; use another")
-        for buffer in listed:
-            if not buffer.is_managed:
-                raise ValueError(f"{buffer!r} is not managed memory")
+    if discards and int(queue.handle) in LEGACY_STREAMS:
+        raise ValueError("the driver cannot discard on the legacy default stream; use another")
+    for buffer in listed:
+        # Some systems prefetch the host's ordinary memory too.
+        if not buffer.is_managed and (discards or not buffer.is_host_accessible):
+            raise ValueError(f"{buffer!r} is not managed memory")
     with Work(queue) as work:
         for buffer in listed:
             work.use(buffer, discards)

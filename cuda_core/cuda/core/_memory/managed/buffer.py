@@ -12,7 +12,7 @@ from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
 from cuda.core._devices.host import Host
 from cuda.core._memory.batch import as_location
-from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.buffer import HostBuffer, MemoryResource
 from cuda.core._memory.managed import batch
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _CPU, _NOWHERE = -1, -2  # the driver's device ordinals for these
 
 
-class ManagedBuffer(Buffer):
+class ManagedBuffer(HostBuffer):
     """A Buffer that the driver migrates between the host and devices on demand."""
 
     __slots__ = ()

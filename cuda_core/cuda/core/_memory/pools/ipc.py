@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
+from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM
@@ -64,7 +65,7 @@ def _send_pool(pool: ShareablePool) -> tuple[Any, ...]:
 
 def register(pool: PoolType, uuid: UUID) -> PoolType:
     if not isinstance(uuid, UUID):
-        raise TypeError(f"uuid must be a UUID, not {type(uuid).__name__}")
+        raise also(TypeError, RuntimeError)(f"uuid must be a UUID, not {type(uuid).__name__}")
     handle = pool.allocation_handle
     if pool.uuid not in (None, uuid):
         raise ValueError(f"the pool is registered already, as {pool.uuid}")
@@ -87,7 +88,7 @@ def _registered(kind: type[PoolType], uuid: UUID | None) -> PoolType | None:
 
 def from_registry(kind: type[PoolType], uuid: UUID) -> PoolType:
     if not isinstance(uuid, UUID):
-        raise TypeError(f"uuid must be a UUID, not {type(uuid).__name__}")
+        raise also(TypeError, RuntimeError)(f"uuid must be a UUID, not {type(uuid).__name__}")
     if (pool := _registered(kind, uuid)) is None:
         raise RuntimeError(
             f"memory resource {uuid} was not found in this process; "
@@ -120,7 +121,9 @@ def import_pool(
 
 def _shared_pool(resource: object) -> ShareablePool:
     if not isinstance(resource, ShareablePool) or not resource.is_ipc_enabled:
-        raise RuntimeError("the memory resource is not IPC-enabled: pass ipc_enabled=True")
+        raise also(RuntimeError, TypeError)(
+            "this pool cannot be shared between processes: make it with ipc_enabled=True"
+        )
     return resource
 
 
@@ -165,9 +168,11 @@ def import_buffer(resource: Any, descriptor: IPCBufferDescriptor, stream: Stream
         raise TypeError("a descriptor of virtual memory needs a VirtualMemoryResource")
     length = _EXPORT_BYTES if descriptor.size else 0
     if len(descriptor._data) != length:
-        raise ValueError("the descriptor is damaged")
+        raise also(ValueError, CUDAError)("the descriptor is damaged")
     if pool.uuid and descriptor._pool and pool.uuid != descriptor._pool:
-        raise ValueError(f"the buffer belongs to pool {descriptor._pool}, not to {pool.uuid}")
+        raise also(ValueError, CUDAError)(
+            f"the buffer belongs to pool {descriptor._pool}, not to {pool.uuid}"
+        )
     if not descriptor.size:
         return Buffer._init(0, 0, pool, descriptor, stream=stream)
     with _lock:

@@ -8,7 +8,8 @@ from multiprocessing import reduction
 from typing import Any
 from uuid import UUID
 
-from cuda.core._base.integers import as_integer
+from cuda.core._base.exceptions import also
+from cuda.core._base.integers import as_index
 
 
 class IPCAllocationHandle:
@@ -21,14 +22,14 @@ class IPCAllocationHandle:
 
     @classmethod
     def _duplicate(cls, source: int | IPCAllocationHandle) -> IPCAllocationHandle:
-        if isinstance(source, IPCAllocationHandle):
-            descriptor = int(source)
-        else:
-            descriptor = as_integer(source, "a file descriptor", bits=31)
+        is_handle = isinstance(source, IPCAllocationHandle)
+        descriptor = int(source) if is_handle else as_index(source, "a file descriptor")
         try:
             return cls(os.dup(descriptor), getattr(source, "uuid", None))
-        except OSError as error:
-            raise ValueError(f"cannot use file descriptor {descriptor}: {error.strerror}") from None
+        except (OSError, OverflowError) as error:
+            cause = getattr(error, "strerror", "no descriptor is that high")
+            message = f"cannot use file descriptor {descriptor}: {cause}"
+            raise also(ValueError, OSError)(message) from None
 
     def close(self) -> None:
         """Close the file descriptor."""

@@ -44,8 +44,9 @@ from cuda.core._devices.stream cimport (
     state_of_stream,
     synchronize_context,
 )
-from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size
+from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size, blank_buffer
 
+from cuda.core._memory.buffer import HostBuffer
 from cuda.core._memory.caches import register_cache, release_caches
 
 include "free_lists.pxi"
@@ -79,6 +80,7 @@ cdef class Pool(MemoryResource):
         bint recycles
         bint own_allocate
         bint own_deallocate
+        int home_device  # of its buffers
         object buffer_type
         object __weakref__
 
@@ -95,7 +97,11 @@ cdef class Pool(MemoryResource):
         self.pool = <cydriver.CUmemoryPool><uintptr_t>int(handle)
         self.counted = Handle(<uintptr_t>self.pool, destroy_pool if owned else leave_pool)
         self.counted.label = type(self).__name__
-        self.owned, self.buffer_type = owned, buffer_type
+        self.owned, self.buffer_type, self.home_device = owned, buffer_type, -1
+        if not self.is_host_accessible:
+            self.home_device = self.device_id
+        elif buffer_type is None:
+            self.buffer_type = HostBuffer
         self.own_allocate = type(self).allocate is Pool.allocate
         self.own_deallocate = type(self).deallocate is Pool.deallocate
 
@@ -209,7 +215,7 @@ cdef class Pool(MemoryResource):
         if self.buffer_type is None:
             buffer = Buffer.__new__(Buffer)
         else:
-            buffer = Buffer.__new__(self.buffer_type)
+            buffer = blank_buffer(self.buffer_type)
         enter_stream(stream, &entry)
         try:
             self.take_count()
@@ -223,7 +229,7 @@ cdef class Pool(MemoryResource):
                 leave(self.counted)
                 return self.new_buffer_beside_capture(size, stream)
             buffer.resource, buffer.pooled, buffer.reach = self, True, 1
-            buffer.is_in_device_pool = self.recycles
+            buffer.is_in_device_pool, buffer.home_device = self.recycles, self.home_device
             buffer.nbytes, buffer.uses, buffer.closed = size, Uses.__new__(Uses), False
             try:
                 allocated_on(buffer, stream, entry.key)
@@ -322,7 +328,7 @@ cdef class Pool(MemoryResource):
     @property
     def is_handle_owned(self):
         """Whether this resource destroys the pool."""
-        return self.owned
+        return self.owned and not self.is_closed
 
     @property
     def attributes(self):

@@ -66,9 +66,11 @@ class ShareablePool(Pool):
     def allocation_handle(self) -> IPCAllocationHandle:
         """The file descriptor from which another process can import the pool."""
         if self.is_closed:
-            raise RuntimeError(f"{type(self).__name__} has been closed")
+            raise RuntimeError(f"this {type(self).__name__} has been closed: make another")
         if self._allocation_handle is None:
-            raise RuntimeError("the memory resource is not IPC-enabled: pass ipc_enabled=True")
+            raise RuntimeError(
+                "this pool cannot be shared between processes: make it with ipc_enabled=True"
+            )
         return self._allocation_handle
 
     def register(self, uuid: UUID) -> Self:

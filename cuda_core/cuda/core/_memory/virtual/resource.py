@@ -10,7 +10,7 @@ from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.options import as_options, options_or_default
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
-from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.buffer import Buffer, HostBuffer, MemoryResource
 
 # Not on first use: that may be inside a pickler, which ignores reducers registered after it starts.
 from cuda.core._memory.virtual.ipc import export_chunks
@@ -54,12 +54,16 @@ class VirtualMemoryBuffer(Buffer):
         resource, hold = self.memory_resource, self._hold()
         if not isinstance(resource, VirtualMemoryResource) or not resource.is_ipc_enabled:
             raise RuntimeError(
-                "the memory resource is not IPC-enabled: it needs handle_type 'posix_fd' or "
+                "to be shared between processes, the resource needs handle_type 'posix_fd' or "
                 "'fabric', and a location_type other than 'host'"
             )
         chunks = [chunk for mapping in self._mappings for chunk in mapping.chunks]
         owner = resource.device.uuid if resource.device else None
         return export_chunks(chunks, str(resource._placement.sharing), hold.size, owner)
+
+
+class _VirtualHostBuffer(VirtualMemoryBuffer, HostBuffer):
+    __slots__ = ()
 
 
 class VirtualMemoryResource(MemoryResource):
@@ -102,7 +106,8 @@ class VirtualMemoryResource(MemoryResource):
                 _mapped.pop(id(mappings)).clear()
 
         address = mappings[0].address if mappings else 0
-        buffer = VirtualMemoryBuffer._init(
+        kind = _VirtualHostBuffer if self.is_host_accessible else VirtualMemoryBuffer
+        buffer = kind._init(
             address, size, self, descriptor, stream=stream, release=release, alias_of=alias_of
         )
         buffer._mappings = _mapped[id(mappings)] = mappings
