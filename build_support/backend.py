@@ -14,10 +14,10 @@ from .generate import GENERATOR_INPUTS, bindings_project
 from .matrix import MATRIX_FILE
 from .metadata import toolkit_wheels_to_build
 from .release import FROZEN_FILE, current_release, freeze, needs_toolkit_wheels
-from .stage import stage
+from .stage import SOURCE_FOLDERS, stage
 from .toolkit import require_toolkit
 from .trees import mirror_tree, read_tree
-from .versions import CORE, METAPACKAGE
+from .versions import CORE, EMULATOR, METAPACKAGE
 
 Settings = dict[str, list[str] | str]
 
@@ -34,7 +34,7 @@ def _distribution() -> str:
 def get_requires_for_build_wheel(config_settings: Settings | None = None) -> list[str]:
     requirements = scikit_build.get_requires_for_build_wheel(config_settings)
     if _distribution() != METAPACKAGE:
-        requirements += _COMPILE_REQUIREMENTS
+        requirements += [] if _distribution() == EMULATOR else _COMPILE_REQUIREMENTS
         cuda = current_release(Path.cwd()).cuda
         if needs_toolkit_wheels(cuda):
             requirements.append(toolkit_wheels_to_build(cuda))
@@ -91,7 +91,7 @@ def build_editable(
 def build_sdist(sdist_directory: str, config_settings: Settings | None = None) -> str:
     """An sdist that stands alone, with the toolkit version and the patch number frozen."""
     project = Path.cwd()
-    files = read_tree(project, "build_support", *GENERATOR_INPUTS)
+    files = read_tree(project, *SOURCE_FOLDERS)
     files |= {name: Path(name).read_bytes() for name in _SDIST_FILES if Path(name).exists()}
     files[FROZEN_FILE] = freeze(current_release(project))
     files["ci/matrix.yaml"] = MATRIX_FILE.read_bytes()

@@ -1,8 +1,5 @@
 # Builds every extension of the tree that stage.py laid out in the build folder.
-if(NOT EXISTS "${CMAKE_BINARY_DIR}/inputs.cmake")
-  message(FATAL_ERROR "Build with pip or `ci/pixi run build`: the source is staged before CMake runs.")
-endif()
-include("${CMAKE_BINARY_DIR}/inputs.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/staged.cmake")
 if(NOT CYTHON_PYTHON)
   set(CYTHON_PYTHON "${PYTHON}")
 endif()
@@ -11,17 +8,8 @@ set(TREE "${CMAKE_BINARY_DIR}/tree")
 # The user's CFLAGS come last, so that they can change the optimisation or add a sanitizer.
 set(CMAKE_C_FLAGS "-O2 -DNDEBUG -fwrapv -fno-strict-aliasing -ffunction-sections -fdata-sections ${STAGED_FLAGS}")
 set(CMAKE_C_FLAGS_RELEASE "")
-set(CMAKE_INSTALL_MESSAGE NEVER)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 add_link_options("LINKER:--gc-sections,--exclude-libs,ALL,--as-needed,-z,noseparate-code")
-
-find_program(CCACHE ccache)
-if(CCACHE AND NOT CMAKE_C_COMPILER_LAUNCHER)
-  # Each conda environment has its own copy of the compiler, so know it by content, not by date.
-  # Staged files are brand new, but nothing changes them during the build.
-  set(CMAKE_C_COMPILER_LAUNCHER "${CCACHE}" "base_dir=${CMAKE_BINARY_DIR}" compiler_check=content
-    sloppiness=locale,include_file_ctime,include_file_mtime)
-endif()
 
 # Builds `source` as the module at `path` (such as cuda/bindings/driver); the target has dots.
 function(add_extension path source)
@@ -54,5 +42,3 @@ foreach(source IN LISTS CYTHON_SOURCES)
     VERBATIM)
   add_extension("${path}" "${translated}")
 endforeach()
-
-install(DIRECTORY "${CMAKE_BINARY_DIR}/data/" DESTINATION .)

@@ -8,7 +8,7 @@ from typing import Any
 
 from .release import current_release
 from .toolkit import complete_installed_versions, wheels_setting
-from .versions import BINDINGS, CORE, CudaVersion, Release
+from .versions import BINDINGS, CORE, EMULATOR, CudaVersion, Release
 
 
 def _toolkit_parts(cuda: CudaVersion) -> str:
@@ -33,6 +33,8 @@ def _requirements(distribution: str, release: Release) -> tuple[list[str], dict[
     libraries = [f"cuda-toolkit[{_toolkit_parts(release.cuda)}]=={release.cuda.major}.*"]
     if distribution == BINDINGS:
         return libraries if _machine_lacks_libraries(release.cuda) else [], {"all": libraries}
+    if distribution == EMULATOR:
+        return [bindings], {}
     if distribution == CORE:
         return [bindings, "numpy"], {"all": libraries, f"cu{release.cuda.major}": libraries}
     core = f"{CORE}=={release.wheel_version(CORE)}"

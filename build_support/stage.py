@@ -3,7 +3,7 @@
     tree/         all source, hand-written and generated, under one root
     data/         the files that are installed as they are
     include/      links to the headers of Python and of the toolkit
-    inputs.cmake  what extensions.cmake needs to know
+    inputs.cmake  what CMake needs to know
 
 Every path in a compiler command is then relative to the build folder, so that ccache serves
 checkouts, wheels and conda builds alike.
@@ -19,15 +19,20 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from .cache import Cache
-from .generate import bindings_project, bindings_source
+from .driver_tables import driver_tables
+from .generate import GENERATOR_INPUTS, bindings_project, bindings_source
 from .import_lists import exports_module, hidden_imports_module
 from .toolkit import Toolkit
 from .trees import mirror_tree, read_tree, write_if_changed
-from .versions import BINDINGS, CORE, Release
+from .versions import BINDINGS, CORE, EMULATOR, Release
 
 # The last two serve conda's rewriting of paths in binaries; ours hold none.
 _PATH_FLAGS = ("-I", "-isystem", "-L", "-fdebug-prefix-map=", "-fno-merge-constants")
-_VERSION_MODULES = {BINDINGS: "cuda/bindings/_version.py", CORE: "cuda/core/_version.py"}
+_VERSION_MODULES = {
+    name: f"{name.replace('-', '/')}/_version.py" for name in (BINDINGS, CORE, EMULATOR)
+}
+_EMULATOR_FOLDERS = ("driver", "engine")
+SOURCE_FOLDERS = ("build_support", *GENERATOR_INPUTS, *_EMULATOR_FOLDERS)
 
 
 def _version_module(distribution: str, release: Release) -> bytes:
@@ -83,10 +88,10 @@ def _link_headers(build_dir: Path, folders: Mapping[str, Path]) -> list[str]:
     return [f"-Iinclude/{name}" for name in folders]
 
 
-def _user_compiler_flags() -> list[str]:
-    """CFLAGS without its paths: conda's name a toolkit, which need not be the chosen one."""
+def _user_compiler_flags(variable: str) -> list[str]:
+    """The flags without their paths: conda's name a toolkit, which need not be the chosen one."""
     kept = []
-    flags = iter(shlex.split(os.environ.get("CFLAGS", "")))
+    flags = iter(shlex.split(os.environ.get(variable, "")))
     for flag in flags:
         if flag in ("-I", "-isystem"):
             next(flags, None)
@@ -95,8 +100,42 @@ def _user_compiler_flags() -> list[str]:
     return kept
 
 
-def _cmake_list(name: str, values: Iterable[object]) -> str:
-    return f"set({name} {' '.join(f'[==[{value}]==]' for value in values)})\n"
+def _toolkit_headers(toolkit: Toolkit) -> dict[str, Path]:
+    return {f"cuda-{toolkit.version}-{n}": folder for n, folder in enumerate(toolkit.include_dirs)}
+
+
+def _write_inputs(build_dir: Path, inputs: Mapping[str, Iterable[object]]) -> None:
+    lists = {name: " ".join(f"[==[{value}]==]" for value in inputs[name]) for name in inputs}
+    text = "".join(f"set({name} {values})\n" for name, values in lists.items())
+    write_if_changed(build_dir / "inputs.cmake", os.fsencode(text))
+
+
+def _stage_data(own: Mapping[str, bytes], project: Path, build_dir: Path, editable: bool) -> None:
+    data = {name: own[name] for name in filter(_is_installed, own)}
+    if editable:  # Hand-written Python is then imported from the checkout.
+        data = {
+            name: data[name]
+            for name in data
+            if not (name.endswith(".py") and (project / name).exists())
+        }
+    mirror_tree(build_dir / "data", data)
+
+
+def _stage_emulator(
+    project: Path, build_dir: Path, release: Release, toolkit: Toolkit, editable: bool
+) -> None:
+    own = read_tree(project, "cuda")
+    own[_VERSION_MODULES[EMULATOR]] = _version_module(EMULATOR, release)
+    _stage_data(own, project, build_dir, editable)
+    source = read_tree(project, *_EMULATOR_FOLDERS) | driver_tables(toolkit)
+    mirror_tree(build_dir / "tree", source)
+    inputs: dict[str, Iterable[object]] = {
+        f"{folder.upper()}_SOURCES": sorted((build_dir / "tree" / folder).rglob("*.cpp"))
+        for folder in _EMULATOR_FOLDERS
+    }
+    inputs["STAGED_FLAGS"] = [shlex.join(_user_compiler_flags("CXXFLAGS"))]
+    inputs["TOOLKIT_FLAGS"] = _link_headers(build_dir, _toolkit_headers(toolkit))
+    _write_inputs(build_dir, inputs)
 
 
 def stage(
@@ -108,6 +147,8 @@ def stage(
     *,
     editable: bool = False,
 ) -> None:
+    if distribution == EMULATOR:
+        return _stage_emulator(project, build_dir, release, toolkit, editable)
     cache = Cache(fallback=build_dir / "cache")
     if distribution == BINDINGS:
         own, borrowed = bindings_source(project, toolkit, cache), {}
@@ -120,26 +161,17 @@ def stage(
     package = PurePosixPath(_VERSION_MODULES[distribution]).parent
     own[f"{package}/_hidden_imports.py"] = hidden_imports_module(own, f"{package}/")
     mirror_tree(build_dir / "tree", borrowed | own)
-    data = {name: own[name] for name in filter(_is_installed, own)}
-    if editable:  # Hand-written Python is then imported from the checkout.
-        data = {
-            name: data[name]
-            for name in data
-            if not (name.endswith(".py") and (project / name).exists())
-        }
-    mirror_tree(build_dir / "data", data)
+    _stage_data(own, project, build_dir, editable)
 
     suffix = sysconfig.get_config_var("EXT_SUFFIX")
     headers = {sysconfig.get_config_var("SOABI"): Path(sysconfig.get_path("include"))}
-    for index, folder in enumerate(toolkit.include_dirs):
-        headers[f"cuda-{toolkit.version}-{index}"] = folder
-    flags = ["-Itree", *_link_headers(build_dir, headers), *_user_compiler_flags()]
-    inputs = {
+    headers |= _toolkit_headers(toolkit)
+    flags = ["-Itree", *_link_headers(build_dir, headers), *_user_compiler_flags("CFLAGS")]
+    inputs: dict[str, Iterable[object]] = {
         "PYTHON": [sys.executable],
         "EXTENSION_SUFFIX": [suffix],
         "STAGED_FLAGS": [shlex.join(flags)],
         "STATIC_RUNTIME": [toolkit.static_runtime],
         "CYTHON_SOURCES": sorted(name for name in own if name.endswith(".pyx")),
     }
-    text = "".join(_cmake_list(name, values) for name, values in inputs.items())
-    write_if_changed(build_dir / "inputs.cmake", os.fsencode(text))
+    _write_inputs(build_dir, inputs)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 BINDINGS = "cuda-bindings"
 CORE = "cuda-core"
+EMULATOR = "cuda-emulator"
 METAPACKAGE = "cuda-python"
 DISTRIBUTIONS = (BINDINGS, CORE, METAPACKAGE)  # Each depends on those before it.
 

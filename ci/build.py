@@ -1,4 +1,4 @@
-"""Build cuda.bindings and cuda.core and install them in this environment, if anything changed."""
+"""Build the bindings, the core and the emulator, and install them in this environment, if anything changed."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 
 from build_support.cache import digest, digest_files
-from build_support.generate import GENERATOR_INPUTS
 from build_support.release import current_patch
+from build_support.stage import SOURCE_FOLDERS
 from build_support.trees import read_tree
-from build_support.versions import BINDINGS, CORE
+from build_support.versions import BINDINGS, CORE, EMULATOR
 
 from .commands import locked, run
 from .toolkits import environment_entry, prepare_toolkit
@@ -21,13 +21,13 @@ from .wheels import build_wheel, environment_build_dir, project_folder
 
 def _environment_digest() -> str:
     packages = sorted(path.name for path in Path(sys.prefix, "conda-meta").glob("*.json"))
-    flags = [os.environ.get(name, "") for name in ("CC", "CFLAGS", "LDFLAGS")]
+    flags = [os.environ.get(name, "") for name in ("CC", "CFLAGS", "CXX", "CXXFLAGS", "LDFLAGS")]
     return digest(*packages, *flags, repr(environment_entry()), str(current_patch()))
 
 
 def _source_digest(distribution: str) -> str:
     project = project_folder(distribution)
-    files = read_tree(project, "build_support", *GENERATOR_INPUTS)
+    files = read_tree(project, *SOURCE_FOLDERS)
     files |= {name: (project / name).read_bytes() for name in ("pyproject.toml", "CMakeLists.txt")}
     return digest_files(files)
 
@@ -52,9 +52,13 @@ def main() -> None:
     build_dir = environment_build_dir()
     with locked(build_dir):
         prepare_toolkit()
-        inputs = _environment_digest()
-        for distribution in (BINDINGS, CORE):
-            inputs = digest(inputs, _source_digest(distribution))
+        environment = _environment_digest()
+        bindings = digest(environment, _source_digest(BINDINGS))
+        for distribution, inputs in {
+            BINDINGS: bindings,
+            CORE: digest(bindings, _source_digest(CORE)),
+            EMULATOR: digest(environment, _source_digest(EMULATOR)),
+        }.items():
             stamp = build_dir / f"{distribution}.stamp"
             if stamp.exists() and stamp.read_text() == inputs + _installed_digest(distribution):
                 continue

@@ -3,7 +3,9 @@
 import argparse
 import dataclasses
 import io
+import os
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -24,8 +26,9 @@ extern "C" __global__ void saxpy(float a, const float* x, const float* y, float*
 """
 ELEMENTS = 1 << 22
 THREADS_PER_BLOCK = 256
-TIMED_LAUNCHES = 21
+TIMED_LAUNCHES = 11
 ARCH_WITHOUT_GPU = "sm_80"
+DEVICE_VARIABLE = "CUDA_PYTHON_DEVICE"
 
 
 def compile_source(source: str | Path, options: ProgramOptions, target: str) -> ObjectCode:
@@ -106,12 +109,20 @@ def main() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be in its encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
 
-    print(f"cuda.bindings {cuda.bindings.__version__}, cuda.core {cuda.core.__version__}")
     try:
         device = Device()
-        print(f"Device: {device.name} (sm_{device.arch})")
     except (CUDAError, RuntimeError) as error:
         device, why_no_device = None, str(error)
+    if device is None and not arguments.file and DEVICE_VARIABLE not in os.environ:
+        print(f"There is no usable GPU: {why_no_device}")
+        print(f"So the demo starts again on the emulated device, with {DEVICE_VARIABLE}=cpu.")
+        sys.stdout.flush()
+        # A process keeps the first driver that it loads.
+        emulated = os.environ | {DEVICE_VARIABLE: "cpu"}
+        return subprocess.run([sys.executable, *sys.argv], env=emulated).returncode
+    print(f"cuda.bindings {cuda.bindings.__version__}, cuda.core {cuda.core.__version__}")
+    if device is not None:
+        print(f"Device: {device.name} (sm_{device.arch})")
     arch = arguments.arch or (ARCH_WITHOUT_GPU if device is None else f"sm_{device.arch}")
 
     try:
@@ -129,7 +140,7 @@ def main() -> int:
             return 0
         code = compile_source(SAXPY, ProgramOptions(name="saxpy.cu", arch=arch), "cubin")
         if device is None:
-            print(f"Nothing was launched, because there is no usable GPU: {why_no_device}")
+            print(f"Nothing was launched, because there is no usable device: {why_no_device}")
             return 0
         return 0 if run_saxpy(device, code) else 1
     except (CUDAError, OSError, RuntimeError, ValueError, nvJitLinkError) as error:

@@ -1,5 +1,9 @@
-"""A matrix product in tiles of shared memory, whose size is tuned by timing."""
+"""A matrix product in tiles of shared memory, whose size is tuned by timing.
 
+Usage: matrix_product.py [M N K]. On the emulated device, try 100 90 110.
+"""
+
+import sys
 from math import ceil
 
 import numpy as np
@@ -27,7 +31,7 @@ __global__ void multiply(const float* a, const float* b, float* c, int m, int n,
     if (row < m && column < n) c[row * n + column] = sum;
 }
 """
-M, N, K = 1000, 900, 1100
+M, N, K = map(int, sys.argv[1:] or (1000, 900, 1100))
 Matrix = NDArray[np.float32]
 
 

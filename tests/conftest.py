@@ -1,10 +1,13 @@
 import functools
+import importlib.util
 import os
 import subprocess
 import sys
 
 import pytest
 
+DEVICE = "CUDA_PYTHON_DEVICE"
+CHOSEN_DEVICE = pytest.StashKey[str]()
 FIND_GPU = """
 from cuda.bindings import driver
 try:
@@ -17,7 +20,7 @@ raise SystemExit(status.name if status else 0)
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--require-gpu", action="store_true", help="fail `gpu` tests instead of skipping them"
+        "--require-gpu", action="store_true", help="fail `gpu` tests instead of emulating them"
     )
 
 
@@ -30,9 +33,23 @@ def own_program_cache(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def finish_emulated_work():
+    """Work that a test leaves queued runs now, so that a fault in it is that test's."""
+    yield
+    if os.environ.get(DEVICE) == "cpu":
+        from cuda.bindings.checked import driver
+
+        driver.cuInit(0)
+        if int(driver.cuCtxGetCurrent()):
+            driver.cuCtxSynchronize()
+
+
 def pytest_configure(config):
     """For what is compiled outside a test, as by a fixture of a wider scope."""
     os.environ["CUDA_PYTHON_CACHE"] = "0"
+    # Only `gpu` tests see the choice of a device.
+    config.stash[CHOSEN_DEVICE] = os.environ.pop(DEVICE, "")
 
 
 @functools.cache
@@ -44,7 +61,16 @@ def why_no_gpu():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and why_no_gpu():
-        if item.config.getoption("--require-gpu"):
-            pytest.fail(f"--require-gpu: {why_no_gpu()}", pytrace=False)
-        pytest.skip(f"needs a GPU: {why_no_gpu()}")
+    os.environ.pop(DEVICE, None)
+    if not item.get_closest_marker("gpu"):
+        return
+    chosen = item.config.stash[CHOSEN_DEVICE]
+    if not (reason := f"{DEVICE} is cpu" if chosen == "cpu" else why_no_gpu()):
+        return
+    if item.config.getoption("--require-gpu"):
+        pytest.fail(f"--require-gpu: {reason}", pytrace=False)
+    if chosen == "gpu" or not importlib.util.find_spec("cuda.emulator"):
+        pytest.skip(f"needs a GPU: {reason}")
+    if marker := item.get_closest_marker("real_gpu"):
+        pytest.skip(f"needs a real GPU: {marker.args[0]}")
+    os.environ[DEVICE] = "cpu"

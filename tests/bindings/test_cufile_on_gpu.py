@@ -41,6 +41,7 @@ else:
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("cuFile")
 def test_round_trip(tmp_path):
     content, settings = os.urandom(8192), tmp_path / "cufile.json"
     (tmp_path / "data").write_bytes(content)

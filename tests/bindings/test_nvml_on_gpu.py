@@ -7,7 +7,7 @@ import pytest
 from cuda.bindings import nvml
 from cuda.bindings.checked import driver
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.real_gpu("NVML")]
 
 
 @pytest.fixture

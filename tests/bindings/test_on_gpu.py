@@ -27,8 +27,11 @@ def device():
 
 @pytest.fixture
 def architecture(device):
-    properties = runtime.cudaGetDeviceProperties(0)
-    return f"sm_{properties.major}{properties.minor}"
+    names = [f"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_{part}" for part in ("MAJOR", "MINOR")]
+    major, minor = (
+        driver.cuDeviceGetAttribute(driver.CUdevice_attribute[n], device) for n in names
+    )
+    return f"sm_{major}{minor}"
 
 
 @pytest.fixture
@@ -67,6 +70,7 @@ def test_every_way_to_launch(scale, memory):
     assert fetch(memory) == (VALUES * 12).tolist()
 
 
+@pytest.mark.real_gpu("the runtime API")
 def test_a_graph_with_a_kernel_node(scale, memory):
     node = driver.CUDA_KERNEL_NODE_PARAMS()
     node.func, node.blockDimX = scale, 32
@@ -82,6 +86,7 @@ def test_a_graph_with_a_kernel_node(scale, memory):
     assert fetch(memory) == (VALUES * 4).tolist()
 
 
+@pytest.mark.real_gpu("the runtime API")
 def test_capture_information(scale, memory):
     stream = runtime.cudaStreamCreate()
     driver.cuStreamBeginCapture(stream, driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED)
@@ -91,6 +96,7 @@ def test_capture_information(scale, memory):
     assert (status, dependencies) == (1, driver.cuGraphGetNodes(graph, 1)[0])
 
 
+@pytest.mark.real_gpu("the runtime API")
 def test_the_runtime_shares_memory_and_streams_with_the_driver(scale):
     pointer, stream, result = (
         runtime.cudaMalloc(128),
@@ -107,6 +113,7 @@ def test_the_runtime_shares_memory_and_streams_with_the_driver(scale):
     assert result.tolist() == (VALUES * 5).tolist()
 
 
+@pytest.mark.real_gpu("the runtime API")
 def test_attributes(device, memory):
     attribute = driver.CUpointer_attribute
     names = ["CONTEXT", "DEVICE_POINTER", "IS_MANAGED", "RANGE_SIZE", "DEVICE_ORDINAL"]
@@ -124,6 +131,7 @@ def test_attributes(device, memory):
     assert runtime.cudaGetDeviceProperties(0).name == name
 
 
+@pytest.mark.real_gpu("core dumps")
 def test_text_and_flag_settings_round_trip(device, tmp_path):
     settings, path = driver.CUcoredumpSettings, os.fsencode(tmp_path / "dump")
     driver.cuCoredumpSetAttribute(settings.CU_COREDUMP_FILE, path)
@@ -131,6 +139,7 @@ def test_text_and_flag_settings_round_trip(device, tmp_path):
     assert driver.cuCoredumpGetAttribute(settings.CU_COREDUMP_ENABLE_ON_EXCEPTION) is False
 
 
+@pytest.mark.real_gpu("the driver's linker")
 def test_the_drivers_linker_writes_to_its_log(device):
     log, option = bytearray(512), driver.CUjit_option
     keys = [option.CU_JIT_ERROR_LOG_BUFFER, option.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]
@@ -161,6 +170,7 @@ def test_an_error_is_a_status(device):
     assert raw.cuMemAlloc(1 << 60) == (raw.CUresult.CUDA_ERROR_OUT_OF_MEMORY, None)
 
 
+@pytest.mark.real_gpu("the runtime API")
 @pytest.mark.parametrize("per_thread", ["0", "1"])
 def test_the_driver_has_every_function_that_is_not_newer_than_it(per_thread):
     code = """

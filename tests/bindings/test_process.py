@@ -196,6 +196,7 @@ def test_only_a_driver_that_had_started_is_refused_whoever_started_it(fake):
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("NVIDIA's libcuda")
 @pytest.mark.parametrize(
     ("before", "status"), [("cuDriverGetVersion(byref(c_int()))", 0), ("cuInit(0)", 3)]
 )

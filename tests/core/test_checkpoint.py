@@ -59,6 +59,7 @@ def test_mistakes():
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("checkpoints")
 @pytest.mark.beyond_sanitizer
 def test_the_state_of_this_process_and_of_another():
     Device().set_current()

@@ -201,8 +201,12 @@ def test_dropping_one_spoils_no_capture(fake):
 @pytest.mark.parametrize(
     "name",
     [
-        *("stream", "timed_event", "buffer", "pinned", "synchronous", "virtual", "pool", "array"),
-        *("mipmap", "texture", "surface", "definition", "executable"),
+        *("stream", "timed_event", "buffer", "pinned", "synchronous", "virtual", "pool"),
+        *("definition", "executable"),
+        *(
+            pytest.param(name, marks=pytest.mark.real_gpu("textures"))
+            for name in ("array", "mipmap", "texture", "surface")
+        ),
         pytest.param("kernel", marks=pytest.mark.beyond_sanitizer),
     ],
 )

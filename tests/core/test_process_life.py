@@ -411,6 +411,7 @@ launch(stream, LaunchConfig(grid=1, block=1), compiled(source).get_kernel("nap")
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("a fault that ends the context")
 @pytest.mark.faults_gpu
 def test_exit_ends_when_a_real_fault_keeps_a_host_function_from_running():
     result = run_python(f"""{ON_GPU}
@@ -424,6 +425,7 @@ host_launch(stream, lambda: print("ran"))
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("a wait that Ctrl-C cannot end")
 def test_ctrl_c_during_a_real_wait():
     result = run_python(f"""import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,5 +1,6 @@
 import functools
 import importlib.util
+import os
 
 import pytest
 
@@ -17,13 +18,20 @@ RUNS_ON = {
 }
 
 
+def is_emulated():
+    return os.environ.get("CUDA_PYTHON_DEVICE") == "cpu"
+
+
 def unmet(block, machine):
     for requirement in block.requirements:
         if requirement[0].isdigit():
             major, minor = map(int, requirement.split("."))
             if 1000 * major + 10 * minor > driver.CUDA_VERSION:
                 return f"a build for CUDA {requirement}"
-        elif machine != "gpu" or not importlib.util.find_spec(requirement):
+        elif requirement == "hardware":
+            if is_emulated():
+                return "a real GPU"
+        elif machine != "gpu" or is_emulated() or not importlib.util.find_spec(requirement):
             return requirement
     return None
 
@@ -59,7 +67,7 @@ def test_without_a_gpu(block):
 
 
 @pytest.mark.parametrize(
-    "block", needing("fake") + [b for b in needing("driver", "gpu") if not b.requirements], ids=str
+    "block", needing("fake") + [b for b in BLOCKS if b.requirements == ("hardware",)], ids=str
 )
 def test_on_the_fake_driver(block):
     check(block, "fake")

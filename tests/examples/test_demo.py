@@ -13,11 +13,19 @@ def demo(*arguments, **environment):
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
 
-def test_without_a_gpu_it_compiles_and_says_why_it_stops():
+def test_without_a_gpu_it_launches_on_the_emulator_and_says_so():
     result = demo(CUDA_VISIBLE_DEVICES="")
     assert result.returncode == 0, result.stderr
+    assert result.stdout.startswith("There is no usable GPU: ")
+    assert "Device: cuda-emulator (CPU) (sm_80)" in result.stdout
+    assert result.stdout.endswith("The result matches NumPy's.\n")
+
+
+def test_held_to_a_gpu_that_is_absent_it_compiles_and_says_why_it_stops():
+    result = demo(CUDA_VISIBLE_DEVICES="", CUDA_PYTHON_DEVICE="gpu")
+    assert result.returncode == 0, result.stderr
     assert "Compiled saxpy.cu for sm_80" in result.stdout
-    assert "Nothing was launched, because there is no usable GPU: " in result.stdout
+    assert "Nothing was launched, because there is no usable device: " in result.stdout
 
 
 def test_lists_the_kernels_of_a_file_saved_on_windows(tmp_path):
@@ -82,6 +90,7 @@ def test_takes_ptx(tmp_path):
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("another test runs it on the emulator")
 def test_on_a_gpu_it_launches_and_checks():
     result = demo()
     assert result.returncode == 0, result.stdout + result.stderr

@@ -1,4 +1,4 @@
-"""Runs each example as a user would: on a GPU, and as far as it goes on the fake driver."""
+"""Runs each example as a user would: on a GPU or the emulator, and on a driver that runs no kernel."""
 
 import ast
 import io
@@ -33,6 +33,11 @@ OUTPUTS = {
     "mpi_compile_once.py": r"2 ranks found pi = 3\.1415926536",
     "driver_api.py": r"scaled 100,000 values: \[0\. +2\.5 5\. +7\.5\]",
     "cython_extension/main.py": r"10,000 launches added up to 49,995,000",
+}
+NOT_EMULATED = {
+    "pytorch_autograd.py": "PyTorch",
+    "image_filter.py": "textures",
+    "shared_buffer.py": "sharing between processes",
 }
 # Open MPI refuses root and more ranks than cores, and containers forbid its single-copy transfers.
 MPI_SETTINGS = {
@@ -106,6 +111,8 @@ def run_example(name, folder, *arguments, **variables):
         case "image_filter.py":
             require(folder, "Pillow", *python, "-c", "import PIL")
             arguments = ("edges.png", *arguments)
+        case "matrix_product.py":
+            arguments = "70", "50", "90"
         case "mpi_compile_once.py":
             python = mpi_command(folder)
             variables |= MPI_SETTINGS
@@ -148,7 +155,11 @@ def test_an_example_reaches_its_check_and_fails_it_if_no_kernel_runs(name, tmp_p
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", OUTPUTS)
+@pytest.mark.parametrize(
+    "name",
+    [name for name in OUTPUTS if name not in NOT_EMULATED]
+    + [pytest.param(name, marks=pytest.mark.real_gpu(why)) for name, why in NOT_EMULATED.items()],
+)
 def test_an_example_passes_its_check(name, tmp_path):
     status, output = run_example(name, tmp_path)
     assert status == 0, output
@@ -157,6 +168,7 @@ def test_an_example_passes_its_check(name, tmp_path):
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("textures")
 def test_the_image_filter_writes_the_edges_of_a_given_image(tmp_path):
     image = pytest.importorskip("PIL.Image")
     step = np.zeros((3, 5, 3), np.uint8)

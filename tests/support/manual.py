@@ -4,10 +4,11 @@ The blocks of a page run in order, as one script. An `output` block after one ho
 with `...` for what varies. A comment on the line before a block says what it needs:
 
     (none)                      nothing; it runs with the GPUs hidden
-    <!-- test: driver -->       a GPU or the fake driver, with the same output on both
+    <!-- test: driver -->       a GPU, the emulator or the fake driver, with the same output on all
     <!-- test: gpu -->          the same, but the output is right only where kernels run
     <!-- test: fake -->         the fake driver, which stands in for OpenGL and for root's rights
     <!-- test: gpu torch -->    also a module, or a build for a version of CUDA such as 13.1
+    <!-- test: gpu hardware --> what the emulator lacks, so without a GPU it runs on the fake driver
 """
 
 import doctest

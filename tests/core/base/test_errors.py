@@ -159,6 +159,7 @@ def test_other_bindings_are_refused_at_import():
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("a fault that ends the context")
 @pytest.mark.faults_gpu
 def test_a_real_fault_says_that_the_context_is_lost():
     result = run_python(

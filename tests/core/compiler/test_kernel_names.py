@@ -146,6 +146,7 @@ def test_a_nested_launch_needs_no_options():
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("nested launches")
 @pytest.mark.usefixtures("device")
 @pytest.mark.parametrize(
     ("target", "options"),

@@ -44,6 +44,7 @@ def test_nvvm(function, expected):
     assert result_of(Linker(ptx).link("cubin").get_kernel("apply"), 9) == expected
 
 
+@pytest.mark.real_gpu("the driver's linker")
 @pytest.mark.filterwarnings("ignore:Using the driver's linker")
 class TestDriverLinker:
     @pytest.fixture(autouse=True)

@@ -19,7 +19,7 @@ from cuda.core.graph import GraphDefinition
 from support.graphs import pinned
 from support.kernels import compiled, ready
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.real_gpu("green contexts")]
 
 SOURCE = """
 extern "C" __global__ void mark(int* used) {

@@ -468,6 +468,7 @@ def receive(inbox, outbox):
 """
 
 
+@pytest.mark.real_gpu("sharing between processes")
 def test_events_and_buffers_go_through_a_queue_though_closed_at_once(bench, tmp_path, monkeypatch):
     (tmp_path / "queue_receiver.py").write_text(RECEIVER)
     monkeypatch.syspath_prepend(tmp_path)

@@ -258,6 +258,7 @@ def test_real_events_time_a_kernel_and_order_streams():
 
 
 @pytest.mark.gpu
+@pytest.mark.real_gpu("sharing between processes")
 def test_a_real_event_crosses_processes():
     stream, _ = ready()
     event = stream.record(options={"ipc_enabled": True})

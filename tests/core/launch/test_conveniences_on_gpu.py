@@ -69,6 +69,7 @@ def test_attributes_can_be_set():
         reverse[1, 256, None, 9_999_999](device.zeros(1, "i4"), 1)
 
 
+@pytest.mark.real_gpu("a fault that does not name its kernel")
 @pytest.mark.faults_gpu
 @in_a_child
 def test_a_fault_names_the_kernels_since_the_last_wait():

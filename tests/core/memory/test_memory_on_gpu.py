@@ -34,11 +34,14 @@ RESOURCES = {
     "virtual": virtual,
     "virtual host": lambda: virtual(location_type="host_numa_current", peers=[0], handle_type=None),
 }
+MARKS = {
+    "managed pool": needs_13,
+    "own managed pool": needs_13,
+    "virtual host": pytest.mark.real_gpu("virtual memory on the host"),
+}
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[needs_13] * ("managed" in name)) for name in RESOURCES]
-)
+@pytest.mark.parametrize("name", [pytest.param(n, marks=MARKS.get(n, ())) for n in RESOURCES])
 def test_kernels_compute_in(name, stream):
     with RESOURCES[name]().allocate(VALUES.nbytes, stream=stream) as buffer:
         buffer.fill(np.int32(-5), stream=stream)
@@ -190,6 +193,7 @@ def test_graph_memory_is_allocated_at_each_launch(stream):
     assert resource.attributes.reserved_mem_high == resource.attributes.reserved_mem_current
 
 
+@pytest.mark.real_gpu("sharing between processes")
 @pytest.mark.parametrize("kind", ["Device", "Pinned", "Virtual"])
 def test_another_process_shares_the_buffer(kind, stream):
     options = {"ipc_enabled": True, "max_size": 64 << 20}

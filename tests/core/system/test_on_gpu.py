@@ -9,7 +9,7 @@ from cuda.bindings import driver
 from cuda.core import system
 from cuda.core.system import typing
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.real_gpu("NVML")]
 
 UNAVAILABLE = (system.NotSupportedError, system.NoPermissionError, system.NotReadyError)
 ONLY_CUDA_13 = {"addressing_mode", "repair_status"} if driver.CUDA_VERSION < 13000 else set()

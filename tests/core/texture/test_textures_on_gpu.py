@@ -16,7 +16,7 @@ from cuda.core.texture import (
 from support.kernels import compiled, ready
 from support.memory import download, upload
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.real_gpu("textures")]
 
 SOURCE = """
 typedef unsigned long long Handle;

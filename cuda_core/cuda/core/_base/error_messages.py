@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import driver
-from cuda.bindings._support.for_core import advice_for
+from cuda.bindings._support.for_core import advice_for, loader
 from cuda.core._base.errors import is_in_host_function, unfinished_kernels
 from cuda.core._base.exceptions import CUDAError, CUDAOutOfMemoryError, NVRTCError
 
@@ -44,7 +44,8 @@ def _error(status: IntEnum, name: str, description: str, function: str | None) -
     advice = _ADVICE.get(status) or advice_for(status, function)
     if status == _NOT_PERMITTED and is_in_host_function():
         advice = "A host function must not call CUDA: hand the work to another thread."
-    if status in _KERNEL_FAULTS and (suspects := _suspects()):
+    # The emulator names the kernel itself.
+    if status in _KERNEL_FAULTS and not loader.has_loaded_emulator() and (suspects := _suspects()):
         advice = f"{advice} {suspects}".lstrip()
     kind = CUDAOutOfMemoryError if status == _OUT_OF_MEMORY else CUDAError
     return kind(f"{message} {advice}" if advice else message, status=status, function=function)

@@ -23,7 +23,7 @@ _CUDA_MACHINE = (190).to_bytes(2, "little")
 _EXECUTABLE = (2).to_bytes(2, "little")
 _KNOWN_ABI_VERSIONS = (7, 8)
 _ATTRIBUTES_SECTION = 0x70000000
-_SYMBOLS_SECTION = 2
+_CONTENT_SECTION, _SYMBOLS_SECTION = 1, 2
 _OBJECTS, _FUNCTION = (1, 13), 2
 _ENTRY_FLAG, _SHARED_FLAG = 0x10, 0x40
 _MAX_SYMBOL_BYTES = 1 << 16
@@ -39,17 +39,31 @@ def is_linked(image: bytes) -> bool:
     return is_cubin(image) and image[16:18] == _EXECUTABLE
 
 
-def _attributes(image: bytes, symbol: bytes) -> bytes | None:
+def _section_named(image: bytes, section_name: bytes, kind: int) -> int | None:
+    """Where its header is."""
     magic, version, table, stride, count, names = _HEADER.unpack_from(image)
     if magic[:6] != _ELF_64 or version not in _KNOWN_ABI_VERSIONS or stride != _SECTION.size:
         return None
     start, size = _SECTION.unpack_from(image, table + names * stride)
-    name = image.find(b"\0.nv.info." + symbol + b"\0", start, start + size)
+    name = image.find(b"\0" + section_name + b"\0", start, start + size)
     if name < 0:
         return None
-    wanted = _SECTION_START.pack(name + 1 - start, _ATTRIBUTES_SECTION)
+    wanted = _SECTION_START.pack(name + 1 - start, kind)
     section = image.find(wanted, table, table + count * stride)
-    if section < 0 or (section - table) % stride:
+    return None if section < 0 or (section - table) % stride else section
+
+
+def with_whole_ptx(image: bytes, ptx: bytes) -> bytes:
+    """The assembler's copy of the PTX lacks the source lines, which the emulator's errors give."""
+    if (section := _section_named(image, b".nv_debug_ptx_txt", _CONTENT_SECTION)) is None:
+        return image
+    changed = bytearray(image + ptx + bytes(-len(ptx) % 8))
+    struct.pack_into("<QQ", changed, section + 24, len(image), len(ptx))
+    return bytes(changed)
+
+
+def _attributes(image: bytes, symbol: bytes) -> bytes | None:
+    if (section := _section_named(image, b".nv.info." + symbol, _ATTRIBUTES_SECTION)) is None:
         return None
     start, size = _SECTION.unpack_from(image, section)
     return image[start : start + size] if start + size <= len(image) else None

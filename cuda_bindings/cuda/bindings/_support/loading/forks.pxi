@@ -35,7 +35,7 @@ cdef void refuse_inherited_driver() noexcept nogil:
 
 cdef bint ask_if_started() noexcept nogil:
     """Whichever library loaded the driver. This neither loads nor starts it."""
-    cdef const char* chosen = getenv("CUDA_PYTHON_DRIVER_LIBRARY")
+    cdef const char* chosen = NULL if is_emulated() else getenv("CUDA_PYTHON_DRIVER_LIBRARY")
     cdef void* driver = dlopen(chosen if chosen and chosen[0] else <const char*>"libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)
     if not driver:
         return False

@@ -21,6 +21,7 @@ from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 
 __all__ = ["FunctionNotFoundError", "Library", "LibraryNotFoundError", "load"]
 
+_DEVICE_VARIABLE = "CUDA_PYTHON_DEVICE"
 _STUB_STATUS = 34  # CUDA_ERROR_STUB_LIBRARY
 _FIRST_CUFILE_OF_CUDA_13 = 1150
 
@@ -50,6 +51,15 @@ def load(name: str) -> Library:
     if name == "nvrtc":
         _load_builtins(library)
     return _loaded.setdefault(name, library)
+
+
+def is_emulated() -> bool:
+    """Whether the emulated device is chosen. That counts only until the driver is loaded."""
+    return os.environ.get(_DEVICE_VARIABLE) == "cpu"
+
+
+def has_loaded_emulator() -> bool:
+    return "driver" in _loaded and _loaded["driver"].reason == _DEVICE_VARIABLE
 
 
 def connect(name: str) -> tuple[int, int, int]:
@@ -88,6 +98,7 @@ def format_version(version: int) -> str:
 def _connect_static_runtime() -> tuple[int, int, int]:
     from cuda.bindings import _cudart
 
+    _refuse_on_emulator("the runtime API")
     # The runtime opens the driver by its file name, which finds a copy that is already loaded.
     try:
         load("driver")
@@ -98,7 +109,37 @@ def _connect_static_runtime() -> tuple[int, int, int]:
     return _cudart.lookup, _cudart.lookup, 0
 
 
+def _refuse_on_emulator(what: str) -> None:
+    if is_emulated() or has_loaded_emulator():
+        raise library_not_found(
+            f"The emulated device ({_DEVICE_VARIABLE}=cpu) does not have {what}.",
+            "Use cuda.core or cuda.bindings.driver, or run this on a GPU.",
+        )
+
+
+def _open_emulator() -> Library:
+    from cuda.bindings import __version__
+
+    try:
+        from cuda.emulator import library_path
+
+        return _open("driver", library_path(), _DEVICE_VARIABLE)
+    except (ImportError, OSError) as error:
+        raise library_not_found(
+            f"{_DEVICE_VARIABLE}=cpu chooses the emulated device, which cannot be loaded: {error}.",
+            f"Install cuda-emulator {__version__}, from where you installed cuda-bindings.",
+        ) from None
+
+
 def _search(name: str) -> Library:
+    if name == "driver" and is_emulated():
+        return _open_emulator()
+    if name == "driver" and (device := os.environ.get(_DEVICE_VARIABLE, "")) not in ("", "gpu"):
+        raise library_not_found(
+            f"{_DEVICE_VARIABLE} is {device!r}.", "Set it to cpu or gpu, or unset it."
+        )
+    if name == "cufile":
+        _refuse_on_emulator("cuFile")
     description, variable = LIBRARIES[name], override_variable(name)
     if chosen := os.environ.get(variable):
         try:

@@ -3,7 +3,7 @@ so a destructor can make a first call while the interpreter shuts down."""
 
 from libc.locale cimport LC_ALL, setlocale
 from libc.stdint cimport uint64_t, uintptr_t
-from libc.stdlib cimport atoi, free, getenv
+from libc.stdlib cimport atoi, free, getenv, malloc
 from libc.string cimport strcmp, strdup
 from posix.dlfcn cimport RTLD_LOCAL, RTLD_NOW, dlclose, dlerror, dlopen, dlsym
 from posix.types cimport pid_t
@@ -44,6 +44,7 @@ ctypedef int (*GetInteger)(int*) noexcept nogil
 cdef enum:
     PER_THREAD_LOOKUP = 2  # CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
 
+include "emulation.pxi"
 include "forks.pxi"
 
 cdef int per_thread_setting = -1
@@ -116,6 +117,7 @@ cdef void* resolve(Symbol* symbol) noexcept nogil:
     if not address and has_interpreter():
         address = (<void* (*)(Symbol*) noexcept nogil><void*>connect_and_look_up)(symbol)
     if address:
+        address = adapted_to_emulator(symbol, address)
         publish(symbol, address)
     return address
 

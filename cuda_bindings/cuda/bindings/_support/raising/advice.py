@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.bindings._support.loading.loader import has_loaded_emulator
 from cuda.bindings._support.loading.symbols import driver_is_inherited
 
 _OUT_OF_MEMORY = 2
@@ -31,4 +32,6 @@ def advice_for(status: int, function: str | None) -> str:
     if status == _NOT_INITIALIZED and function == "cuInit":
         # A fork that came before the bindings were imported shows only in this way.
         return "If this " + _FORKED.format("")
+    if status in _KERNEL_FAULTS and has_loaded_emulator():
+        return "The emulated device is still usable."
     return _ADVICE.get(status, "")

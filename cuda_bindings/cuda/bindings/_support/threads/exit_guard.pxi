@@ -30,7 +30,7 @@ cdef extern from * nogil:
     }
     static void count_finished(int batch) { queued[batch]--; }
 
-    typedef struct { void *context; atomic_int is_done, fault; } DeviceWait;
+    typedef struct { void *context; const char *cause; atomic_int is_done, fault; } DeviceWait;
     static DeviceWait device_waits[BATCHES];
 
     static int start_thread(void *(*work)(void *), void *argument) {
@@ -49,6 +49,7 @@ cdef extern from * nogil:
 
     ctypedef struct DeviceWait:
         void* context
+        const char* cause
         int is_done
         int fault
     DeviceWait device_waits[]
@@ -83,6 +84,7 @@ def guard_functions():
 
 cdef bint succeeded(int status, DeviceWait* wait) noexcept nogil:
     if 0 < status < STATUSES and is_fatal[status]:
+        cydriver.cuGetErrorString(<cydriver.CUresult>status, &wait.cause)
         wait.fault = status
     return status == 0
 
@@ -156,7 +158,10 @@ cdef bint wait_for_batch() except -1:
         waited_ms += 1
     if not wait.fault or not (queued[batch] or needs_devices):
         return True
-    report(f"the host functions that are still queued can never run: the GPU has failed with status {wait.fault}.")
+    cause = f" ({wait.cause.decode(errors='replace')})" if wait.cause else ""
+    report(
+        f"the host functions that are still queued can never run: the GPU has failed with status {wait.fault}{cause}."
+    )
     return False
 
 

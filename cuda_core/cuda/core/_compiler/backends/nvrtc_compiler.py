@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cuda.bindings import nvrtc
+from cuda.bindings._support.for_core import loader
 from cuda.core._base.flags import as_optional_flag
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.backends.cpp_compiler import CompileFailed, CppCompiler
@@ -153,7 +154,7 @@ class NvrtcCompiler(CppCompiler):
         questions: Probe | None,
     ) -> ObjectCode:
         from cuda.core._compiler.signatures import discovery, probe
-        from cuda.core._formats import ptx
+        from cuda.core._formats import cubin, ptx
 
         def debug_compile(appendix: bytes, optimized: bool) -> bytes | None:
             changed = program_flags.for_debug_information(options, optimized=optimized)
@@ -166,6 +167,8 @@ class NvrtcCompiler(CppCompiler):
             if not options.fdevice_syntax_only:
                 raise ValueError(f"NVRTC makes no {target} with {options!r}")
             return ObjectCode._create(code, target, name, symbols)
+        if target == "cubin" and loader.is_emulated():
+            code = cubin.with_whole_ptx(code, program.output("ptx"))
         lowered = {
             q: decode(program.symbol(q)) for q in (questions.expressions if questions else ())
         }

@@ -6,6 +6,7 @@ import marshal
 import os
 from hashlib import sha256
 
+from cuda.bindings._support.for_core import loader
 from cuda.core._compiler import program, toolkit
 from cuda.core._compiler.backends.cpp_compiler import CppCompiler
 from cuda.core._compiler.exceptions import UnknownInputs
@@ -138,6 +139,8 @@ def key_for(
         inputs = _nvvm_inputs(options, target)
     else:
         inputs = _linker_inputs(compiler.backend, options)
+    if loader.is_emulated():  # The code then has line information, and a cubin its PTX.
+        inputs = [*inputs, "emulated"]
     names = sorted({c_string(expression, "a name") for expression in expressions})
     parts = (_KEY_VERSION, compiler.backend, target, names, extra_digest, *inputs)
     # The repr of nested numbers, strings and bytes is unambiguous, has no NUL, and is the same in

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 
+from cuda.bindings._support.for_core import loader
 from cuda.core._compiler.options import program_flags
 from cuda.core._compiler.options.option_kinds import (
     each,
@@ -84,6 +85,8 @@ def for_nvcc(options: ProgramOptions, target: str) -> list[bytes]:
             f"These options are for NVRTC, not for compiler='nvcc': {', '.join(refused)}"
         )
     flags = [*_TARGETS[target], *_AS_NVRTC, *spell(options, _NVCC)]
+    if loader.is_emulated() and not (options.debug or options.lineinfo):
+        flags.append(b"-lineinfo")  # Which keeps the PTX in a cubin.
     if target == "ltoir":
         flags = [*dict.fromkeys(flags)]
     if program_flags.is_unoptimized(options) and not options.debug:
