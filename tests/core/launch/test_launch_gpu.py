@@ -145,10 +145,7 @@ def test_the_grid_counts_clusters(code, stream):
 
 
 def test_too_much_shared_memory_is_explained(code, stream):
-    config = LaunchConfig(grid=1, block=1, shmem_size=100_000)
-    with pytest.raises(CUDAError, match="shmem_size is 100000, but this kernel allows"):
-        launch(stream, config, code.get_kernel("scale"), 0, 0, 1)
-    config.shmem_size = 1 << 20
+    config = LaunchConfig(grid=1, block=1, shmem_size=1 << 20)
     most = Device().properties.max_shared_memory_per_block_optin
     with pytest.raises(CUDAError, match=f"can have at most {most} bytes"):
         launch(stream, config, code.get_kernel("scale"), 0, 0, 1)

@@ -179,13 +179,20 @@ def _spelled(run: Run) -> str:
     return f"an integer of {8 * run.size} bits" if run.form == INTEGER else f"a {run.form}"
 
 
+def _wraps_bits(wanted: Layout, given: Layout) -> bool:
+    """Libraries declare a narrow float as a struct of one integer, as `cutlass::half_t` is."""
+    is_wrapper = wanted.names is not None and wanted.runs == [Run(0, wanted.size, 1, INTEGER)]
+    is_number = given.names is None and given.uniform and given.uniform.count == 1
+    return bool(is_wrapper and is_number and given.size == wanted.size <= 2)
+
+
 def why_not_value(cpp: CppType | None, size: int, given: Layout) -> str:
     """Why a record cannot be a parameter of `size` bytes, or "". It may lack the final padding."""
     wanted = _scalars("", 1, UNTYPED, size) if cpp is None or not cpp.size else of_cpp_type(cpp)
     least = _end(wanted.runs[-1]) if wanted.runs else 0
     if given.size != size and (given.names is None or not least <= given.size < size):
         return f"it has {given.size} bytes, not {size}"
-    return "" if _is_bytes(given) else _difference(wanted, given)
+    return "" if _is_bytes(given) or _wraps_bits(wanted, given) else _difference(wanted, given)
 
 
 def why_not_elements(cpp: CppType, given: Layout) -> str | None:
@@ -196,6 +203,8 @@ def why_not_elements(cpp: CppType, given: Layout) -> str | None:
         return None
     wanted = of_cpp_type(cpp)
     have = given.uniform
+    if _wraps_bits(wanted, given):
+        return None
     if given.names is not None or (have and have.form == UNTYPED):
         if given.size != wanted.size:
             return f"its items have {given.size} bytes, not {wanted.size}"
