@@ -133,6 +133,14 @@ CASES = [
         nvidia="launch(stream, config, take4, a.data.ptr, b.data.ptr, alpha, n)",
         cupy="take4((1,), (32,), (x, y, alpha, n))",
     ),
+    Case(
+        "launch, one buffer on two streams in turn",
+        "for each in stream, other_stream: launch(each, config, take4, shared, shared, alpha, n)",
+        nvidia="for each in stream, other_stream: launch(each, config, take4, address, address, alpha, n)",
+        calls=50,
+        operations=2,
+        per_call=False,
+    ),
     _quick("Device()", "Device()", c="get_device", cupy="Device()"),
     _quick("LaunchConfig(...)", "LaunchConfig(grid=(4, 2), block=256)", "host"),
     Case(

@@ -78,14 +78,21 @@ def device() -> Namespace:
         stream.sync()
         _check_solution(first[0])
 
-    def launch_many(own_stream: Any) -> None:
+    thread_buffers = [
+        [gpu.allocate(4 * POINTS, stream=s) for _ in range(2)] for s in thread_streams
+    ]
+
+    def launch_many(own_stream: Any, own_x: Any, own_y: Any) -> None:
         os.sched_setaffinity(0, ALL_CPUS)
         Device().set_current()
         for _ in range(THREAD_LAUNCHES):
-            launch(own_stream, config, take4, x, y, ALPHA, N)
+            launch(own_stream, config, take4, own_x, own_y, ALPHA, N)
 
     def launch_from_threads(count: int) -> None:
-        threads = [threading.Thread(target=launch_many, args=[s]) for s in thread_streams[:count]]
+        threads = [
+            threading.Thread(target=launch_many, args=[thread_streams[i], *thread_buffers[i]])
+            for i in range(count)
+        ]
         for thread in threads:
             thread.start()
         for thread in threads:
@@ -105,6 +112,8 @@ def device() -> Namespace:
         "config": config,
         "x": x,
         "y": y,
+        "shared": gpu.allocate(4 * POINTS, stream=stream),
+        "address": int(x.handle),
         "x_pointer": driver.CUdeviceptr(int(x.handle)),
         "y_pointer": driver.CUdeviceptr(int(y.handle)),
         "alpha": ALPHA,

@@ -13,6 +13,8 @@ import pytest
 
 from cuda.bindings.nvml import NvmlError
 from cuda.core import CUDAError, Device
+from cuda.core._devices.device import AttributeSource
+from cuda.core._launch.kernel import KernelOccupancy
 from support.core_calls import CALLS
 from support.core_samples import MAJOR, SAMPLES, Samples, closer, public_names
 from support.fake_nvml import on_fake_nvml
@@ -122,6 +124,7 @@ def is_stateful(value):
         cls.__module__.startswith("cuda.core")
         and not dataclasses.is_dataclass(cls)
         and not isinstance(value, (int, str))
+        and not isinstance(value, (AttributeSource, KernelOccupancy))  # `__new__` initialises them
         and (cls.__name__ not in stateless or "system" in cls.__module__)
     )
 

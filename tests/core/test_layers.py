@@ -24,7 +24,6 @@ FOLDERS = {"_pickles": "_base"}
 
 # NVIDIA's API puts these on low classes. Each imports what it makes when it is called.
 LAZY_FACTORIES = {
-    ("_devices/device.pyx", "graph"),
     ("_devices/device.pyx", "texture"),
     ("_devices/device.pyx", "system"),
     ("_devices/device.pyx", "_arrays"),

@@ -416,11 +416,16 @@ launch(stream, LaunchConfig(grid=1, block=1), compiled(source).get_kernel("nap")
 def test_exit_ends_when_a_real_fault_keeps_a_host_function_from_running():
     result = run_python(f"""{ON_GPU}
 from support.kernels import compiled
-source = 'extern "C" __global__ void fail() {{ for (int i = 0; i < 500; i++) __nanosleep(500000); __trap(); }}'
-launch(stream, LaunchConfig(grid=1, block=1), compiled(source).get_kernel("fail"))
+source = 'extern "C" __global__ void fail(volatile char* go) {{ while (!*go); __trap(); }}'
+flag = LegacyPinnedMemoryResource().allocate(1)
+go = memoryview(flag)
+go[0] = 0
+host_launch(stream, lambda: None)  # The first one starts a thread, which may wait for the GPU.
+launch(stream, LaunchConfig(grid=1, block=1), compiled(source).get_kernel("fail"), flag.handle)
 host_launch(stream, lambda: print("ran"))
+go[0] = 1
 """)
-    assert (result.returncode, result.stdout) == (0, "")
+    assert (result.returncode, result.stdout) == (0, ""), result.stderr
     assert "can never run" in result.stderr
 
 

@@ -167,7 +167,7 @@ def test_a_real_fault_says_that_the_context_is_lost():
         "from support.kernels import compiled, ready\n"
         "stream, config = ready()\n"
         "code = compiled('extern \"C\" __global__ void store(int* p) { *p = 1; }')\n"
-        "launch(stream, config, code.get_kernel('store'), 16)\n"
+        "launch(stream, config, code.get_kernel('store'), None)\n"
         "stream.sync()"
     )
     assert result.returncode == 1

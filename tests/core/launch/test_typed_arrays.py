@@ -22,10 +22,11 @@ struct P { int n; float a; };
 struct Vec { float x, y, z; };
 struct Padded { char tag; double value; };
 struct Node { Node* next; long long key; };
+struct Bits { unsigned short storage; };
 struct Incomplete;
 union Either { int n; float a; };
 typedef float Row[3];
-__global__ void by_value(P, Vec, Padded, Node, Either) {}
+__global__ void by_value(P, Vec, Padded, Node, Either, Bits) {}
 """
 PADDED = np.dtype("i1,f8", align=True)
 DTYPES = ["i1", "u1", "?", "i2", "i4", "u4", "i8", "M8[s]", "f2", "f4", "f8", ">f4", "c8", "c16"]
@@ -51,6 +52,7 @@ TAKES = {
     "Vec*": ["f4,f4,f4"],
     "Padded*": [PADDED],
     "Node*": ["u8,i8"],
+    "Bits*": ["i2", "f2"],
     "Either*": [each for each in DTYPES if np.dtype(each).names is None],
     **dict.fromkeys(("void*", "const char*", "unsigned char*", "Incomplete*"), DTYPES),
 }

@@ -206,6 +206,7 @@ DRIVER_FUNCTION(cuOccupancyMaxPotentialBlockSize, 6050,
     WITH_KERNEL;
     REQUIRE(limit >= 0, CUDA_ERROR_INVALID_VALUE);
     *grid = 8, *block = limit ? limit : 1024;
+    while (function && *block > 32 && function(*block) > 49152) *block -= 32;
     return CUDA_SUCCESS;
 }
 

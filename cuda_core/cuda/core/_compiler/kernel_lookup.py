@@ -6,7 +6,7 @@ from cuda.bindings import driver
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._compiler.text import c_string, decode
 from cuda.core._formats import cubin, mangling
-from cuda.core._launch.kernel import Kernel
+from cuda.core._launch.kernel import Kernel, remember_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,13 +106,16 @@ def get_kernel(code: ObjectCode, name: str, declaration: object) -> Kernel:
     code._refuse_unloadable()
     if code._library is None:
         _refuse_unlinked(code)
-    code, symbol = _locate(code, name)
-    handle, symbol = _handle(code, symbol)
-    kernel = Kernel._create(handle, code, symbol)
+    home, symbol = _locate(code, name)
+    handle, symbol = _handle(home, symbol)
+    remember_code(handle, home)
+    if home is code:
+        code._found[name] = Kernel._create, handle, symbol
+    kernel = Kernel._create(handle, home, symbol)
     if declaration is not None:
         from cuda.core._compiler.kernel_names import declared_signature
 
-        table = code._table()
+        table = home._table()
         signature = declared_signature(symbol, declaration, table.compiled_types(symbol))
         if symbol not in table.noted:  # The compiler's own account says more.
             kernel._declare(signature)

@@ -13,6 +13,7 @@ from cuda.core._compiler.diagnostics import warn
 from cuda.core._compiler.kernel_table import KernelTable
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import option_kinds
+from cuda.core._compiler.options.fields import copy_of
 from cuda.core._compiler.options.linker_options import LinkerOptions
 from cuda.core._formats import notes
 from cuda.core._formats.mangling import lasting_name
@@ -114,7 +115,7 @@ class Linker:
         self._lock = RLock()
         self._link = _open_link(settings)
         self._inputs: tuple[LinkerOptions, tuple[ObjectCode, ...]] | None
-        self._inputs = option_kinds.copy_of(settings), object_codes
+        self._inputs = copy_of(settings), object_codes
         self._symbols = {}
         for code in object_codes:
             self._link.add(code)

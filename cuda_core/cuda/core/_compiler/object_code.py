@@ -10,7 +10,7 @@ from cuda.core._compiler.text import c_path, c_string, clean_ptx, decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any, TypeAlias
 
     from cuda.bindings import driver
@@ -76,6 +76,7 @@ class ObjectCode:
         "_code",
         "_code_type",
         "_content",
+        "_found",
         "_instances",
         "_kernels",
         "_library",
@@ -83,6 +84,7 @@ class ObjectCode:
         "_name",
         "_origin",
         "_parameter_lists",
+        "_plans",
         "_record",
         "_symbols",
     )
@@ -114,6 +116,9 @@ class ObjectCode:
         # The source, options and cache with which to compile more instances of its templates.
         self._origin: tuple[bytes, ProgramOptions, Any] | None = None
         self._instances: dict[str, tuple[ObjectCode | None, str]] = {}
+        # By name: what makes its Kernel. A Kernel itself would keep this object in a cycle.
+        self._found: dict[str | bytes, tuple[Callable[..., Kernel], int, str]] = {}
+        self._plans: dict[int, object] = {}  # by handle: how that kernel's arguments are packed
         self._library: Library | None = None
         self._lock = RLock()
 
@@ -276,6 +281,9 @@ class ObjectCode:
         code came from `Program.compile`. `signature`, such as "float*, int", declares the
         parameters of an `extern "C"` kernel that was compiled elsewhere.
         """
+        if signature is None and type(name) is str and (found := self._found.get(name)):
+            return found[0](found[1], self, found[2])
+
         from cuda.core._compiler import kernel_lookup
 
         return kernel_lookup.get_kernel(self, decode(c_string(name, "name")), signature)

@@ -1,6 +1,19 @@
 from cuda.core._devices.context cimport Context
 
 
+cdef class Attribute:
+    cdef readonly int number
+    cdef readonly str name
+    cdef bint is_flag, writable, changes
+    cdef int unknown
+    cdef dict __dict__  # for a docstring of its own
+
+
+cdef class AttributeSource:
+    cdef object read(self, Attribute attribute)
+    cdef int write(self, Attribute attribute, object value) except -1
+
+
 cdef class Allocator:
     # A pool replaces this with C calls; by default it calls `allocate`.
     cdef object take(self, object size, object stream)

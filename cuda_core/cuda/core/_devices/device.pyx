@@ -20,6 +20,12 @@ cdef extern from "Python.h":
     PyObject* PyThreadState_GetDict()
 
 
+# What never changes, by ordinal.
+cdef dict uuids = {}, capabilities = {}, archs = {}
+
+include "attributes.pxi"
+
+
 cdef class Allocator:
     """What a Device needs of a MemoryResource, which belongs to a higher layer."""
 
@@ -156,9 +162,7 @@ cdef class Device:
 
     def create_graph_builder(self):
         """Create a GraphBuilder with a stream of its own."""
-        from cuda.core.graph import GraphBuilder
-
-        return GraphBuilder._create(self.create_stream(), True)
+        return self.create_stream()._create_graph_builder(True)
 
     def create_opaque_array(self, options):
         """Allocate an OpaqueArray, for textures and surfaces."""
@@ -202,19 +206,6 @@ cdef class Device:
                 )
         return can != 0
 
-    def _attribute(self, int attribute):
-        """The value of a CUdevice_attribute, or None if the driver does not know it."""
-        cdef int value = 0
-        cdef cydriver.CUresult status
-        with nogil:
-            status = cydriver.cuDeviceGetAttribute(
-                &value, <cydriver.CUdevice_attribute>attribute, self._device_id
-            )
-        if status == cydriver.CUDA_ERROR_INVALID_VALUE:
-            return None
-        check(status, "cuDeviceGetAttribute")
-        return value
-
     @property
     def device_id(self):
         """The device's ordinal."""
@@ -242,9 +233,11 @@ cdef class Device:
     @property
     def uuid(self):
         """The UUID of the GPU or MIG instance, without a `GPU-` prefix."""
-        from cuda.core._devices.properties import uuid_of
+        if (uuid := uuids.get(self._device_id)) is None:
+            from cuda.core._devices.properties import uuid_of
 
-        return uuid_of(self._device_id)
+            uuid = uuids[self._device_id] = uuid_of(self._device_id)
+        return uuid
 
     @property
     def properties(self):
@@ -264,14 +257,21 @@ cdef class Device:
     @property
     def compute_capability(self):
         """The named tuple `(major, minor)`."""
-        return self.properties._compute_capability()
+        if (capability := capabilities.get(self._device_id)) is None:
+            capability = capabilities[self._device_id] = self.properties._compute_capability()
+        return capability
 
     @property
     def arch(self):
         """The compute capability as it is written after `sm_`, such as "90"."""
-        major = self._attribute(cydriver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
-        minor = self._attribute(cydriver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
-        return f"{major}{minor}"
+        cdef int major = 0, minor = 0
+        if (arch := archs.get(self._device_id)) is None:
+            # Without `properties`, whose import every compile would wait for.
+            with nogil:
+                ask_device(&major, cydriver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, self._device_id)
+                ask_device(&minor, cydriver.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, self._device_id)
+            arch = archs[self._device_id] = f"{major}{minor}"
+        return arch
 
     @property
     def resources(self):
@@ -331,6 +331,10 @@ cdef class Device:
         from cuda.core._pickles import as_call
 
         return as_call(Device, self._device_id)
+
+
+cdef int ask_device(int* value, cydriver.CUdevice_attribute attribute, int device_id) except -1 nogil:
+    return check(cydriver.cuDeviceGetAttribute(value, attribute, device_id), "cuDeviceGetAttribute")
 
 
 def is_available():

@@ -270,14 +270,18 @@ cdef object elapsed_since(Event start, Event end):
     return milliseconds
 
 
+cdef object EventOptions = None  # imported on first use
+
+
 cdef int event_flags(object options) except -1:
+    global EventOptions
     if options is None:
         return cydriver.CU_EVENT_DISABLE_TIMING
-
-    from cuda.core._devices.options import EventOptions
-
+    if EventOptions is None:
+        from cuda.core._devices.options import EventOptions
+    if type(options) is not EventOptions:
+        options = as_options(EventOptions, options)
     cdef int flags = 0
-    options = as_options(EventOptions, options)
     if not options.timing_enabled:
         flags |= cydriver.CU_EVENT_DISABLE_TIMING
     if options.blocking_sync:

@@ -1,6 +1,16 @@
 # Memory of ours that another library has an array of.
 
 
+cdef object libraries = None
+
+
+cdef list libraries_in_use(int device_id, object working_on):
+    global libraries
+    if libraries is None:
+        from cuda.core._devices import libraries
+    return libraries.peers(device_id, working_on)
+
+
 @cython.final
 @cython.internal
 cdef class Consumer:
@@ -43,15 +53,13 @@ cdef bint is_same_consumer(Consumer one, Consumer other) except -1:
 
 
 cdef object export_to(Stream given, Uses uses, object owner):
-    from cuda.core._devices import libraries
-
     cdef Consumer consumer = Consumer.__new__(Consumer)
     cdef Export export = Export.__new__(Export)
     cdef Stream kept = given if is_default_handle(given._pointer) else given.lasting(True)
     cdef int device_id = given.get_context()._device_id
     if kept is not None and join(kept):
         consumer.stream = kept
-    consumer.libraries = libraries.peers(device_id, <intptr_t>given._pointer or LEGACY_STREAM)
+    consumer.libraries = libraries_in_use(device_id, <intptr_t>given._pointer or LEGACY_STREAM)
     consumer.device_id = device_id
     with cython.critical_section(uses):
         for known in uses.peers or ():
@@ -67,9 +75,7 @@ cdef object export_to(Stream given, Uses uses, object owner):
 
 
 cdef bint may_be_capturing(int device_id) except -1:
-    from cuda.core._devices import libraries
-
-    peers = [*libraries.peers(device_id), lambda: [(<int>LEGACY_STREAM, device_id)]]
+    peers = [*libraries_in_use(device_id, None), lambda: [(<int>LEGACY_STREAM, device_id)]]
     return any_builder_is_capturing() or any([state != RUNNING for _, _, state in streams_of(peers)])
 
 

@@ -62,6 +62,8 @@ def _peer(ask: Callable[[int], Any], device_id: int) -> Peer:
 
 def peers(device_id: int, working_on: int | None = None) -> list[Peer]:
     """The libraries that are in use, or those of them whose current stream is `working_on`."""
+    if "torch.cuda" not in sys.modules and "cupy.cuda" not in sys.modules:
+        return []
     found = [
         _peer(ask, device_id)
         for ask in (torch_stream, cupy_stream)

@@ -9,6 +9,7 @@ from cuda.core._base.lifetime.keep_alive cimport relax_capture_mode, restore_cap
 from cuda.core._devices.context cimport enter_context, is_ours, is_primary, leave_context, primary_context
 
 cdef dict supplies_by_device = {}
+cdef object record_context = None  # cuCtxRecordEvent, or False before CUDA 12.5
 
 
 @cython.final
@@ -168,14 +169,17 @@ cdef Mark lasting(Mark mark):
 
 
 cdef Mark mark_device(int device_id):
-    from cuda.bindings import driver
-    from cuda.core._base.driver_calls import call, supports
+    global record_context
+    if record_context is None:
+        from cuda.bindings import driver
+        from cuda.core._base.driver_calls import supports
 
+        record_context = supports(12050) and driver.cuCtxRecordEvent
     cdef Context primary = primary_context(device_id)
     cdef Mark mark = new_mark(primary)
-    if supports(12050):
-        call(driver.cuCtxRecordEvent, <uintptr_t>primary._pointer, <uintptr_t>mark.event)
+    if record_context:
+        check(record_context(<uintptr_t>primary._pointer, <uintptr_t>mark.event)[0], "cuCtxRecordEvent")
     else:
-        with primary._activate():
-            call(driver.cuCtxSynchronize)
+        with primary._activate(), nogil:
+            check(cydriver.cuCtxSynchronize(), "cuCtxSynchronize")
     return mark

@@ -1,6 +1,8 @@
 cimport cython
+from cpython.object cimport PyObject
 from libc.stdint cimport intptr_t
 
+from cuda.core._base.lifetime.counted cimport Counted
 from cuda.core._devices.context cimport Context
 from cuda.core._devices.marks cimport Mark
 from cuda.core._devices.stream cimport Entry, Stream
@@ -9,6 +11,14 @@ from cuda.core._devices.stream cimport Entry, Stream
 cdef enum:
     # In place of a peer's stream: the library cannot be made to wait, so the host does.
     HIDDEN_STREAM = -1
+    MOST_FAMILIAR = 4
+
+
+# Memory that needed no ordering when it was declared. The work has a count on `thing`.
+cdef struct Familiar:
+    PyObject* thing
+    PyObject* uses
+    bint writes
 
 
 cdef class Work
@@ -55,11 +65,16 @@ cdef class Work:
     cdef list kept
     cdef readonly list declared  # for a graph: (Uses or peer, writes)
     cdef Mark mark
+    cdef Familiar familiar[MOST_FAMILIAR]
+    cdef int familiar_count
+    cdef int familiar_room  # 0 for a graph, which must be told of everything
 
     cpdef int use(self, object thing, bint writes=*) except -1
     cpdef int order(self, object party, bint writes) except -1
     cpdef int hold(self, object thing) except -1
     cpdef int keep(self, object thing) except -1
+    # The short way to use memory, on which the caller has a count. True if that count is now the work's.
+    cdef bint take_familiar(self, Counted thing, Uses uses, bint writes) noexcept
     cdef int declare(self, object party, bint writes) except -1
     cdef int exchange(self, intptr_t handle, int device_id, bint writes) except -1
     cdef bint is_for_graph(self) noexcept

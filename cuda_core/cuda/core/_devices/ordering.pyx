@@ -5,6 +5,7 @@ uses, orders what follows after the operation, and keeps the things alive for as
 """
 
 cimport cython
+from cpython.ref cimport Py_INCREF, Py_XDECREF
 from libc.stdint cimport uintptr_t
 
 from cuda.bindings cimport cydriver

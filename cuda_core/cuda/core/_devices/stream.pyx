@@ -3,6 +3,7 @@
 cimport cython
 from cpython.contextvars cimport PyContextVar_New, get_value
 from cpython.pythread cimport PyThread_get_thread_ident
+from cpython.weakref cimport PyWeakref_NewRef
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport atoi, getenv
 
@@ -23,7 +24,6 @@ from cuda.core._base.lifetime.keep_alive cimport (
     recall,
     relax_capture_mode,
     release_finished,
-    remember_weakly,
     restore_capture_mode,
 )
 from cuda.core._base.vectorcall cimport class_defines
@@ -48,6 +48,7 @@ from cuda.core._base.options import as_options
 include "foreign_streams.pxi"
 
 cdef long capturing_builders = 0
+cdef object Device = None, GraphBuilder = None, StreamOptions = None  # imported on first use
 
 
 @cython.no_gc_clear
@@ -221,9 +222,13 @@ cdef class Stream(Counted):
 
     def create_graph_builder(self):
         """Create a GraphBuilder that captures this stream."""
-        from cuda.core.graph import GraphBuilder
+        return self._create_graph_builder(False)
 
-        return GraphBuilder._create(as_stream(self), False)
+    def _create_graph_builder(self, bint closes_stream):
+        global GraphBuilder
+        if GraphBuilder is None:
+            from cuda.core.graph import GraphBuilder
+        return GraphBuilder._create(as_stream(self), closes_stream)
 
     @property
     def is_closed(self):
@@ -244,6 +249,8 @@ cdef class Stream(Counted):
     def is_nonblocking(self):
         """True if the stream does not synchronise with the legacy default stream."""
         cdef unsigned int flags = 0
+        if self._options is not None and not is_closed(self):
+            return self._options[0] != 0
         enter(self)
         try:
             with nogil:
@@ -256,6 +263,8 @@ cdef class Stream(Counted):
     def priority(self):
         """The stream's priority. Lower numbers run sooner."""
         cdef int priority = 0
+        if self._options is not None and not is_closed(self):
+            return self._options[1]
         enter(self)
         try:
             with nogil:
@@ -276,8 +285,9 @@ cdef class Stream(Counted):
     @property
     def device(self):
         """The stream's Device. For a default stream, the current one."""
-        from cuda.core._devices.device import Device
-
+        global Device
+        if Device is None:
+            from cuda.core._devices.device import Device
         return Device(self.context._device_id)
 
     @property
@@ -393,20 +403,22 @@ cdef Stream adopt_stream(cydriver.CUstream handle, Context context):
     stream._context._closed = False  # a primary context that another thread has just closed
     stream._spare = SpareEvent.__new__(SpareEvent)
     stream._spare._context = stream._context
-    remember_weakly(owned_streams, <uintptr_t>handle, stream)
+    owned_streams[<uintptr_t>handle] = PyWeakref_NewRef(stream, None)  # until `destroy`
     return stream
 
 
 cdef Stream new_stream(Context context, object options):
+    global StreamOptions
     cdef unsigned int flags = cydriver.CU_STREAM_NON_BLOCKING
     cdef int priority = 0
     cdef cydriver.CUstream handle = NULL
     cdef cydriver.CUresult status
     cdef int pushed
     if options is not None:
-        from cuda.core._devices.options import StreamOptions
-
-        options = as_options(StreamOptions, options)
+        if StreamOptions is None:
+            from cuda.core._devices.options import StreamOptions
+        if type(options) is not StreamOptions:
+            options = as_options(StreamOptions, options)
         if not options.nonblocking:
             flags = cydriver.CU_STREAM_DEFAULT
         if options.priority is not None:

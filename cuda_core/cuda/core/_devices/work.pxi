@@ -53,6 +53,14 @@ cdef class Work:
         self.kept.append(thing)
         return 0
 
+    cdef bint take_familiar(self, Counted thing, Uses uses, bint writes) noexcept:
+        if self.familiar_count >= self.familiar_room or not needs_no_ordering(uses, self.entry.key, writes):
+            return False
+        Py_INCREF(thing)
+        self.familiar[self.familiar_count] = Familiar(<PyObject*>thing, <PyObject*>uses, writes)
+        self.familiar_count += 1
+        return True
+
     cdef bint is_for_graph(self) noexcept:
         return self.is_captured or self.stream is None
 
@@ -115,6 +123,12 @@ cdef class Work:
 
     cdef int record(self) except -1:
         cdef Mark mark
+        cdef Familiar each
+        self.familiar_room = 0
+        for each in self.familiar[:self.familiar_count]:
+            # The work may have joined a capture since, or another thread may have taken the memory elsewhere.
+            if self.is_captured or not needs_no_ordering(<Uses>each.uses, self.entry.key, each.writes):
+                self.use(<object>each.thing, each.writes)
         for handle, context in self.exchanges or ():
             wait_for_mark(<cydriver.CUstream><intptr_t>handle, context, self.get_mark())
         if self.is_captured:
@@ -142,6 +156,11 @@ cdef class Work:
                 self.record()
         finally:
             self.used = self.exchanges = self.declared = self.held = self.kept = None
+            self.familiar_room = 0
+            while self.familiar_count:
+                self.familiar_count -= 1
+                leave(<Counted>self.familiar[self.familiar_count].thing)
+                Py_XDECREF(self.familiar[self.familiar_count].thing)
             leave_stream(self.stream, &self.entry)
             self.stream = None
         return 0
@@ -165,6 +184,7 @@ cdef int open_work(Work work) except -1:
         except BaseException:
             work.finish_after_failure()
             raise
+    work.familiar_room = 0 if work.is_captured else MOST_FAMILIAR
     return 0
 
 

@@ -4,12 +4,11 @@ cimport cython
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.object cimport PyObject
 from libc.limits cimport INT_MAX, UINT_MAX
-from libc.stdint cimport uint64_t, uintptr_t
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check
 from cuda.core._base.vectorcall cimport bind_over_defaults, call_generically, set_constructor
 from cuda.core._devices.context cimport as_priority
 
@@ -181,26 +180,6 @@ cdef class LaunchConfig:
         if not self._cluster[0]:
             return self.grid
         return count_blocks(self, 0), count_blocks(self, 1), count_blocks(self, 2)
-
-    def _cluster_occupancy(self, uintptr_t kernel, uintptr_t stream, bint size):
-        cdef cydriver.CUlaunchConfig native
-        cdef cydriver.CUlaunchAttribute[MAX_LAUNCH_ATTRIBUTES] attributes
-        cdef cydriver.CUfunction function = <cydriver.CUfunction>kernel
-        cdef int answer = 0
-        self.fill(&native, attributes)
-        native.hStream = <cydriver.CUstream>stream
-        with nogil:
-            if size:
-                check(
-                    cydriver.cuOccupancyMaxPotentialClusterSize(&answer, function, &native),
-                    "cuOccupancyMaxPotentialClusterSize",
-                )
-            else:
-                check(
-                    cydriver.cuOccupancyMaxActiveClusters(&answer, function, &native),
-                    "cuOccupancyMaxActiveClusters",
-                )
-        return answer
 
     def __eq__(self, other):
         if not isinstance(other, LaunchConfig):

@@ -10,15 +10,31 @@ from cuda.core._base.errors cimport check, initialize_driver
 from cuda.core._base.lifetime.atomics cimport read_counter
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
 from cuda.core._devices.context cimport enter_implied_context, leave_context_with_gil
+from cuda.core._devices.device cimport Attribute, AttributeSource, Device, as_device
+from cuda.core._devices.stream cimport Stream, as_stream, share_stream
+from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig
 from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_plan
-from cuda.core._base.exceptions import CUDAError, also
+from cuda.core._memory.buffer cimport as_size
+
+from cuda.core._base.exceptions import CUDAError, add_explanation, also
+from cuda.core._base.flags import as_flag
+from cuda.core._base.integers import as_index, out_of_range
 
 # The handle of a kernel or a library -> a weak reference to its ObjectCode.
 cdef dict owners = {}
 cdef dict variables = {}  # by the id of an ObjectCode, which removes its own
 cdef object configure = None  # from launch, which imports this module
+cdef object query_module = None
+cdef object new_tuple = tuple.__new__  # A named tuple's own constructor is Python.
 
 variables_of_code = variables
+
+
+cdef inline object queries():
+    global query_module
+    if query_module is None:
+        from cuda.core._launch import queries as query_module
+    return query_module
 
 
 cdef list variables_of(Kernel kernel):
@@ -26,7 +42,7 @@ cdef list variables_of(Kernel kernel):
 
 
 def remember_code(handle, code):
-    """Let `Kernel.from_handle` find the ObjectCode of this library."""
+    """Let `Kernel.from_handle` find the ObjectCode of this library or kernel."""
     remember_weakly(owners, handle, code)
 
 
@@ -59,8 +75,6 @@ cdef class Kernel:
         kernel._pointer = <cydriver.CUkernel>handle
         kernel._owner = owner
         kernel._known_symbol = symbol
-        if owner is not None and symbol is not None:
-            remember_weakly(owners, handle, owner)
         return kernel
 
     @staticmethod
@@ -70,8 +84,6 @@ cdef class Kernel:
         If it comes from an ObjectCode, that is kept alive and supplies the parameters' types.
         `mod` names that ObjectCode, which drivers before CUDA 12.5 cannot always tell.
         """
-        from cuda.core._launch.queries import owner_of
-
         try:
             handle = PyNumber_Index(handle)
         except TypeError:
@@ -79,11 +91,13 @@ cdef class Kernel:
         if not 0 <= handle < 1 << 64:
             raise OverflowError(f"handle is not an address: {handle}")
         owner = recall(owners, handle) if mod is None else None
-        return Kernel._create(handle, owner or owner_of(handle, mod), None)
+        return Kernel._create(handle, owner or queries().owner_of(handle, mod), None)
 
     cdef Plan get_plan(self):
         if self._plan is None:
-            plan = read_plan(self, None)
+            plans = {} if self._owner is None else self._owner._plans
+            if (plan := plans.get(<uintptr_t>self._pointer)) is None:
+                plan = plans.setdefault(<uintptr_t>self._pointer, read_plan(self, None))
             # Written once, because other threads read it without a lock.
             with cython.critical_section(self):
                 if self._plan is None:
@@ -110,18 +124,9 @@ cdef class Kernel:
                 &allowed, cydriver.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, self._pointer, device_id
             )
         if size > allowed:
-            from cuda.core._launch.queries import allow_shared_memory
-
-            allowed = allow_shared_memory(self, device_id, size)
+            allowed = queries().allow_shared_memory(self, device_id, size)
         self._shared_memory = <long>device_id << 32 | allowed
         return 0
-
-    def _allow_shared_memory(self, int device_id, long size):
-        if size:
-            self.allow_shared_memory(device_id, size)
-
-    def _forget_attributes(self):
-        self._shared_memory = 0
 
     def _declare(self, signature):
         """For a kernel that no other thread has yet."""
@@ -132,7 +137,7 @@ cdef class Kernel:
                 f"the signature {signature} does not fit the kernel, "
                 f"whose parameters have these sizes in bytes: {found}"
             )
-        self._plan = plan
+        self._plan = self._owner._plans[<uintptr_t>self._pointer] = plan
 
     @property
     def _symbol(self):
@@ -165,23 +170,17 @@ cdef class Kernel:
     @property
     def handle(self):
         """The `CUkernel`."""
-        from cuda.bindings.driver import CUkernel
-
-        return CUkernel(<uintptr_t>self._pointer)
+        return queries().driver.CUkernel(<uintptr_t>self._pointer)
 
     @property
     def attributes(self):
         """The kernel's attributes on the current device; index it for another device."""
-        from cuda.core._launch.queries import KernelAttributes
-
-        return KernelAttributes(self, None)
+        return queries().KernelAttributes(self, None)
 
     @property
     def occupancy(self):
         """Calculators of how the kernel fills the current device."""
-        from cuda.core._launch.queries import KernelOccupancy
-
-        return KernelOccupancy(self)
+        return KernelOccupancy.__new__(KernelOccupancy, self)
 
     @property
     def num_arguments(self):
@@ -191,20 +190,8 @@ cdef class Kernel:
     @property
     def arguments_info(self):
         """A list with each parameter's `(offset, size)` in bytes."""
-        from cuda.core._launch.queries import ParamInfo
-
-        return [ParamInfo(parameter.offset, parameter.size) for parameter in known_parameters(self)]
-
-    def _attribute(self, int attribute, int device_id):
-        cdef int value = 0
-        with nogil:
-            check(
-                cydriver.cuKernelGetAttribute(
-                    &value, <cydriver.CUfunction_attribute>attribute, self._pointer, device_id
-                ),
-                "cuKernelGetAttribute",
-            )
-        return value
+        cls = queries().ParamInfo
+        return [new_tuple(cls, (parameter.offset, parameter.size)) for parameter in known_parameters(self)]
 
     def __eq__(self, other):
         if not isinstance(other, Kernel):
@@ -223,6 +210,10 @@ cdef class Kernel:
 
     def __reduce__(self):
         raise TypeError("a Kernel cannot be pickled: pickle its ObjectCode instead")
+
+
+include "kernel_attributes.pxi"
+include "occupancy.pxi"
 
 
 cdef int driver_version() except -1:

@@ -6,13 +6,9 @@ from collections import namedtuple
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, supports
-from cuda.core._base.exceptions import CUDAError, add_explanation
-from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_index
-from cuda.core._devices.device import Device
-from cuda.core._devices.stream import to_stream
-from cuda.core._launch.config import LaunchConfig
-from cuda.core._launch.kernel import code_of, has_known_code, known_code
+from cuda.core._base.exceptions import CUDAError
+from cuda.core._devices.device import Device, Flag, Number
+from cuda.core._launch.kernel import KernelAttributeSource, code_of, has_known_code, known_code
 from cuda.core._pickles import versioned
 
 TYPE_CHECKING = False
@@ -20,7 +16,6 @@ if TYPE_CHECKING:
     from typing import Any, NamedTuple
 
     from cuda.core import ObjectCode
-    from cuda.core._devices.stream import Stream
     from cuda.core._launch.kernel import Kernel
 
     class ParamInfo(NamedTuple):
@@ -72,17 +67,6 @@ def owner_of(handle: int, named: Any) -> ObjectCode | None:
     return found
 
 
-def _write(kernel: Kernel, number: int, value: int, device_id: int) -> None:
-    attribute, handle = driver.CUfunction_attribute(number), int(kernel.handle)
-    try:
-        call(driver.cuKernelSetAttribute, attribute, value, handle, device_id)
-    except CUDAError as error:
-        # `Kernel.from_handle` also takes a CUfunction.
-        if error.status != driver.CUresult.CUDA_ERROR_INVALID_HANDLE:
-            raise
-        call(driver.cuFuncSetAttribute, handle, attribute, value)
-
-
 def allow_shared_memory(kernel: Kernel, device_id: int, size: int) -> int:
     """Raise the kernel's limit if `size` needs that, and return the limit.
 
@@ -102,81 +86,30 @@ def allow_shared_memory(kernel: Kernel, device_id: int, size: int) -> int:
     return most
 
 
-class _Attribute:
-    def __init__(self, number: int, *, writable: bool = False) -> None:
-        self.number, self.writable = number, writable
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __set__(self, attributes: KernelAttributes, value: int) -> None:
-        if not self.writable:
-            raise AttributeError(
-                f"{self.name} is read-only: it is fixed when the kernel is compiled"
-            )
-        number = (
-            as_flag(value, self.name) if isinstance(self, _Flag) else as_index(value, self.name)
-        )
-        kernel = attributes._kernel
-        try:
-            _write(kernel, self.number, int(number), Device(attributes._device).device_id)
-        except CUDAError as error:
-            add_explanation(error, f"Setting {self.name} to {value} failed.")
-            raise
-        kernel._forget_attributes()
-
-
-class _Number(_Attribute):
-    def __get__(self, attributes: KernelAttributes | None, owner: object = None) -> int:
-        return self if attributes is None else attributes._read(self.number)  # type: ignore[return-value]
-
-
-class _Flag(_Attribute):
-    def __get__(self, attributes: KernelAttributes | None, owner: object = None) -> bool:
-        return self if attributes is None else bool(attributes._read(self.number))  # type: ignore[return-value]
-
-
-class KernelAttributes:
+class KernelAttributes(KernelAttributeSource):
     """Each `CU_FUNC_ATTRIBUTE_*` under its name in lower case, read afresh every time.
 
     The limit on dynamic shared memory, the carveout and the settings of clusters can be assigned.
     """
 
-    __slots__ = ("__weakref__", "_device", "_kernel")
+    __slots__ = ()
 
-    def __init__(self, kernel: Kernel, device: Device | None) -> None:
-        self._kernel = kernel
-        self._device = device
-
-    def __getitem__(self, device: Device | int) -> KernelAttributes:
-        """The attributes on `device`, whichever is current."""
-        return KernelAttributes(self._kernel, Device(device))
-
-    def _read(self, number: int) -> int:
-        try:
-            return self._kernel._attribute(number, Device(self._device).device_id)
-        except CUDAError as error:
-            if error.status != driver.CUresult.CUDA_ERROR_INVALID_HANDLE:
-                raise
-        attribute = driver.CUfunction_attribute(number)
-        return call(driver.cuFuncGetAttribute, attribute, int(self._kernel.handle))
-
-    max_threads_per_block = _Number(0)
-    shared_size_bytes = _Number(1)
-    const_size_bytes = _Number(2)
-    local_size_bytes = _Number(3)
-    num_regs = _Number(4)
-    ptx_version = _Number(5)
-    binary_version = _Number(6)
-    cache_mode_ca = _Flag(7)
-    max_dynamic_shared_size_bytes = _Number(8, writable=True)
-    preferred_shared_memory_carveout = _Number(9, writable=True)
-    cluster_size_must_be_set = _Flag(10)
-    required_cluster_width = _Number(11, writable=True)
-    required_cluster_height = _Number(12, writable=True)
-    required_cluster_depth = _Number(13, writable=True)
-    non_portable_cluster_size_allowed = _Flag(14, writable=True)
-    cluster_scheduling_policy_preference = _Number(15, writable=True)
+    max_threads_per_block = Number(0)
+    shared_size_bytes = Number(1)
+    const_size_bytes = Number(2)
+    local_size_bytes = Number(3)
+    num_regs = Number(4)
+    ptx_version = Number(5)
+    binary_version = Number(6)
+    cache_mode_ca = Flag(7)
+    max_dynamic_shared_size_bytes = Number(8, writable=True)
+    preferred_shared_memory_carveout = Number(9, writable=True)
+    cluster_size_must_be_set = Flag(10)
+    required_cluster_width = Number(11, writable=True)
+    required_cluster_height = Number(12, writable=True)
+    required_cluster_depth = Number(13, writable=True)
+    non_portable_cluster_size_allowed = Flag(14, writable=True)
+    cluster_scheduling_policy_preference = Number(15, writable=True)
 
     @property
     def device_node_update_supported(self) -> bool:
@@ -189,69 +122,3 @@ class KernelAttributes:
                 "device_node_update_supported needs a build and a driver for CUDA 13.3 or newer"
             )
         return bool(self._read(int(attribute)))
-
-
-class KernelOccupancy:
-    """How many threads, blocks and clusters of a kernel the current device can run at once."""
-
-    def __init__(self, kernel: Kernel) -> None:
-        self._kernel = kernel
-
-    def _handle_for(self, shared_memory: Any) -> int:
-        """The answer is to hold for a launch, which may have all of the device's shared memory."""
-        if 0 < as_index(shared_memory, "the size of shared memory") < 1 << 31:
-            self._kernel._allow_shared_memory(Device().device_id, shared_memory)
-        return int(self._kernel.handle)
-
-    def max_active_blocks_per_multiprocessor(
-        self, block_size: int, dynamic_shared_memory_size: int
-    ) -> int:
-        """The number of such blocks that one multiprocessor holds."""
-        query = driver.cuOccupancyMaxActiveBlocksPerMultiprocessor
-        handle = self._handle_for(dynamic_shared_memory_size)
-        return int(call(query, handle, block_size, dynamic_shared_memory_size))
-
-    def max_potential_block_size(
-        self, dynamic_shared_memory_needed: int | driver.CUoccupancyB2DSize, block_size_limit: int
-    ) -> MaxPotentialBlockSizeOccupancyResult:
-        """The block size with the best occupancy, and the smallest grid that reaches it.
-
-        Shared memory is a number of bytes, or a C function from block size to bytes, made with
-        the function's address as its value or as its `_ptr`. A limit of 0 means none.
-        """
-        needed = dynamic_shared_memory_needed
-        function: driver.CUoccupancyB2DSize | int = 0
-        if isinstance(needed, driver.CUoccupancyB2DSize):
-            function, needed = needed._given_address or needed, 0
-        elif not hasattr(needed, "__index__"):
-            raise TypeError(
-                "dynamic_shared_memory_needed must be an int or a CUoccupancyB2DSize, "
-                f"got {type(needed).__name__}"
-            )
-        query = driver.cuOccupancyMaxPotentialBlockSize
-        result = call(query, self._handle_for(needed), function, needed, block_size_limit)
-        return MaxPotentialBlockSizeOccupancyResult(*result)
-
-    def available_dynamic_shared_memory_per_block(
-        self, num_blocks_per_multiprocessor: int, block_size: int
-    ) -> int:
-        """The bytes that each block may use if that many are to share a multiprocessor."""
-        query = driver.cuOccupancyAvailableDynamicSMemPerBlock
-        handle = int(self._kernel.handle)
-        return int(call(query, handle, num_blocks_per_multiprocessor, block_size))
-
-    def max_potential_cluster_size(self, config: LaunchConfig, *, stream: Stream) -> int:
-        """The most blocks that a cluster can have with this configuration."""
-        return self._ask_about_clusters(config, stream, size=True)
-
-    def max_active_clusters(self, config: LaunchConfig, *, stream: Stream) -> int:
-        """The number of such clusters that the device holds."""
-        return self._ask_about_clusters(config, stream, size=False)
-
-    def _ask_about_clusters(self, config: LaunchConfig, stream: Stream, *, size: bool) -> int:
-        if not isinstance(config, LaunchConfig):
-            raise TypeError(f"config must be a LaunchConfig, got {type(config).__name__}")
-        stream = to_stream(stream)._share()
-        return config._cluster_occupancy(
-            self._handle_for(config.shmem_size), int(stream.handle), size
-        )

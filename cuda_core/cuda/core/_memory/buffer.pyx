@@ -233,6 +233,10 @@ cdef class Buffer(Counted):
         return None if home is None or is_closed(stream) else stream
 
     cdef int used_by(self, Work work, bint writes, bint for_view) except -1:
+        if not self.closed and join(self):
+            if work.take_familiar(self, self.uses, writes):
+                return 0
+            leave(self)
         hold = self.hold(for_view)
         work.order(self.uses, writes)
         # Held by the graph, its own memory could get no free node in the capture.
@@ -310,6 +314,8 @@ cdef class Buffer(Counted):
 
     cdef tuple locate(self):
         """The buffer's DLPack device type and id."""
+        if is_device_memory(self):
+            return <int>kDLCUDA, self.home_device
         on_device, on_host = self.is_device_accessible, self.is_host_accessible
         if on_device and on_host:
             return <int>(kDLCUDAManaged if self.is_managed else kDLCUDAHost), 0
@@ -355,16 +361,18 @@ cdef class Buffer(Counted):
     @property
     def is_device_accessible(self):
         """Whether kernels can use the memory."""
-        return ask(self, "is_device_accessible", 0)
+        return is_device_memory(self) or ask(self, "is_device_accessible", 0)
 
     @property
     def is_host_accessible(self):
         """Whether the CPU can use the memory."""
-        return ask(self, "is_host_accessible", 1)
+        return not is_device_memory(self) and ask(self, "is_host_accessible", 1)
 
     @property
     def is_managed(self):
         """Whether the driver migrates the memory on demand."""
+        if is_device_memory(self):
+            return False
         if ask(self, "is_managed", 2):
             return True
         return self.is_device_accessible and describe_address(self.address)[2]
@@ -372,6 +380,8 @@ cdef class Buffer(Counted):
     @property
     def device_id(self):
         """The device that holds the memory, or -1."""
+        if is_device_memory(self):
+            return self.home_device
         if self.get_resource() is None and self.is_managed:
             return -1
         return ask(self, "device_id", 3)
@@ -472,6 +482,11 @@ cdef int copy_any(object dst, object src, object stream, object options) except 
 
     copy_view(dst, src, as_stream(stream), None, None)
     return 0
+
+
+cdef inline bint is_device_memory(Buffer buffer) noexcept:
+    """True if that is known without asking."""
+    return buffer.pooled and buffer.home_device >= 0 and not buffer.closed
 
 
 cdef object ask(Buffer buffer, str name, int position):

@@ -7,6 +7,7 @@ import warnings
 from cuda.core._base.flags import as_flag
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._compiler.options import option_kinds
+from cuda.core._compiler.options.fields import settle_iterators, spell
 from cuda.core._compiler.options.option_kinds import (
     assembler_option,
     choice,
@@ -81,7 +82,7 @@ class LinkerOptions:
     incremental: bool | None = None
 
     def __post_init__(self) -> None:
-        option_kinds.settle_iterators(self)
+        settle_iterators(self)
         if self.numba_debug is not None:
             as_flag(self.numba_debug, "numba_debug")
             message = "No linker has numba_debug: set it in ProgramOptions instead."
@@ -92,4 +93,4 @@ class LinkerOptions:
         if str(backend).lower() != "nvjitlink":
             raise ValueError(f"as_bytes() only supports 'nvjitlink', not {str(backend)!r}")
         arch = option_kinds.current_arch() if self.arch is None else self.arch
-        return [b"-arch=" + c_string(arch, "arch"), *option_kinds.spell(self, _NVJITLINK)]
+        return [b"-arch=" + c_string(arch, "arch"), *spell(self, _NVJITLINK)]

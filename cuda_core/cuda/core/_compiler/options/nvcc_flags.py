@@ -10,11 +10,11 @@ import re
 
 from cuda.bindings._support.for_core import loader
 from cuda.core._compiler.options import program_flags
+from cuda.core._compiler.options.fields import spell
 from cuda.core._compiler.options.option_kinds import (
     each,
     items,
     one,
-    spell,
     word_or_natural,
 )
 

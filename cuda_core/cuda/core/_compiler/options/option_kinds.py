@@ -9,10 +9,9 @@ from cuda.core._compiler.text import c_path, decode
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
-    from collections.abc import Callable, Mapping
-    from typing import Any, TypeAlias, TypeVar
+    from collections.abc import Callable
+    from typing import Any, TypeAlias
 
-    Options = TypeVar("Options")
     Path: TypeAlias = str | os.PathLike[str]
     # From a field's name and its value, which is not None, to flags.
     Speller: TypeAlias = Callable[[str, Any], list[str]]
@@ -27,6 +26,8 @@ def natural(field: str, value: Any) -> int:
 
 
 def text(field: str, value: object) -> str:
+    if type(value) is str and value.isprintable():
+        return value
     return decode(c_path(value, field))
 
 
@@ -68,24 +69,6 @@ def items(value: Any) -> list[Any]:
     return [value] if single or getattr(value, "ndim", None) == 0 else list(value)
 
 
-def settle_iterators(options: object) -> None:
-    """Options are read more than once, and a generator can be read only once."""
-    for field, value in vars(options).items():
-        if hasattr(value, "__next__"):
-            setattr(options, field, list(value))
-
-
-def copy_of(options: Options) -> Options:
-    """Shares no list or dict with `options`."""
-    settle_iterators(options)
-    copy = object.__new__(type(options))
-    vars(copy).update(vars(options))
-    for field, value in vars(options).items():
-        if value is not None and hasattr(value, "copy"):
-            setattr(copy, field, value.copy())
-    return copy
-
-
 def switch(flag: str) -> Speller:
     """A flag that is there or not."""
     return lambda field, value: [flag] if as_flag(value, field) else []
@@ -104,17 +87,6 @@ def one(prefix: str, convert: Callable[[str, Any], object] = word) -> Speller:
 def each(prefix: str, convert: Callable[[str, Any], object] = word) -> Speller:
     """A flag that is repeated for each of several values."""
     return lambda field, value: [f"{prefix}{convert(field, item)}" for item in items(value)]
-
-
-def spell(options: object, spellers: Mapping[str, Speller]) -> list[bytes]:
-    """The flags for the fields of `options` that are set."""
-    settle_iterators(options)
-    return [
-        flag.encode(errors="surrogateescape")
-        for field, speller in spellers.items()
-        if (value := getattr(options, field)) is not None
-        for flag in speller(field, value)
-    ]
 
 
 def current_arch() -> str:

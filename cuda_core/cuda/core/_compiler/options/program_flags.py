@@ -6,7 +6,8 @@ import os
 
 from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._base.flags import as_flag
-from cuda.core._compiler.options import option_kinds
+from cuda.core._compiler.options import fields
+from cuda.core._compiler.options.fields import settle_iterators, spell
 from cuda.core._compiler.options.option_kinds import (
     assembler_option,
     choice,
@@ -15,8 +16,6 @@ from cuda.core._compiler.options.option_kinds import (
     items,
     natural,
     one,
-    settle_iterators,
-    spell,
     switch,
     text,
     thread_count,
@@ -213,14 +212,14 @@ _OUTPUT_ONLY = (
 )
 
 
-def spelled_alike(*fields: str) -> dict[str, Speller]:
+def spelled_alike(*names: str) -> dict[str, Speller]:
     """NVRTC's spellers, for a compiler with the same flags."""
-    return {field: _NVRTC[field] for field in fields}
+    return {field: _NVRTC[field] for field in names}
 
 
 def copy_of(options: ProgramOptions, **changes: object) -> ProgramOptions:
     fill_in(options)
-    copy = option_kinds.copy_of(options)
+    copy = fields.copy_of(options)
     vars(copy).update(changes)
     return copy
 

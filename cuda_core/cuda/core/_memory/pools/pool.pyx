@@ -27,6 +27,7 @@ from cuda.core._devices.context cimport (
     leave_context_with_gil,
     primary_context,
 )
+from cuda.core._devices.device cimport Attribute, AttributeSource
 from cuda.core._devices.marks cimport relay_stream
 from cuda.core._devices.ordering cimport Uses, needs_no_ordering
 from cuda.core._devices.stream cimport (
@@ -50,6 +51,8 @@ from cuda.core._memory.buffer import HostBuffer
 from cuda.core._memory.caches import register_cache, release_caches
 
 include "free_lists.pxi"
+
+cdef object PoolAttributes = None  # imported on first use
 
 
 cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
@@ -131,7 +134,7 @@ cdef class Pool(MemoryResource):
         cdef cydriver.CUmemPool_attribute name = cydriver.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
         mode = relax_capture_mode()  # A device's first allocation may be in a capture.
         try:
-            if self._attribute(name) == 0:
+            if self.attribute(name) == 0:
                 with nogil:
                     check(
                         cydriver.cuMemPoolSetAttribute(self.pool, name, &threshold),
@@ -140,7 +143,7 @@ cdef class Pool(MemoryResource):
         finally:
             restore_capture_mode(mode)
 
-    def _attribute(self, int name):
+    cdef object attribute(self, int name):
         cdef uint64_t value = 0  # the flags fill only the low half
         self.take_count()
         try:
@@ -333,7 +336,9 @@ cdef class Pool(MemoryResource):
     @property
     def attributes(self):
         """The pool's settings and usage, read from the driver at each access."""
-        from cuda.core._memory.pools.attributes import PoolAttributes
+        global PoolAttributes
+        if PoolAttributes is None:
+            from cuda.core._memory.pools.attributes import PoolAttributes
         self.take_count()
         leave(self.counted)
         return PoolAttributes(self)
@@ -357,3 +362,16 @@ cdef class Pool(MemoryResource):
     def uuid(self):
         """What identifies a shared pool in every process, or None."""
         return None
+
+
+cdef class PoolAttributeSource(AttributeSource):
+    cdef Pool pool
+
+    def __cinit__(self, Pool pool not None):
+        self.pool = pool
+
+    cdef object read(self, Attribute attribute):
+        return self.pool.attribute(attribute.number)
+
+    def __reduce__(self):
+        return type(self), (self.pool,)
