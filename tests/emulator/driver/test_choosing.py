@@ -55,9 +55,9 @@ def test_what_is_not_emulated_is_refused_by_name():
     from cuda.core import CUDAError, Device, DeviceMemoryResource
 
     Device().set_current()
-    with pytest.raises(RuntimeError, match="emulated device .* does not have the runtime API"):
+    with pytest.raises(RuntimeError, match=r"emulated device .* does not have the runtime API"):
         runtime.cudaMalloc(8)
-    with pytest.raises(RuntimeError, match="emulated device .* does not have cuFile"):
+    with pytest.raises(RuntimeError, match=r"emulated device .* does not have cuFile"):
         cufile.driver_open()
     with pytest.raises(CUDAError, match="does not have pools that are shared between processes"):
         DeviceMemoryResource(0, {"ipc_enabled": True, "max_size": 1 << 21})
