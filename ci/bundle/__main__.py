@@ -52,7 +52,7 @@ def _parse_arguments(released: list[int]) -> argparse.Namespace:
         "--nvidia",
         type=_wheel,
         metavar="FILE",
-        help="NVIDIA's wheels, installed apart for the benchmark",
+        help="NVIDIA's wheels, installed apart as the other side of comparisons",
         **several,
     )
     parser.add_argument(

@@ -4,6 +4,8 @@
 commands:
   test [ARGS]     the tests that need a GPU; ARGS go to pytest, with paths as in the checkout
   bench [ARGS]    the benchmarks; ARGS go to benchmarks/run.py
+  peer [ARGS]     compare behaviour, or with --time speed, with NVIDIA's packages
+  numba [ARGS]    numba-cuda's own tests
   demo [FILE.cu]  the demo
   python [ARGS]   this Python, with the bundle's packages
 """
@@ -34,7 +36,13 @@ MANIFEST = "bundle.json"
 FORMAT = "cuda-python bundle 1"
 SOURCE = "source.tar.xz"
 
-_NEEDS = {"test": ("pytest", "hypothesis", "numpy"), "bench": ("numpy",), "demo": ("numpy",)}
+_NEEDS = {
+    "test": ("pytest", "hypothesis", "numpy"),
+    "bench": ("numpy",),
+    "peer": ("numpy",),
+    "numba": ("numba_cuda", "pytest", "xdist", "pytest_benchmark", "filecheck", "cffi"),
+    "demo": ("numpy",),
+}
 _MOST_WORKERS = 8
 _IMPORT_BOTH = """
 import json, cuda.bindings, cuda.core
@@ -193,8 +201,12 @@ def python_arguments(command: str, work: Path) -> list[str]:
     """The user's arguments follow these, and so override them."""
     if command == "test":
         return ["-m", "pytest", *pytest_arguments(work)]
+    nvidia = ["--nvidia", str(work / "nvidia")] if (work / "nvidia").exists() else []
+    if command == "peer":
+        return [str(work / "source/tests/peer"), "--require-gpu", *nvidia]
+    if command == "numba":
+        return [str(work / "source/tests/clients/numba_suite.py"), *nvidia]
     if command == "bench":
-        nvidia = ["--nvidia", str(work / "nvidia")] if (work / "nvidia").exists() else []
         return [str(work / "source/benchmarks/run.py"), "--ours", str(work / "site"), *nvidia]
     if command == "demo":
         return [str(work / "source/examples/demo.py")]
@@ -247,7 +259,7 @@ def main() -> None:
         metavar="FOLDER",
         help="unpack here, once for all runs (default: into TMPDIR, for this run alone)",
     )
-    parser.add_argument("command", choices=("test", "bench", "demo", "python"))
+    parser.add_argument("command", choices=(*_NEEDS, "python"))
     parser.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARGS")
     options = parser.parse_args()
     try:

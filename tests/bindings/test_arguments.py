@@ -33,6 +33,27 @@ def test_numbers_are_not_bent_to_fit(module, fake):
 
 
 @recorded("driver")
+def test_arrays_of_a_fixed_length_are_whole(module, fake):
+    color, seen_colors = struct.pack("4f", 1, 2, 3, 4), []
+    fake.during(lambda seen: write_bytes(seen.number("pBorderColor"), color))
+    assert module.cuTexRefGetBorderColor(1) == (0, [1, 2, 3, 4])
+    fake.during(lambda seen: seen_colors.append(ctypes.string_at(seen.number("pBorderColor"), 16)))
+    module.cuTexRefSetBorderColor(1, [1, 2, 3, 4])
+    assert seen_colors == [color]
+    fake.during(lambda seen: write_bytes(seen.number("luid"), b"a\0cdefgh"))
+    assert module.cuDeviceGetLuid(0)[1] == b"a\0cdefgh"
+
+
+def test_a_field_that_points_to_numbers_takes_their_address():
+    module = import_module("cuda.bindings.driver")
+    if not hasattr(module, "CUDA_MEMCPY_BATCH_NODE_PARAMS"):
+        pytest.skip("no struct of this toolkit has such a field")
+    sizes, batch = np.array([5, 6], np.uint64), module.CUDA_MEMCPY_BATCH_NODE_PARAMS()
+    batch.count, batch.sizes = 2, sizes.ctypes.data
+    assert batch.sizes == [5, 6]
+
+
+@recorded("driver")
 def test_handles(module, fake):
     from cuda.bindings import runtime
 

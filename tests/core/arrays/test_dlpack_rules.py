@@ -111,11 +111,12 @@ def test_a_device_that_does_not_exist_is_refused(fake):
 
 
 @on_fake_driver
-def test_pinned_memory_needs_no_stream(fake):
-    start()
-    buffer = LegacyPinnedMemoryResource().allocate(8)
-    for exporter in buffer, np.from_dlpack(buffer):
-        assert StridedMemoryView.from_dlpack(exporter).ptr == buffer.handle
+def test_pinned_and_managed_memory_need_no_stream(fake):
+    _, stream = start()
+    for resource in LegacyPinnedMemoryResource(), ManagedMemoryResource():
+        buffer = resource.allocate(8, stream=stream)
+        for exporter in buffer, np.from_dlpack(buffer):
+            assert StridedMemoryView.from_dlpack(exporter).ptr == buffer.handle
 
 
 @on_fake_driver

@@ -188,3 +188,8 @@ def test_what_reaches_the_drivers_linker(fake):
     assert (cubin.code, link.get_info_log()) == (compiled().code, "linked")
     gc.collect()
     assert (fake.live("link"), fake.bad_handles()) == (0, 0)
+
+
+def test_an_architecture_that_would_end_the_process_is_refused():
+    with pytest.raises(ValueError, match="'sm_5' is no architecture"):
+        Linker(compiled(target="ptx"), options={"arch": "sm_5"})

@@ -65,3 +65,8 @@ nvmlReturn_t nvmlGetVgpuCompatibility(nvmlVgpuMetadata_t *guest, nvmlVgpuPgpuMet
     out->vgpuVmCompatibility = ((char *)(host + 1))[999], out->compatibilityLimitCode = NVML_VGPU_COMPATIBILITY_LIMIT_OTHER;
     return NVML_SUCCESS;
 }
+
+nvmlReturn_t nvmlDeviceGetGspFirmwareVersion(nvmlDevice_t device, char *version) {
+    strcpy(version, "580.1");
+    return NVML_SUCCESS;
+}

@@ -91,6 +91,10 @@ class _StridedLayout:
         """`dense` with the shape and item size of `other`; "K" keeps its order of axes."""
         if not isinstance(other, _StridedLayout):
             raise TypeError(f"other must be a strided layout, not {type(other).__name__}")
+        if other.is_dense and isinstance(stride_order, str):
+            fits = {"K": True, "C": other.is_contiguous_c, "F": other.is_contiguous_f}
+            if fits.get(stride_order):
+                return other
         order = other.stride_order if stride_order == "K" else stride_order
         return cls.dense(other.shape, other.itemsize, order)
 

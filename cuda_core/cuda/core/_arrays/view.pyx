@@ -153,7 +153,10 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef int read_tensor(self, object obj, object stream_ptr) except -1:
         cdef intptr_t consumer = NO_STREAM
-        if stream_ptr is not None or obj.__dlpack_device__()[0] not in (<int>kDLCPU, <int>kDLCUDAHost):
+        device_type = obj.__dlpack_device__()[0] if stream_ptr is None else None
+        if device_type == <int>kDLCUDAManaged:
+            consumer = LEGACY_STREAM
+        elif device_type not in (<int>kDLCPU, <int>kDLCUDAHost):
             consumer = stream_handle(stream_ptr, "stream_ptr")
         self.keeper = read_dlpack(obj, consumer, &self.info)
         if is_tensor(obj):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
 from cuda.core._base.enums import ArrayFormatType
@@ -27,15 +25,14 @@ _FORMATS = {
 
 
 def as_format(value: Any) -> ArrayFormatType:
-    """Accept an ArrayFormatType, its string, or a NumPy dtype or scalar type."""
-    loaded = sys.modules.get("numpy")  # perhaps only halfway, by another thread
-    if isinstance(value, getattr(loaded, "dtype", ())) or (
-        isinstance(value, type) and issubclass(value, getattr(loaded, "generic", ()))
-    ):
+    """Accept an ArrayFormatType, its string, or anything else that NumPy takes for a dtype."""
+    if not (value is None or (isinstance(value, str) and value in _FORMATS)):
         import numpy
 
-        given: Any = value
-        value = str(numpy.dtype(given))  # which names a foreign byte order, unlike `name`
+        try:
+            value = str(numpy.dtype(value))  # which names a foreign byte order, unlike `name`
+        except (TypeError, ValueError):
+            pass
     return as_member(ArrayFormatType, value, "format")
 
 

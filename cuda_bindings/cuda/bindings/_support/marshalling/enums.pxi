@@ -1,6 +1,6 @@
 # Enums are IntEnum classes; the call path finds members in a table.
 
-from libc.limits cimport LLONG_MIN
+from libc.limits cimport INT_MIN, LLONG_MIN
 
 cdef extern from *:
     """
@@ -81,8 +81,11 @@ cdef int add_members(EnumCodec codec, dict namespace) except -1:
                     dense.append(None)
                 dense[number] = member
         by_name[name] = namespace[name] = member
-    if not is_sorted:  # NVIDIA's enums iterate by value
-        names[:] = [by_value[value]._name_ for value in sorted(by_value)]
+    if not is_sorted and codec.table.module.endswith(("driver", "runtime")):  # NVIDIA's iterate by value
+        order = sorted(by_value)
+        if order[0] == INT_MIN:  # a flag in the highest bit
+            order.append(order.pop(0))
+        names[:] = [by_value[value]._name_ for value in order]
     if "_hashable_values_" in namespace:  # since Python 3.13
         namespace["_hashable_values_"].extend(by_value)
     codec.members, codec.dense = by_value, dense

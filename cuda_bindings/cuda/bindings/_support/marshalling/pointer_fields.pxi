@@ -53,7 +53,19 @@ cdef int attach_list(Field field, char* slot, Block block, Block root) except -1
     return 0
 
 
+cdef bint store_bare_address(Field field, char* slot, value, Block root) except -1:
+    """NVIDIA's bindings take the address of an array of numbers. False means that this is not one."""
+    if not PyLong_Check(value) or field.spec.kind != KIND_LIST:
+        return False
+    if field.parent.table.specs[field.spec.element].kind not in (KIND_INTEGER, KIND_ADDRESS):
+        return False
+    set_pointer(root, slot, <void*>to_unsigned(value, 8, field.where), None)
+    return True
+
+
 cdef int store_list_field(Field field, char* slot, value, Block root) except -1:
+    if store_bare_address(field, slot, value, root):
+        return 0
     cdef tuple items = () if value is None else items_of(value, field.where)
     if items:
         attach_list(field, slot, pack(items, codec_of(field.parent.table, field.spec.element), field.where), root)

@@ -54,7 +54,7 @@ def records_at_address(cls, address, count, bint read_only, owner):
     cdef Py_ssize_t length = to_signed(count, 8, "size")
     check_count(length, "the array")
     if not data:
-        raise ValueError("ptr must not be null (0)")
+        raise ValueError("there is no struct at the null address: pass its address as ptr")
     check_host_address(data, "ptr")
     return view_of(codec_of_class(cls), data, length, root_keeping(owner, read_only))
 
@@ -181,7 +181,9 @@ cdef Block sequence_of(value, const TypeSpec* spec, TypeTable table, const char*
 
 
 cdef int store_sequence_field(Field field, char* slot, value, Block root, const char* where) except -1:
-    """Sets the field's count too."""
+    """Sets the field's count too, unless it is given an address."""
+    if store_bare_address(field, slot, value, root):
+        return 0
     cdef const TypeSpec* spec = field.spec
     cdef const TypeSpec* specs = field.parent.table.specs
     cdef Block block = sequence_of(value, spec, field.parent.table, where)

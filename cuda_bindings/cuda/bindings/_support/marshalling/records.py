@@ -171,6 +171,8 @@ class Column:
             instance[self._field.name] = value
 
     def _set_each(self, instance: RecordArray, values: list[Any]) -> None:
+        if len(values) == 1:  # as NumPy broadcasts
+            values *= len(instance)
         if len(values) != len(instance):
             raise ValueError(f"{self._field.name} takes {len(instance)} values, not {len(values)}")
         scratch = type(instance)()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from cuda.core._compiler.options.linker_options import LinkerOptions
 
 _LOGGED_ERROR = re.compile(rb"^(?:error|fatal) ++:", re.MULTILINE)
+_FATAL_ARCH = re.compile(r"-arch=[a-z]+_\d[a-z]?")  # nvJitLink would end the process.
 _ADVICE = {
     "Unsupported .version": "The PTX comes from a newer toolkit: upgrade libnvjitlink to match.",
     "without LTO": "Set link_time_optimization=True in LinkerOptions.",
@@ -34,6 +35,8 @@ class NvJitLinkLink:
         self.handle = 0
         self.error_log = self.info_log = ""
         self._flags = [decode(flag) for flag in options.as_bytes()]
+        if _FATAL_ARCH.fullmatch(self._flags[0]):
+            raise ValueError(f"{options.arch!r} is no architecture: give one such as 'sm_80'")
         self._completed = False
         self._failure: str | None = None
         try:

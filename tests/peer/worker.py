@@ -1,0 +1,112 @@
+"""Runs probes on whichever packages import: worker.py PROBES OUTCOMES REPEATS.
+
+They run in a child, forked before CUDA is initialised. After a crash, a new child goes on.
+"""
+
+import ast
+import ctypes
+import gc
+import importlib
+import json
+import os
+import resource
+import signal
+import statistics
+import sys
+import time
+import warnings
+
+from peer.describe import describe, describe_error
+from peer.tracing import Rewriter, Tracer
+
+SECONDS_FOR_A_PROBE = 30
+SECONDS_OF_REPEATS = 0.04
+
+
+def compile_probe(source, is_traced):
+    """The code, which leaves the last expression in `_value`, and the names that it reads."""
+    tree = ast.parse(source)
+    names = dict.fromkeys(node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
+    if isinstance(last := tree.body[-1], ast.Expr):
+        tree.body[-1] = ast.Assign([ast.Name("_value", ast.Store())], last.value)
+    if is_traced:
+        tree = Rewriter().visit(tree)
+    return compile(ast.fix_missing_locations(tree), "<probe>", "exec"), names
+
+
+def run(code, names, tracer):
+    from peer import fixtures
+
+    try:
+        scope = fixtures.scope_for(names)
+    except Exception as error:
+        return {"unprepared": describe_error(error)}
+    scope["_tracer"] = tracer
+    try:
+        exec(code, scope)
+    except Exception as error:
+        return {"value": describe_error(error)}
+    else:
+        return {"value": describe(scope.get("_value"), tracer.read)}
+    finally:
+        fixtures.settle(scope)
+
+
+def outcome_of(source, is_ordinary, repeats):
+    tracer = Tracer(repeats > 0)
+    code, names = compile_probe(source, is_ordinary)
+    outcome = run(code, names, tracer)
+    if is_ordinary:
+        deadline = time.monotonic() + SECONDS_OF_REPEATS
+        for repeat in range(repeats):
+            if repeat > 4 and time.monotonic() > deadline:
+                break
+            run(code, names, tracer)
+        outcome["uses"] = {
+            label: statistics.median(times) if times else None
+            for label, times in tracer.nanoseconds.items()
+        }
+    return outcome
+
+
+def answer(probes, repeats, outcomes):
+    """Stops early if a probe has spoiled the process."""
+    from peer import fixtures
+
+    for source, is_ordinary in probes:
+        signal.alarm(SECONDS_FOR_A_PROBE)
+        outcome = outcome_of(source, is_ordinary, repeats)
+        is_spoiled = fixtures.is_spoiled()
+        print(json.dumps(outcome), file=outcomes, flush=True)
+        if is_spoiled:
+            return
+
+
+def main(probes_path, outcomes_path, repeats):
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    warnings.simplefilter("ignore")
+    # NVIDIA's packages take a library that is loaded already.
+    for variable, path in os.environ.items():
+        if variable.startswith("CUDA_PYTHON_") and variable.endswith("_LIBRARY"):
+            ctypes.CDLL(path)
+    importlib.import_module("peer.fixtures")
+    with open(probes_path) as file:
+        probes = json.load(file)
+    gc.freeze()
+    done = 0
+    with open(outcomes_path, "a") as outcomes, open(outcomes_path) as written:
+        while done < len(probes):
+            if not (child := os.fork()):
+                answer(probes[done:], int(repeats), outcomes)
+                os._exit(0)
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            if status > 0:
+                raise SystemExit(f"in {probes[done + len(written.readlines())][0]}")
+            if status < 0:
+                crash = {"crash": signal.Signals(-status).name}
+                print(json.dumps(crash), file=outcomes, flush=True)
+            done += len(written.readlines())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
