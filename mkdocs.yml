@@ -33,6 +33,7 @@ nav:
       - install.md
       - tutorial.md
       - examples.md
+      - emulator.md
       - migrating.md
       - safety.md
       - performance.md

@@ -19,6 +19,7 @@ from cuda.bindings import driver, nvjitlink, nvrtc, runtime
 from cuda.bindings.checked import CudaError
 from cuda.bindings.checked import driver as checked_driver
 from support.child import in_a_child
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import run_python
 from support.nvrtc_programs import SCALE, compile_to
@@ -141,8 +142,8 @@ def test_more_callbacks_than_there_are_gates(module, fake):
     )
 
 
-@on_fake_driver
-def test_a_forked_child_is_told_to_spawn_and_can_still_compile(fake):
+@on_emulator
+def test_a_forked_child_is_told_to_spawn_and_can_still_compile():
     def refusal():
         with pytest.raises(CudaError, match="CUDA_ERROR_NOT_INITIALIZED") as caught:
             checked_driver.cuDeviceGetCount()

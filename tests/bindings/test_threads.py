@@ -23,7 +23,7 @@ import pytest
 from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
 from support.child import in_a_child
 from support.compilers import fetch, image
-from support.fake_driver import on_fake_driver
+from support.emulator import on_emulator
 from support.fake_nvml import on_fake_nvml
 from support.raising_fakes import Sample, on_each_fake
 from support.recorder import recorded
@@ -219,8 +219,8 @@ def test_a_pointer_that_threads_set_together_is_kept_by_its_buffer():
         assert [alive().ctypes.data for alive in buffers if alive() is not None] == [copy.srcHost]
 
 
-@on_fake_driver
-def test_host_callbacks_run_while_other_threads_call(fake):
+@on_emulator
+def test_host_callbacks_run_while_other_threads_call():
     driver.cuInit(0)
     _, context = driver.cuDevicePrimaryCtxRetain(0)
     ran = []

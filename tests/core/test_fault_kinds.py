@@ -12,14 +12,15 @@ from cuda.core import Buffer, CUDAError, LaunchConfig, MemoryResource, Stream, l
 from cuda.core.utils import StridedMemoryView
 from support.core_calls import CALLS
 from support.core_samples import SAMPLES, Samples
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.fake_nvml import on_fake_nvml
 from support.kernels import declared, ready, run_python
 from support.memory import start
 
 
-@on_fake_driver
-def test_a_null_or_endless_buffer_gives_the_cpu_nothing(fake):
+@on_emulator
+def test_a_null_or_endless_buffer_gives_the_cpu_nothing():
     start()
     host = np.zeros(10, np.int8)
     for buffer in Buffer.from_handle(None, 10), Buffer.from_handle(host.ctypes.data, 2**63):
@@ -30,8 +31,8 @@ def test_a_null_or_endless_buffer_gives_the_cpu_nothing(fake):
         StridedMemoryView.from_dlpack(host).copy_from(null, None)
 
 
-@on_fake_driver
-def test_numpy_does_not_wrap_a_device_buffer_as_an_object(fake):
+@on_emulator
+def test_numpy_does_not_wrap_a_device_buffer_as_an_object():
     device, stream = start()
     with pytest.raises(BufferError, match=r"get\(\)"):
         np.asarray(device.allocate(8, stream=stream))
@@ -39,8 +40,8 @@ def test_numpy_does_not_wrap_a_device_buffer_as_an_object(fake):
     assert np.asarray(Buffer.from_handle(host.ctypes.data, 4)).tolist() == [0, 1, 2, 3]
 
 
-@on_fake_driver
-def test_a_view_of_freed_memory_is_refused_everywhere(fake):
+@on_emulator
+def test_a_view_of_freed_memory_is_refused_everywhere():
     class Immediate(MemoryResource):
         is_device_accessible, is_host_accessible, device_id = True, False, 0
 
@@ -153,8 +154,8 @@ def test_wrong_copy_options_are_named_before_utils_is_imported():
     assert result.stderr.splitlines()[-1].startswith("TypeError: options must be CopyOptions")
 
 
-@on_fake_driver
-def test_common_slips_get_a_hint(fake):
+@on_emulator
+def test_common_slips_get_a_hint():
     device, stream = start()
     for slip, hint in [
         (lambda: device.create_stream({"priority": -1}), "options="),

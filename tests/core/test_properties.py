@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from cuda.core import Buffer, launch
 from cuda.core.utils import StridedMemoryView
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
 
@@ -88,8 +89,8 @@ def offsets_of(shape, strides):
     return [sum(i * step for i, step in zip(at, strides, strict=True)) for at in np.ndindex(*shape)]
 
 
-@on_fake_driver
-def test_a_view_is_accepted_exactly_if_it_fits_its_buffer(fake):
+@on_emulator
+def test_a_view_is_accepted_exactly_if_it_fits_its_buffer():
     @QUICK
     @given(axes, st.integers(1, 40))
     def check(layout, count):

@@ -13,6 +13,7 @@ import pytest
 
 from cuda.core import CUDAError, Device, host_launch, launch
 from support.core_samples import OWNERS, Samples, closer
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.fake_nvml import on_fake_nvml
 from support.kernels import declared, ready
@@ -308,12 +309,13 @@ def test_a_host_function_can_drop_or_close_anything(fake, in_graph):
     assert fake.bad_handles() == 0
 
 
-@on_fake_driver
-def test_a_host_function_that_calls_cuda_is_told_not_to(fake):
+@on_emulator
+def test_a_host_function_that_calls_cuda_is_told_not_to():
     stream, _ = ready()
     device, event, errors = Device(), stream.record(), []
     sys.unraisablehook = lambda failure: errors.append(failure.exc_value)
     for call in stream.sync, event.sync, device.sync, stream.record:
         host_launch(stream, call)
+    stream.sync()
     assert [type(error) for error in errors] == [RuntimeError] * 3 + [CUDAError]
     assert all("host function" in str(error) for error in errors)

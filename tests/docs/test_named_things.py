@@ -18,7 +18,7 @@ TASKS = {
 }
 PIXI_RUN = re.compile(r"pixi run (?:-e (?P<environment>\S+) )?(?P<task>[a-z][\w-]*)(?P<rest>.*)")
 PROGRAM = re.compile(r"python -m ((?:ci\.|cuda\.|generator)[\w.]*)|python .*?([a-z][\w/]*\.py)\b")
-FOLDERS = [ROOT, ROOT / "cuda_bindings", *(ROOT / "examples").glob("*/")]
+FOLDERS = [ROOT, ROOT / "cuda_bindings", ROOT / "cuda_emulator", *(ROOT / "examples").glob("*/")]
 
 
 def commands_of(page):

@@ -7,10 +7,10 @@ import pytest
 
 from cuda.core import Array, CUDAError, Device, pinned_empty
 from cuda.core.utils import StridedMemoryView
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import compiled
 from support.memory import start, wrap
-from support.ptx_machine import run_copy_kernels
 
 SOURCE = 'extern "C" __global__ void take(float* x) {}'
 LARGE = np.arange(3 << 20, dtype="i4")
@@ -133,9 +133,8 @@ def test_a_familiar_array_is_still_checked(fake):
             take(wrong)
 
 
-@on_fake_driver
-def test_copies_take_arrays_and_buffers_alike(fake):
-    run_copy_kernels(fake)
+@on_emulator
+def test_copies_take_arrays_and_buffers_alike():
     device, stream = start()
     values, found = np.arange(6.0).reshape(2, 3), np.zeros((3, 2))
     buffer, array = device.allocate(48, stream=stream), device.empty((3, 2))
@@ -220,8 +219,8 @@ def test_a_failure_leaves_the_next_large_copy_whole(fake, function):
     assert np.array_equal(array.get(), LARGE) and fake.live("event") == 0
 
 
-@on_fake_driver
-def test_threads_copy_at_once(fake):
+@on_emulator
+def test_threads_copy_at_once():
     results = []
 
     def round_trip(step):

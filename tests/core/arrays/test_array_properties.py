@@ -8,8 +8,6 @@ import pytest
 
 from cuda.core import Device, pinned_empty
 from support.child import in_a_child
-from support.fake_driver import on_fake_driver
-from support.ptx_machine import run_copy_kernels
 
 DTYPES = ["u1", "?", "i2", "f2", "f4", "i8", "c8", "c16", "S3", "M8[s]", "i4,f8", "f4,f4,f4", "V40"]
 EXTENTS = [0, 1, 1, 2, 2, 3, 3, 4, 5, 8, 16, 17, 33, 64, 65, 130]
@@ -177,14 +175,6 @@ def check_many(check, seeds, most, in_small_pieces):
 CASES = pytest.mark.parametrize(
     ("check", "in_small_pieces"), [*((check, False) for check in CHECKS), (check_copy, True)]
 )
-
-
-@CASES
-@on_fake_driver
-def test_on_the_fake_driver(fake, check, in_small_pieces):
-    run_copy_kernels(fake)
-    check_many(check, range(200), 5000, in_small_pieces)
-    assert fake.bad_handles() == 0
 
 
 @pytest.mark.gpu

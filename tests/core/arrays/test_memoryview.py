@@ -13,9 +13,9 @@ from cuda.core import DeviceMemoryResource, LegacyPinnedMemoryResource
 from cuda.core._arrays.layout import _StridedLayout
 from cuda.core.utils import StridedMemoryView, args_viewable_as_strided_memory
 from support import dlpack
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.memory import add, download, start, upload
-from support.ptx_machine import run_copy_kernels
 
 BASE = np.arange(120, dtype=np.int32).reshape(4, 5, 6)
 
@@ -258,8 +258,8 @@ def test_launching_with_a_view_counts_as_a_use_of_its_buffer(fake):
         add(other, view, 4, 1)
 
 
-@on_fake_driver
-def test_from_buffer_checks_the_layout(fake):
+@on_emulator
+def test_from_buffer_checks_the_layout():
     device, stream = start()
     buffer = device.allocate(24, stream=stream)
     view = StridedMemoryView.from_buffer(buffer, (2, 3), (1, 2), itemsize=4, is_readonly=True)
@@ -274,9 +274,8 @@ def test_from_buffer_checks_the_layout(fake):
             StridedMemoryView.from_buffer(buffer, *arguments, **keywords)
 
 
-@on_fake_driver
-def test_strided_copies_agree_with_numpy(fake):
-    run_copy_kernels(fake)
+@on_emulator
+def test_strided_copies_agree_with_numpy():
     _, stream = start()
     rng = random.Random(3)
     for _ in range(60):

@@ -6,6 +6,7 @@ import pytest
 from cuda.core import TensorMapDescriptor, TensorMapDescriptorOptions
 from cuda.core._arrays.tensor_map import TensorMapSwizzle
 from cuda.core.utils import StridedMemoryView
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.memory import download, run, start, upload
 
@@ -16,8 +17,8 @@ def on_device(array, stream):
     return StridedMemoryView.from_buffer(upload(array, stream), array.shape, dtype=array.dtype)
 
 
-@on_fake_driver
-def test_mistakes_are_named_before_the_driver_sees_them(fake):
+@on_emulator
+def test_mistakes_are_named_before_the_driver_sees_them():
     _, stream = start()
     view = on_device(MATRIX, stream)
     layout, options = view._layout, TensorMapDescriptorOptions((4, 8))

@@ -8,6 +8,7 @@ from cuda.core import CUDAError, CUDAOutOfMemoryError, CUDAWarning, Device, NVRT
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import add_explanation
 from cuda.core._utils.cuda_utils import handle_return
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import ready, run_python
 
@@ -77,8 +78,8 @@ def test_errors_keep_their_status_and_function_through_explanations_and_pickles(
         assert str(error).endswith(". Because.")
 
 
-@on_fake_driver
-def test_call_starts_the_driver_when_a_function_needs_it(fake):
+@on_emulator
+def test_call_starts_the_driver_when_a_function_needs_it():
     assert call(driver.cuDriverGetVersion) > 0
     assert driver.cuDeviceGetCount()[0] == Status.CUDA_ERROR_NOT_INITIALIZED
     assert call(driver.cuDeviceGetCount) > 0

@@ -7,6 +7,7 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import CUDAError, Linker, NVRTCError, ObjectCode, Program
 from cuda.core._formats import cubin
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.programs import CALLER, FILL, SCALE, compiled, program, without_note
 from support.programs_on_gpu import result_of
@@ -25,8 +26,8 @@ extern "C" __global__ void outer(float* x, float v) { inner<<<1, 1>>>(x, v); }
 """
 
 
-@on_fake_driver
-def test_names_as_the_source_has_them(fake):
+@on_emulator
+def test_names_as_the_source_has_them():
     first = program(KERNELS).compile("cubin", ["mm<float, 16>"])
     names = {
         "a::only": "a::only", "only": "a::only", "::b::twin": "b::twin", "mm": "mm<float, 16>",
@@ -62,8 +63,8 @@ def test_an_instance_is_compiled_on_demand_and_once(fake):
         pickle.loads(pickle.dumps(code)).get_kernel("mm<int>")
 
 
-@on_fake_driver
-def test_an_instance_never_gets_its_own_copy_of_a_variable(fake):
+@on_emulator
+def test_an_instance_never_gets_its_own_copy_of_a_variable():
     uses = 'template <class T> __global__ void k(T* x) { *x = factor; printf("%f", sin(1. * *x)); }'
     for target in "cubin", "ptx":
         for space in "__constant__", "__device__":
@@ -74,8 +75,8 @@ def test_an_instance_never_gets_its_own_copy_of_a_variable(fake):
         assert code.get_kernel("k<float>").name == "k<float>"
 
 
-@on_fake_driver
-def test_a_declared_signature(fake):
+@on_emulator
+def test_a_declared_signature():
     code = ObjectCode.from_cubin(without_note(compiled().code))
     assert code.get_kernel("scale").signature is None
     with pytest.raises(ValueError, match="sizes"):
@@ -93,8 +94,8 @@ def test_a_declared_signature(fake):
         code.get_kernel("scale", signature=["float*"])
 
 
-@on_fake_driver
-def test_a_declaration_cannot_contradict_the_code(fake):
+@on_emulator
+def test_a_declaration_cannot_contradict_the_code():
     ptx = ObjectCode.from_ptx(without_note(compiled(target="ptx").code))
     for code, wrong in (
         (compiled(), "int*, float, int"),
@@ -107,8 +108,8 @@ def test_a_declaration_cannot_contradict_the_code(fake):
         assert kernel.signature.parameters[2].name == "n"
 
 
-@on_fake_driver
-def test_code_that_was_never_linked_is_refused(fake):
+@on_emulator
+def test_code_that_was_never_linked_is_refused():
     with pytest.raises(ValueError, match="not been linked, and lacks twice: give it to a Linker"):
         compiled(CALLER, relocatable_device_code=True).get_kernel("caller")
     needs_no_link = (

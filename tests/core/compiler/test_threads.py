@@ -12,6 +12,7 @@ import pytest
 from cuda.bindings import driver, nvjitlink
 from cuda.core import Linker, Program, ProgramOptions
 from cuda.core.utils import FileStreamProgramCache, InMemoryProgramCache
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.programs import CALLEE, CALLER, FILL, IR_CALLEE, SCALE, compiled, program, types_of
 from support.threads import THREADS, together
@@ -24,8 +25,8 @@ def slowed(function):
     return functools.wraps(function)(lambda *arguments: time.sleep(0.005) or function(*arguments))
 
 
-@on_fake_driver
-def test_first_use_of_every_compiler(fake):
+@on_emulator
+def test_first_use_of_every_compiler():
     """In a new process, so that the threads race to import and to load the libraries too."""
     options = ProgramOptions(arch="sm_80", relocatable_device_code=True)
 

@@ -14,14 +14,15 @@ from cuda.core import (
     launch,
     pack_host_copy_args,
 )
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import compiled, ready, run_python
 
 HostFunction = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 
-@on_fake_driver
-def test_a_callable_runs_on_the_drivers_thread_and_is_dropped_on_ours(fake):
+@on_emulator
+def test_a_callable_runs_on_the_drivers_thread_and_is_dropped_on_ours():
     stream, _ = ready()
     threads = []
 
@@ -36,12 +37,13 @@ def test_a_callable_runs_on_the_drivers_thread_and_is_dropped_on_ours(fake):
     assert [thread == threading.get_ident() for thread in threads] == [False, True]
 
 
-@on_fake_driver
-def test_an_exception_goes_to_the_unraisable_hook(fake):
+@on_emulator
+def test_an_exception_goes_to_the_unraisable_hook():
     stream, _ = ready()
     seen = []
     sys.unraisablehook = lambda report: seen.append(report.exc_type)
     host_launch(stream, lambda: 1 / 0)
+    stream.sync()
     assert seen == [ZeroDivisionError]
 
 
@@ -58,8 +60,8 @@ def test_a_failed_launch_lets_go_of_the_callable(fake):
     assert watch() is None
 
 
-@on_fake_driver
-def test_user_data(fake):
+@on_emulator
+def test_user_data():
     stream, _ = ready()
     seen = []
     host_launch(stream, HostFunction(seen.append), user_data=5)
@@ -67,6 +69,7 @@ def test_user_data(fake):
     host_launch(
         stream, HostFunction(lambda p: seen.append(ctypes.string_at(p, 2))), user_data=b"hi"
     )
+    stream.sync()
     assert seen == [5, None, b"hi"]
     for error, function, data in [
         (TypeError, 3, None),
@@ -82,11 +85,12 @@ def test_user_data(fake):
             host_launch(stream, function, user_data=data)
 
 
-@on_fake_driver
-def test_host_copy(fake):
+@on_emulator
+def test_host_copy():
     stream, _ = ready()
     target = bytearray(b"....")
     host_launch(stream, HOST_COPY_FN, user_data=pack_host_copy_args(target, b"abcd", 3))
+    stream.sync()
     assert target == b"abc."
 
 

@@ -23,6 +23,7 @@ from cuda.core.graph import GraphDefinition
 from cuda.core.utils import StridedMemoryView
 from support.arrays import Interface
 from support.dlpack import Producer
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready, taking
 from support.libraries import install_cupy, install_torch
@@ -344,8 +345,8 @@ def test_another_librarys_capture_keeps_kernels_and_buffers(fake):
     assert fake.live("library") == fake.live("pool memory") == 0
 
 
-@on_fake_driver
-def test_a_side_stream_joins_the_capture_of_its_arrays_stream(fake):
+@on_emulator
+def test_a_side_stream_joins_the_capture_of_its_arrays_stream():
     config, side = streams(1)
     kernel, torch, handle = declared("u64"), install_torch(), bare_stream()
     torch.use(handle)
@@ -366,8 +367,8 @@ def test_work_beside_a_builder_waits_for_what_its_stream_did_before(fake):
     assert not builder.end_building().graph_definition.nodes()
 
 
-@on_fake_driver
-def test_a_thread_without_a_context_can_queue_work(fake):
+@on_emulator
+def test_a_thread_without_a_context_can_queue_work():
     config, stream = streams(1)
     kernel, buffer = declared("u64"), Device().allocate(8, stream=stream)
 

@@ -20,6 +20,7 @@ from cuda.core import (
     StreamOptions,
     launch,
 )
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import compiled, declared, ready
 
@@ -61,8 +62,8 @@ def test_bad_handles(handle, error):
         Stream.from_handle(handle)
 
 
-@on_fake_driver
-def test_options(fake):
+@on_emulator
+def test_options():
     stream, _ = ready()
     assert (stream.is_nonblocking, stream.priority) == (True, 0)
     for options in StreamOptions(False, -2), {"nonblocking": False, "priority": -2}:
@@ -76,8 +77,8 @@ def test_options(fake):
         Device().create_stream(options=TIMED)
 
 
-@on_fake_driver
-def test_default_streams_follow_the_current_device(fake):
+@on_emulator
+def test_default_streams_follow_the_current_device():
     for device in Device.get_all_devices():
         device.set_current()
         assert LEGACY_DEFAULT_STREAM.device is device

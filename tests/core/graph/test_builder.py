@@ -8,6 +8,7 @@ import pytest
 
 from cuda.core import CUDAError, CUDAWarning, Device, launch
 from cuda.core.graph import GraphBuilder, GraphDefinition
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
 
@@ -16,8 +17,8 @@ def building(mode="relaxed"):
     return Device().create_graph_builder().begin_building(mode)
 
 
-@on_fake_driver
-def test_captured_work_is_ordered_as_it_was_queued(fake):
+@on_emulator
+def test_captured_work_is_ordered_as_it_was_queued():
     _, one = ready()
     kernel, builder = declared(), building()
     launch(builder, one, kernel)
@@ -36,8 +37,8 @@ def test_captured_work_is_ordered_as_it_was_queued(fake):
     }
 
 
-@on_fake_driver
-def test_a_captured_kernel_node_knows_its_parameters_types(fake):
+@on_emulator
+def test_a_captured_kernel_node_knows_its_parameters_types():
     _, one = ready()
     builder = building()
     launch(builder, one, declared("u32"), 1)
@@ -142,8 +143,8 @@ def test_the_graph_around_a_failed_branch_is_never_touched_again(fake, outer):
     assert fake.bad_handles() == fake.calls("cuGraphDestroy") == 0
 
 
-@on_fake_driver
-def test_ending_from_the_wrong_thread_leaves_the_capture_going(fake):
+@on_emulator
+def test_ending_from_the_wrong_thread_leaves_the_capture_going():
     ready()
     builder = building("thread_local")
     with ThreadPoolExecutor() as pool, pytest.raises(CUDAError):

@@ -9,6 +9,7 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import CUDAError, Device, LaunchConfig, graph
 from cuda.core.graph import GraphCompleteOptions, GraphDebugPrintOptions, GraphDefinition
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
 
@@ -138,8 +139,8 @@ def test_ranges_and_values_are_checked(fake):
     assert launched(fake, definition.instantiate(), stream) == ["memset(9)", "memcpy(17)"]
 
 
-@on_fake_driver
-def test_edges_behave_as_sets(fake):
+@on_emulator
+def test_edges_behave_as_sets():
     ready()
     definition = GraphDefinition()
     a, b, c = (definition.empty() for _ in range(3))
@@ -196,8 +197,8 @@ def test_nothing_reaches_the_driver_through_a_destroyed_node(fake):
     assert fake.bad_handles() == 0
 
 
-@on_fake_driver
-def test_fills_and_copies_take_arrays(fake):
+@on_emulator
+def test_fills_and_copies_take_arrays():
     ready()
     definition, array = GraphDefinition(), Device().empty((4, 4), "f4")
     address = array.ptr
@@ -281,8 +282,8 @@ def test_newer_features_name_their_version(fake):
 
 
 @pytest.mark.skipif(driver.CUDA_VERSION < 13020, reason="needs a build for CUDA 13.2")
-@on_fake_driver
-def test_identifiers_and_foreign_conditionals(fake):
+@on_emulator
+def test_identifiers_and_foreign_conditionals():
     ready()
     definition = GraphDefinition()
     condition, parameters = definition.create_condition(), driver.CUgraphNodeParams()

@@ -6,6 +6,7 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import CUDAError, LaunchConfig, ObjectCode, Program, is_available
 from cuda.core.utils import time_gpu
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import compiled
 from support.memory import start
@@ -145,8 +146,8 @@ def test_a_node_takes_new_arguments_alone(fake):
         stale[node].update(args=(2,))
 
 
-@on_fake_driver
-def test_an_error_ends_the_block_and_its_capture(fake):
+@on_emulator
+def test_an_error_ends_the_block_and_its_capture():
     _, stream = start()
     with pytest.raises(ZeroDivisionError), stream.create_graph_builder() as builder:
         kernels()[0][1, 1](1 // 0)

@@ -5,6 +5,7 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import Device, Kernel, LaunchConfig, launch
 from cuda.core._launch.queries import KernelAttributes
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import compiled, declared, ready
 
@@ -34,8 +35,8 @@ def test_the_parameter_list_is_read_once(fake):
     assert fake.calls("cuKernelGetParamInfo") == 3
 
 
-@on_fake_driver
-def test_from_handle_takes_types_from_its_module_and_keeps_it(fake):
+@on_emulator
+def test_from_handle_takes_types_from_its_module_and_keeps_it():
     stream, config = ready()
     original = declared("u32")
     kernel = Kernel.from_handle(int(original.handle), original._owner)

@@ -6,6 +6,7 @@ import pytest
 
 from cuda.bindings import driver
 from cuda.core import CUDAError, LaunchConfig, launch
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
 
@@ -71,8 +72,8 @@ def test_every_field_reaches_the_driver(fake):
     ]
 
 
-@on_fake_driver
-def test_a_refused_launch_names_the_limit(fake):
+@on_emulator
+def test_a_refused_launch_names_the_limit():
     stream, _ = ready()
     kernel = declared()
     with pytest.raises(CUDAError, match=r"INVALID_VALUE.*'probe'.*2048 threads.*allows 1024"):

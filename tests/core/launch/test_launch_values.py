@@ -12,6 +12,7 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import Device, Kernel, LaunchConfig, launch
 from cuda.core.graph import GraphDefinition
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
 
@@ -83,8 +84,8 @@ def test_values_are_converted_to_the_declared_type(fake):
             assert fake.last_launch().arguments == [b"\1", expected, b"\2"], (kind, value)
 
 
-@on_fake_driver
-def test_a_value_is_checked_though_one_of_its_type_has_passed(fake):
+@on_emulator
+def test_a_value_is_checked_though_one_of_its_type_has_passed():
     stream, config = ready()
     for kind, fitting, unfitting in [
         ("u32", np.int64(1), np.int64(2**40)),
@@ -108,8 +109,8 @@ def test_refusals_name_the_kernel_the_position_and_the_type(fake):
     assert fake.log() == []
 
 
-@on_fake_driver
-def test_wrong_counts(fake):
+@on_emulator
+def test_wrong_counts():
     stream, config = ready()
     for values in (), (1,), (1, 2, 3):
         with pytest.raises(TypeError, match=f"'probe' takes 2 arguments .*, got {len(values)}"):
@@ -194,8 +195,8 @@ def test_the_first_three_arguments(fake):
     assert str(inspect.signature(launch)) == "(stream, config, kernel, *kernel_args)"
 
 
-@on_fake_driver
-def test_graph_nodes_pack_the_same_way(fake):
+@on_emulator
+def test_graph_nodes_pack_the_same_way():
     ready()
     kernel = declared("f32", "u16")
     config = LaunchConfig(grid=1, block=1)

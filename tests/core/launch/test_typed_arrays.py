@@ -12,6 +12,7 @@ from cuda.core import Device, launch, raw
 from cuda.core.utils import StridedMemoryView
 from support.arrays import Interface, pinned, read_only
 from support.dlpack import Producer, table_producer
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import ready, taking
 
@@ -73,8 +74,8 @@ def passes(*arguments):
     return True
 
 
-@on_fake_driver
-def test_each_pointer_takes_exactly_its_element_types(fake):
+@on_emulator
+def test_each_pointer_takes_exactly_its_element_types():
     stream, config = ready()
     hosts = [(dtype, pinned(np.zeros(4, dtype), dtype)) for dtype in DTYPES]
     buffer = Device().allocate(64, stream=stream)
@@ -91,8 +92,8 @@ def test_each_pointer_takes_exactly_its_element_types(fake):
                 assert passes(stream, config, kernel, raw(value))
 
 
-@on_fake_driver
-def test_types_that_numpy_lacks_and_memory_without_a_type(fake):
+@on_emulator
+def test_types_that_numpy_lacks_and_memory_without_a_type():
     stream, config = ready()
     kernels = taking(["__half*", "__nv_bfloat16*"], PRELUDE)
     brain = Producer(4096, (2,), device_type=2, code=4, bits=16)
@@ -104,8 +105,8 @@ def test_types_that_numpy_lacks_and_memory_without_a_type(fake):
         assert passes(stream, config, kernels["__half*"], untyped)
 
 
-@on_fake_driver
-def test_rows_pass_for_a_struct_of_their_type(fake):
+@on_emulator
+def test_rows_pass_for_a_struct_of_their_type():
     stream, config = ready()
     kernel = taking(["Vec*"], PRELUDE)["Vec*"]
     for shape, dtype, wanted in ((5, 3), "f4", True), ((5, 4), "f4", False), ((5, 3), "i4", False):
@@ -137,8 +138,8 @@ def test_other_layouts_need_raw(fake):
             launch(stream, config, kernel, same)
 
 
-@on_fake_driver
-def test_only_a_pointer_to_const_takes_a_read_only_array(fake):
+@on_emulator
+def test_only_a_pointer_to_const_takes_a_read_only_array():
     stream, config = ready()
     kernels = taking(["void*", "const void*", "void* const"])
     flagged = table_producer(None)(4096, (2,), device_type=2, flags=1)
@@ -150,8 +151,8 @@ def test_only_a_pointer_to_const_takes_a_read_only_array(fake):
                 launch(stream, config, kernels[cpp], value)
 
 
-@on_fake_driver
-def test_masks_and_lazy_signs_are_refused(fake):
+@on_emulator
+def test_masks_and_lazy_signs_are_refused():
     stream, config = ready()
     kernel = taking(["void*"])["void*"]
 
@@ -170,8 +171,8 @@ def test_masks_and_lazy_signs_are_refused(fake):
             StridedMemoryView.from_any_interface(value, -1)
 
 
-@on_fake_driver
-def test_a_misaligned_array_is_refused(fake):
+@on_emulator
+def test_a_misaligned_array_is_refused():
     stream, config = ready()
     kernels = taking(["float4*", "float3*"])
     launch(stream, config, kernels["float3*"], Interface(address=4100))

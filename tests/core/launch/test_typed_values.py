@@ -14,6 +14,7 @@ from cuda.bindings import driver, runtime
 from cuda.core import Device, Kernel, ObjectCode, launch, raw
 from cuda.core.graph import GraphDefinition
 from support.arrays import Interface, pinned
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import compiled, ready, taking
 
@@ -220,8 +221,8 @@ SCALE = "namespace image { template <class T> __global__ void scale(T* x, T fact
 INSTANCE = SCALE + "template __global__ void image::scale<float>(float*, float);"
 
 
-@on_fake_driver
-def test_a_kernel_shows_its_cpp_name_and_types(fake):
+@on_emulator
+def test_a_kernel_shows_its_cpp_name_and_types():
     stream, config = ready()
     kernel = compiled(INSTANCE).get_kernel("_ZN5image5scaleIfEEvPT_S1_")
     assert kernel.name == "image::scale<float>"

@@ -20,6 +20,7 @@ from cuda.core import (
     Stream,
 )
 from cuda.core.utils import StridedMemoryView
+from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.memory import download, start, upload, wrap
 
@@ -84,8 +85,8 @@ def test_unimplemented_parts_of_a_resource_are_named():
         _ = MemoryResource().device_id
 
 
-@on_fake_driver
-def test_values_survive_copies_and_fills(fake):
+@on_emulator
+def test_values_survive_copies_and_fills():
     _, stream = start()
     buffer = upload(np.arange(8, dtype=np.int32), stream)
     assert download(buffer.copy_to(stream=stream), stream).tolist() == list(range(8))
@@ -218,8 +219,8 @@ def test_close_raises_and_a_destructor_warns(fake):
         device.allocate(UNCACHED, stream=stream)
 
 
-@on_fake_driver
-def test_user_resource_frees_at_close_and_in_cycles(fake):
+@on_emulator
+def test_user_resource_frees_at_close_and_in_cycles():
     device, stream = start()
     handle = int(stream.handle)
     device.memory_resource = resource = RecordingResource()
@@ -261,8 +262,8 @@ def test_a_viewed_buffer_in_a_reference_cycle_is_freed(fake):
     assert fake.live("pool memory") == 0
 
 
-@on_fake_driver
-def test_wrapped_addresses_are_classified_by_the_driver(fake):
+@on_emulator
+def test_wrapped_addresses_are_classified_by_the_driver():
     device, stream = start()
     on_device, pinned = device.allocate(8, stream=stream), LegacyPinnedMemoryResource().allocate(8)
     for buffer, expected in [

@@ -77,7 +77,6 @@ typedef struct {
     CUlibrary library;
     size_t parameter_count;
     struct { size_t offset, size; } *parameters;
-    char *text; /* the PTX of one of cuda.core's copy kernels; NULL for others */
     int attributes[16], is_set[16];
 } Kernel;
 

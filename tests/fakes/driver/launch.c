@@ -10,18 +10,6 @@ static int checks_pointers;
 /* From now on, an argument of 8 bytes that is not in a live allocation counts as a bad handle. */
 CONTROL void fake_check_pointers(void) { LOCKED; checks_pointers = 1; }
 
-typedef CUresult (*Machine)(const char *text, unsigned int blocks, unsigned int threads, void **arguments);
-static Machine machine;
-
-/* See support/ptx_machine.py. */
-CONTROL void fake_run_copy_kernels_with(Machine given) { LOCKED; machine = given; }
-
-/* For the machine, which runs under the lock. */
-CONTROL int fake_is_allocated(CUdeviceptr address, size_t size) {
-    Allocation *found = find_allocation(address);
-    return found && address + size <= found->address + found->size;
-}
-
 /* JSON, with each argument's bytes in hexadecimal. */
 CONTROL const char *fake_last_launch(void) { return last_launch; }
 
@@ -70,7 +58,7 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction handle, void **a
     strcpy(end, "]}");
     trace("work", config->hStream, NULL);
     log_line("launch %s on stream %zu", kernel->name, (size_t)config->hStream);
-    return machine && kernel->text ? machine(kernel->text, blocks, threads, arguments) : CUDA_SUCCESS;
+    return CUDA_SUCCESS;
 }
 
 DRIVER_FUNCTION(cuLaunchKernel, 4000,

@@ -26,7 +26,6 @@ static void read_ptx(CUlibrary handle, const char *text) {
     while ((text = strstr(text, ".entry "))) {
         text += strlen(".entry ");
         Kernel *kernel = add_kernel(handle, text, strcspn(text, "( \r\n"));
-        if (!strncmp(text, "array_", 6)) kernel->text = strdup(text);
         const char *end = text + strcspn(text, "){");
         size_t offset = 0;
         while ((text = strstr(text, ".param ")) && text < end) {
@@ -90,7 +89,6 @@ DRIVER_FUNCTION(cuLibraryUnload, 12000, (CUlibrary handle)) {
     for (unsigned int i = 0; i < library->count; i++) {
         Kernel *kernel = find_object("kernel", library->kernels[i]);
         free(kernel->name);
-        free(kernel->text);
         free(kernel->parameters);
         delete_object("kernel", library->kernels[i]);
     }
