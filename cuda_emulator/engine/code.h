@@ -116,6 +116,7 @@ struct Code {
     std::vector<std::vector<uint32_t>> jump_tables;
     std::vector<Row> constants;
     std::vector<unsigned> specials;  // For each row of that bank, an index in SPECIAL_REGISTERS.
+    std::vector<Variable> variables;
     std::vector<std::string> files;
     std::vector<SourceLine> locations{1};  // The first stands for none.
 };

@@ -113,7 +113,10 @@ void Races::write(Warp& warp, Mask lanes, const Pointers& pointers, unsigned siz
                     if (conflict(*reader, access)) report(warp, lane, pointers[lane], "writes", *reader, "read");
                 cell->agreeing_warps = 0;
             }
+            if (strong && !cell->agreeing_warps && conflict(cell->plain_write, access))
+                report(warp, lane, pointers[lane], "writes", cell->plain_write, "wrote");
             cell->write = access;
+            if (!strong) cell->plain_write = access;
         }
     }
 }

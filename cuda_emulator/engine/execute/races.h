@@ -39,8 +39,9 @@ private:
         bool strong() const { return who >> 10 & 1; }
         uint32_t instruction() const { return who >> 11; }
     };
-    struct alignas(32) Cell {
+    struct Cell {
         Access write, read, other_read;
+        Access plain_write;       // The last that was neither volatile nor atomic.
         Mask agreeing_warps = 0;  // Those with several threads that wrote one and the same value.
     };
     struct Knowledge {

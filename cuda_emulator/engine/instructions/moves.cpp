@@ -1,4 +1,6 @@
 // Copying and choosing registers, packing them, and addresses from one space to another.
+#include <algorithm>
+
 #include "lanewise.h"
 
 namespace engine {
@@ -23,7 +25,17 @@ void split(Warp& warp, const Instruction& instruction, Mask lanes) {
 template <uint64_t window> uint64_t into_window(uint32_t address) { return window | address; }
 uint32_t out_of_window(uint64_t address) { return uint32_t(address); }
 template <uint64_t window> bool is_in_window(uint64_t address) { return window_of(address) == window; }
-bool is_global(uint64_t address) { return window_of(address) != SHARED_WINDOW && window_of(address) != LOCAL_WINDOW; }
+
+// Constant memory has no window of its own: it is the variables that were declared so.
+template <bool constant>
+void is_in_device_memory(Warp& warp, const Instruction& instruction, Mask lanes) {
+    const std::vector<Variable>& variables = warp.block.grid.code.variables;
+    map_lanes<uint64_t>(warp, instruction, lanes, [&](uint64_t address) {
+        const auto holds = [&](const Variable& each) { return each.constant && address - each.address < each.size; };
+        return window_of(address) != SHARED_WINDOW && window_of(address) != LOCAL_WINDOW &&
+               std::any_of(variables.begin(), variables.end(), holds) == constant;
+    });
+}
 
 template <unsigned shift>
 void read_clock(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -70,7 +82,8 @@ void add_moves(Table& table) {
     add_window<SHARED_WINDOW>(table, ".shared::cta");
     add_window<LOCAL_WINDOW>(table, ".local");
     add_lanewise<same>(table, "cvta.u64", ".to.global.const.param.param::entry");
-    add_lanewise<is_global>(table, "isspacep.global");
+    table.add("isspacep.global", "dl", is_in_device_memory<false>);
+    table.add("isspacep.const", "dl", is_in_device_memory<true>);
     add_lanewise<is_in_window<PARAMETER_WINDOW>>(table, "isspacep.param");
 
     // Special registers that change: lowering reads them with an instruction of their own name.

@@ -95,7 +95,7 @@ Module load(const std::vector<std::string_view>& texts, const PlaceVariable& pla
         if (code->functions[index].is_kernel)
             module.kernels.push_back(
                 describe_kernel(code, index, *linker.bodies[index].function, gather_needs(*code, needs, index)));
-    module.variables = std::move(linker.variables);
+    module.variables = code->variables = linker.variables;
     return module;
 }
 

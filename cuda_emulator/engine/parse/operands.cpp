@@ -140,7 +140,9 @@ Operand read_operand(Lexer& lexer, unsigned depth) {
     if (lexer.accept("{")) first = group(Operand::VECTOR, read_operands(lexer, "}", depth + 1));
     else if (starts_name(lexer.next())) first = read_name(lexer);
     else return read_constant(lexer, depth);
-    return lexer.accept("|") ? group(Operand::PAIR, {first, read_name(lexer)}) : first;
+    if (!lexer.accept("|")) return first;
+    const Operand second = read_name(lexer);
+    return group(Operand::PAIR, {first, second});
 }
 
 std::vector<Operand> read_operands(Lexer& lexer, std::string_view closer, unsigned depth) {
