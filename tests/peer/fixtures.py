@@ -15,10 +15,11 @@ _HOMES = ("", ".graph", ".texture", ".utils", ".typing")
 # Probes that only compile state this, so that they need no device.
 ARCH = "sm_80"
 
+# Line information keeps the PTX in a cubin, for the emulator.
 _SHARED = {
     "arch": "f'sm_{Device().arch}'",
-    "module": "Program(SOURCE, 'c++', ProgramOptions(arch=arch)).compile('cubin', ['scale<float>'])",
-    "echoes": "Program(ECHOES, 'c++', ProgramOptions(arch=arch)).compile('cubin')",
+    "module": "Program(SOURCE, 'c++', ProgramOptions(arch=arch, lineinfo=True)).compile('cubin', ['scale<float>'])",
+    "echoes": "Program(ECHOES, 'c++', ProgramOptions(arch=arch, lineinfo=True)).compile('cubin')",
     "cubin": "Program(SMALL, 'c++', ProgramOptions(arch=ARCH)).compile('cubin')",
     "ptx": "Program(SMALL, 'c++', ProgramOptions(arch='compute_80')).compile('ptx')",
     "relocatable": "ProgramOptions(arch=ARCH, relocatable_device_code=True)",
@@ -121,7 +122,8 @@ def _add(name, scope):
 
 def scope_for(names):
     scope = {}
-    for name in names:
+    # A capture forbids much of what makes the others.
+    for name in sorted(names, key="building".__eq__):
         _add(name, scope)
     return scope
 

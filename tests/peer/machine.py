@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from peer.compare import raises
-from peer.probe import ANYWHERE, NO_DRIVER, STAND_IN
+from peer.probe import ANYWHERE, NO_DRIVER, RUNS_KERNELS, STAND_IN
 
 _FIND_GPU = "import ctypes; raise SystemExit(ctypes.CDLL('libcuda.so.1').cuInit(0))"
 
@@ -55,9 +55,15 @@ def _stand_ins():
     }
 
 
+def _emulator():
+    from cuda.emulator import library_path
+
+    return {"CUDA_PYTHON_DEVICE": "cpu", "LD_PRELOAD": str(library_path())}
+
+
 def environments(on_gpu):
     """For each place where probes can run here, the variables that lead there."""
     if on_gpu:
-        return {ANYWHERE: {}}
+        return {ANYWHERE: {}, RUNS_KERNELS: {}}
     variables = _stand_ins()
-    return {ANYWHERE: variables, STAND_IN: variables, NO_DRIVER: {}}
+    return {ANYWHERE: variables, STAND_IN: variables, NO_DRIVER: {}, RUNS_KERNELS: _emulator()}

@@ -11,6 +11,7 @@ from typing import NamedTuple
 ANYWHERE = "anywhere"
 STAND_IN = "stand-in"  # It would change a real machine, or needs a second device or OpenGL.
 NO_DRIVER = "no driver"
+RUNS_KERNELS = "runs kernels"  # Without a GPU, on the emulator.
 
 
 class Probe(NamedTuple):

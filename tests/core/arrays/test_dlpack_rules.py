@@ -5,6 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 
+from cuda.bindings import driver
 from cuda.core import (
     Buffer,
     Device,
@@ -23,6 +24,11 @@ ITEMS = np.arange(6, dtype=np.int32)
 has_buffer_protocol = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object)(
     ("PyObject_CheckBuffer", ctypes.pythonapi)
 )
+
+
+def host_resources():
+    managed = [ManagedMemoryResource()] if driver.CUDA_VERSION >= 13000 else []
+    return [LegacyPinnedMemoryResource(), PinnedMemoryResource(), *managed]
 
 
 def exchange_entry(name, *argument_types):
@@ -113,7 +119,7 @@ def test_a_device_that_does_not_exist_is_refused(fake):
 @on_fake_driver
 def test_pinned_and_managed_memory_need_no_stream(fake):
     _, stream = start()
-    for resource in LegacyPinnedMemoryResource(), ManagedMemoryResource():
+    for resource in host_resources():
         buffer = resource.allocate(8, stream=stream)
         for exporter in buffer, np.from_dlpack(buffer):
             assert StridedMemoryView.from_dlpack(exporter).ptr == buffer.handle
@@ -126,7 +132,7 @@ def test_only_memory_of_the_host_has_the_buffer_protocol(fake):
     on_device = device.allocate(8, stream=stream)
     assert type(on_device) is Buffer and not has_buffer_protocol(on_device)
     assert not has_buffer_protocol(Buffer.from_handle(on_device.handle, 8))
-    for resource in LegacyPinnedMemoryResource(), PinnedMemoryResource(), ManagedMemoryResource():
+    for resource in host_resources():
         assert memoryview(resource.allocate(8, stream=stream)).nbytes == 8
     assert bytes(Buffer.from_handle(ITEMS.ctypes.data, 24, owner=ITEMS)) == ITEMS.tobytes()
     assert np.asarray(Buffer.from_handle(ITEMS.ctypes.data, 24)).tobytes() == ITEMS.tobytes()

@@ -9,7 +9,7 @@ from cuda.core import CUDAError, GraphicsResource
 from support.memory import add, download, fill_late, start
 from support.opengl import TEXTURE_2D, OpenGL
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.real_gpu("OpenGL")]
 
 VALUES = np.arange(64, dtype=np.int32)
 PIXELS = np.arange(4 * 8 * 4, dtype=np.uint8).reshape(4, 8, 4)
