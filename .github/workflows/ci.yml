@@ -59,6 +59,8 @@ jobs:
         with: {cache: "${{ matrix.platform }}-${{ matrix.cuda }}"}
       - if: env.PLANNED == 'true' && matrix.newest
         run: xargs ci/pixi run test-cu${{ matrix.major }} <<< "$TESTS"
+      - if: env.PLANNED == 'true' && matrix.newest && matrix.major == 13
+        run: ci/pixi run test-peer
       - if: env.PLANNED == 'true' && fromJSON(needs.plan.outputs.plan).packages[0]
         run: ci/pixi run packages --cuda ${{ matrix.cuda }}
 

@@ -54,7 +54,10 @@ def describe(value, read, depth=1):
         return value
     if type(value) is float:
         return {"type": ["float"], "is": "nan" if math.isnan(value) else repr(value)}
-    return {"type": type_names(type(value)), **_content(value, read, depth)}
+    try:
+        return {"type": type_names(type(value)), **_content(value, read, depth)}
+    except Exception as error:  # A collection may ask the driver for its items.
+        return describe_error(error)
 
 
 def _content(value, read, depth):
@@ -101,8 +104,8 @@ def public_fields(value):
 def _attribute(owner, name, read, depth):
     try:
         value = read(owner, name)
+        if name in _VOLATILE and hasattr(value, "__int__") and not isinstance(value, np.ndarray):
+            return {"type": type_names(type(value)), "is": "set" if int(value) else "null"}
     except Exception as error:
         return describe_error(error)
-    if name in _VOLATILE and hasattr(value, "__int__") and not isinstance(value, np.ndarray):
-        return {"type": type_names(type(value)), "is": "set" if int(value) else "null"}
     return describe(value, read, depth)

@@ -134,7 +134,7 @@ def settle(scope):
         if type(thing).__name__ == "GraphBuilder":
             tools.attempt(thing.end_building)
     if "device" in scope:
-        scope["device"].set_current()
+        tools.attempt(scope["device"].set_current)
         driver.cuCtxSynchronize()
     while scope:
         scope.popitem()

@@ -100,11 +100,9 @@ def main(probes_path, outcomes_path, repeats):
                 answer(probes[done:], int(repeats), outcomes)
                 os._exit(0)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-            if status > 0:
-                raise SystemExit(f"in {probes[done + len(written.readlines())][0]}")
-            if status < 0:
-                crash = {"crash": signal.Signals(-status).name}
-                print(json.dumps(crash), file=outcomes, flush=True)
+            if status:  # A library may also end the process with exit().
+                crash = signal.Signals(-status).name if status < 0 else f"exit status {status}"
+                print(json.dumps({"crash": crash}), file=outcomes, flush=True)
             done += len(written.readlines())
 
 
