@@ -52,6 +52,11 @@ def pytest_configure(config):
     config.stash[CHOSEN_DEVICE] = os.environ.pop(DEVICE, "")
 
 
+def pytest_collection_modifyitems(items):
+    """A process keeps the emulator once it has loaded it, so the tests that load it come last."""
+    items.sort(key=lambda item: item.get_closest_marker("gpu") is not None)
+
+
 @functools.cache
 def why_no_gpu():
     """Asked in a child, so that this process loads no driver for the tests that need none."""

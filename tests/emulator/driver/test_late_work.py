@@ -172,6 +172,16 @@ def test_a_free_overtakes_a_use_in_another_stream(user):
 
 
 @on_emulator
+def test_the_address_of_a_closed_buffer_is_invalid():
+    bench = Bench()
+    with bench.device.allocate(256, stream=bench.first) as buffer:
+        address = int(buffer.handle)
+    bench.store[1, 1, bench.first](address, 1)
+    with pytest.raises(CUDAError, match="free"):
+        bench.first.sync()
+
+
+@on_emulator
 def test_new_memory_is_not_zero():
     assert np.isnan(Device().empty(4, "f4").get()).all()
 

@@ -2,6 +2,8 @@
 #
 # Reuse is in stream order, as in the pool itself, but costs no call of the driver.
 
+from cuda.bindings._support.for_core import loader
+
 
 cdef enum:
     BLOCKS_PER_STREAM = 64
@@ -112,6 +114,8 @@ cdef inline FreeList free_list_of(Stream stream):
 cdef FreeList new_free_list(Stream home):
     cdef FreeList made
     if not (home._owned or <size_t>home._pointer == LEGACY_STREAM) or not is_primary(home._context):
+        return None
+    if loader.has_loaded_emulator():  # It has to see every free, to catch a use after one.
         return None
     if state_of_stream(home._pointer, home._context) != RUNNING:
         return None
