@@ -18,8 +18,9 @@ ARCH = "sm_80"
 # Line information keeps the PTX in a cubin, for the emulator.
 _SHARED = {
     "arch": "f'sm_{Device().arch}'",
-    "module": "Program(SOURCE, 'c++', ProgramOptions(arch=arch, lineinfo=True)).compile('cubin', ['scale<float>'])",
-    "echoes": "Program(ECHOES, 'c++', ProgramOptions(arch=arch, lineinfo=True)).compile('cubin')",
+    "for_device": "ProgramOptions(name='probes.cu', arch=arch, lineinfo=True)",
+    "module": "Program(SOURCE, 'c++', for_device).compile('cubin', ['scale<float>'])",
+    "echoes": "Program(ECHOES, 'c++', for_device).compile('cubin')",
     "cubin": "Program(SMALL, 'c++', ProgramOptions(arch=ARCH)).compile('cubin')",
     "ptx": "Program(SMALL, 'c++', ProgramOptions(arch='compute_80')).compile('ptx')",
     "relocatable": "ProgramOptions(arch=ARCH, relocatable_device_code=True)",
