@@ -421,7 +421,8 @@ flag = LegacyPinnedMemoryResource().allocate(1)
 go = memoryview(flag)
 go[0] = 0
 host_launch(stream, lambda: None)  # The first one starts a thread, which may wait for the GPU.
-launch(stream, LaunchConfig(grid=1, block=1), compiled(source).get_kernel("fail"), flag.handle)
+kernel = compiled(source).get_kernel("fail")  # Unloading it would wait for the GPU.
+launch(stream, LaunchConfig(grid=1, block=1), kernel, flag.handle)
 host_launch(stream, lambda: print("ran"))
 go[0] = 1
 """)
