@@ -25,6 +25,8 @@ def install_torch():
     torch = sys.modules["torch.cuda"] = types.ModuleType("torch.cuda")
     torch.is_initialized = lambda: True
     torch.current_stream = lambda device_id: torch.stream
+    compiled = sys.modules["torch._C"] = types.ModuleType("torch._C")
+    compiled._cuda_getCurrentRawStream = lambda device_id: torch.stream.cuda_stream
 
     def use(handle, external=False):
         torch.stream = types.SimpleNamespace(

@@ -35,6 +35,11 @@ cdef extern from "Python.h":
     ctypedef struct Class "PyTypeObject":
         PyObject* tp_mro
         PyObject* tp_dict
+        unsigned int tp_version_tag
+
+
+cdef enum:
+    MOST_EXPORTERS = 256
 
 
 cdef object cupy_array_type = None
@@ -201,11 +206,37 @@ cdef object adopt_capsule(object capsule, ArrayInfo* out):
     return owner
 
 
+@cython.final
+@cython.internal
+cdef class Exporter:
+    """How a class exports its arrays, for as long as the class has this version."""
+
+    cdef unsigned int version
+    cdef DLPackExchangeAPI* table  # NULL if it has none, or overrides it
+    cdef bint is_tensor  # one of PyTorch's that exports its own storage
+
+
+cdef dict exporters = {}
+
+
+cdef Exporter exporter_of(object array):
+    cdef type cls = type(array)
+    cdef Exporter exporter = exporters.get(cls)
+    if exporter is not None and 0 != exporter.version == (<Class*>cls).tp_version_tag:
+        return exporter
+    exporter = Exporter.__new__(Exporter)
+    is_overridden = type_has(array, "__dlpack_c_exchange_api__") and overrides_dlpack(cls)
+    exporter.table = NULL if is_overridden else exchange_table(cls)
+    exporter.is_tensor = not is_overridden and type_has(array, "untyped_storage")
+    exporter.version = (<Class*>cls).tp_version_tag
+    if len(exporters) >= MOST_EXPORTERS:
+        exporters.clear()
+    exporters[cls] = exporter
+    return exporter
+
+
 cdef bint is_tensor(object array) noexcept:
-    """One of PyTorch's that exports its own storage."""
-    if not type_has(array, "untyped_storage"):
-        return False
-    return not (type_has(array, "__dlpack_c_exchange_api__") and overrides_dlpack(type(array)))
+    return exporter_of(array).is_tensor
 
 
 cdef DLPackExchangeAPI* exchange_table(object cls) noexcept:
@@ -229,11 +260,6 @@ cdef bint overrides_dlpack(object cls) noexcept:
         if "__dlpack__" in <dict>names:
             return True
     return False
-
-
-cdef inline DLPackExchangeAPI* exporting_table(object cls) noexcept:
-    cdef DLPackExchangeAPI* table = exchange_table(cls)
-    return NULL if table == NULL or overrides_dlpack(cls) else table
 
 
 cdef inline intptr_t stream_in_table(DLPackExchangeAPI* table, int device_id, CurrentStream* current) except? -2:
@@ -288,10 +314,11 @@ cdef object stream_argument(object array, intptr_t consumer):
 
 
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out):
-    cdef DLPackExchangeAPI* table = exporting_table(type(array))
+    cdef Exporter exporter = exporter_of(array)
+    cdef DLPackExchangeAPI* table = exporter.table
     cdef CurrentStream current = CurrentStream(NULL, 0, 0)
     if table != NULL and not isinstance(array, DescribedArray):
-        return read_exchanged(table, array, is_tensor(array), NULL if consumer == NO_STREAM else &current, out)
+        return read_exchanged(table, array, exporter.is_tensor, NULL if consumer == NO_STREAM else &current, out)
     stream = stream_argument(array, consumer)
     try:
         capsule = array.__dlpack__(stream=stream, max_version=(1, 3), copy=False)
@@ -457,7 +484,7 @@ cdef Library library_of(object array, int device_type) except *:
         return HOST
     if is_tensor(array):
         return TORCH
-    if exporting_table(type(array)) != NULL:
+    if exporter_of(array).table != NULL:
         return EXCHANGE_TABLE
     if not type_has(array, "__dlpack__"):
         return INTERFACE if hasattr(array, "__cuda_array_interface__") else HOST
@@ -482,7 +509,8 @@ cdef object read_argument(
     object array, intptr_t consumer, CurrentStream* current, ArrayArgument* out
 ):
     cdef ArrayInfo info
-    cdef bint from_torch = is_tensor(array)
+    cdef Exporter exporter = exporter_of(array)
+    cdef bint from_torch = exporter.is_tensor
     if not from_torch and is_cupy(array):
         read_cupy(array, current, out)
         return array
@@ -492,7 +520,7 @@ cdef object read_argument(
         summarize(&(<DescribedArray>array).info, out)
         out.library = VIEW
         return array
-    cdef DLPackExchangeAPI* table = exporting_table(type(array))
+    cdef DLPackExchangeAPI* table = exporter.table
     if table != NULL:
         owner = read_exchanged(table, array, from_torch, current, &info)
     elif (owner := read_any(array, NO_STREAM if from_torch else consumer, &info)) is None:

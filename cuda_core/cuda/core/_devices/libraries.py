@@ -55,21 +55,31 @@ def keeper_of(handle: int, device_id: int, owner: object) -> object:
     return keeper
 
 
+def _torch_handle(device_id: int) -> int | None:
+    """What `torch_stream` would tell, in a twentieth of its time: this is asked at every launch."""
+    cuda: Any = sys.modules.get("torch.cuda")
+    if not (hasattr(cuda, "is_initialized") and cuda.is_initialized()):
+        return None
+    return int(sys.modules["torch._C"]._cuda_getCurrentRawStream(device_id)) or 1
+
+
+def _cupy_handle(device_id: int) -> int | None:
+    return None if (stream := cupy_stream(device_id)) is None else stream.ptr or 1
+
+
 @cache
-def _peer(ask: Callable[[int], Any], device_id: int) -> Peer:
-    return lambda: [] if (stream := ask(device_id)) is None else [(_handle(stream), device_id)]
+def _peer(ask: Callable[[int], int | None], device_id: int) -> Peer:
+    return lambda: [] if (handle := ask(device_id)) is None else [(handle, device_id)]
 
 
 def peers(device_id: int, working_on: int | None = None) -> list[Peer]:
     """The libraries that are in use, or those of them whose current stream is `working_on`."""
-    if "torch.cuda" not in sys.modules and "cupy.cuda" not in sys.modules:
-        return []
-    found = [
-        _peer(ask, device_id)
-        for ask in (torch_stream, cupy_stream)
-        if (stream := ask(device_id)) is not None and working_on in (None, _handle(stream))
-    ]
-    # PyTorch reads the CUDA array interface before it starts, and then works on the legacy stream.
-    if working_on == 1 and "torch.cuda" in sys.modules and torch_stream(device_id) is None:
-        found.append(_peer(torch_stream, device_id))
+    found = []
+    if "torch.cuda" in sys.modules:
+        handle = _torch_handle(device_id)
+        # PyTorch reads the CUDA array interface before it starts, and then works on the legacy stream.
+        if working_on == (handle or 1) or (working_on is None and handle):
+            found.append(_peer(_torch_handle, device_id))
+    if (handle := _cupy_handle(device_id)) and working_on in (None, handle):
+        found.append(_peer(_cupy_handle, device_id))
     return found
