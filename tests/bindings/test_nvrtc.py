@@ -42,8 +42,11 @@ def test_an_empty_log_leaves_the_shared_byte_alone():
 
 def test_dead_and_mistaken_programs_are_refused():
     program = compiled()
+    alias = nvrtc.nvrtcProgram(int(program))
     nvrtc.nvrtcDestroyProgram(program)
-    for handle in program, int(program), 12345:
+    assert int(program) == 0
+    assert nvrtc.nvrtcDestroyProgram(program) == (nvrtc.nvrtcResult.NVRTC_ERROR_INVALID_PROGRAM,)
+    for handle in alias, int(alias), 12345:
         for function in nvrtc.nvrtcDestroyProgram, nvrtc.nvrtcGetPTXSize:
             with pytest.raises(ValueError, match="not a live nvrtcProgram"):
                 function(handle)

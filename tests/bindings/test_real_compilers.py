@@ -100,7 +100,7 @@ def test_calls_in_any_order():
         ]),
     ]:  # fmt: skip
         for _ in range(12):
-            handle = create()
+            handle = int(create())
             for function, *arguments in order.choices(steps, k=5):
                 with contextlib.suppress(StatusError):
                     function(handle, *arguments)

@@ -107,7 +107,7 @@ def test_threads_take_turns_on_one_handle(module, fake):
 @in_a_child
 def test_a_compiler_handle_is_destroyed_once_and_never_under_a_user():
     def create_program():
-        return nvrtc.nvrtcCreateProgram("", None, 0, [], [])[1]
+        return int(nvrtc.nvrtcCreateProgram("", None, 0, [], [])[1])
 
     for create, use, destroy in [
         (create_program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcDestroyProgram),

@@ -114,6 +114,8 @@ def _function(wrapper: Wrapper) -> str:
         body.append(f"forget_handle(<void*>c_{destroyed.name}, _scope)")
     outcome = "_status" if library.returns_status(call.function) else "_value"
     body += invoke(library, call, f"{outcome} = {invocation}")
+    if destroyed and f"&c_{destroyed.name}" in invocation:  # C has set its copy to null.
+        body += [f'if hasattr({destroyed.name}, "getPtr"):', f"    {destroyed.name}.__init__()"]
     body += _return_outputs(wrapper) if outcome == "_status" else _return_value(wrapper, body)
     failure = f"return TYPES.failure(_status, {len(wrapper.output_hints)})"
     body = [f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}", *body]
