@@ -15,7 +15,7 @@ _FIND_GPU = "import ctypes; raise SystemExit(ctypes.CDLL('libcuda.so.1').cuInit(
 _UNSUPPORTED = re.compile(r"CUDAError: .(CUDA_ERROR_NOT_SUPPORTED|cudaErrorNotSupported)")
 _MADE_UP = re.compile(
     r"\.(coscheduled_alignment|min_partition_size) |\.numa_id .*devnull"
-    r"|\.(device_id|is_\w+_accessible) .*from_gl_buffer"
+    r"|\.(device_id|is_\w+_accessible) .*from_gl_buffer|\.device_id .*from_handle\(managed"
 )
 
 

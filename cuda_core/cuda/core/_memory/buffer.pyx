@@ -382,8 +382,6 @@ cdef class Buffer(Counted):
         """The device that holds the memory, or -1."""
         if is_device_memory(self):
             return self.home_device
-        if self.get_resource() is None and self.is_managed:
-            return -1
         return ask(self, "device_id", 3)
 
     @property
