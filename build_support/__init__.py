@@ -1,1 +1,1 @@
-"""The build backend of all three distributions. Each links to this folder; none installs it."""
+"""The build backend of every distribution. Each links to this folder; none installs it."""

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .release import current_release
+from .release import current_homepage, current_release
 from .toolkit import complete_installed_versions, wheels_setting
-from .versions import BINDINGS, CORE, EMULATOR, CudaVersion, Release
+from .versions import BINDINGS, CORE, EMULATOR, METAPACKAGE, OPEN, CudaVersion, Release
 
 
 def _toolkit_parts(cuda: CudaVersion) -> str:
@@ -28,7 +28,7 @@ def _machine_lacks_libraries(cuda: CudaVersion) -> bool:
 
 
 def _requirements(distribution: str, release: Release) -> tuple[list[str], dict[str, list[str]]]:
-    bindings = f"{BINDINGS}=={release.wheel_version(BINDINGS)}"
+    bindings = release.pin(BINDINGS)
     # The libraries are named outright, so that no extra can pull in another cuda-bindings.
     libraries = [f"cuda-toolkit[{_toolkit_parts(release.cuda)}]=={release.cuda.major}.*"]
     if distribution == BINDINGS:
@@ -37,8 +37,9 @@ def _requirements(distribution: str, release: Release) -> tuple[list[str], dict[
         return [bindings], {}
     if distribution == CORE:
         return [bindings, "numpy"], {"all": libraries, f"cu{release.cuda.major}": libraries}
-    core = f"{CORE}=={release.wheel_version(CORE)}"
-    return [bindings, core, "cuda-pathfinder>=1.1,<2"], {"all": libraries}
+    if distribution == OPEN:
+        return [bindings, release.pin(CORE), release.pin(METAPACKAGE)], {"all": libraries}
+    return [bindings, release.pin(CORE), "cuda-pathfinder>=1.1,<2"], {"all": libraries}
 
 
 def dynamic_wheel(settings: Mapping[str, Any]) -> dict[str, bool]:
@@ -49,8 +50,10 @@ def dynamic_wheel(settings: Mapping[str, Any]) -> dict[str, bool]:
 def dynamic_metadata(settings: Mapping[str, Any], project: Mapping[str, Any]) -> dict[str, Any]:
     release = current_release(Path.cwd())
     dependencies, extras = _requirements(project["name"], release)
+    homepage = current_homepage(Path.cwd())
     return {
         "version": release.wheel_version(project["name"]),
         "dependencies": dependencies,
         "optional-dependencies": extras,
+        "urls": {"Homepage": homepage} if homepage else {},
     }

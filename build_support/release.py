@@ -20,13 +20,21 @@ from .toolkit import (
 from .versions import FIRST_PATCH, CudaVersion, Release, patch_of_tag
 
 PATCH_SETTING = "CUDA_PYTHON_PATCH"
+HOMEPAGE_SETTING = "CUDA_PYTHON_HOMEPAGE"
 FROZEN_FILE = "release.json"
 _FROZEN_FORMAT = 1
 
 
-def freeze(release: Release) -> bytes:
+def freeze(release: Release, homepage: str = "") -> bytes:
     record = {"format": _FROZEN_FORMAT, "cuda": str(release.cuda), "patch": release.patch}
-    return json.dumps(record).encode() + b"\n"
+    return json.dumps(record | {"homepage": homepage}).encode() + b"\n"
+
+
+def current_homepage(project: Path) -> str:
+    """Empty unless whoever builds, or built the sdist, has given one."""
+    if (project / FROZEN_FILE).exists():
+        return str(json.loads((project / FROZEN_FILE).read_bytes())["homepage"])
+    return os.environ.get(HOMEPAGE_SETTING, "")
 
 
 def _thaw(path: Path) -> Release:

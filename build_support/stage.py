@@ -22,6 +22,7 @@ from .cache import Cache
 from .driver_tables import driver_tables
 from .generate import GENERATOR_INPUTS, bindings_project, bindings_source
 from .import_lists import exports_module, hidden_imports_module
+from .staying_ours import remedy
 from .toolkit import Toolkit
 from .trees import mirror_tree, read_tree, write_if_changed
 from .versions import BINDINGS, CORE, EMULATOR, Release
@@ -46,6 +47,7 @@ def _version_module(distribution: str, release: Release) -> bytes:
     ]
     if distribution == CORE:
         lines.append(f'BINDINGS_VERSION = "{release.version(BINDINGS)}"')
+        lines.append(f"REMEDY = {remedy(release, (BINDINGS, CORE))!r}")
     return "\n".join([*lines, ""]).encode()
 
 

@@ -10,7 +10,12 @@ BINDINGS = "cuda-bindings"
 CORE = "cuda-core"
 EMULATOR = "cuda-emulator"
 METAPACKAGE = "cuda-python"
-DISTRIBUTIONS = (BINDINGS, CORE, METAPACKAGE)  # Each depends on those before it.
+OPEN = "cuda-python-open"  # NVIDIA has the other names too, but not this one.
+DISTRIBUTIONS = (BINDINGS, CORE, METAPACKAGE, OPEN)  # Each depends on those before it.
+PURE_PYTHON = (METAPACKAGE, OPEN)
+
+# Our conda build strings start with this; those of NVIDIA's packages of the same names do not.
+BUILD_PREFIX = "open"
 
 CORE_API_LEVEL = "1.3"
 FIRST_PATCH = 100  # Above every patch number of NVIDIA's packages of the same names.
@@ -33,7 +38,7 @@ class CudaVersion(NamedTuple):
 
 @dataclass(frozen=True)
 class Release:
-    """The two numbers that fix the version of all three distributions."""
+    """The two numbers that fix the version of every distribution."""
 
     cuda: CudaVersion
     patch: int
@@ -46,6 +51,9 @@ class Release:
         """Core's own number says nothing of the toolkit, so its label keeps the files apart."""
         label = f"+cu{self.cuda}" if distribution == CORE else ""
         return self.version(distribution) + label
+
+    def pin(self, distribution: str) -> str:
+        return f"{distribution}=={self.wheel_version(distribution)}"
 
 
 def patch_of_tag(tag: str) -> int | None:

@@ -23,6 +23,7 @@ class Artifact:
     version: str
     build: str
     subdir: str
+    homepage: str
     depends: dict[str, str]
     # The constants of the package's _version.py, as text; none for the metapackage.
     constants: dict[str, str]
@@ -48,6 +49,7 @@ def _member(path: Path, component: str, pattern: re.Pattern[str]) -> str:
 def read_artifact(path: Path) -> Artifact:
     try:
         record = json.loads(_member(path, "info", re.compile(r"info/index\.json")))
+        about = json.loads(_member(path, "info", re.compile(r"info/about\.json")))
         module = _member(path, "pkg", _VERSION_MODULE)
         return Artifact(
             path,
@@ -56,6 +58,7 @@ def read_artifact(path: Path) -> Artifact:
             record["version"],
             record["build"],
             record["subdir"],
+            homepage=about.get("home", ""),
             depends=_merged(record["depends"]),
             constants=dict(re.findall(r'^(\w+) = "?([\w.]+)"?$', module, re.M)),
         )

@@ -1,19 +1,25 @@
-"""Check that a folder of conda packages is exactly the release of a tag."""
+"""Check that a folder of conda packages, wheels and sdists is exactly the release of a tag."""
 
 from __future__ import annotations
 
 import argparse
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from build_support.errors import BuildError
-from build_support.matrix import Matrix, load_matrix
+from build_support.matrix import REPOSITORY, Matrix, load_matrix
+from build_support.release import HOMEPAGE_SETTING, current_patch
 from build_support.versions import (
     BINDINGS,
     CORE,
     DISTRIBUTIONS,
     FIRST_PATCH,
     METAPACKAGE,
+    OPEN,
+    PURE_PYTHON,
     Release,
     patch_of_tag,
 )
@@ -21,7 +27,12 @@ from build_support.versions import (
 from .artifacts import Artifact, read_artifacts
 from .commands import git, user_path
 from .packages import DEFAULT_CHANNEL
+from .pip_files import PIP_FOLDER, expected_names, read_pip_files
 from .variants import build_family, oldest_runtime, package_stem
+
+# The names that RFC 2606 sets aside for examples and tests.
+_PLACEHOLDER_HOST = re.compile(r"(.*\.)?(invalid|test|localhost|example(\.(com|net|org))?)")
+_BUILT_ON = {METAPACKAGE: (BINDINGS, CORE), OPEN: (BINDINGS, CORE, METAPACKAGE)}
 
 
 def release_patch(tag: str | None) -> int:
@@ -39,7 +50,7 @@ def _expected(matrix: Matrix, patch: int) -> dict[tuple[str, str], Release]:
     releases = [Release(entry.cuda, patch) for entry in matrix.toolkits]
     return {
         (
-            "noarch" if name == METAPACKAGE else platform.name,
+            "noarch" if name in PURE_PYTHON else platform.name,
             package_stem(name, release, python),
         ): release
         for release in releases
@@ -61,9 +72,9 @@ def _disagreements(artifact: Artifact, release: Release, matrix: Matrix) -> Iter
     if artifact.name == CORE:
         depends[BINDINGS] = f"=={release.version(BINDINGS)} {artifact.build}"
         constants["BINDINGS_VERSION"] = release.version(BINDINGS)
-    elif artifact.name == METAPACKAGE:
+    elif artifact.name in _BUILT_ON:
         constants = {}
-        for name in (BINDINGS, CORE):
+        for name in _BUILT_ON[artifact.name]:
             depends[name] = f"=={release.version(name)} {build_family(cuda)}_*"
     for name, wanted in depends.items():
         if artifact.depends.get(name) != wanted:
@@ -78,8 +89,9 @@ def _lacks_its_dependencies(artifact: Artifact, artifacts: Sequence[Artifact]) -
         twin = (BINDINGS, artifact.subdir, artifact.build)
         return not any((other.name, other.subdir, other.build) == twin for other in artifacts)
     family = artifact.build.rpartition("_")[0] + "_"
-    return artifact.name == METAPACKAGE and not any(
-        other.name == CORE and other.build.startswith(family) for other in artifacts
+    return artifact.name in _BUILT_ON and not any(
+        other.name == _BUILT_ON[artifact.name][-1] and other.build.startswith(family)
+        for other in artifacts
     )
 
 
@@ -106,10 +118,42 @@ def release_problems(
         )
 
 
-def check_release(artifacts: Sequence[Artifact], patch: int, *, partial: bool = False) -> None:
-    if problems := list(release_problems(artifacts, load_matrix(), patch, partial=partial)):
+def pip_problems(
+    files: Sequence[Path], matrix: Matrix, patch: int, *, partial: bool
+) -> Iterator[str]:
+    expected, found = set(expected_names(matrix, patch)), {path.name for path in files}
+    yield from (f"{name} is not part of release v{patch}" for name in sorted(found - expected))
+    if not partial:
+        yield from (f"{name} is missing" for name in sorted(expected - found))
+
+
+def paperwork_problems(homepages: set[str], changelog: str, patch: int) -> Iterator[str]:
+    for homepage in sorted(homepages):
+        parts = urlsplit(homepage)
+        host = parts.hostname or ""
+        if parts.scheme != "https" or "." not in host or _PLACEHOLDER_HOST.fullmatch(host):
+            yield f"the homepage is {homepage!r}; build with a real https URL in {HOMEPAGE_SETTING}"
+    if not re.search(rf"^## v{patch}\b.*\n\s*(?!## )\S", changelog, re.M):
+        yield f"CHANGELOG.md has no text under a heading `## v{patch}`"
+
+
+def read_changelog() -> str:
+    return (REPOSITORY / "CHANGELOG.md").read_text("utf-8-sig")
+
+
+def check_release(folder: Path, patch: int, *, partial: bool = False) -> list[Artifact]:
+    artifacts, matrix = read_artifacts(folder), load_matrix()
+    problems = [*release_problems(artifacts, matrix, patch, partial=partial)]
+    if not partial:
+        problems += pip_problems(read_pip_files(folder), matrix, patch, partial=False)
+        homepages = {artifact.homepage for artifact in artifacts}
+        problems += paperwork_problems(homepages, read_changelog(), patch)
+    elif (folder / PIP_FOLDER).exists():
+        problems += pip_problems(read_pip_files(folder), matrix, patch, partial=True)
+    if problems:
         raise BuildError("\n  ".join([f"these packages are not release v{patch}:", *problems]))
-    print(f"{len(artifacts)} packages are {'part' if partial else 'all'} of release v{patch}")
+    print(f"{len(artifacts)} conda packages are {'part' if partial else 'all'} of release v{patch}")
+    return artifacts
 
 
 def add_release_arguments(parser: argparse.ArgumentParser) -> None:
@@ -123,11 +167,30 @@ def add_release_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_upload_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--partial",
+        action="store_true",
+        help="accept part of the matrix, and an untagged commit, as for a test channel",
+    )
+    add_release_arguments(parser)
+
+
+def checked_for_upload(arguments: argparse.Namespace) -> list[Artifact]:
+    try:
+        untagged = arguments.partial and arguments.tag is None
+        patch = current_patch() if untagged else release_patch(arguments.tag)
+        return check_release(arguments.packages, patch, partial=arguments.partial)
+    except BuildError as error:
+        hint = "" if arguments.partial else " To publish less than a tag's release, add --partial."
+        raise SystemExit(f"{error.code}\nNothing was uploaded.{hint}") from None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="pixi run check-release", description=__doc__)
     add_release_arguments(parser)
     arguments = parser.parse_args()
-    check_release(read_artifacts(arguments.packages), release_patch(arguments.tag))
+    check_release(arguments.packages, release_patch(arguments.tag))
 
 
 if __name__ == "__main__":

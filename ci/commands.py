@@ -25,17 +25,18 @@ def user_path(text: str) -> Path:
 
 def run(
     *command: str | Path,
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
     cwd: Path = REPOSITORY,
     log: Path | None = None,
 ) -> None:
     """Run a program with `env` added to the environment; stop the task if it fails.
 
-    With `log`, its output goes to that file, and is shown only on failure.
+    None removes a variable. With `log`, its output goes to that file, and is shown only on failure.
     """
     with log.open("wb") if log else contextlib.nullcontext() as output:
-        env = {**os.environ, **(env or {})}
-        status = subprocess.run(command, cwd=cwd, env=env, stdout=output, stderr=output).returncode
+        merged = {**os.environ, **(env or {})}
+        kept = {name: value for name, value in merged.items() if value is not None}
+        status = subprocess.run(command, cwd=cwd, env=kept, stdout=output, stderr=output).returncode
     if status:
         if log:
             print(log.read_text(errors="replace"), end="", file=sys.stderr)

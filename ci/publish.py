@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import time
 from collections.abc import Sequence
 from enum import Enum
 
 from build_support.errors import BuildError
-from build_support.release import current_patch
 from build_support.versions import DISTRIBUTIONS
 
-from .artifacts import Artifact, read_artifacts
-from .channels import Channel, FileChannel, open_channel
-from .check_release import add_release_arguments, check_release, release_patch
+from .artifacts import Artifact
+from .channels import URL_FORMS, Channel, FileChannel, open_channel
+from .check_release import add_upload_arguments, checked_for_upload
 
 
 class State(Enum):
@@ -23,7 +23,7 @@ class State(Enum):
     DIFFERENT = "refuse"
 
 
-def _indexed(channel: Channel, artifacts: Sequence[Artifact]) -> dict[str, str]:
+def _indexed(channel: Channel, artifacts: Sequence[Artifact]) -> dict[str, str | None]:
     subdirs = {artifact.subdir for artifact in artifacts}
     return {name: sha for subdir in subdirs for name, sha in channel.indexed_hashes(subdir).items()}
 
@@ -36,10 +36,27 @@ def _state(channel: Channel, artifact: Artifact, indexed_hash: str | None) -> St
         return State.ABSENT
     if hashlib.sha256(remote).hexdigest() == artifact.sha256:
         return State.PRESENT
-    # S3 stores a file whole or not at all; a copy into a folder can stop anywhere.
+    # A server stores a file whole or not at all; a copy into a folder can stop anywhere.
     if isinstance(channel, FileChannel) and artifact.path.read_bytes().startswith(remote):
         return State.FRAGMENT
     return State.DIFFERENT
+
+
+def _await_index(channel: Channel, artifacts: Sequence[Artifact]) -> None:
+    deadline, pause = time.monotonic() + channel.index_delay_s, 0.25
+    while True:
+        indexed = _indexed(channel, artifacts)
+        lacking = [
+            artifact.channel_name
+            for artifact in artifacts
+            if indexed.get(artifact.channel_name, "absent") not in (None, artifact.sha256)
+        ]
+        if not lacking:
+            return
+        if time.monotonic() >= deadline:
+            raise BuildError(f"the channel's index lacks {lacking[0]}; publish again.")
+        time.sleep(pause)
+        pause = min(2 * pause, 15)
 
 
 def publish(artifacts: Sequence[Artifact], channel: Channel, *, dry_run: bool) -> None:
@@ -68,34 +85,18 @@ def publish(artifacts: Sequence[Artifact], channel: Channel, *, dry_run: bool) -
     for name in DISTRIBUTIONS:  # No package is visible before those that it depends on.
         if paths := [artifact.path for artifact in waiting if artifact.name == name]:
             channel.upload(paths)
-
-    indexed = _indexed(channel, artifacts)
-    for artifact in artifacts:
-        if indexed.get(artifact.channel_name) != artifact.sha256:
-            raise BuildError(f"the channel's index lacks {artifact.channel_name}; publish again.")
+        _await_index(channel, [artifact for artifact in artifacts if artifact.name == name])
     print(f"Uploaded {len(waiting)} packages; all {len(artifacts)} are in the channel's index")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="pixi run publish", description=__doc__)
-    parser.add_argument("channel", metavar="CHANNEL_URL", help="file:///FOLDER or s3://BUCKET/NAME")
+    parser.add_argument("channel", metavar="CHANNEL_URL", help=URL_FORMS)
     parser.add_argument("--dry-run", action="store_true", help="check and list; change nothing")
-    parser.add_argument(
-        "--partial",
-        action="store_true",
-        help="accept part of the matrix, and an untagged commit, as for a test channel",
-    )
-    add_release_arguments(parser)
+    add_upload_arguments(parser)
     arguments = parser.parse_args()
     channel = open_channel(arguments.channel)
-    artifacts = read_artifacts(arguments.packages)
-    try:
-        untagged = arguments.partial and arguments.tag is None
-        patch = current_patch() if untagged else release_patch(arguments.tag)
-        check_release(artifacts, patch, partial=arguments.partial)
-    except BuildError as error:
-        hint = "" if arguments.partial else " To publish less than a tag's release, add --partial."
-        raise SystemExit(f"{error.code}\nNothing was uploaded.{hint}") from None
+    artifacts = checked_for_upload(arguments)
     try:
         publish(artifacts, channel, dry_run=arguments.dry_run)
     except OSError as error:

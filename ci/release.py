@@ -1,16 +1,18 @@
-"""Build the whole matrix from the release tag on this commit, and check it. Uploads nothing."""
+"""Build the whole matrix from the release tag on this commit, then test and check it. Uploads nothing."""
 
 from __future__ import annotations
 
 import argparse
+import os
 
 from build_support.errors import BuildError
 from build_support.matrix import load_matrix
+from build_support.release import HOMEPAGE_SETTING
 
-from .artifacts import read_artifacts
-from .check_release import check_release, release_patch
+from .check_release import check_release, paperwork_problems, read_changelog, release_patch
 from .commands import git
 from .packages import DEFAULT_CHANNEL, build_channel
+from .release_tests import run_suites
 
 
 def main() -> None:
@@ -18,9 +20,12 @@ def main() -> None:
     patch = release_patch(None)
     if changes := git("status", "--porcelain"):
         raise BuildError(f"the checkout differs from the tag v{patch}:\n{changes.rstrip()}")
+    homepage = os.environ.get(HOMEPAGE_SETTING, "")
+    if problems := [*paperwork_problems({homepage}, read_changelog(), patch)]:
+        raise BuildError("\n  ".join([f"v{patch} cannot be released:", *problems]))
     matrix = load_matrix()
     build_channel(matrix, matrix.toolkits, matrix.pythons, patch, DEFAULT_CHANNEL)
-    check_release(read_artifacts(DEFAULT_CHANNEL), patch)
+    run_suites(DEFAULT_CHANNEL, check_release(DEFAULT_CHANNEL, patch))
 
 
 if __name__ == "__main__":

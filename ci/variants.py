@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from build_support.matrix import Matrix, ToolkitEntry
-from build_support.versions import METAPACKAGE, CudaVersion, Release
-
-# Our build strings start with this; those of NVIDIA's packages of the same names do not.
-BUILD_PREFIX = "open"
+from build_support.versions import BUILD_PREFIX, PURE_PYTHON, CudaVersion, Release
 
 
 def _minor(python: str) -> int:
@@ -56,5 +53,5 @@ def build_family(cuda: CudaVersion) -> str:
 
 def package_stem(distribution: str, release: Release, python: str) -> str:
     """A package's file name, up to its build number."""
-    tag = "" if distribution == METAPACKAGE else f"_py{python.replace('.', '')}"
+    tag = "" if distribution in PURE_PYTHON else f"_py{python.replace('.', '')}"
     return f"{distribution}-{release.version(distribution)}-{build_family(release.cuda)}{tag}"

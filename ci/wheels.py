@@ -1,4 +1,4 @@
-"""Build the wheels of all three distributions for this environment's toolkit and Python."""
+"""Build the wheels of every distribution for this environment's toolkit and Python."""
 
 from __future__ import annotations
 

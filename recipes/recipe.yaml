@@ -1,4 +1,4 @@
-# All three packages, as outputs of one recipe so that each pins the others from the same run.
+# Every package, as outputs of one recipe so that each pins the others from the same run.
 schema_version: 1
 
 context:
@@ -37,6 +37,8 @@ build:
       XDG_CACHE_HOME: ${{ env.get("XDG_CACHE_HOME", default="") }}
       CUDA_PYTHON_PATCH: ${{ patch }}
       CUDA_PYTHON_BUILD_CACHE: ${{ env.get("CUDA_PYTHON_BUILD_CACHE", default="") }}
+      CUDA_PYTHON_HOMEPAGE: ${{ "" if homepage == "https://unset.invalid" else homepage }}
+      WHEEL_FOLDER: ${{ env.get("CUDA_PYTHON_WHEEL_FOLDER", default="") }}
       CCACHE_DIR: ${{ env.get("CCACHE_DIR", default="") }}
       CMAKE_BUILD_PARALLEL_LEVEL: ${{ env.get("CMAKE_BUILD_PARALLEL_LEVEL", default="") }}
   dynamic_linking:
@@ -99,6 +101,9 @@ outputs:
         files:
           recipe:
             - tests/
+    about:
+      license: Apache-2.0 AND LicenseRef-NVIDIA-End-User-License-Agreement
+      license_file: [LICENSE, cuda_bindings/NOTICE]
 
   - package:
       name: cuda-core
@@ -184,6 +189,28 @@ outputs:
         files:
           recipe:
             - tests/
+
+  - package:
+      name: cuda-python-open
+      version: ${{ version }}
+    build:
+      noarch: python
+      string: ${{ family }}_${{ build_number }}
+    requirements:
+      host:
+        - python ${{ python_min }}.*
+        - pip
+        - scikit-build-core 1.1.*
+        - pyyaml
+      run:
+        - python >=${{ python_min }}
+        - cuda-bindings ==${{ version }} ${{ family }}_*
+        - cuda-core ==${{ core_version }} ${{ family }}_*
+        - cuda-python ==${{ version }} ${{ family }}_*
+        - cuda-version ${{ cuda_range }}
+    tests:
+      - script:
+          - python -W error -c "import sys, cuda.core; assert '_cuda_python_open' in sys.modules"
 
 about:
   homepage: ${{ homepage }}

@@ -3,8 +3,9 @@ import pytest
 from build_support.errors import BuildError
 from ci.plan import Plan, changed_paths, plan_for
 
-EVERYTHING = Plan(["cuda-bindings", "cuda-core", "cuda-python"], ["tests"], [12, 13])
-CORE = Plan(["cuda-core", "cuda-python"], ["tests/core", "tests/docs", "tests/examples"], [12, 13])
+PURE = ["cuda-python", "cuda-python-open"]
+EVERYTHING = Plan(["cuda-bindings", "cuda-core", *PURE], ["tests"], [12, 13])
+CORE = Plan(["cuda-core", *PURE], ["tests/core", "tests/docs", "tests/examples"], [12, 13])
 
 
 @pytest.mark.parametrize(

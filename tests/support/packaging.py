@@ -18,6 +18,7 @@ CHECKS = REPOSITORY / "recipes/tests"
 
 def environment(**settings):
     hidden = (
+        "ACTIONS_ID_TOKEN_",
         "AWS_",
         "CUDA_HOME",
         "CUDA_PATH",
@@ -33,7 +34,7 @@ def environment(**settings):
 def run(*command, cwd, succeeds=True, **settings):
     """The program's output and errors, after checking its exit status."""
     result = subprocess.run(
-        command, cwd=cwd, env=environment(**settings), capture_output=True, text=True, timeout=1800
+        command, cwd=cwd, env=environment(**settings), capture_output=True, text=True, timeout=3600
     )
     assert (result.returncode == 0) == succeeds, (result.stdout + result.stderr)[-6000:]
     return result
@@ -75,12 +76,40 @@ def git_copy(folder):
         if os.path.lexists(REPOSITORY / name):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(REPOSITORY / name, folder / name, follow_symlinks=False)
+    date = run("git", "log", "-1", "--format=%cI", cwd=REPOSITORY).stdout.strip()  # Builds use it.
     git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for step in (["init"], ["add", "."], ["commit", "-m", "copy"], ["tag", f"v{current_patch()}"]):
-        run(*git, *step, cwd=folder, GIT_CONFIG_GLOBAL=os.devnull)
+        run(*git, *step, cwd=folder, GIT_CONFIG_GLOBAL=os.devnull, GIT_COMMITTER_DATE=date)
     return folder
 
 
 def git_requirements(repository, bindings_extras=""):
     url = f"git+{repository.as_uri()}#subdirectory="
     return [f"cuda-bindings{bindings_extras} @ {url}cuda_bindings", f"cuda-core @ {url}cuda_core"]
+
+
+def conda(*arguments, cwd, succeeds=True):
+    """conda as on a machine with no driver, leaving no trace in the user's list of environments."""
+    settings = {
+        "CONDA_OVERRIDE_CUDA": "",
+        "CONDA_REGISTER_ENVS": "false",
+        "CONDA_NUMBER_CHANNEL_NOTICES": "0",
+    }
+    return run("conda", *arguments, "--yes", "--quiet", cwd=cwd, succeeds=succeeds, **settings)
+
+
+def wheel_venv(folder):
+    """As `new_venv`, with the Python that `packages` builds for. pip is this environment's."""
+    pixi = (os.environ["PIXI_EXE"], "run", "--executable", "--environment", "packaging")
+    run(*pixi, "python", "-m", "venv", "--without-pip", folder, cwd=REPOSITORY)
+    return folder / "bin/python"
+
+
+def pip(python, *arguments, succeeds=True, **settings):
+    command = (sys.executable, "-m", "pip", "--python", python, *arguments)
+    return run(*command, cwd=python.parents[2], succeeds=succeeds, **settings)
+
+
+def uv_pip(python, *arguments, succeeds=True):
+    command = ("uv", "pip", *arguments, "--python", python, "--no-python-downloads")
+    return run(*command, cwd=python.parents[2], succeeds=succeeds)

@@ -7,13 +7,12 @@ import socket
 import socketserver
 import subprocess
 import threading
-import time
-import urllib.request
 from dataclasses import dataclass
 
 import boto3
 
 from .packaging import environment
+from .servers import free_port, wait_until_ready
 
 BUCKET = "packages"
 
@@ -27,26 +26,10 @@ class Server:
         return f"http://127.0.0.1:{self.port}/{BUCKET}/{channel}"
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def _wait_until_ready(endpoint):
-    for _ in range(600):
-        with (
-            contextlib.suppress(OSError),
-            urllib.request.urlopen(f"{endpoint}/minio/health/cluster", timeout=5),
-        ):
-            return
-        time.sleep(0.1)
-    raise TimeoutError("MinIO did not start")
-
-
 @contextlib.contextmanager
 def minio(folder):
     """A server with one bucket that anyone may read, as a public channel's is."""
-    port, user, password = _free_port(), secrets.token_hex(8), secrets.token_hex(16)
+    port, user, password = free_port(), secrets.token_hex(8), secrets.token_hex(16)
     endpoint = f"http://127.0.0.1:{port}"
     settings = {
         "AWS_ENDPOINT_URL": endpoint,
@@ -66,7 +49,7 @@ def minio(folder):
         ),
     )
     try:
-        _wait_until_ready(endpoint)
+        wait_until_ready(f"{endpoint}/minio/health/cluster")
         client = boto3.client(
             "s3",
             endpoint_url=endpoint,

@@ -5,19 +5,25 @@ import sys as _sys
 from cuda.core._exports import EXPORTS as _EXPORTS
 from cuda.core._exports import SUBMODULES as _SUBMODULES
 from cuda.core._version import BINDINGS_VERSION as _BINDINGS_VERSION
+from cuda.core._version import REMEDY as _REMEDY
 from cuda.core._version import __version__ as __version__
 
 
 def _check_bindings() -> None:
     """Our extensions call the bindings' C functions, so only the matching build will do."""
-    needed = f"cuda.core {__version__} needs cuda-bindings {_BINDINGS_VERSION} from its own channel"
+    needed = f"cuda.core {__version__} needs cuda-bindings {_BINDINGS_VERSION}"
     try:
         import cuda.bindings
     except ImportError as error:
-        raise ImportError(f"{needed}, but cuda.bindings cannot be imported: {error}") from error
-    found = getattr(cuda.bindings, "__version__", "an unknown version")
+        raise ImportError(f"{needed}, which cannot be imported: {error}. {_REMEDY}") from error
+    found = getattr(cuda.bindings, "__version__", None)
     if found != _BINDINGS_VERSION:
-        raise ImportError(f"{needed}, but found {found} in {', '.join(cuda.bindings.__path__)}")
+        cause = (
+            f"{found} has replaced it" if found else "removing another package deleted its files"
+        )
+        raise ImportError(
+            f"{needed}, but {cause} in {', '.join(cuda.bindings.__path__)}. {_REMEDY}"
+        )
 
 
 _check_bindings()

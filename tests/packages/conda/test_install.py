@@ -1,10 +1,12 @@
 import json
+import re
+import shlex
 import shutil
 
 import pytest
 
 from build_support.matrix import REPOSITORY
-from support.packaging import MATRIX, RELEASES, assert_compiles_a_kernel, run, task
+from support.packaging import MATRIX, RELEASES, assert_compiles_a_kernel, conda, run, task
 from support.s3 import BUCKET
 
 OURS = ("cuda-bindings", "cuda-core", "cuda-python")
@@ -17,16 +19,6 @@ def channels(s3, tmp_path_factory):
     task("publish", "--partial", folder)
     task("publish", "--partial", f"s3://{BUCKET}/installed", **s3.settings)
     return {"folder": folder, "s3": s3.http_url("installed")}
-
-
-def conda(*arguments, cwd, succeeds=True):
-    """conda as on a machine with no driver, leaving no trace in the user's list of environments."""
-    settings = {
-        "CONDA_OVERRIDE_CUDA": "",
-        "CONDA_REGISTER_ENVS": "false",
-        "CONDA_NUMBER_CHANNEL_NOTICES": "0",
-    }
-    return run("conda", *arguments, "--yes", "--quiet", cwd=cwd, succeeds=succeeds, **settings)
 
 
 def solve(cwd, first, second, *specs, succeeds=True):
@@ -59,11 +51,60 @@ def test_conda_installs_our_build_and_it_compiles_a_kernel(channels, tmp_path, m
     assert "cubin" in run(prefix / "bin/python", "examples/demo.py", cwd=tmp_path).stdout
 
 
+def channel_with_newer_packages(folder):
+    """Stands for conda-forge on the day that NVIDIA releases a newer version. It can only be solved."""
+    records = {
+        f"{name}-99.0-0.conda": {"name": name, "version": "99.0", "build": "0", "build_number": 0}
+        for name in OURS
+    }
+    for subdir, packages in (("noarch", records), ("linux-64", {})):
+        (folder / subdir).mkdir(parents=True)
+        index = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": packages}
+        (folder / subdir / "repodata.json").write_text(json.dumps(index))
+    return folder.as_uri()
+
+
+def test_the_open_name_holds_ours_through_update_all(channels, tmp_path):
+    prefix = tmp_path / "env"
+
+    def micromamba(command, *arguments):
+        options = ("--yes", "--json", "--no-rc", "--prefix", prefix, "--override-channels")
+        answer = run("micromamba", command, *options, *arguments, cwd=tmp_path)
+        return {
+            each["name"] for each in json.loads(answer.stdout).get("actions", {}).get("LINK", [])
+        }
+
+    sources = ("-c", channels["folder"], "-c", "conda-forge")
+    newer = ("--all", "--dry-run", "-c", channel_with_newer_packages(tmp_path / "newer"), *sources)
+    micromamba("create", *sources, "cuda-python", "cuda-version=13")
+    assert "cuda-python" in micromamba("update", *newer)
+
+    assert micromamba("install", *sources, "cuda-python-open") == {"cuda-python-open"}
+    assert not micromamba("update", *newer) & set(OURS)
+    run(prefix / "bin/python", "-W", "error", "-c", "import cuda.core", cwd=tmp_path)
+
+
+def test_the_remedy_for_conda_mends_what_pip_replaced(channels, tmp_path):
+    prefix = tmp_path / "env"
+    python = prefix / "bin/python"
+    sources = ("--override-channels", "-c", channels["folder"], "-c", "conda-forge")
+    specs = ("cuda-python-open", "cuda-version=13", "pip")
+    conda("create", "--prefix", prefix, *sources, *specs, cwd=tmp_path)
+    run(python, "-m", "pip", "install", "--no-deps", "cuda-bindings==13.5.1", cwd=tmp_path)
+    said = run(python, "-c", "import cuda.bindings", cwd=tmp_path).stderr
+
+    removal, installation = re.search(r"pip (uninstall .*); conda (.*)", said).groups()
+    run(python, "-m", "pip", *shlex.split(removal), cwd=tmp_path)
+    conda(*shlex.split(installation), "--prefix", prefix, *sources, cwd=tmp_path)
+    run(python, "-W", "error", "-c", "import cuda.core", cwd=tmp_path)
+    assert_compiles_a_kernel(python, RELEASES[13], tmp_path)
+
+
 @pytest.mark.parametrize("entry", MATRIX.checked_toolkits, ids=lambda entry: str(entry.cuda))
 def test_the_documented_spec_gets_ours_beside_older_toolkits_in_any_channel_order(
     channels, tmp_path, entry
 ):
-    specs = ("cuda-python=*=open_*", f"cuda-version={entry.cuda}")
+    specs = ("cuda-python-open", f"cuda-version={entry.cuda}")
     solved = solve(tmp_path, "conda-forge", channels["folder"], *specs)
     for name in OURS:
         assert solved[name]["build_string"].startswith(f"open_cuda{entry.cuda.major}")
@@ -76,7 +117,7 @@ def test_the_documented_spec_gets_ours_beside_older_toolkits_in_any_channel_orde
         ("cuda-core=*=open_cuda12*", "cuda-bindings=13"),
         ("cuda-bindings=*=open_cuda13*", "cuda-nvrtc=12"),
         ("cuda-core=*=open_*", "conda-forge::cuda-bindings"),
-        ("cuda-python=*=open_*", "python=3.10"),
+        ("cuda-python-open", "python=3.10"),
     ],
     ids=["mixed majors", "other major's compiler", "NVIDIA's bindings", "no fallback to NVIDIA's"],
 )

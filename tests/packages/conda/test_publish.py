@@ -118,7 +118,7 @@ def test_an_index_cut_short_is_rebuilt(folder, artifacts, tmp_path):
     folder.assert_holds(artifacts)
 
 
-@pytest.mark.parametrize("moment", ["in the last core package", "before the last index"])
+@pytest.mark.parametrize("moment", ["in the last core package", "before the metapackages' index"])
 def test_an_s3_upload_killed_half_way_is_finished(bucket, s3, artifacts, moment):
     cores = [artifact for artifact in artifacts if artifact.name == "cuda-core"]
     metapackages = [artifact for artifact in artifacts if artifact.name == "cuda-python"]
@@ -158,7 +158,9 @@ def test_missing_credentials_are_named(bucket):
     assert "needs AWS_SECRET_ACCESS_KEY" in bucket.publish(succeeds=False, AWS_SECRET_ACCESS_KEY="")
 
 
-@pytest.mark.parametrize("url", ["", "channel", "file://relative/path", "s3://bucket"])
+@pytest.mark.parametrize(
+    "url", ["", "channel", "file://relative/path", "s3://bucket", "https://example.invalid/name"]
+)
 def test_there_is_no_default_or_guessed_channel(url):
     assert "must be file:///" in task("publish", url, succeeds=False)
 

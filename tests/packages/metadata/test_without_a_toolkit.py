@@ -1,13 +1,16 @@
 """Nothing here compiles. The toolkit that is asked for is on no machine, or is never looked for."""
 
+import itertools
 import json
 import sys
 import tarfile
 import tomllib
+from dataclasses import replace
+from importlib.metadata import PathDistribution
 
 import pytest
 
-from build_support.versions import DISTRIBUTIONS
+from build_support.versions import DISTRIBUTIONS, OPEN, CudaVersion
 from support.packaging import RELEASES, git_requirements, run
 
 PIP = (sys.executable, "-m", "pip")
@@ -23,7 +26,7 @@ def dry_run(cwd, *arguments, **settings):
     return versions, result.stdout + result.stderr
 
 
-def test_there_is_an_sdist_per_distribution_and_major_with_source_alone(sdists):
+def test_there_is_an_sdist_per_distribution_and_toolkit_with_source_alone(sdists):
     assert {path.name for path in sdists.iterdir()} == {
         f"{name.replace('-', '_')}-{release.wheel_version(name)}.tar.gz"
         for name in DISTRIBUTIONS
@@ -39,7 +42,7 @@ def test_there_is_an_sdist_per_distribution_and_major_with_source_alone(sdists):
 
 def test_a_dry_run_from_sdists_takes_ours_and_fetches_no_toolkit(sdists, tmp_path):
     release = RELEASES[12]  # The lower versions, which pip would not prefer.
-    requirement = f"cuda-python=={release.version('cuda-python')}"
+    requirement = f"cuda-python-open=={release.version('cuda-python')}"
     versions, log = dry_run(
         tmp_path, "--find-links", sdists, requirement, CUDA_PYTHON_TOOLKIT_WHEELS=0
     )
@@ -82,3 +85,24 @@ def test_building_without_the_toolkit_is_one_sentence(repository, tmp_path, hook
     [line] = result.stderr.splitlines()
     assert f"needs the CUDA {ABSENT} toolkit (as CUDA_PYTHON_TOOLKIT says)" in line
     assert "CUDA_PYTHON_TOOLKIT_WHEELS=1" in line
+
+
+def test_two_toolkits_of_one_major_share_a_folder(repository, tmp_path):
+    hook = "import sys, build_support.backend as backend; backend.build_sdist(sys.argv[1])"
+    releases = [replace(RELEASES[13], cuda=CudaVersion(13, 2)), RELEASES[13]]
+    for release, name in itertools.product(releases, DISTRIBUTIONS):
+        project = repository / name.replace("-", "_")
+        run(sys.executable, "-c", hook, tmp_path, cwd=project, CUDA_PYTHON_TOOLKIT=release.cuda)
+    for release in releases:
+        arguments = ("--no-build-isolation", "--find-links", tmp_path, release.pin(OPEN))
+        versions, _ = dry_run(tmp_path, *arguments, CUDA_PYTHON_TOOLKIT_WHEELS=0)
+        assert versions["cuda-core"] == release.wheel_version("cuda-core")
+
+
+def test_without_a_toolkit_or_a_setting_the_metadata_names_the_libraries(repository, tmp_path):
+    hook = "import sys, build_support.backend as b; b.prepare_metadata_for_build_wheel(sys.argv[1])"
+    project = repository / "cuda_bindings"
+    run(sys.executable, "-c", hook, tmp_path, cwd=project, CUDA_PYTHON_TOOLKIT="99.1")
+    [metadata] = tmp_path.glob("*.dist-info")
+    always = [each for each in PathDistribution(metadata).requires if "extra" not in each]
+    assert len(always) == 1 and "nvrtc" in always[0] and always[0].endswith("==99.*")
