@@ -18,10 +18,9 @@ jobs:
     outputs:
       plan: ${{ steps.plan.outputs.json }}
     steps:
-      - uses: actions/checkout@v4
-        with: {fetch-depth: 0}
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false, fetch-depth: 0}
       - uses: ./.github/setup
-        with: {cache: plan}
       - id: plan
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
@@ -32,9 +31,9 @@ jobs:
   lint:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false}
       - uses: ./.github/setup
-        with: {cache: lint}
       - run: ci/pixi run lint
       - run: ci/pixi run docs
 
@@ -51,27 +50,29 @@ jobs:
           # END derived
     runs-on: ${{ matrix.runner }}
     env:
+      CUDA: ${{ matrix.cuda }}
+      MAJOR: ${{ matrix.major }}
       PLANNED: ${{ contains(fromJSON(needs.plan.outputs.plan).majors, matrix.major) }}
       TESTS: ${{ join(fromJSON(needs.plan.outputs.plan).tests, ' ') }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false}
       - uses: ./.github/setup
-        with: {cache: "${{ matrix.platform }}-${{ matrix.cuda }}"}
       - if: env.PLANNED == 'true' && matrix.newest
-        run: xargs ci/pixi run test-cu${{ matrix.major }} <<< "$TESTS"
+        run: xargs ci/pixi run "test-cu$MAJOR" <<< "$TESTS"
       - if: env.PLANNED == 'true' && matrix.newest && matrix.major == 13
         run: ci/pixi run test-peer
       - if: env.PLANNED == 'true' && fromJSON(needs.plan.outputs.plan).packages[0]
-        run: ci/pixi run packages --cuda ${{ matrix.cuda }}
+        run: ci/pixi run packages --cuda "$CUDA"
 
   test-threads:
     needs: plan
     if: fromJSON(needs.plan.outputs.plan).majors[0]
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false}
       - uses: ./.github/setup
-        with: {cache: free-threaded}
       - run: ci/pixi run test-threads
 
   test-packages:
@@ -79,7 +80,18 @@ jobs:
     if: contains(fromJSON(needs.plan.outputs.plan).packages, 'cuda-bindings')
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false}
       - uses: ./.github/setup
-        with: {cache: packages}
       - run: ci/pixi run test-packages
+
+  # Never for a pull request, whose code would run on the owner's machine.
+  test-gpu:
+    if: vars.GPU_RUNNER && github.event_name == 'push'
+    runs-on: ${{ vars.GPU_RUNNER }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false}
+      - uses: ./.github/setup
+      - run: ci/pixi run test -m gpu --require-gpu

@@ -1,0 +1,7 @@
+# Keeps the actions' commit hashes current.
+version: 2
+updates:
+  - package-ecosystem: github-actions
+    directory: /
+    schedule: {interval: monthly}
+    cooldown: {default-days: 7}
