@@ -75,7 +75,8 @@ struct Instruction {
     bool guarded = false, guard_negated = false;
     uint8_t written = 0;  // A bit for each operand.
     Flow flow = Flow::NEXT;
-    bool merged = false;  // See ptx::Statement.
+    bool may_race = false;  // See find_harmless_reads.
+    bool merged = false;    // See ptx::Statement.
     Mode mode;
     uint32_t ptx_line = 0, location = 0;
 };
@@ -112,6 +113,7 @@ struct SourceLine {
 struct Code {
     std::vector<Instruction> instructions;
     std::vector<Function> functions;
+    uint64_t first_function_address = 0;
     std::vector<Call> calls;
     std::vector<std::vector<uint32_t>> jump_tables;
     std::vector<Row> constants;

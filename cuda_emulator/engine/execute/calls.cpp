@@ -15,7 +15,7 @@ bool same_sizes(const std::vector<Span>& a, const std::vector<Span>& b) {
 
 const Function& function_at(Warp& warp, unsigned lane, uint64_t address, const Call& call) {
     const std::vector<Function>& functions = warp.block.grid.code.functions;
-    const uint64_t index = (address - FUNCTION_WINDOW) / FUNCTION_STEP;
+    const uint64_t index = (address - warp.block.grid.code.first_function_address) / FUNCTION_STEP;
     if (address % FUNCTION_STEP || index >= functions.size() || functions[index].is_kernel ||
         !(call.callee || functions[index].address_taken))
         fail(warp, lane, Fault::ILLEGAL_ADDRESS,

@@ -77,6 +77,7 @@ inline bool Races::conflict(Access earlier, Access later) const {
 }
 
 void Races::read(Warp& warp, Mask lanes, const Pointers& pointers, unsigned size, bool strong) {
+    if (warp.current->may_race) return;
     // This is the hottest loop of most kernels, so members are copied to where no store can change them.
     const unsigned own_warp = warp.index, shift = granule_shift_, count = size >> shift;
     const uint32_t last_barrier = last_barrier_, written_since = warp.block.missed_barrier ? block_start_ : 0;

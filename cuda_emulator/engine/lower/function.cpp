@@ -5,6 +5,7 @@
 #include "../execute/faults.h"
 #include "../parse/lexer.h"
 #include "fusion.h"
+#include "harmless_reads.h"
 #include "operands.h"
 
 namespace engine {
@@ -41,12 +42,14 @@ public:
         needs_.lacking = text_.unsupported;
         if (!needs_.lacking.empty()) return needs_;
 
+        const std::vector<bool> harmless = find_harmless_reads(text_);
         std::vector<uint32_t> starts;  // Of each statement.
         for (const Statement& statement : text_.statements) {
             const auto fused = fusion_.replacements.find(starts.size());
             starts.push_back(size());
             Instruction instruction;
             instruction.ptx_line = statement.line;
+            instruction.may_race = harmless[starts.size() - 1];
             instruction.merged = statement.merged;
             if (statement.location) instruction.location = module_.first_locations[body_.unit] + statement.location;
             try {

@@ -8,8 +8,20 @@ namespace engine {
 
 using ptx::Linkage;
 
+namespace {
+
+// Each module gets its own, so that a pointer to another module's function is not taken for one of this.
+uint64_t reserve_function_addresses(const std::vector<ptx::Unit>& units) {
+    static std::atomic<uint64_t> reserved{0};
+    uint64_t count = 0;
+    for (const ptx::Unit& unit : units) count += unit.functions.size();
+    return FUNCTION_WINDOW + uint32_t(reserved.fetch_add(count * FUNCTION_STEP));
+}
+
+}  // namespace
+
 Linker::Linker(const std::vector<ptx::Unit>& units, const PlaceVariable& place)
-    : place_(place), private_(units.size()) {
+    : place_(place), private_(units.size()), first_function_address_(reserve_function_addresses(units)) {
     for (const bool weak : {false, true})
         for (size_t index = 0; index < units.size(); ++index) define_all(index, units[index], weak);
     for (size_t index = 0; index < units.size(); ++index) {
@@ -33,7 +45,8 @@ void Linker::define_all(size_t index, const ptx::Unit& unit, bool weak) {
     for (const ptx::Function& function : unit.functions) {
         if (!function.has_body || (function.linkage == Linkage::WEAK) != weak) continue;
         if (Names* names = names_for(index, function.name, function.linkage, function.line)) {
-            (*names)[function.name] = {FUNCTION_WINDOW + bodies.size() * FUNCTION_STEP, uint32_t(bodies.size())};
+            (*names)[function.name] = {first_function_address_ + bodies.size() * FUNCTION_STEP,
+                                       uint32_t(bodies.size())};
             bodies.push_back({index, &function});
         }
     }
@@ -72,6 +85,7 @@ Symbol Linker::define(size_t unit, const ptx::Declaration& declared) {
 }
 
 void Linker::finish(Code& code) {
+    code.first_function_address = first_function_address_;
     for (const auto& [unit, declared, memory] : placed_) {
         std::byte* end = std::copy(declared->first_bytes.begin(), declared->first_bytes.end(), memory.bytes);
         std::fill(end, memory.bytes + declared->size, std::byte{0});

@@ -43,6 +43,7 @@ private:
     Names visible_;
     std::vector<Names> private_;
     std::vector<Placed> placed_;
+    const uint64_t first_function_address_;
     uint32_t next_slot_ = FIRST_VARIABLE_SLOT;
 };
 

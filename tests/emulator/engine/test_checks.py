@@ -192,6 +192,18 @@ FAULTS = {
         1,
         0,
     ),
+    "broadcast_without_a_barrier": (
+        "if (t == 0) s[0] = x[0];\nx[t] = s[0]; //",
+        rf"{RACE} reads byte 0 of {SHARED}, which thread \(0, 0, 0\) wrote",
+        1,
+        0,
+    ),
+    "maximum_read_too_soon": (
+        "s[t] = 0; __syncthreads(); atomicMax(s, x[t] + t);\nx[t] = s[0]; //",
+        rf"{RACE} reads byte 0 of {SHARED}",
+        32,
+        0,
+    ),
     "syncwarp_between_warps": (
         "s[t] = t; __syncwarp();\nx[t] = s[t % 32]; //",
         rf"{RACE} reads byte 0 of {SHARED}, which thread \(0, 0, 0\) wrote",
@@ -299,3 +311,16 @@ def test_what_was_never_written_is_a_nan():
     x = np.zeros(3, "f4")
     run(build(source), "k", 1, 1, x)
     assert np.isnan(x).all()
+
+
+def test_a_function_of_another_module_is_not_taken_for_one_of_this():
+    source = """__device__ int own() { return VALUE; }
+    extern "C" __global__ void give(int (**f)()) { *f = own; }
+    extern "C" __global__ void call(int (**f)(), int* x) { *x = (*f)(); }"""
+    first, second = (build(source.replace("VALUE", value)) for value in "12")
+    pointer, x = np.zeros(1, "u8"), np.zeros(1, "i4")
+    run(first, "give", 1, 1, pointer)
+    run(first, "call", 1, 1, pointer, x)
+    assert x[0] == 1
+    with pytest.raises(CUDAError, match="which is no device function of this module"):
+        run(second, "call", 1, 1, pointer, x)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cuda.bindings import driver
-from cuda.core import Device, ObjectCode, Program, ProgramOptions
+from cuda.core import Device, Linker, ObjectCode, Program, ProgramOptions
 from cuda.core._utils.cuda_utils import CUDAError
 from emulator.engine.corpus import cases, language
 from emulator.engine.device import build, run
@@ -131,3 +131,21 @@ def test_damaged_text_is_loaded_or_refused():
         *(Status.CUDA_SUCCESS, Status.CUDA_ERROR_INVALID_PTX),
         *(Status.CUDA_ERROR_INVALID_IMAGE, Status.CUDA_ERROR_NO_BINARY_FOR_GPU),
     }
+
+
+def test_units_are_linked():
+    Device().set_current()
+    options = ProgramOptions(arch="compute_80", relocatable_device_code=True)
+    common = """static __device__ int own = {};
+    template <class T> __device__ __noinline__ T twice(T x) {{ return 2 * x; }}"""
+    sources = [
+        common.format(1)
+        + "__device__ int both = 10; __device__ int other() { return twice(own++); }",
+        common.format(100)
+        + """extern __device__ int both; __device__ int other();
+        extern "C" __global__ void k(int* x) { *x = other() + both + twice(own++); }""",
+    ]
+    units = [Program(source, "c++", options).compile("ptx") for source in sources]
+    x = np.zeros(1, "i4")
+    run(Linker(*units).link("cubin"), "k", 1, 1, x)
+    assert x[0] == 212

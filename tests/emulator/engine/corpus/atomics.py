@@ -149,3 +149,19 @@ def shared_lock(launch, random):
 def flag_in_shared_memory(launch, random):
     x = integers(random, 1)
     assert_same(launch(1, 64, x, np.zeros(64, "i4")), x)
+
+
+@kernel("""(const int* x, int* out) {
+    __shared__ int sum, tops[4];
+    if (threadIdx.x < 4) tops[threadIdx.x] = sum = 0;
+    __syncthreads();
+    int value = x[threadIdx.x], old = sum, assumed;
+    do assumed = old, old = atomicCAS(&sum, assumed, assumed + value);
+    while (old != assumed);
+    if (value > tops[threadIdx.x % 4]) atomicMax(&tops[threadIdx.x % 4], value);
+    __syncthreads();
+    if (threadIdx.x < 4) out[threadIdx.x] = sum + tops[threadIdx.x];
+}""")
+def plain_reads_before_atomics(launch, random):
+    x = integers(random, (24, 4))
+    assert_same(launch(1, 96, x, np.zeros(4, "i4")), x.sum() + x.max(0))

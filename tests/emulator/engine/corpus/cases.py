@@ -92,7 +92,8 @@ def assert_near(actual, expected, tolerance):
     allowed = (
         tolerance.ulps * np.spacing(np.abs(rounded)).astype(np.longdouble) + tolerance.absolute
     )
-    near = np.abs(actual.astype(np.longdouble) - expected) <= allowed
+    with np.errstate(invalid="ignore"):  # Infinities are compared below.
+        near = np.abs(actual.astype(np.longdouble) - expected) <= allowed
     report(~(near | (actual == rounded) | (np.isnan(actual) & np.isnan(rounded))), actual, rounded)
 
 

@@ -374,3 +374,19 @@ def lambdas(launch, random):
 }""")
 def clock_advances(launch, random):
     assert_same(launch(1, 1, np.zeros(1, "i4")), 1)
+
+
+@kernel("""(const int* x, int* out, int n) {
+    __shared__ int own;
+    int t = threadIdx.x, sum = 0;
+    if (t == 0) own = *x;
+    __syncwarp();
+    out[t] = t < 32 ? own + 1 : 5;
+    if (t < 32 && own > 2) out[t] *= 2;
+    for (int i = 0; i < n; i++)
+        if (t == 1 && x[i]) sum += own;
+    out[t] += sum;
+}""")
+def reads_that_the_compiler_hoists(launch, random):
+    out = launch(1, 64, np.array([3, 0, 1], "i4"), np.zeros(64, "i4"), 3)
+    assert_same(out, [8, 14] + [8] * 30 + [5] * 32)
