@@ -39,7 +39,10 @@ std::string describe_thread(const Grid& grid, unsigned thread) {
 
 std::string describe_slot(const Block::Slot& slot) {
     if (!slot.name) return "the dynamic shared memory of " + counted(slot.size, "byte");
-    return "the shared variable '" + demangled(*slot.name) + "' of " + counted(slot.size, "byte");
+    // The compiler splits an array that has only fixed indices into variables named "array_$_0" and so on.
+    const size_t split = slot.name->find("_$_");
+    const std::string variable = "the shared variable '" + demangled(slot.name->substr(0, split)) + "'";
+    return split == std::string::npos ? variable + " of " + counted(slot.size, "byte") : "a part of " + variable;
 }
 
 std::string describe_shared(Block& block, const std::byte* place) {

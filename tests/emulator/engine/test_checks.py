@@ -193,9 +193,9 @@ FAULTS = {
         0,
     ),
     "broadcast_without_a_barrier": (
-        "if (t == 0) s[0] = x[0];\nx[t] = s[0]; //",
-        rf"{RACE} reads byte 0 of {SHARED}, which thread \(0, 0, 0\) wrote",
-        1,
+        "if (t == 0)\ns[0] = x[0]; //\nx[t] = s[0];",
+        rf"{RACE} writes byte 0 of a part of the shared variable '\w+::s', which thread \(\d+, 0, 0\) read",
+        0,
         0,
     ),
     "maximum_read_too_soon": (
