@@ -44,7 +44,7 @@ class Table(c.Structure):
         ("allocate", c.CFUNCTYPE(c.c_int, c.POINTER(Tensor), Out, c.c_void_p, SetError)),
         ("export", c.PYFUNCTYPE(c.c_int, c.py_object, Out)),
         ("wrap", c.PYFUNCTYPE(c.c_int, c.POINTER(Versioned), c.POINTER(c.py_object))),
-        ("borrow", c.c_void_p),
+        ("borrow", c.PYFUNCTYPE(c.c_int, c.py_object, c.POINTER(Tensor))),
         ("stream", c.PYFUNCTYPE(c.c_int, c.c_int32, c.c_int32, c.POINTER(c.c_void_p))),
     )
 

@@ -37,14 +37,19 @@ def install_torch():
         out[0] = ctypes.pointer(tensor.managed)
         return 0
 
+    def borrow(tensor, out):
+        out[0] = tensor.managed.tensor
+        return 0
+
     def name_stream(device_type, device_id, out):
         out[0] = torch.stream.cuda_stream
         return 0
 
     kinds = dict(Table._fields_)
+    entries = {"export": export, "borrow": borrow, "stream": name_stream}
 
     class Tensor(Producer):
-        table = Table(1, 3, export=kinds["export"](export), stream=kinds["stream"](name_stream))
+        table = Table(1, 3, **{name: kinds[name](entry) for name, entry in entries.items()})
         __dlpack_c_exchange_api__ = new_capsule(
             ctypes.addressof(table), b"dlpack_exchange_api", None
         )

@@ -15,6 +15,7 @@ from support.dlpack import Producer, table_producer
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import ready, taking
+from support.libraries import install_torch
 
 PRELUDE = """
 #include <cuda_bf16.h>
@@ -178,3 +179,35 @@ def test_a_misaligned_array_is_refused():
     launch(stream, config, kernels["float3*"], Interface(address=4100))
     with pytest.raises(ValueError, match="multiple of 16 bytes"):
         launch(stream, config, kernels["float4*"], Interface(address=4100))
+
+
+@on_fake_driver
+def test_a_tensor_is_checked_again_at_every_launch(fake):
+    stream, config = ready()
+    torch, kernel = install_torch(), taking(["int*"])["int*"]
+    torch.use(int(stream.handle))
+    tensor = torch.Tensor()
+    described = tensor.managed.tensor
+
+    def launched():
+        for _ in range(2):
+            launch(stream, config, kernel, tensor)
+        return int.from_bytes(fake.last_launch().arguments[0], "little")
+
+    assert launched() == described.data
+    tensor.replace_storage()
+    assert launched() == described.data and len(tensor.recorded) == 2
+    described.code = 2
+    with pytest.raises(TypeError, match="float32"):
+        launched()
+    described.code, described.strides = 0, (ctypes.c_int64 * 1)(2)
+    with pytest.raises(ValueError, match="C-contiguous"):
+        launched()
+    described.strides[0] = 1
+    other = Device().create_stream()
+    torch.use(int(other.handle))
+    fake.log()
+    launched()
+    assert (
+        fake.log().count(f"stream {int(stream.handle)} waits for stream {int(other.handle)}") == 2
+    )

@@ -57,8 +57,13 @@ cdef enum:
     MOST_ABANDONED_BYTES = 64 << 20
     # Less than this is not worth a callback, and waits for our next call.
     PROMPTLY_RELEASED_BYTES = 1 << 20
+    RECENT_LOANS = 251  # prime, because arrays lie at equal distances
+
+cdef extern from *:
+    const bint CYTHON_COMPILING_IN_CPYTHON_FREETHREADING
 
 cdef dict loans = {}  # by the array's id
+cdef PyObject* recent_loans[RECENT_LOANS]  # some of those, found sooner; empty without a GIL
 cdef dict torch_streams = {}  # (handle, device) -> a stream that is never destroyed
 cdef list abandoned = []  # (Mark, bytes), oldest first
 
@@ -69,6 +74,8 @@ cdef class Loan:
     """What has been done for one array, for as long as that lives."""
 
     def __call__(self, reference):
+        if recent_slot(self.array)[0] == <PyObject*>self:
+            recent_slot(self.array)[0] = NULL
         loans.pop(self.key, None)
         self.reference = None
         if Py_IsFinalizing() or inherited_by_fork():
@@ -83,17 +90,29 @@ cdef class Loan:
         end_destructor()
 
 
+cdef inline PyObject** recent_slot(PyObject* array) noexcept:
+    return &recent_loans[(<uintptr_t>array >> 4) % RECENT_LOANS]
+
+
+cdef PyObject* recent_loan(object array) noexcept:
+    cdef PyObject* loan = recent_slot(<PyObject*>array)[0]
+    return loan if loan != NULL and (<Loan>loan).array == <PyObject*>array else NULL
+
+
 cdef inline Loan loan_of(object array, uintptr_t address):
-    cdef Loan loan = loans.get(<uintptr_t><void*>array)
+    cdef PyObject* recent = recent_loan(array)
+    cdef Loan loan = loans.get(<uintptr_t><void*>array) if recent == NULL else <Loan>recent
     if loan is None:
         loan = Loan.__new__(Loan)
-        loan.key, loan.address = <uintptr_t><void*>array, address
+        loan.array, loan.key, loan.address = <PyObject*>array, <uintptr_t><void*>array, address
         loan.reference = PyWeakref_NewRef(array, loan)
         loan = loans.setdefault(loan.key, loan)
     elif loan.address != address:  # a tensor that was given other memory
         loan.address, loan.stream, loan.is_plain = address, 0, False
         with cython.critical_section(loan):
             loan.storage = None
+    if not CYTHON_COMPILING_IN_CPYTHON_FREETHREADING:
+        recent_slot(loan.array)[0] = <PyObject*>loan
     return loan
 
 
@@ -101,6 +120,7 @@ cdef Loan lend(object array, ArrayArgument* info):
     cdef Loan loan
     if info.library == TORCH:
         loan = loan_of(array, info.address)
+        loan.table = info.table
     else:
         base = array.base
         loan = loan_of(array if base is None else base, 0)

@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, intptr_t, uint32_t, uintptr_t
 
-from cuda.core._base.dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned
+from cuda.core._base.dlpack cimport DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned, DLPackExchangeAPI
 from cuda.core._memory.buffer cimport Buffer
 
 
@@ -28,6 +28,7 @@ cdef struct ArrayArgument:
     uint32_t element   # DLPack's type as one word, or 0 if the array describes it otherwise
     int device_id      # -1 where the producer does not say
     intptr_t stream    # the producer's stream, to be waited for (legacy is 1), or NO_STREAM
+    DLPackExchangeAPI* table  # for a tensor that `read_tensor_again` can read; else NULL
 
 # What a library last gave as its current stream, so that one launch asks it once.
 cdef struct CurrentStream:
@@ -63,6 +64,11 @@ cdef class ManagedTensor:
 cdef object read_argument(
     object array, intptr_t consumer, CurrentStream* current, ArrayArgument* out
 )
+# For a tensor that read_argument has accepted before. Returns the address if it is in C order and
+# its elements are of this type (0 means any); otherwise 0.
+cdef uintptr_t read_tensor_again(
+    DLPackExchangeAPI* table, object tensor, uint32_t element, CurrentStream* current
+) except? 0
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
 cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
 cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out)

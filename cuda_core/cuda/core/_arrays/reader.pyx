@@ -13,7 +13,6 @@ from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_READ_ONLY,
     DLDataType,
-    DLPackExchangeAPI,
     DLPackExchangeAPIHeader,
     DLTensor,
     kDLCPU,
@@ -492,13 +491,33 @@ cdef Library library_of(object array, int device_type) except *:
     return HOST if is_numpy else DLPACK_ONLY
 
 
+cdef inline uint32_t as_word(DLDataType dtype) noexcept:
+    return dtype.code | dtype.bits << 8 | <uint32_t>dtype.lanes << 16 if dtype.lanes else 0
+
+
+cdef uintptr_t read_tensor_again(
+    DLPackExchangeAPI* table, object tensor, uint32_t element, CurrentStream* current
+) except? 0:
+    cdef DLTensor found
+    cdef int64_t block = 1
+    cdef int axis
+    table.dltensor_from_py_object_no_sync(<void*>tensor, &found)
+    if found.device.device_type != kDLCUDA or (element and as_word(found.dtype) != element):
+        return 0
+    for axis in range(found.ndim - 1, -1, -1):
+        if found.strides != NULL and found.shape[axis] > 1 and found.strides[axis] != block:
+            return 0
+        block *= found.shape[axis]
+    stream_in_table(table, found.device.device_id, current)
+    return <uintptr_t>found.data + found.byte_offset
+
+
 cdef inline void summarize(const ArrayInfo* info, ArrayArgument* out) noexcept:
-    cdef DLDataType dtype = info.dtype
     out.address = info.address
     out.on_host = info.device.device_type == kDLCPU
     out.contiguous = is_c_contiguous(info)
     out.readonly = info.readonly
-    out.element = dtype.code | dtype.bits << 8 | <uint32_t>dtype.lanes << 16 if dtype.lanes else 0
+    out.element = as_word(info.dtype)
     out.device_id = info.device.device_id if info.device.device_type == kDLCUDA else -1
     out.stream = info.stream
     if out.on_host and is_empty(info):
@@ -509,11 +528,12 @@ cdef object read_argument(
     object array, intptr_t consumer, CurrentStream* current, ArrayArgument* out
 ):
     cdef ArrayInfo info
-    cdef Exporter exporter = exporter_of(array)
-    cdef bint from_torch = exporter.is_tensor
-    if not from_torch and is_cupy(array):
+    out.table = NULL
+    if is_cupy(array):
         read_cupy(array, current, out)
         return array
+    cdef Exporter exporter = exporter_of(array)
+    cdef bint from_torch = exporter.is_tensor
     if not from_torch and isinstance(array, DescribedArray):
         if (<DescribedArray>array).info.itemsize == 0:
             raise ValueError("it views nothing")
@@ -530,6 +550,8 @@ cdef object read_argument(
         out.library = TORCH
         if table == NULL:
             out.stream = ask_current_stream(type(array), TORCH, out.device_id, current)
+        elif table.dltensor_from_py_object_no_sync != NULL:
+            out.table = table
     elif type(owner) is tuple and not out.on_host:
         out.library = INTERFACE
     else:

@@ -20,6 +20,7 @@ cdef struct PackedArguments:
     PyObject* work  # NULL while every argument is on that stream, and needs no more
     int device_id  # of the launch; -1 until needed
     CurrentStream current
+    CurrentStream own  # a library's stream and device that have been found to be the launch's
     int held_count
     PyObject* held[INLINE_ARGUMENTS]  # Buffers on that stream, each with a count until it is queued
     char writes[INLINE_ARGUMENTS]

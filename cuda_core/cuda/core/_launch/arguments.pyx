@@ -14,8 +14,18 @@ from libc.string cimport memcpy, memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._arrays.loans cimport Loan, lend, use_array
-from cuda.core._arrays.reader cimport CUPY, HOST, NO_STREAM, TORCH, VIEW, ArrayArgument, DescribedArray, read_argument
+from cuda.core._arrays.loans cimport Loan, lend, recent_loan, use_array
+from cuda.core._arrays.reader cimport (
+    CUPY,
+    HOST,
+    NO_STREAM,
+    TORCH,
+    VIEW,
+    ArrayArgument,
+    DescribedArray,
+    read_argument,
+    read_tensor_again,
+)
 from cuda.core._base.errors cimport check, count_devices
 from cuda.core._base.lifetime.atomics cimport load_pointer
 from cuda.core._base.lifetime.counted cimport join, leave
@@ -57,6 +67,7 @@ from cuda.core._memory.buffer cimport Buffer
 
 from cuda.core._base.exceptions import also
 from cuda.core._launch.argument_values import Refusal
+from cuda.core._launch.kernel import variables_of_code
 
 include "memory_arguments.pxi"
 
@@ -69,24 +80,30 @@ cdef enum:
     LOWEST_HOST_ADDRESS = 1 << 24
 
 
+# Known here, because a launch pays for each module that it enters: the driver evicts them all from the caches.
+cdef int device_count = 0
+cdef dict all_variables = variables_of_code
+
+
 cdef int pack_arguments(
     PackedArguments* packed, Kernel kernel, Stream stream, void* key, PyObject** values, Py_ssize_t count
 ) except -1:
+    global device_count
     packed.heap = packed.work = NULL
     packed.key = key
     packed.held_count = 0
     packed.device_id = -1
-    packed.current.library = NULL
-    if stream is not None and count_devices() > 1:
+    packed.current.library = packed.own.library = NULL
+    if device_count != 1 and stream is not None and (device_count := count_devices()) > 1:
         device_of(packed, stream)
-    cdef Plan plan = kernel.get_plan()
+    cdef Plan plan = kernel.get_plan() if kernel._plan is None else kernel._plan
     if plan.parameters is None:
         plan = guess_plan(values, count)
     elif len(plan.parameters) != count:
         from cuda.core._launch.argument_messages import wrong_count
 
         raise wrong_count(kernel, plan.parameters, count)
-    if (variables := variables_of(kernel)) is not None:
+    if all_variables and (variables := variables_of(kernel)) is not None:
         for buffer, writes in variables:
             (<Buffer>buffer).used_by(work_of(packed, stream), writes, True)
     return pack_by_plan(packed, plan, kernel, stream, values, count)
@@ -123,6 +140,7 @@ cdef int pack_by_plan(
     cdef char* storage = <char*>packed.inline_storage
     cdef PyObject** parameters = PySequence_Fast_ITEMS(plan.parameters)
     cdef PyObject* parameter
+    cdef PyObject* loan
     cdef char* slot
     cdef Py_ssize_t index
     cdef int64_t integer
@@ -152,6 +170,9 @@ cdef int pack_by_plan(
             continue
         elif type(<object>values[index]) is Buffer:
             if store_familiar_buffer(packed, <Parameter>parameter, slot, <Buffer>values[index]):
+                continue
+        elif (loan := recent_loan(<object>values[index])) != NULL:
+            if store_familiar_tensor(packed, stream, <Parameter>parameter, slot, <object>values[index], <Loan>loan):
                 continue
         elif isinstance(<object>values[index], DescribedArray):
             if store_familiar_array(packed, <Parameter>parameter, slot, <DescribedArray>values[index]):

@@ -43,6 +43,29 @@ cdef inline bint store_familiar_array(
     return True
 
 
+cdef inline bint store_familiar_tensor(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object tensor, Loan loan
+) except -1:
+    """The same for a tensor that has been launched with before, on its library's current stream."""
+    if loan.table == NULL or loan.must_keep or not loan.is_plain or not parameter.takes_array:
+        return False
+    element = parameter.usual_element if parameter.checks_element else 0
+    if stream is None or loan.address & parameter.misalignment or (parameter.checks_element and not element):
+        return False
+    cdef uintptr_t address = read_tensor_again(loan.table, tensor, element, &packed.current)
+    if address == 0 or address != loan.address or packed.current.stream != loan.stream:
+        return False
+    cdef bint is_known = packed.own.library != NULL and packed.own.stream == loan.stream
+    if not is_known or packed.own.device_id != packed.current.device_id:
+        if packed.current.device_id != device_of(packed, stream):
+            return False
+        if not is_launch_stream(packed, stream, loan.stream, packed.device_id):
+            return False
+        packed.own = packed.current
+    store_address(slot, address)
+    return True
+
+
 cdef Outcome store_buffer(
     PackedArguments* packed, Stream stream, Parameter parameter, char* slot, Buffer buffer
 ) except FAILED:
@@ -127,19 +150,19 @@ cdef Outcome store_other(
             if not getattr(value.exporting_obj, "is_closed", False):
                 raise
             raise Refusal(ValueError, "got a view of a Buffer that has been closed") from error
-    elif (loan is not None and loan.must_keep) or not is_on_launch_stream(packed, stream, &array):
+    elif (loan is not None and loan.must_keep) or not is_launch_stream(packed, stream, array.stream, array.device_id):
         use_array(work_of(packed, stream), value, owner, &array, loan, parameter.writes)
     return store_address(slot, address)
 
 
-cdef inline bint is_on_launch_stream(PackedArguments* packed, Stream stream, ArrayArgument* array) except -1:
-    """Its library then frees and reuses the array in order with the kernel."""
+cdef inline bint is_launch_stream(PackedArguments* packed, Stream stream, intptr_t other, int device_id) except -1:
+    """If an array's stream is, its library frees and reuses the array in order with the kernel."""
     cdef Context primary
     if stream is None or any_builder_is_capturing():
         return False
-    if array.stream != LEGACY_STREAM:
-        return array.stream == <intptr_t>stream._pointer
-    primary = retained_primary(array.device_id if array.device_id >= 0 else device_of(packed, stream))
+    if other != LEGACY_STREAM:
+        return other == <intptr_t>stream._pointer
+    primary = retained_primary(device_id if device_id >= 0 else device_of(packed, stream))
     return primary is not None and packed.key == <void*>primary._pointer
 
 
