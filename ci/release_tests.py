@@ -29,9 +29,10 @@ def _run_suite(channel: Path, core: Artifact, prefix: Path, arguments: Sequence[
     [(environment, entry)] = (e for e in load_matrix().environments().items() if e[1].cuda == cuda)
     ours = (f"{CORE}={core.version}={core.build}", f"{OPEN}={core.constants['BINDINGS_VERSION']}")
     run(
-        *("micromamba", "create", "--yes", "--quiet", "--no-rc", "--prefix", prefix),
+        *("conda", "create", "--yes", "--quiet", "--prefix", prefix),
         *("--override-channels", "--strict-channel-priority", "-c", channel.as_uri()),
         *("-c", "conda-forge", *ours, f"cuda-version={entry.conda}", *_TOOLS),
+        env={"CONDA_REGISTER_ENVS": "false"},
     )
     python = prefix / "bin/python"
     run(python, "-m", "pip", "install", "--quiet", "--root-user-action=ignore", *_TOOLS_FROM_PIP)

@@ -21,6 +21,8 @@ def _without_traces(name: str, data: bytes, time: int) -> bytes:
     record.pop("channels", None)  # One is the output folder.
     if "timestamp" in record:
         record["timestamp"] = time * 1000
+    for key in record.keys() & {"depends", "constrains"}:
+        record[key].sort()  # Run exports come in any order.
     return json.dumps(record, indent=2, sort_keys=True).encode()
 
 

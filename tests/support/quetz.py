@@ -6,7 +6,7 @@ import subprocess
 import urllib.request
 from dataclasses import dataclass
 
-from .packaging import environment, run
+from .packaging import conda, environment, run
 from .servers import free_port, wait_until_ready
 
 REQUIREMENTS = ("quetz-server==0.10.4", "fastapi==0.109.*", "setuptools<80")
@@ -37,8 +37,8 @@ class Quetz:
 @contextlib.contextmanager
 def quetz(folder):
     prefix, port = folder / "environment", free_port()
-    options = ("--yes", "--no-rc", "--prefix", prefix, "--override-channels", "-c", "conda-forge")
-    run("micromamba", "create", *options, "python=3.11", cwd=folder)
+    options = ("--prefix", prefix, "--override-channels", "-c", "conda-forge")
+    conda("create", *options, "python=3.11", cwd=folder)
     run("uv", "pip", "install", "--python", prefix / "bin/python", *REQUIREMENTS, cwd=folder)
     run(prefix / "bin/quetz", "create", "server", "--dev", "--create-conf", cwd=folder)
     command = [prefix / "bin/quetz", "start", "server", "--host", "127.0.0.1", "--port", str(port)]

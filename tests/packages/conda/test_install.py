@@ -67,20 +67,18 @@ def channel_with_newer_packages(folder):
 def test_the_open_name_holds_ours_through_update_all(channels, tmp_path):
     prefix = tmp_path / "env"
 
-    def micromamba(command, *arguments):
-        options = ("--yes", "--json", "--no-rc", "--prefix", prefix, "--override-channels")
-        answer = run("micromamba", command, *options, *arguments, cwd=tmp_path)
-        return {
-            each["name"] for each in json.loads(answer.stdout).get("actions", {}).get("LINK", [])
-        }
+    newer = channel_with_newer_packages(tmp_path / "newer")
+    sources = ("--prefix", prefix, "--override-channels", "-c", channels["folder"])
 
-    sources = ("-c", channels["folder"], "-c", "conda-forge")
-    newer = ("--all", "--dry-run", "-c", channel_with_newer_packages(tmp_path / "newer"), *sources)
-    micromamba("create", *sources, "cuda-python", "cuda-version=13")
-    assert "cuda-python" in micromamba("update", *newer)
+    def replaced_by_micromamba():
+        options = ("--all", "--dry-run", "--json", "--yes", "--no-channel-priority", "-c", newer)
+        answer = json.loads(run("micromamba", "update", *sources, *options, cwd=tmp_path).stdout)
+        return {each["name"] for each in answer.get("actions", {}).get("LINK", [])}
 
-    assert micromamba("install", *sources, "cuda-python-open") == {"cuda-python-open"}
-    assert not micromamba("update", *newer) & set(OURS)
+    conda("create", *sources, "-c", "conda-forge", "cuda-python", "cuda-version=13", cwd=tmp_path)
+    assert "cuda-python" in replaced_by_micromamba()
+    conda("install", *sources, "-c", "conda-forge", "cuda-python-open", cwd=tmp_path)
+    assert replaced_by_micromamba() == set()
     run(prefix / "bin/python", "-W", "error", "-c", "import cuda.core", cwd=tmp_path)
 
 

@@ -30,6 +30,7 @@ def publish(host, kind, *arguments, succeeds=True, token=None, **settings):
     settings["ANACONDA_SERVER_URL"] = f"{host.url}/anaconda"
     url = f"{kind}+{host.url}/{path}"
     said = task("publish", "--partial", url, *arguments, succeeds=succeeds, **settings)
+    said = said.replace(f"::add-mask::{host.token}\n", "")  # GitHub's runner takes this line out.
     assert host.token not in said and (not token or token not in said)
     return said
 
