@@ -42,6 +42,8 @@ def test_arrays_of_a_fixed_length_are_whole(module, fake):
     assert seen_colors == [color]
     fake.during(lambda seen: write_bytes(seen.number("luid"), b"a\0cdefgh"))
     assert module.cuDeviceGetLuid(0)[1] == b"a\0cdefgh"
+    with pytest.raises(ValueError, match="room for a NUL"):
+        module.cuDeviceGetName(0, 0)
 
 
 def test_a_field_that_points_to_numbers_takes_their_address():

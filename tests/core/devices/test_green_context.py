@@ -46,7 +46,8 @@ def test_splitting_with_an_older_driver(fake):
     ready()
     check_splits()
     assert sizes(count=10) == [16, 116]
-    for options in ({"backfill": True}, {"coscheduled_sm_count": 4}):
+    assert sizes(count=10, backfill=True) == [16, 116]
+    for options in ({"preferred_coscheduled_sm_count": 8}, {"coscheduled_sm_count": 4}):
         with pytest.raises(RuntimeError, match=r"needs CUDA 13\.1"):
             sizes(count=8, **options)
     with pytest.raises(RuntimeError, match=r"needs CUDA 13\.1"):

@@ -108,6 +108,8 @@ def test_ranges_and_values_are_checked(fake):
     closed.close()
     fill, copy = definition.memset(buffer, 1, 16), definition.memcpy(4096, buffer, 16)
     for error, text, attempt in [
+        (ValueError, "its own child", lambda: definition.embed(definition)),
+        (ValueError, "its own child", lambda: fill.embed(definition)),
         (ValueError, "needs 17 bytes", lambda: definition.memset(buffer, 0, 17)),
         (ValueError, "needs 20 bytes", lambda: definition.memset(buffer, 0, 4, 3, 8)),
         (ValueError, "needs 64 bytes", lambda: fill.update(value=np.int32(1))),

@@ -270,7 +270,7 @@ cdef class GraphBuilder:
         cdef GraphRecord graph = definition.graph_record
         cdef uintptr_t node, stream = self.stream_handle()
         parameters = node_parameters(cydriver.CU_GRAPH_NODE_TYPE_GRAPH)
-        with definition.locked_with(source) as parameters.graph.graph:
+        with definition.locked_to_embed(source) as parameters.graph.graph:
             node = add_node(graph.handle, end_of_capture(stream), parameters)
             graph.inherit(graph.node(node), source.graph_record)
         continue_capture_after(stream, node)

@@ -58,6 +58,12 @@ cdef class GraphDefinition(NodeSource):
             raise TypeError(f"child must be a GraphDefinition, got {type(child).__name__}")
         return BothLocked(self.graph_record, (<GraphDefinition>child).graph_record)
 
+    cdef BothLocked locked_to_embed(self, object child):
+        # The driver crashes as it copies a graph into itself.
+        if isinstance(child, GraphDefinition) and (<GraphDefinition>child).graph_record is self.graph_record:
+            raise ValueError("a graph cannot be its own child: embed it in another GraphDefinition")
+        return self.locked_with(child)
+
     def empty(self):
         """Add a root that does nothing."""
         return add_empty(self, ())

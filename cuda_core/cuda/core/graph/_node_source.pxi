@@ -74,7 +74,7 @@ cdef class NodeSource:
         """Add a node that runs a copy of `child`."""
         cdef GraphDefinition graph = self.definition()
         cdef GraphNode node
-        with graph.locked_with(child) as handle:
+        with graph.locked_to_embed(child) as handle:
             node = self.add_through_bindings(driver.cuGraphAddChildGraphNode, handle)
             graph.graph_record.inherit(node.node_record, (<GraphDefinition>child).graph_record)
         return node

@@ -71,6 +71,8 @@ cdef char* new_text(Py_ssize_t size, Scope scope, const char* where) except? NUL
 cdef bytes new_padded_bytes(Py_ssize_t size, const char* where):
     """A private buffer of spaces; one byte longer than `size`, as Python shares the shortest bytes."""
     check_count(size, where)
+    if size == 0:  # cuDeviceGetName then writes without end
+        raise ValueError(f"the length given for {text_of(where)} must leave room for a NUL, so it cannot be 0")
     cdef bytes result = PyBytes_FromStringAndSize(NULL, size + 2)
     memset(PyBytes_AS_STRING(result), ord(" "), size + 2)
     return result

@@ -70,8 +70,8 @@ def split_in_units(
 ) -> Split:
     """Older drivers make only equal parts, so each group is put together from several."""
     schedules = {group.coscheduled or alignment for group in groups}
-    if any(group.backfill or group.preferred for group in groups):
-        require(STRUCTURED_SPLITS, "backfill or preferred_coscheduled_sm_count")
+    if any(group.preferred for group in groups):
+        require(STRUCTURED_SPLITS, "preferred_coscheduled_sm_count")
     flags = 0
     if schedules == {_FINEST_GROUP} and minimum > _FINEST_GROUP:
         require(12060, "a coscheduled_sm_count of 2")
