@@ -135,6 +135,8 @@ private:
 
 }  // namespace
 
-Fusion fuse_products(const ptx::Function& function) { return Fuser(function).run(); }
+Fusion fuse_products(const ptx::Function& function) {
+    return function.for_debugging ? Fusion{{}, function.registers} : Fuser(function).run();
+}
 
 }  // namespace engine

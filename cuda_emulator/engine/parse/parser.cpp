@@ -49,6 +49,7 @@ private:
         lexer_.expect(".target");
         do {
             const std::string_view word = lexer_.expect(Token::WORD, "a target");
+            for_debugging_ |= word == "debug";
             if (word.substr(0, 3) == "sm_") std::from_chars(word.data() + 3, word.data() + word.size(), unit_.target);
         } while (lexer_.accept(","));
         if (!unit_.target) lexer_.expected("a target such as sm_80");
@@ -106,6 +107,7 @@ private:
         Function& function = unit_.functions.emplace_back();
         Scopes scopes;
         function.linkage = linkage;
+        function.for_debugging = for_debugging_;
         function.line = lexer_.next().line;
         function.is_kernel = lexer_.take().text == ".entry";
         if (!function.is_kernel) function.results = read_parameters(function, scopes);
@@ -283,7 +285,7 @@ private:
     Unit unit_;
     size_t statements_ = 0;
     uint32_t location_ = 0, used_bytes_ = 0;
-    bool has_own_line_ = false;
+    bool has_own_line_ = false, for_debugging_ = false;
     std::map<Position, uint32_t> latest_at_;
 };
 

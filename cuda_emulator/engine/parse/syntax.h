@@ -82,6 +82,7 @@ struct Function {
     std::string_view name;
     Linkage linkage = Linkage::PRIVATE;
     bool is_kernel = false, has_body = false;
+    bool for_debugging = false;          // The assembler would not optimise it.
     std::vector<Declaration> variables;  // Results, then parameters, then those of the body.
     size_t results = 0, parameters = 0;
     uint32_t registers = 0;

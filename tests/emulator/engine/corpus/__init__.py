@@ -17,4 +17,5 @@ GROUPS = [
     *(integers.group, floats.group, math_library.group, libraries.groups, libraries.cub),
     # Unoptimised code keeps its variables in local memory, and calls every function.
     language.group.compiled_with("debug", debug=True),
+    floats.unoptimised,
 ]

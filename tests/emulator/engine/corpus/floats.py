@@ -210,3 +210,11 @@ def add_fused(kind):
 add_fused("f32")
 add_fused("f64")
 add("f16 f16 f16 f16", "a * b + c", partial(fma, kind="f16"))
+
+unoptimised = Group("floats_debug", options={"debug": True})
+lanewise(
+    unoptimised,
+    "f32 f32 f32 f32",
+    'asm("{.reg .f32 m; mul.f32 m, %1, %2; add.f32 %0, m, %3;}" : "=f"(r) : "f"(a), "f"(b), "f"(c));',
+    lambda a, b, c: fma(product(a, b, "f32"), 1.0, c, "f32"),
+)
