@@ -30,7 +30,7 @@ from cuda.core._base.errors cimport check, count_devices
 from cuda.core._base.lifetime.atomics cimport load_pointer
 from cuda.core._base.lifetime.counted cimport join, leave
 from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context, retained_primary
-from cuda.core._devices.ordering cimport begin_work, needs_no_ordering
+from cuda.core._devices.ordering cimport Uses, begin_work, needs_no_ordering
 from cuda.core._devices.stream cimport LEGACY_STREAM, any_builder_is_capturing
 from cuda.core._launch cimport argument_types as types
 from cuda.core._launch.argument_types cimport describe_type
@@ -110,10 +110,12 @@ cdef int pack_arguments(
 
 
 cdef int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1:
+    cdef PyObject* uses
     cdef int index
     for index in range(packed.held_count):
+        uses = <PyObject*>(<Buffer>packed.held[index]).uses
         # Another thread may have taken the buffer to another stream meanwhile.
-        if is_captured or not needs_no_ordering((<Buffer>packed.held[index]).uses, packed.key, False):
+        if is_captured or not needs_no_ordering(<Uses>uses, packed.key, False):
             (<Buffer>packed.held[index]).used_by(work_of(packed, stream), packed.writes[index], True)
     if not is_captured and packed.work == NULL:
         return 0
@@ -123,12 +125,14 @@ cdef int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream,
 
 
 cdef void free_arguments(PackedArguments* packed) noexcept:
+    cdef PyObject* buffer
     cdef int index
     if packed.work != NULL:
         (<Work>packed.work).finish_after_failure()
         Py_XDECREF(packed.work)
     for index in range(packed.held_count):
-        leave(<Buffer>packed.held[index])
+        buffer = packed.held[index]
+        leave(<Buffer>buffer)
     if packed.heap != NULL:
         free(packed.heap)
 
@@ -140,6 +144,7 @@ cdef int pack_by_plan(
     cdef char* storage = <char*>packed.inline_storage
     cdef PyObject** parameters = PySequence_Fast_ITEMS(plan.parameters)
     cdef PyObject* parameter
+    cdef PyObject* value
     cdef PyObject* loan
     cdef char* slot
     cdef Py_ssize_t index
@@ -154,31 +159,32 @@ cdef int pack_by_plan(
     packed.pointers[count] = NULL
 
     # A slot has room for 8 bytes here, which the shortcuts rely on.
+    # The variables are there because Cython counts no reference for the cast of one.
     for index in range(count):
-        parameter = parameters[index]
+        parameter, value = parameters[index], values[index]
         packed.pointers[index] = slot = storage + (<Parameter>parameter).slot
-        if type(<object>values[index]) is int:
-            integer = PyLong_AsLongLongAndOverflow(<object>values[index], &overflow)
+        if type(<object>value) is int:
+            integer = PyLong_AsLongLongAndOverflow(<object>value, &overflow)
             if not overflow and (<Parameter>parameter).lowest <= integer <= (<Parameter>parameter).highest:
                 (<int64_t*>slot)[0] = integer
                 continue
-        elif type(<object>values[index]) is float:
-            if store_real(<Parameter>parameter, slot, PyFloat_AS_DOUBLE(<object>values[index])) == STORED:
+        elif type(<object>value) is float:
+            if store_real(<Parameter>parameter, slot, PyFloat_AS_DOUBLE(<object>value)) == STORED:
                 continue
-        elif <void*>values[index].ob_type == load_pointer(&(<Parameter>parameter).verbatim_type):
-            (<uint64_t*>slot)[0] = read_unsigned(inline_value(values[index]), (<Parameter>parameter).size)
+        elif <void*>value.ob_type == load_pointer(&(<Parameter>parameter).verbatim_type):
+            (<uint64_t*>slot)[0] = read_unsigned(inline_value(value), (<Parameter>parameter).size)
             continue
-        elif type(<object>values[index]) is Buffer:
-            if store_familiar_buffer(packed, <Parameter>parameter, slot, <Buffer>values[index]):
+        elif type(<object>value) is Buffer:
+            if store_familiar_buffer(packed, <Parameter>parameter, slot, <Buffer>value):
                 continue
-        elif (loan := recent_loan(<object>values[index])) != NULL:
-            if store_familiar_tensor(packed, stream, <Parameter>parameter, slot, <object>values[index], <Loan>loan):
+        elif (loan := recent_loan(<object>value)) != NULL:
+            if store_familiar_tensor(packed, stream, <Parameter>parameter, slot, <object>value, <Loan>loan):
                 continue
-        elif isinstance(<object>values[index], DescribedArray):
-            if store_familiar_array(packed, <Parameter>parameter, slot, <DescribedArray>values[index]):
+        elif isinstance(<object>value, DescribedArray):
+            if store_familiar_array(packed, <Parameter>parameter, slot, <DescribedArray>value):
                 continue
         try:
-            store_or_refuse(packed, stream, <Parameter>parameter, slot, <object>values[index])
+            store_or_refuse(packed, stream, <Parameter>parameter, slot, <object>value)
         except Refusal as refusal:
             from cuda.core._launch.argument_messages import error_for
 

@@ -19,7 +19,8 @@ cdef inline bint store_familiar_buffer(
         return False
     if packed.key == NULL or packed.held_count == INLINE_ARGUMENTS or not join(buffer):
         return False
-    if not needs_no_ordering(buffer.uses, packed.key, parameter.writes):
+    cdef PyObject* uses = <PyObject*>buffer.uses
+    if not needs_no_ordering(<Uses>uses, packed.key, parameter.writes):
         leave(buffer)
         return False
     packed.held[packed.held_count] = <PyObject*>buffer
@@ -37,7 +38,8 @@ cdef inline bint store_familiar_array(
         return False
     if parameter.checks_element and array.plain_element != parameter.usual_element:
         return False
-    if not store_familiar_buffer(packed, parameter, slot, array.buffer):
+    cdef PyObject* buffer = <PyObject*>array.buffer
+    if not store_familiar_buffer(packed, parameter, slot, <Buffer>buffer):
         return False
     store_address(slot, array.info.address)
     return True
