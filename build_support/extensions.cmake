@@ -25,6 +25,9 @@ function(add_extension path source)
   install(CODE "file(RPATH_REMOVE FILE \"\${CMAKE_INSTALL_PREFIX}/${path}${EXTENSION_SUFFIX}\")")
 endfunction()
 
+# Copied, so that ccache sees the same command in every checkout.
+configure_file("${CMAKE_CURRENT_LIST_DIR}/reference_counts.h" reference_counts.h COPYONLY)
+
 foreach(source IN LISTS CYTHON_SOURCES)
   string(REGEX REPLACE "\\.pyx$" "" path "${source}")
   set(translated "${CMAKE_BINARY_DIR}/c/${path}.c")
@@ -40,5 +43,7 @@ foreach(source IN LISTS CYTHON_SOURCES)
     DEPFILE "${translated}.d"
     COMMENT "Translating ${source}"
     VERBATIM)
+  set_source_files_properties("${translated}" PROPERTIES
+    COMPILE_OPTIONS "-include;${CMAKE_BINARY_DIR}/reference_counts.h")
   add_extension("${path}" "${translated}")
 endforeach()
