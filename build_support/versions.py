@@ -11,7 +11,8 @@ CORE = "cuda-core"
 EMULATOR = "cuda-emulator"
 METAPACKAGE = "cuda-python"
 OPEN = "cuda-python-open"  # NVIDIA has the other names too, but not this one.
-DISTRIBUTIONS = (BINDINGS, CORE, METAPACKAGE, OPEN)  # Each depends on those before it.
+# Each depends only on those before it, so nothing requires the emulator.
+DISTRIBUTIONS = (BINDINGS, CORE, METAPACKAGE, OPEN, EMULATOR)
 PURE_PYTHON = (METAPACKAGE, OPEN)
 
 # Our conda build strings start with this; those of NVIDIA's packages of the same names do not.

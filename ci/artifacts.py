@@ -12,7 +12,7 @@ from conda_package_streaming.package_streaming import stream_conda_component
 
 from build_support.errors import BuildError
 
-_VERSION_MODULE = re.compile(r".*/cuda/(bindings|core)/_version\.py")
+_VERSION_MODULE = re.compile(r".*/cuda/(bindings|core|emulator)/_version\.py")
 
 
 @dataclass(frozen=True)

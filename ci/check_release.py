@@ -16,6 +16,7 @@ from build_support.versions import (
     BINDINGS,
     CORE,
     DISTRIBUTIONS,
+    EMULATOR,
     FIRST_PATCH,
     METAPACKAGE,
     OPEN,
@@ -69,8 +70,9 @@ def _disagreements(artifact: Artifact, release: Release, matrix: Matrix) -> Iter
         "CUDA_MAJOR": str(cuda.major),
         "CUDA_MINOR": str(cuda.minor),
     }
-    if artifact.name == CORE:
+    if artifact.name in (CORE, EMULATOR):
         depends[BINDINGS] = f"=={release.version(BINDINGS)} {artifact.build}"
+    if artifact.name == CORE:
         constants["BINDINGS_VERSION"] = release.version(BINDINGS)
     elif artifact.name in _BUILT_ON:
         constants = {}
@@ -85,7 +87,7 @@ def _disagreements(artifact: Artifact, release: Release, matrix: Matrix) -> Iter
 
 
 def _lacks_its_dependencies(artifact: Artifact, artifacts: Sequence[Artifact]) -> bool:
-    if artifact.name == CORE:
+    if artifact.name in (CORE, EMULATOR):
         twin = (BINDINGS, artifact.subdir, artifact.build)
         return not any((other.name, other.subdir, other.build) == twin for other in artifacts)
     family = artifact.build.rpartition("_")[0] + "_"

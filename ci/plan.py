@@ -11,7 +11,7 @@ from pathlib import Path
 
 from build_support.errors import BuildError
 from build_support.matrix import REPOSITORY, load_matrix
-from build_support.versions import CORE, DISTRIBUTIONS, OPEN, PURE_PYTHON
+from build_support.versions import CORE, DISTRIBUTIONS, EMULATOR, OPEN, PURE_PYTHON
 
 from .commands import git
 
@@ -23,6 +23,7 @@ _RULES: list[tuple[str, tuple[str, ...], tuple[str, ...]]] = [
     (r"cuda_bindings/api/cuda-(?P<major>\d+)\.md", (), ("tests/generator",)),
     (r"(tests/|ci/)?docs/.*|[^/]*\.md|mkdocs\.yml", (), ("tests/docs",)),
     (r"cuda_core/.*", (CORE, *PURE_PYTHON), ("tests/core", "tests/docs", "tests/examples")),
+    (r"cuda_emulator/.*", (EMULATOR,), (_ALL_TESTS,)),
     (r"cuda_python/.*", PURE_PYTHON, ()),
     (r"cuda_python_open/.*", (OPEN,), ("tests/ci",)),
     (r"(tests/)?examples/.*", (), ("tests/examples",)),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from build_support.errors import BuildError
 from build_support.matrix import load_matrix
-from build_support.versions import CORE, OPEN, CudaVersion
+from build_support.versions import CORE, EMULATOR, OPEN, CudaVersion
 
 from .artifacts import Artifact, read_artifacts
 from .commands import run, user_path
@@ -27,7 +27,8 @@ _TOOLS_FROM_PIP = ("cython==3.3.*", "mypy==1.20.*", "setuptools")
 def _run_suite(channel: Path, core: Artifact, prefix: Path, arguments: Sequence[str]) -> None:
     cuda = CudaVersion(int(core.constants["CUDA_MAJOR"]), int(core.constants["CUDA_MINOR"]))
     [(environment, entry)] = (e for e in load_matrix().environments().items() if e[1].cuda == cuda)
-    ours = (f"{CORE}={core.version}={core.build}", f"{OPEN}={core.constants['BINDINGS_VERSION']}")
+    version = core.constants["BINDINGS_VERSION"]
+    ours = (f"{CORE}={core.version}={core.build}", f"{OPEN}={version}", f"{EMULATOR}={version}")
     run(
         *("conda", "create", "--yes", "--quiet", "--prefix", prefix),
         *("--override-channels", "--strict-channel-priority", "-c", channel.as_uri()),

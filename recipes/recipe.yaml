@@ -212,6 +212,61 @@ outputs:
       - script:
           - python -W error -c "import sys, cuda.core; assert '_cuda_python_open' in sys.modules"
 
+  - package:
+      name: cuda-emulator
+      version: ${{ version }}
+    build:
+      string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if (python | default("3"))[-1] == "t" }}_${{ build_number }}
+    requirements:
+      build:
+        - ${{ compiler("cxx") }}
+        - ${{ stdlib("c") }}
+        - ccache
+        - cmake >=3.26
+        - ninja
+      host:
+        - python
+        - pip
+        - scikit-build-core 1.1.*
+        - pyyaml
+        - ${{ pin_subpackage("cuda-bindings", exact=True) }}
+        - if: not from_wheels
+          then:
+            - cuda-version ${{ cuda }}.*
+            - cuda-crt-dev_${{ target_platform }}
+            - cuda-cudart-dev
+            - cuda-cudart-static
+            - cuda-nvml-dev
+            - cuda-nvrtc-dev
+            - cuda-profiler-api
+            - libcufile-dev
+            - libnvfatbin-dev
+            - libnvjitlink-dev
+      run:
+        - python
+        - ${{ pin_subpackage("cuda-bindings", exact=True) }}
+        - cuda-version ${{ cuda_range }}
+      ignore_run_exports:
+        from_package:
+          - gxx_${{ target_platform }}  # Its libraries are linked statically.
+          - cuda-cudart-dev
+          - cuda-nvml-dev
+          - cuda-nvrtc-dev
+          - libcufile-dev
+          - libnvfatbin-dev
+          - libnvjitlink-dev
+    tests:
+      - script:
+          - python -m cuda.emulator tests/check_emulator.py ${{ version }}
+        requirements:
+          run:
+            - cuda-core ==${{ core_version }} ${{ family }}_*
+        files:
+          recipe:
+            - tests/
+    about:
+      license: Apache-2.0 AND GPL-3.0-or-later WITH GCC-exception-3.1
+
 about:
   homepage: ${{ homepage }}
   license: Apache-2.0

@@ -4,7 +4,7 @@ from build_support.errors import BuildError
 from ci.plan import Plan, changed_paths, plan_for
 
 PURE = ["cuda-python", "cuda-python-open"]
-EVERYTHING = Plan(["cuda-bindings", "cuda-core", *PURE], ["tests"], [12, 13])
+EVERYTHING = Plan(["cuda-bindings", "cuda-core", *PURE, "cuda-emulator"], ["tests"], [12, 13])
 CORE = Plan(["cuda-core", *PURE], ["tests/core", "tests/docs", "tests/examples"], [12, 13])
 
 

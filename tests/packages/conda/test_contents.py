@@ -19,7 +19,11 @@ from ci.packages import DEFAULT_CHANNEL
 
 WHEELS = sorted(DEFAULT_CHANNEL.glob("pip/*.whl"))
 each_wheel = pytest.mark.parametrize("wheel", WHEELS, ids=lambda path: path.name)
-EMBEDDED = {"cuda-bindings": ["cuda-cudart-static", "cython"], "cuda-core": ["cython"]}
+EMBEDDED = {
+    "cuda-bindings": ["cuda-cudart-static", "cython"],
+    "cuda-core": ["cython"],
+    "cuda-emulator": ["libstdc++"],
+}
 
 
 def metadata_of(wheel):

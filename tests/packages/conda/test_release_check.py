@@ -28,7 +28,7 @@ def test_what_was_built_is_the_release_of_its_matrix_alone(artifacts):
     missing = 2 * len(MATRIX.toolkits) * (len(MATRIX.pythons) - 1)
     assert sum("is missing" in text for text in problems(artifacts, MATRIX)) >= missing > 0
     fewer = replace(BUILT, toolkits=BUILT.toolkits[1:])
-    assert sum("is not part of" in text for text in problems(artifacts, fewer)) == 4
+    assert sum("is not part of" in text for text in problems(artifacts, fewer)) == 5
 
 
 def test_versions_must_agree_with_the_tag(artifacts):
@@ -64,10 +64,12 @@ def test_a_second_build_or_a_renamed_file_is_refused(artifacts):
     assert "holds cuda-core" in problems([renamed, *others])[0]
 
 
-@pytest.mark.parametrize("name", ["cuda-bindings", "cuda-core", "cuda-python"])
-def test_even_a_partial_set_brings_its_dependencies(artifacts, name):
-    [problem] = problems(split(artifacts, name)[1], partial=True)
-    assert "without the packages" in problem
+@pytest.mark.parametrize(
+    ("name", "dependents"), [("cuda-bindings", 2), ("cuda-core", 1), ("cuda-python", 1)]
+)
+def test_even_a_partial_set_brings_its_dependencies(artifacts, name, dependents):
+    found = problems(split(artifacts, name)[1], partial=True)
+    assert ["without the packages" in problem for problem in found] == [True] * dependents
 
 
 def test_a_damaged_package_is_named(artifacts, tmp_path):
