@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sqlite3
 import subprocess
 import urllib.request
 from dataclasses import dataclass
@@ -41,6 +42,8 @@ def quetz(folder):
     conda("create", *options, "python=3.11", cwd=folder)
     run("uv", "pip", "install", "--python", prefix / "bin/python", *REQUIREMENTS, cwd=folder)
     run(prefix / "bin/quetz", "create", "server", "--dev", "--create-conf", cwd=folder)
+    with contextlib.closing(sqlite3.connect(folder / "server/quetz.sqlite")) as database, database:
+        database.execute("UPDATE users SET role = 'member'")  # Else none may create a channel.
     command = [prefix / "bin/quetz", "start", "server", "--host", "127.0.0.1", "--port", str(port)]
     with subprocess.Popen(command, cwd=folder, env=environment()) as process:
         try:

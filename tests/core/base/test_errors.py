@@ -156,7 +156,7 @@ def test_importing_is_lazy():
 
 def test_other_bindings_are_refused_at_import():
     result = run_python("import cuda.bindings as b; b.__version__ = '13.2.0'; import cuda.core")
-    assert "ImportError" in result.stderr and "found 13.2.0" in result.stderr
+    assert "ImportError" in result.stderr and "13.2.0 has replaced it" in result.stderr
 
 
 @pytest.mark.gpu
