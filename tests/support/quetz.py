@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import signal
 import sqlite3
 import subprocess
 import urllib.request
@@ -45,7 +47,7 @@ def quetz(folder):
     with contextlib.closing(sqlite3.connect(folder / "server/quetz.sqlite")) as database, database:
         database.execute("UPDATE users SET role = 'member'")  # Else none may create a channel.
     command = [prefix / "bin/quetz", "start", "server", "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, cwd=folder, env=environment()) as process:
+    with subprocess.Popen(command, cwd=folder, env=environment(), process_group=0) as process:
         try:
             url = f"http://127.0.0.1:{port}"
             wait_until_ready(f"{url}/api/channels")
@@ -53,4 +55,4 @@ def quetz(folder):
             browser.open(f"{url}/api/dummylogin/alice").close()  # One of the accounts of --dev.
             yield Quetz(url, browser)
         finally:
-            process.terminate()
+            os.killpg(process.pid, signal.SIGKILL)  # Its workers outlive it otherwise.
