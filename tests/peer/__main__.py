@@ -77,6 +77,11 @@ def run_on_both(sides, probes, environments, repeats):
                 runs.append((share, [pool.submit(s.run, share, variables, repeats) for s in sides]))
         for share, (theirs, ours) in runs:
             pairs |= zip(share, zip(theirs.result(), ours.result(), strict=True), strict=True)
+    # NVIDIA's process can die of what an earlier probe did to it. Ours gets no second try.
+    for where, variables in environments.items():
+        crashed = [p for p, (theirs, _) in pairs.items() if p.where == where and "crash" in theirs]
+        for probe, theirs in zip(crashed, sides[0].run(crashed, variables, repeats), strict=True):
+            pairs[probe] = theirs, pairs[probe][1]
     return pairs
 
 

@@ -20,6 +20,18 @@ cdef long bytes_in_all = 0
 cdef dict streams_with_lists = {}  # id -> weak reference
 
 
+cdef extern from *:
+    const bint CYTHON_COMPILING_IN_CPYTHON_FREETHREADING
+
+
+cdef inline void count_bytes(long change) noexcept:
+    global bytes_in_all
+    if CYTHON_COMPILING_IN_CPYTHON_FREETHREADING:
+        add_to_counter(&bytes_in_all, change)
+    else:
+        bytes_in_all += change
+
+
 @cython.final
 @cython.internal
 @cython.no_gc
@@ -33,8 +45,9 @@ cdef class FreeList:
     cdef inline Block remove(self, int index) noexcept:
         cdef Block block = self.blocks[index]
         self.count -= 1
-        memmove(&self.blocks[index], &self.blocks[index + 1], (self.count - index) * sizeof(Block))
-        add_to_counter(&bytes_in_all, -<long>block.size)
+        if index < self.count:
+            memmove(&self.blocks[index], &self.blocks[index + 1], (self.count - index) * sizeof(Block))
+        count_bytes(-<long>block.size)
         return block
 
     cdef cydriver.CUdeviceptr take(self, size_t size, cydriver.CUmemoryPool pool) noexcept:
@@ -55,7 +68,7 @@ cdef class FreeList:
                 return False
             self.blocks[self.count] = block
             self.count += 1
-            add_to_counter(&bytes_in_all, block.size)
+            count_bytes(block.size)
         return True
 
     cdef cydriver.CUresult free_oldest(self, cydriver.CUstream stream) except *:
