@@ -2,6 +2,8 @@
 
 import array
 import ctypes
+import gc
+import weakref
 from struct import pack
 
 import numpy as np
@@ -211,3 +213,21 @@ def test_a_tensor_is_checked_again_at_every_launch(fake):
     assert (
         fake.log().count(f"stream {int(stream.handle)} waits for stream {int(other.handle)}") == 2
     )
+
+
+@on_fake_driver
+def test_a_lazy_tensor_is_kept_and_never_recorded(fake):
+    stream, config = ready()
+    torch, kernel = install_torch(), taking(["int*"])["int*"]
+    torch.use(int(stream.handle))
+    lazy = type("Lazy", (torch.Tensor,), {"is_neg": lambda self: True})()
+    with pytest.raises(ValueError, match="lazy negation"):
+        launch(stream, config, kernel, lazy)
+    fake.pause()
+    launch(stream, config, kernel, raw(lazy))
+    storage, recorded = weakref.ref(lazy.storage), lazy.recorded
+    del lazy
+    gc.collect()
+    assert recorded == [] and storage() is not None
+    stream.sync()
+    assert storage() is None

@@ -127,7 +127,7 @@ cdef Loan lend(object array, ArrayArgument* info):
         loan.is_plain = True
     if loan.stream != info.stream:
         if info.library == TORCH:
-            loan.must_keep = not tell_torch(array, info)
+            loan.must_keep = not (is_plain_tensor(loan, array, info) and tell_torch(array, info))
         else:
             loan.must_keep = not borrow_from_cupy(loan, array, info)
         loan.stream = info.stream
@@ -150,6 +150,17 @@ cdef object checked_storage(object tensor, uintptr_t address, int type_code):
         with cython.critical_section(loan):
             loan.storage = reference
     return storage
+
+
+cdef bint is_plain_tensor(Loan loan, object tensor, ArrayArgument* info) except -1:
+    """`record_stream` of a lazy negation or conjugate acts on a copy, and corrupts the heap of PyTorch 2.11."""
+    if not loan.is_plain:
+        try:
+            refuse_hidden_state(tensor, info.element & 0xFF)
+        except BufferError:
+            return False
+        loan.is_plain = True
+    return True
 
 
 cdef bint tell_torch(object tensor, ArrayArgument* info) except -1:
