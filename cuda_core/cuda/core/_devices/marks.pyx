@@ -25,13 +25,16 @@ cdef inline bint has_survived(cydriver.CUcontext context, unsigned long long kno
 
 cdef Supplies supplies_of(Context primary):
     cdef unsigned long long present = 0
-    cdef Supplies supplies = supplies_by_device.get(primary._device_id)
+    cdef Supplies supplies
     with nogil:
         check(cydriver.cuCtxGetId(primary._pointer, &present), "cuCtxGetId")
-    if supplies is None or supplies.context_id != present:
-        supplies = Supplies.__new__(Supplies)
-        supplies.context, supplies.context_id = primary, present
-        supplies_by_device[primary._device_id] = supplies
+    # Looked up only now, so that threads that come first together do not each make one.
+    with cython.critical_section(supplies_by_device):
+        supplies = supplies_by_device.get(primary._device_id)
+        if supplies is None or supplies.context_id != present:
+            supplies = Supplies.__new__(Supplies)
+            supplies.context, supplies.context_id = primary, present
+            supplies_by_device[primary._device_id] = supplies
     return supplies
 
 
