@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from build_support.errors import BuildError
-from build_support.versions import BINDINGS, CORE
+from build_support.versions import BINDINGS, CORE, EMULATOR
 
 from .commands import locked, run
 from .wheels import build_wheel, environment_build_dir
@@ -30,7 +30,7 @@ def main() -> None:
         for folder in (wheels, site, reports):
             shutil.rmtree(folder, ignore_errors=True)
         reports.mkdir()
-        for distribution in (BINDINGS, CORE):
+        for distribution in (BINDINGS, CORE, EMULATOR):
             flags = {"CFLAGS": f"{os.environ.get('CFLAGS', '')} {_FLAGS}"}
             build_wheel(distribution, wheels, root, flags)
         options = ("--quiet", "--no-deps", "--no-index", "--target", site)
