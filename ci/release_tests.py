@@ -19,7 +19,15 @@ from .toolkits import fetch_headers
 
 # tests/bindings builds Cython clients against the installed .pxd files.
 _SUITES = ("tests/bindings", "tests/core", "tests/examples")
-_TOOLS = ("pip", "pytest=9", "pytest-xdist=3", "hypothesis=6", "pyyaml", "python-clang=22")
+_TOOLS = (
+    "pip",
+    "pytest=9",
+    "pytest-xdist=3",
+    "hypothesis=6",
+    "pyyaml",
+    "cattrs",
+    "python-clang=22",
+)
 # conda-forge lacks these for some Pythons; each also comes as a wheel of plain Python.
 _TOOLS_FROM_PIP = ("cython==3.3.*", "mypy==1.20.*", "setuptools")
 

@@ -64,6 +64,7 @@ outputs:
         - pip
         - scikit-build-core 1.1.*
         - pyyaml
+        - cattrs
         - python-clang 22.*
         - if: not from_wheels
           then:
@@ -123,6 +124,7 @@ outputs:
         - pip
         - scikit-build-core 1.1.*
         - pyyaml
+        - cattrs
         - ${{ pin_subpackage("cuda-bindings", exact=True) }}
         - if: not from_wheels
           then:
@@ -171,6 +173,7 @@ outputs:
         - pip
         - scikit-build-core 1.1.*
         - pyyaml
+        - cattrs
       run:
         - python >=${{ python_min }}
         - cuda-bindings ==${{ version }} ${{ family }}_*
@@ -202,6 +205,7 @@ outputs:
         - pip
         - scikit-build-core 1.1.*
         - pyyaml
+        - cattrs
       run:
         - python >=${{ python_min }}
         - cuda-bindings ==${{ version }} ${{ family }}_*
@@ -229,6 +233,7 @@ outputs:
         - pip
         - scikit-build-core 1.1.*
         - pyyaml
+        - cattrs
         - ${{ pin_subpackage("cuda-bindings", exact=True) }}
         - if: not from_wheels
           then:

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import MISSING, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from itertools import starmap
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
-
-import yaml
+from typing import Any, TypeVar
 
 from .model import GeneratorError
+from .yaml_files import read_yaml
 
 T = TypeVar("T")
-_KINDS = {str: "text", int: "a number", bool: "true or false", list: "a list", dict: "a mapping"}
 
 
 @dataclass
@@ -57,6 +54,8 @@ class Annotations:
     values: dict[str, dict[str, str]] = field(default_factory=dict)
     functions: dict[str, dict[str, str]] = field(default_factory=dict)
     by_major: dict[int, dict[str, dict[str, Any]]] = field(default_factory=dict)
+    platforms: list[str] = field(default_factory=list)  # the only ones that have the library
+    by_platform: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The rest are for the exceptions convention.
     prefixes: list[str] = field(default_factory=list)
     error: dict[str, str] = field(default_factory=dict)
@@ -76,6 +75,10 @@ class Annotations:
     needs_driver: list[str] = field(default_factory=list)
     counts_bytes: list[str] = field(default_factory=list)  # negative results are failures
     from_driver: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.module):
+            raise ValueError(f"module must be a lower-case ASCII name, not {self.module!r}")
 
     def for_major(self, major: int) -> Annotations:
         additions = self.by_major.get(major, {})
@@ -114,60 +117,8 @@ def matching(table: dict[str, T], name: str) -> Iterator[T]:
     return (value for patterns, value in table.items() if matches(patterns, name))
 
 
-class _StrictLoader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
-                )
-            seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def _misfit(value: object, hint: Any, place: str) -> str:
-    """The first part of `value` that is not of its type, in words."""
-    kind, parts = get_origin(hint) or hint, get_args(hint)
-    if hint is not Any and not isinstance(value, kind):
-        return f"{place} must be {_KINDS[kind]}, not {'empty' if value is None else repr(value)}"
-    inner: list[tuple[object, Any, str]] = []
-    if parts and isinstance(value, list):
-        inner = [(item, parts[0], f"each of {place}") for item in value]
-    elif parts and isinstance(value, dict):
-        inner = [(key, parts[0], f"each key of {place}") for key in value]
-        inner += [(item, parts[1], f"{place}.{key}") for key, item in value.items()]
-    return next(filter(None, starmap(_misfit, inner)), "")
-
-
-def _problem_with(content: object) -> str:
-    if not isinstance(content, dict):
-        return "must be a mapping"
-    hints = get_type_hints(Annotations)
-    if unknown := content.keys() - hints.keys():
-        return f"has unknown keys: {', '.join(sorted(map(str, unknown)))}"
-    required = [f.name for f in fields(Annotations) if f.default is f.default_factory is MISSING]
-    if absent := [key for key in required if key not in content]:
-        return f"lacks the keys {', '.join(absent)}"
-    for key, value in content.items():
-        if misfit := _misfit(value, hints[key], key):
-            return f"is wrong: {misfit}"
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", content["module"]):
-        return f"is wrong: module must be a lower-case ASCII name, not {content['module']!r}"
-    return ""
-
-
 def read_annotations(path: Path) -> Annotations:
-    data = path.read_bytes()  # as bytes, so that a BOM picks the encoding
-    for number, line in enumerate(data.splitlines(), 1):
-        if "\N{NO-BREAK SPACE}".encode() in line.partition(b"#")[0]:
-            raise GeneratorError(f"{path.name} has a no-break space in line {number}")
     try:
-        content = yaml.load(data, _StrictLoader)
-    except yaml.reader.ReaderError as error:
-        raise GeneratorError(f"{path.name} is not UTF-8 text: {error}") from None
-    except yaml.YAMLError as error:
+        return read_yaml(path, Annotations)
+    except ValueError as error:
         raise GeneratorError(f"{path.name}: {error}") from None
-    if problem := _problem_with(content):
-        raise GeneratorError(f"{path.name} {problem}")
-    return Annotations(**content)

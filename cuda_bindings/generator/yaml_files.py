@@ -1,0 +1,1 @@
+../../build_support/yaml_files.py
