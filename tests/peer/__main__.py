@@ -14,14 +14,12 @@ from pathlib import Path
 # `python tests/peer` puts this folder on the path, where its parents are wanted.
 sys.path[:1] = map(str, Path(__file__).resolve().parents[1:3])
 
-from peer import machine, report, rows
-from peer.compare import differences, raises
+from peer import machine, report, rows, timing
+from peer.compare import differences
 from peer.probe import ANYWHERE, Probe
 from peer.probes import TOPICS, probes_of
 from peer.sides import NVIDIA_RELEASES, Side, fetch
 
-REPEATS = 100
-PROBES_IN_A_TURN = 40
 MOST_SHARES = 6  # Each has a context on either side.
 
 
@@ -64,23 +62,22 @@ def require_packages(side, variables):
     print(f"{side.name}: {', '.join(f'{name} {version}' for name, (version, _) in found.items())}")
 
 
-def run_on_both(sides, probes, environments, repeats):
-    """Pairs of outcomes. When calls are timed, the sides take turns and nothing else runs."""
+def run_on_both(sides, probes, environments):
+    """Pairs of outcomes."""
     cores = len(os.sched_getaffinity(0))
-    shares = 1 if repeats else max(1, min(cores // 2, MOST_SHARES))
+    shares = max(1, min(cores // 2, MOST_SHARES))
     pairs, runs = {}, []
-    with ThreadPoolExecutor(1 if repeats else 2 * shares) as pool:
+    with ThreadPoolExecutor(2 * shares) as pool:
         for where, variables in environments.items():
             chosen = [probe for probe in probes if probe.where == where]
-            count = len(chosen) // PROBES_IN_A_TURN + 1 if repeats else shares
-            for share in filter(None, (chosen[start::count] for start in range(count))):
-                runs.append((share, [pool.submit(s.run, share, variables, repeats) for s in sides]))
+            for share in filter(None, (chosen[start::shares] for start in range(shares))):
+                runs.append((share, [pool.submit(s.run, share, variables) for s in sides]))
         for share, (theirs, ours) in runs:
             pairs |= zip(share, zip(theirs.result(), ours.result(), strict=True), strict=True)
     # NVIDIA's process can die of what an earlier probe did to it. Ours gets no second try.
     for where, variables in environments.items():
         crashed = [p for p, (theirs, _) in pairs.items() if p.where == where and "crash" in theirs]
-        for probe, theirs in zip(crashed, sides[0].run(crashed, variables, repeats), strict=True):
+        for probe, theirs in zip(crashed, sides[0].run(crashed, variables), strict=True):
             pairs[probe] = theirs, pairs[probe][1]
     return pairs
 
@@ -132,13 +129,10 @@ def main():
     probes = [probe for topic in options.topics or TOPICS for probe in probes_of(topic, ask_both)]
     probes = [probe for probe in probes if re.search(options.k or "", probe.source)]
     if options.time:
-        probes = [probe for probe in probes if probe.is_ordinary]
-    pairs = run_on_both((nvidia, ours), probes, environments, REPEATS * options.time)
-
-    if options.time:
-        worked = [pair for pair in pairs.values() if not any(raises(o.get("value")) for o in pair)]
-        report.show_times(worked, options.all)
+        ordinary = [probe for probe in probes if probe.is_ordinary]
+        timing.show(timing.measure((nvidia, ours), ordinary, environments), options.all)
         return
+    pairs = run_on_both((nvidia, ours), probes, environments)
     found, unjudged = sort_into_rows(pairs, on_gpu)
     if options.json:
         report.write_json(found, options.json)

@@ -2,12 +2,9 @@
 
 import collections
 import json
-import math
 import re
-import statistics
 
 _EXAMPLES = 2
-SLOWEST = 1.05
 
 
 def show_differences(found, with_listed):
@@ -41,23 +38,3 @@ def write_json(found, path):
         for probe, difference in cases
     ]
     path.write_text(json.dumps(entries, indent=0))
-
-
-def show_times(pairs, with_all):
-    """A call's time in one probe is set against the same call in the same probe."""
-    samples = collections.defaultdict(list)
-    for theirs, ours in pairs:
-        for label, their_time in theirs.get("uses", {}).items():
-            if their_time and (our_time := ours.get("uses", {}).get(label)):
-                samples[label].append((our_time / their_time, our_time, their_time))
-    middles = {label: statistics.median_low(times) for label, times in samples.items()}
-    print(f"\n{'ratio':>7} {'ours, µs':>11} {'theirs, µs':>11}  call")
-    for label, (ratio, ours, theirs) in sorted(middles.items(), key=lambda item: item[1])[::-1]:
-        if with_all or ratio > SLOWEST:
-            print(f"{ratio:7.2f} {ours / 1000:11.2f} {theirs / 1000:11.2f}  {label}")
-    if ratios := [ratio for ratio, _, _ in middles.values()]:
-        mean = math.exp(statistics.fmean(map(math.log, ratios)))
-        slower = sum(ratio > SLOWEST for ratio in ratios)
-        print(
-            f"{len(ratios)} calls, of which {slower} are above {SLOWEST}; geometric mean {mean:.2f}"
-        )

@@ -34,15 +34,13 @@ class Side:
     def __init__(self, name, folder, pathfinder=None):
         self.name, self.folder, self.pathfinder = name, folder, pathfinder
 
-    def run(self, probes, variables, repeats=0):
+    def run(self, probes, variables):
         """An outcome for each probe. A crash is one too."""
         with tempfile.TemporaryDirectory(prefix="peer-") as scratch:
             asked, answered = Path(scratch, "probes.json"), Path(scratch, "outcomes.jsonl")
             asked.write_text(json.dumps([[probe.source, probe.is_ordinary] for probe in probes]))
             process = subprocess.run(
-                [sys.executable, "-P", "-m", "peer.worker", asked, answered, str(repeats)],
-                env=self._environment(variables, scratch),
-                cwd=scratch,
+                **self.process("worker", [asked, answered], variables, scratch),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
             )
@@ -50,6 +48,14 @@ class Side:
                 output = process.stderr.decode(errors="replace")[-2000:]
                 raise SystemExit(f"the process for {self.name} failed:\n{output}")
             return [json.loads(line) for line in answered.read_text().splitlines()]
+
+    def process(self, module, arguments, variables, scratch):
+        """What `subprocess` needs to run a module of this folder on the side's packages."""
+        return {
+            "args": [sys.executable, "-P", "-m", f"peer.{module}", *arguments],
+            "env": self._environment(variables, scratch),
+            "cwd": scratch,
+        }
 
     def _environment(self, variables, scratch):
         if self.pathfinder:  # Programs keep NVIDIA's, and catch its errors.

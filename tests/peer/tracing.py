@@ -1,11 +1,7 @@
-"""Notes which public names a probe uses, and how long each use takes."""
+"""Notes which public names a probe uses."""
 
 import ast
-import collections
 import types
-from time import perf_counter_ns as now
-
-_READS = 10
 
 
 class Rewriter(ast.NodeTransformer):
@@ -31,7 +27,7 @@ class Rewriter(ast.NodeTransformer):
         return self._through("call", self.visit(node.func), *arguments, keywords=keywords)
 
 
-def _label(owner, name):
+def label_of(owner, name):
     if isinstance(owner, types.ModuleType):
         return name if owner.__name__.startswith("cuda.") else None
     kind = owner if isinstance(owner, type) else type(owner)
@@ -39,34 +35,20 @@ def _label(owner, name):
 
 
 class Tracer:
-    def __init__(self, is_timing):
-        self.is_timing = is_timing
-        self.nanoseconds = collections.defaultdict(list)
+    def __init__(self):
+        self.labels = set()
 
-    def _timed(self, label, function, arguments, keywords):
-        if label is None:
-            return function(*arguments, **keywords)
-        times = self.nanoseconds[label]
-        start = now()
-        result = function(*arguments, **keywords)
-        end = now()
-        times.append(end - start)
-        return result
+    def _use(self, label, function, arguments, keywords):
+        self.labels.add(label)
+        return function(*arguments, **keywords)
 
     def read(self, owner, name):
-        label = _label(owner, name)
-        value = self._timed(label, getattr, (owner, name), {})
-        if label and self.is_timing:  # One read is too short for the clock.
-            start = now()
-            for _ in range(_READS):
-                getattr(owner, name)
-            self.nanoseconds[label][-1] = (now() - start) / _READS
-        return value
+        return self._use(label_of(owner, name), getattr, (owner, name), {})
 
     def call_method(self, owner, name, /, *arguments, **keywords):
-        return self._timed(_label(owner, name), getattr(owner, name), arguments, keywords)
+        return self._use(label_of(owner, name), getattr(owner, name), arguments, keywords)
 
     def call(self, function, /, *arguments, **keywords):
         is_cuda = (getattr(function, "__module__", None) or "").startswith("cuda.")
         label = getattr(function, "__name__", None) if is_cuda else None
-        return self._timed(label, function, arguments, keywords)
+        return self._use(label, function, arguments, keywords)

@@ -1,4 +1,4 @@
-"""Runs probes on whichever packages import: worker.py PROBES OUTCOMES REPEATS.
+"""Runs probes on whichever packages import: worker.py PROBES OUTCOMES.
 
 They run in a child, forked before CUDA is initialised. After a crash, a new child goes on.
 """
@@ -11,16 +11,13 @@ import json
 import os
 import resource
 import signal
-import statistics
 import sys
-import time
 import warnings
 
 from peer.describe import describe, describe_error
 from peer.tracing import Rewriter, Tracer
 
 SECONDS_FOR_A_PROBE = 30
-SECONDS_OF_REPEATS = 0.04
 
 
 def compile_probe(source, is_traced):
@@ -52,44 +49,39 @@ def run(code, names, tracer):
         fixtures.settle(scope)
 
 
-def outcome_of(source, is_ordinary, repeats):
-    tracer = Tracer(repeats > 0)
-    code, names = compile_probe(source, is_ordinary)
-    outcome = run(code, names, tracer)
+def outcome_of(source, is_ordinary):
+    tracer = Tracer()
+    outcome = run(*compile_probe(source, is_ordinary), tracer)
     if is_ordinary:
-        deadline = time.monotonic() + SECONDS_OF_REPEATS
-        for repeat in range(repeats):
-            if repeat > 4 and time.monotonic() > deadline:
-                break
-            run(code, names, tracer)
-        outcome["uses"] = {
-            label: statistics.median(times) if times else None
-            for label, times in tracer.nanoseconds.items()
-        }
+        outcome["uses"] = list(filter(None, tracer.labels))
     return outcome
 
 
-def answer(probes, repeats, outcomes):
+def answer(probes, outcomes):
     """Stops early if a probe has spoiled the process."""
     from peer import fixtures
 
     for source, is_ordinary in probes:
         signal.alarm(SECONDS_FOR_A_PROBE)
-        outcome = outcome_of(source, is_ordinary, repeats)
+        outcome = outcome_of(source, is_ordinary)
         is_spoiled = fixtures.is_spoiled()
         print(json.dumps(outcome), file=outcomes, flush=True)
         if is_spoiled:
             return
 
 
-def main(probes_path, outcomes_path, repeats):
+def prepare():
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     warnings.simplefilter("ignore")
     # NVIDIA's packages take a library that is loaded already.
     for variable, path in os.environ.items():
         if variable.startswith("CUDA_PYTHON_") and variable.endswith("_LIBRARY"):
             ctypes.CDLL(path)
-    importlib.import_module("peer.fixtures")
+    return importlib.import_module("peer.fixtures")
+
+
+def main(probes_path, outcomes_path):
+    prepare()
     with open(probes_path) as file:
         probes = json.load(file)
     gc.freeze()
@@ -97,7 +89,7 @@ def main(probes_path, outcomes_path, repeats):
     with open(outcomes_path, "a") as outcomes, open(outcomes_path) as written:
         while done < len(probes):
             if not (child := os.fork()):
-                answer(probes[done:], int(repeats), outcomes)
+                answer(probes[done:], outcomes)
                 os._exit(0)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             if status:  # A library may also end the process with exit().

@@ -27,33 +27,13 @@ static struct Function {
     const char *name;
     int version;
     void *address;
+    int is_local, releases, frees_memory, is_about_the_context_stack;
     long calls;
     CUresult failure;
     int called_with_gil;
 } functions[512];
 static size_t function_count;
 static pid_t process, initialized_in;
-
-void add_function(const char *name, int version, void *address) {
-    functions[function_count++] = (struct Function){name, version, address, 0, CUDA_SUCCESS};
-}
-
-/* The first entry of a name holds its counters. `name` may go on with the "__version" suffix. */
-static struct Function *named(const char *name) {
-    const char *suffix = strstr(name, "__");
-    size_t length = suffix ? (size_t)(suffix - name) : strlen(name);
-    for (struct Function *f = functions; f < functions + function_count; f++)
-        if (!strncmp(f->name, name, length) && !f->name[length]) return f;
-    fprintf(stderr, "the fake driver has no function %s\n", name);
-    abort();
-}
-
-static struct Function *named_quickly(const char *literal) {
-    static struct { const char *literal; struct Function *function; } known[1021];
-    size_t slot = (uintptr_t)literal % 1021;
-    if (known[slot].literal != literal) known[slot].literal = literal, known[slot].function = named(literal);
-    return known[slot].function;
-}
 
 /* These read the calling thread's state or a constant, so they neither block nor fail with the context. */
 static int is_local(const char *name) {
@@ -74,6 +54,28 @@ static int frees_memory(const char *name) {
            strstr(name, "ExecDestroy") || strstr(name, "PoolDestroy");
 }
 
+void add_function(const char *name, int version, void *address) {
+    functions[function_count++] = (struct Function){
+        name, version, address, is_local(name), releases(name), frees_memory(name), !!strstr(name, "cuCtxP")};
+}
+
+/* The first entry of a name holds its counters. `name` may go on with the "__version" suffix. */
+static struct Function *named(const char *name) {
+    const char *suffix = strstr(name, "__");
+    size_t length = suffix ? (size_t)(suffix - name) : strlen(name);
+    for (struct Function *f = functions; f < functions + function_count; f++)
+        if (!strncmp(f->name, name, length) && !f->name[length]) return f;
+    fprintf(stderr, "the fake driver has no function %s\n", name);
+    abort();
+}
+
+static struct Function *named_quickly(const char *literal) {
+    static struct { const char *literal; struct Function *function; } known[1021];
+    size_t slot = (uintptr_t)literal % 1021;
+    if (known[slot].literal != literal) known[slot].literal = literal, known[slot].function = named(literal);
+    return known[slot].function;
+}
+
 __thread int in_host_function;
 static int (*holds_gil)(void);
 static long all_calls, calls_after_fork, calls_until_failure;
@@ -87,13 +89,13 @@ CUresult begin_call(const char *function, int needs_init) {
     TRY(failure);
     int inherited = initialized_in && initialized_in != process;
     calls_after_fork += inherited;
-    if (!is_local(f->name)) {
+    if (!f->is_local) {
         all_calls++;
         if (holds_gil && holds_gil()) f->called_with_gil = 1;
         REQUIRE(!in_host_function, CUDA_ERROR_NOT_PERMITTED);
-        if (needs_init && !strstr(f->name, "cuCtxP")) TRY(lasting_failure);
-        if (frees_memory(f->name)) TRY(refuse_unsafe_call());
-        if (calls_until_failure && !releases(f->name) && !--calls_until_failure) return counted_failure;
+        if (needs_init && !f->is_about_the_context_stack) TRY(lasting_failure);
+        if (f->frees_memory) TRY(refuse_unsafe_call());
+        if (calls_until_failure && !f->releases && !--calls_until_failure) return counted_failure;
     }
     /* Like the driver, this does not notice in every call that it was inherited by a fork. */
     return needs_init && !initialized_in ? CUDA_ERROR_NOT_INITIALIZED : CUDA_SUCCESS;
