@@ -343,3 +343,22 @@ def test_a_device_cannot_be_initialised_again_as_another(fake):
     with pytest.raises(RuntimeError, match="another"):
         device.__init__(1)
     assert Device(0).device_id == 0
+
+
+@on_fake_nvml
+def test_everything_has_a_repr_and_wrappers_of_one_value_are_equal(fake):
+    samples = Samples()
+    for name in SAMPLES:
+        assert repr(Samples()[name])
+    for source in (
+        "Stream.from_handle(stream.handle)",
+        "stream.context",
+        "Buffer.from_handle(buffer.handle, 64)",
+        "Kernel.from_handle(int(kernel.handle))",
+        "LaunchConfig(grid=[1, 2], block=3)",
+        "child_node.child_graph",
+        "system.Device(index=1)",
+    ):
+        make = samples.prepare(source)
+        first, second = make(), make()
+        assert first is not second and first == second and hash(first) == hash(second), source

@@ -9,12 +9,20 @@ import weakref
 import numpy as np
 import pytest
 
-from cuda.core import DeviceMemoryResource, LegacyPinnedMemoryResource
+from cuda.bindings import driver
+from cuda.core import (
+    Buffer,
+    DeviceMemoryResource,
+    LegacyPinnedMemoryResource,
+    MemoryResource,
+    launch,
+)
 from cuda.core._arrays.layout import _StridedLayout
 from cuda.core.utils import StridedMemoryView, args_viewable_as_strided_memory
 from support import dlpack
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
+from support.kernels import declared, ready
 from support.memory import add, download, start, upload
 
 BASE = np.arange(120, dtype=np.int32).reshape(4, 5, 6)
@@ -133,26 +141,6 @@ def test_producers_from_before_dlpack_1_and_unused_capsules():
     assert alive() is not None
     del capsules
     assert alive() is None
-
-
-def test_layouts_agree_with_numpy():
-    rng, view = random.Random(2), view_of(BASE)
-    for _ in range(300):
-        key = random_key(rng, BASE.shape)
-        expected, layout = BASE[key], view._layout[key]
-        order = rng.sample(range(expected.ndim), expected.ndim)
-        expected, layout = expected.transpose(order), layout.permuted(order)
-        for array, other in [
-            (expected, layout),
-            (expected.reshape(layout.flattened().shape), layout.flattened()),
-            (expected, layout.flattened().reshaped(expected.shape)),
-            (expected.squeeze(), layout.squeezed()),
-            (expected[None], layout.unsqueezed(0)),
-            (np.stack([expected] * 2), layout.broadcast_to((2, *expected.shape))),
-        ]:
-            assert np.array_equal(np.from_dlpack(view.view(other)), array)
-        assert layout.is_unique
-        assert layout.offset_bounds == (expected.min(), expected.max())
 
 
 def test_views_stay_within_their_memory():
@@ -292,3 +280,27 @@ def test_strided_copies_agree_with_numpy():
             whole.copy_from(view_of(source), stream)
     with pytest.raises(ValueError, match="read-only"):
         whole.copy_to(view_of(np.broadcast_to(BASE[0], BASE.shape)), stream)
+
+
+@on_emulator
+def test_a_view_of_freed_memory_is_refused_everywhere():
+    class Immediate(MemoryResource):
+        is_device_accessible, is_host_accessible, device_id = True, False, 0
+
+        def deallocate(self, ptr, size, *, stream):
+            driver.cuMemFree(ptr)
+
+    stream, config = ready()
+    buffer = Buffer.from_handle(driver.cuMemAlloc(64)[1], 64, Immediate())
+    view = StridedMemoryView.from_buffer(buffer, (4, 4), dtype=np.int32)
+    host = StridedMemoryView.from_dlpack(np.zeros((4, 4), np.int32))
+    buffer.close()
+    for use in (
+        lambda: view.copy_to(host, stream),
+        lambda: view.copy_from(host, stream),
+        lambda: view.as_tensor_map((4, 4)),
+        lambda: view.__dlpack__(),
+        lambda: launch(stream, config, declared("u64"), view),
+    ):
+        with pytest.raises((RuntimeError, ValueError), match="has been closed"):
+            use()

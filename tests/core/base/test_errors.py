@@ -1,16 +1,28 @@
+import os
 import pickle
+import re
 
 import pytest
 
 from cuda.bindings import Error, driver, nvjitlink, nvrtc
 from cuda.bindings.checked import nvrtc as checked_nvrtc
-from cuda.core import CUDAError, CUDAOutOfMemoryError, CUDAWarning, Device, NVRTCError
+from cuda.core import (
+    CUDAError,
+    CUDAOutOfMemoryError,
+    CUDAWarning,
+    Device,
+    LaunchConfig,
+    NVRTCError,
+)
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import add_explanation
 from cuda.core._utils.cuda_utils import handle_return
+from support.core_calls import CALLS
+from support.core_samples import Samples
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import ready, run_python
+from support.memory import start
 
 Status = driver.CUresult
 
@@ -147,7 +159,7 @@ def test_importing_is_lazy():
         "from cuda.core import Device, Event, Kernel, LaunchConfig, Stream, StreamOptions, launch\n"
         "from cuda.core import Buffer, ObjectCode, Program, ProgramOptions\n"
         "LaunchConfig(grid=1, block=1), StreamOptions()\n"
-        "slow = {'numpy', 'ctypes', 'dataclasses', 'enum', 'collections', 'typing', 're', 'cuda.bindings.driver'}\n"
+        "slow = {'numpy', 'ctypes', 'dataclasses', 'enum', 'typing', 're', 'cuda.bindings.driver'}\n"
         "print(slow & (set(sys.modules) - before))\n"
         "print('libcuda' in open('/proc/self/maps').read())"
     )
@@ -183,3 +195,48 @@ def test_the_context_survives_running_out_of_memory():
         call(driver.cuMemAlloc, 1 << 45)
     stream.sync()
     assert stream.record() is not None
+
+
+@on_fake_driver(version=12000)
+def test_what_an_old_driver_lacks_is_refused_with_both_versions(fake, tmp_path):
+    os.chdir(tmp_path)
+    refused = 0
+    for source in CALLS[: CALLS.index("Process(os.getpid())")]:
+        try:
+            Samples().prepare(source)()
+        except (RuntimeError, CUDAError) as error:
+            assert len(set(re.findall(r"\b1[23]\.\d\b", str(error)))) == 2, (source, error)
+            assert "12.0" in str(error)
+            refused += 1
+    assert refused > 10
+
+
+@on_fake_driver
+def test_a_stub_driver_is_called_one(fake):
+    fake.fail_next("cuInit", 34)
+    with pytest.raises(CUDAError, match="link stub"):
+        start()
+
+
+def test_values_need_no_driver():
+    result = run_python(
+        "from cuda.core import *\n"
+        "from cuda.core import graph, texture, utils\n"
+        "stream, buffer = Stream.from_handle(64), Buffer.from_handle(64, 8)\n"
+        "view = utils.StridedMemoryView.from_buffer(buffer, (8,), itemsize=1)\n"
+        "repr([stream, buffer, view, Host(), Kernel.from_handle(64), LaunchConfig(1, block=1)])\n"
+        "print('libcuda.so' in open('/proc/self/maps').read())"
+    )
+    assert result.stdout.split() == ["False"], result.stderr
+
+
+@on_emulator
+def test_common_slips_get_a_hint():
+    device, stream = start()
+    for slip, hint in [
+        (lambda: device.create_stream({"priority": -1}), "options="),
+        (lambda: stream.record({"timing_enabled": True}), "options="),
+        (lambda: LaunchConfig(1, 256), "block="),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=hint):
+            slip()

@@ -5,6 +5,7 @@ import threading
 import types
 import weakref
 
+import numpy as np
 import pytest
 
 from cuda.bindings import driver
@@ -267,3 +268,12 @@ def test_a_real_event_crosses_processes():
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize(
+    "mistake", [driver.CUevent(64), np.float32(64.5), (driver.CUresult(0), driver.CUstream(64))]
+)
+def test_only_an_integer_or_a_streams_handle_is_taken_for_one(mistake):
+    assert int(Stream.from_handle(driver.CUstream(64)).handle) == 64
+    with pytest.raises(TypeError, match="handle must be an integer"):
+        Stream.from_handle(mistake)

@@ -10,11 +10,17 @@ import numpy as np
 import pytest
 
 from cuda.bindings import driver
-from cuda.core import Device, Kernel, LaunchConfig, launch
+from cuda.core import (
+    Device,
+    Kernel,
+    LaunchConfig,
+    launch,
+)
 from cuda.core.graph import GraphDefinition
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
 from support.kernels import declared, ready
+from support.memory import start
 
 
 class Pair(ctypes.Structure):
@@ -206,3 +212,23 @@ def test_graph_nodes_pack_the_same_way():
     assert ctypes.string_at(first, 4) + ctypes.string_at(second, 2) == struct.pack("fh", 2, 5)
     with pytest.raises(TypeError, match="argument 2 of 2"):
         node.graph.launch(config, kernel, 2, 0.5)
+
+
+@on_fake_driver
+def test_a_launch_holds_each_of_any_number_of_buffers(fake):
+    """A later argument closes them, as another thread might."""
+    device, stream = start()
+    fake.library.fake_check_pointers()
+    for count in 1, 300:
+        buffers = [device.allocate(8, stream=stream) for _ in range(count)]
+        addresses = [struct.pack("Q", buffer.handle) for buffer in buffers]
+
+        class Closing:
+            def __index__(self, buffers=buffers):
+                return len([buffer.close() for buffer in buffers])
+
+        kernel = declared(*["u64"] * count, "u32")
+        launch(stream, LaunchConfig(grid=1, block=1), kernel, *buffers, Closing())
+        assert fake.last_launch().arguments[:-1] == addresses
+        stream.sync()
+        assert fake.bad_handles() == fake.live("pool memory") == 0

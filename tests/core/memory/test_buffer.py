@@ -22,6 +22,7 @@ from cuda.core import (
 from cuda.core.utils import StridedMemoryView
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
+from support.kernels import run_python
 from support.memory import download, start, upload, wrap
 
 UNCACHED = 1 << 20  # too large for the free lists
@@ -319,3 +320,33 @@ def test_exit_and_fork_with_live_buffers_are_silent():
         print(os.wait()[1])
     """)
     assert (result.returncode, result.stdout, result.stderr) == (0, "0\n", "")
+
+
+@on_emulator
+def test_a_null_or_endless_buffer_gives_the_cpu_nothing():
+    start()
+    host = np.zeros(10, np.int8)
+    for buffer in Buffer.from_handle(None, 10), Buffer.from_handle(host.ctypes.data, 2**63):
+        with pytest.raises(BufferError, match="does not describe memory"):
+            np.asarray(buffer)
+    null = StridedMemoryView.from_buffer(Buffer.from_handle(None, 10), (10,), dtype=np.int8)
+    with pytest.raises(ValueError, match="null address"):
+        StridedMemoryView.from_dlpack(host).copy_from(null, None)
+
+
+@on_emulator
+def test_numpy_does_not_wrap_a_device_buffer_as_an_object():
+    device, stream = start()
+    with pytest.raises(BufferError, match=r"get\(\)"):
+        np.asarray(device.allocate(8, stream=stream))
+    host = np.arange(4, dtype=np.uint8)
+    assert np.asarray(Buffer.from_handle(host.ctypes.data, 4)).tolist() == [0, 1, 2, 3]
+
+
+def test_wrong_copy_options_are_named_before_utils_is_imported():
+    result = run_python(
+        "from cuda.core import Buffer, Stream\n"
+        "buffer = Buffer.from_handle(64, 8)\n"
+        "buffer.copy_to(buffer, stream=Stream.from_handle(64), options={})"
+    )
+    assert result.stderr.splitlines()[-1].startswith("TypeError: options must be CopyOptions")
