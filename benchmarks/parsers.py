@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from cuda.bindings._support import elf
 from cuda.bindings._support.marshalling import extents
 from cuda.core._compiler import text
 from cuda.core._compiler.cache import entry_format
@@ -31,7 +32,7 @@ def repeated(unit: bytes, start: bytes = b"", end: bytes = b"") -> Callable[[int
 def cubin(size: int) -> bytes:
     """All section headers, with the count in the first one."""
     count, section = size // 64, struct.Struct("<4xI24xQ24x")
-    header = struct.pack("<4sBB34xQ10xHHH", extents.ELF_MAGIC, 2, 1, 64, 64, 0, 1)
+    header = struct.pack("<4sBB34xQ10xHHH", elf.MAGIC, 2, 1, 64, 64, 0, 1)
     return header + section.pack(0, count) + section.pack(3, 0) * (count - 1)
 
 

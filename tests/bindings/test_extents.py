@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuda.bindings import nvfatbin, nvjitlink
+from cuda.bindings._support import binaries
 from cuda.bindings._support.marshalling import extents
 from support.compilers import fetch, image
 from support.programs import program
@@ -92,7 +93,7 @@ def test_offsets_in_the_header_of_lto_ir():
 
 
 def test_more_parts_than_the_limit(monkeypatch):
-    monkeypatch.setattr(extents, "MAX_PARTS", 2)
+    monkeypatch.setattr(binaries, "MAX_PARTS", 2)
     assert extents.damage(archive_of(b"ab", b"cd")) == ""
     entries = fatbin_of(b"")[16:] * 3
     fatbin = fatbin_of(b"")[:8] + struct.pack("<Q", len(entries)) + entries

@@ -186,7 +186,7 @@ def test_nothing_is_loaded_from_the_working_directory(install, tmp_path, variabl
     planted = tmp_path / "planted.so"
     command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", planted]
     subprocess.run(command, input=source.encode(), check=True)
-    wheels = {f"nvidia/{library.wheel_folder}" for library in LIBRARIES.values()}
+    wheels = "nvidia/cuda_nvrtc/lib", "nvidia/cu13/lib"
     for folder in ".", "lib", "lib64", *wheels:
         link(here / folder, LIBRARIES, dict.fromkeys(LIBRARIES, planted))
     # The system reads this variable at start-up, whatever becomes of it later.

@@ -14,6 +14,7 @@ from support.fake_driver import fake_driver_environment, stub_driver
 
 OTHER_MAJOR = 25 - CUDA_MAJOR
 NVRTC = LIBRARIES["nvrtc"].file
+WHEEL_FOLDER = "cuda_nvrtc/lib" if CUDA_MAJOR == 12 else f"cu{CUDA_MAJOR}/lib"
 # Hides every installed library; a test then puts some back.
 ISOLATE = """
 import os, sys
@@ -95,7 +96,7 @@ def test_places_are_tried_in_order(tmp_path):
     places = {
         "CUDA_PYTHON_NVRTC_LIBRARY": tmp_path / "chosen" / NVRTC,
         "this Python's environment": tmp_path / "prefix/lib" / NVRTC,
-        "NVIDIA's wheels": tmp_path / "site/nvidia" / LIBRARIES["nvrtc"].wheel_folder / NVRTC,
+        "NVIDIA's wheels": tmp_path / "site/nvidia" / WHEEL_FOLDER / NVRTC,
         "CUDA_PATH": tmp_path / "path/lib64" / NVRTC,
         "CUDA_HOME": tmp_path / "home/lib64" / NVRTC,
     }
@@ -153,7 +154,7 @@ def test_the_toolkits_stub_driver_is_called_a_stub():
 
 
 def test_the_working_directory_is_never_searched(tmp_path):
-    for folder in ".", "lib64", f"nvidia/{LIBRARIES['nvrtc'].wheel_folder}":
+    for folder in ".", "lib64", f"nvidia/{WHEEL_FOLDER}":
         plant(tmp_path / folder / NVRTC)
     code = """
         libraries._system_candidates = real_system_candidates

@@ -249,7 +249,7 @@ def test_a_module_that_another_thread_is_still_importing_is_not_relied_on():
         from cuda.core.texture import OpaqueArrayOptions
         from support.kernels import declared, ready
         (stream, config), kernel = ready(), declared("u32")
-        for name in "ctypes", "_ctypes", "numpy":
+        for name in "ctypes", "numpy":
             sys.modules[name] = types.ModuleType(name)
         host_launch(stream, int)
         launch(stream, config, kernel, type("Count", (), {"__index__": lambda self: 1})())

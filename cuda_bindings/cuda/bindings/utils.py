@@ -8,13 +8,14 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from cuda.bindings._support.loading import loader
+from cuda.bindings._support.loading import installs, loader
 from cuda.bindings._support.marshalling.marshal import Handle
 from cuda.bindings._version import CUDA_MAJOR
 
 __all__ = [
     "check_nvvm_compiler_options",
     "envvar_bool",
+    "get_cuda_include_dirs",
     "get_cuda_native_handle",
     "get_minimal_required_cuda_ver_from_ptx_ver",
     "get_ptx_ver",
@@ -74,6 +75,16 @@ def envvar_bool(name: str, default: bool = False) -> bool:
     if not text:
         return default
     return text not in ("false", "no", "off") and not re.fullmatch(r"[+-]?(0[box])?0+", text)
+
+
+def get_cuda_include_dirs() -> list[str]:
+    """The folders with the toolkit's headers, for building an extension on the `cy*` modules."""
+    for folders in installs.include_folders(installs.everywhere(CUDA_MAJOR), CUDA_MAJOR):
+        return folders
+    raise RuntimeError(
+        f"The headers of CUDA {CUDA_MAJOR} were not found. "
+        "Install conda's cuda-cudart-dev, or set CUDA_HOME to a toolkit."
+    )
 
 
 def get_cuda_native_handle(obj: Any) -> int:

@@ -135,13 +135,12 @@ def test_headers_that_the_wheels_lack_come_from_a_toolkit_of_the_same_major(tmp_
         "not-needed": (major, []),
     }
     for prefix, (version, headers) in contents.items():
-        for header in "cuda_runtime_api.h", *headers:
+        for header in "cuda.h", *headers:
             path = tmp_path / prefix / "include" / header
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(f"#define CUDART_VERSION  {version}010\n")
-    beside, *others = (str(tmp_path / prefix) for prefix in contents)
-    monkeypatch.setattr(toolkit, "_prefix_of", lambda library: beside)
-    monkeypatch.setattr(toolkit, "_other_prefixes", lambda: others)
+            path.write_text(f"#define CUDA_VERSION  {version}010\n")
+    found = [toolkit.installs.Install(name, str(tmp_path / name)) for name in contents]
+    monkeypatch.setattr(toolkit, "_installs", lambda library: found)
     expected = ["wheel/include", "toolkit/include", "toolkit/include/cccl"]
     assert toolkit._find_header_folders() == [str(tmp_path / folder) for folder in expected]
 

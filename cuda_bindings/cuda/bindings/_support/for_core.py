@@ -1,10 +1,22 @@
 """Everything private that cuda.core uses of the bindings. It imports nothing else of `_support`."""
 
+from cuda.bindings._support import binaries, elf
 from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError, also
-from cuda.bindings._support.loading import loader
+from cuda.bindings._support.loading import installs, loader
 from cuda.bindings._support.loading.symbols import driver_is_inherited
+from cuda.bindings._version import CUDA_MAJOR
 
-__all__ = ["FunctionNotFoundError", "LibraryNotFoundError", "also", "driver_is_inherited", "loader"]
+__all__ = [
+    "CUDA_MAJOR",
+    "FunctionNotFoundError",
+    "LibraryNotFoundError",
+    "also",
+    "binaries",
+    "driver_is_inherited",
+    "elf",
+    "installs",
+    "loader",
+]
 
 # Loaded on first use, to keep the import of cuda.core short.
 TYPE_CHECKING = False

@@ -45,7 +45,7 @@ from cuda.core._devices.ordering cimport Work, export_to, order_after_stream, or
 from cuda.core._devices.stream cimport LEGACY_STREAM, as_stream, stream_of_device
 from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
 
-from _warnings import warn
+from warnings import warn
 
 from cuda.core._base.exceptions import also
 from cuda.core._base.flags import as_flag

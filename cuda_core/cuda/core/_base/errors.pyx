@@ -9,7 +9,7 @@ from cuda.bindings cimport cydriver
 from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
 
-import _warnings
+import warnings
 import sys
 from os import register_at_fork
 
@@ -83,7 +83,7 @@ cdef int raise_driver_error(cydriver.CUresult status, const char* call) except -
 
 
 cdef void warn(cydriver.CUresult status, const char* call) noexcept:
-    _warnings.warn(str(make_error(status, call)), CUDAWarning, stacklevel=1)
+    warnings.warn(str(make_error(status, call)), CUDAWarning, stacklevel=1)
 
 
 cdef bint is_already_gone(int status) noexcept nogil:

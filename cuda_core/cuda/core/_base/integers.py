@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _operator import index
+from operator import index
 
 from cuda.core._base.exceptions import CUDAError, also
 

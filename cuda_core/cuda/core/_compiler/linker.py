@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from _thread import RLock
+from threading import RLock
 
 from cuda.bindings._support.for_core import FunctionNotFoundError, LibraryNotFoundError
 from cuda.core._base.enums import CompilerBackendType

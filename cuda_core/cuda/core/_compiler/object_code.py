@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from _thread import RLock
+from threading import RLock
 
 from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._compiler.text import c_path, c_string, clean_ptx, decode

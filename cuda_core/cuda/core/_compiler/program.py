@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from _thread import RLock
+from threading import RLock
 
 from cuda.core._base.flags import as_optional_flag
 from cuda.core._base.options import options_or_default

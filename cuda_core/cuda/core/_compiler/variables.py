@@ -37,8 +37,7 @@ _arrays = weakref.WeakKeyDictionary()
 def _is_constant(code: ObjectCode, symbol: str) -> bool:
     image = code._read()
     if cubin.is_cubin(image):
-        sections = {name: section for name, _, _, section in cubin._symbols(image)}
-        return sections.get(symbol, -1) == sections.get(".nv.constant3")
+        return cubin.is_constant(image, symbol)
     declaration = rb"(?m)^(?:\.\w+ )?\.const [^;=]*? %b\b" % re.escape(symbol.encode())
     return code.code_type == "ptx" and re.search(declaration, image) is not None
 

@@ -114,7 +114,7 @@ cdef class HostCallback:
         if not is_counted:
             callbacks.expect_uncounted()
         # Another thread may be halfway through importing ctypes.
-        if not isinstance(fn, getattr(sys.modules.get("_ctypes"), "CFuncPtr", ())):
+        if not isinstance(fn, getattr(sys.modules.get("ctypes"), "_CFuncPtr", ())):
             if not callable(fn):
                 raise TypeError(f"fn must be callable, got {type(fn).__name__}")
             if user_data is not None:

@@ -67,7 +67,7 @@ cdef int classify(type cls) except -1:
     if issubclass(cls, (getattr(numpy, "ndarray", ()), bytes, bytearray, memoryview)):
         return HOST_MEMORY
 
-    structure = getattr(sys.modules.get("_ctypes"), "Structure", None)
+    structure = getattr(sys.modules.get("ctypes"), "Structure", None)
     if structure is not None and issubclass(cls, structure.__base__):
         import ctypes
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from _thread import RLock
+from threading import RLock
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call

@@ -5,26 +5,21 @@ The time is linear in the size, since parts that are looked into never overlap.
 
 from __future__ import annotations
 
-from _struct import Struct
+from struct import Struct
+
+from cuda.bindings._support import elf
+from cuda.bindings._support.binaries import Damaged, check_count, part, read
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
-# Of an ELF file's sections, a fatbin's entries or an archive's members.
-MAX_PARTS = 1_000_000
-
-ELF_MAGIC = b"\x7fELF"
 FATBIN_MAGIC = b"\x50\xed\x55\xba"
 FATBIN_WRAPPER_MAGIC = b"\xb1\x43\x62\x46"
 ARCHIVE_MAGIC = b"!<arch>\n"
 LTOIR_MAGIC = b"\xed\x43\x4e\x7f"
 WRAPPED_BITCODE_MAGIC = b"\xde\xc0\x17\x0b"
 
-_ELF_HEADER = Struct("<4xBB26xQQ6xHHHHH")
-_SECTION = Struct("<IIQ8xQQIIQQ")
-_SEGMENT = Struct("<8xQ16xQ16x")
 _FATBIN_HEADER = Struct("<6xHQ")
 _FATBIN_WRAPPER = Struct("24x")
 _FATBIN_ENTRY = Struct("<4xIQII8xII")
@@ -44,130 +39,91 @@ _ENTRY_SIZES = {2: 24, 4: 24, 9: 16}
 # Relocations and CUDA's attributes name the section that they are about, as does this flag.
 _ABOUT_A_SECTION = {4, 9, 0x70000000}
 _ABOUT_A_SECTION_FLAG = 0x40
-_INDEX_IS_ELSEWHERE = 0xFFFF
 
 
-class _Damaged(Exception):
-    pass
-
-
-def _part(image: memoryview, start: int, size: int, what: str) -> memoryview:
-    if start + size > len(image):
-        raise _Damaged(f"{what} ends at byte {start + size} of {len(image)}")
-    return image[start : start + size]
-
-
-def _read(image: memoryview, start: int, layout: Struct, what: str) -> tuple[Any, ...]:
-    return layout.unpack(_part(image, start, layout.size, what))
-
-
-def _check_count(count: int, what: str) -> None:
-    if count > MAX_PARTS:
-        raise _Damaged(f"{what} is beyond the limit of {MAX_PARTS} parts")
-
-
-def _table(
-    image: memoryview, start: int, count: int, stride: int, layout: Struct, what: str
-) -> list[tuple[int, ...]]:
-    if not count:
-        return []
-    if stride != layout.size:
-        raise _Damaged(f"{what} has entries of {stride} bytes instead of {layout.size}")
-    _check_count(count, what)
-    return list(layout.iter_unpack(_part(image, start, count * stride, what)))
-
-
-def _check_sections(image: memoryview, start: int, count: int, stride: int, names: int) -> None:
-    if start and not count:  # With 65,280 sections or more, the first one holds the count.
-        count = _read(image, start, _SECTION, "the section table")[4]
-    sections = _table(image, start, count, stride, _SECTION, "the section table")
-    if sections and names == _INDEX_IS_ELSEWHERE:
-        names = sections[0][5]
+def _check_sections(image: memoryview, file: elf.Elf) -> None:
+    sections = file.sections()
+    count, names = len(sections), file.section_of_names()
     if names >= count or sections[names][1] != _STRING_TABLE or sections[0][1]:
-        raise _Damaged("the section table does not start empty, or leads to no names")
+        raise Damaged("the section table does not start empty, or leads to no names")
     names_size = sections[names][4]
     for index in range(1, count):
         name, kind, flags, offset, size, link, subject, alignment, entry_size = sections[index]
         has_subject = kind in _ABOUT_A_SECTION or flags & _ABOUT_A_SECTION_FLAG
         if name > names_size or link >= count or (has_subject and subject >= count):
-            raise _Damaged(f"section {index} refers to a name or section that is not there")
+            raise Damaged(f"section {index} refers to a name or section that is not there")
         if alignment & (alignment - 1) or entry_size != _ENTRY_SIZES.get(kind, entry_size):
-            raise _Damaged(f"section {index} has an impossible alignment or size of entries")
+            raise Damaged(f"section {index} has an impossible alignment or size of entries")
         stored = kind < _FIRST_VENDOR_SECTION or kind in _STORED_VENDOR_SECTIONS
         if offset + size > len(image) and stored and kind not in (0, _NO_BITS) and size:
-            raise _Damaged(f"section {index} ends at byte {offset + size} of {len(image)}")
+            raise Damaged(f"section {index} ends at byte {offset + size} of {len(image)}")
 
 
 def _check_elf(image: memoryview) -> None:
-    header = _read(image, 0, _ELF_HEADER, "the ELF header")
-    word_size, byte_order, segments, sections, segment_stride, segment_count = header[:6]
-    section_stride, section_count, names = header[6:]
-    if (word_size, byte_order) != (2, 1):
-        raise _Damaged("it is not 64-bit little-endian ELF")
-    _check_sections(image, sections, section_count, section_stride, names)
-    table = _table(image, segments, segment_count, segment_stride, _SEGMENT, "the segment table")
-    for offset, size in table:
+    file = elf.Elf(image)
+    _check_sections(image, file)
+    for offset, size in file.segments():
         if size:
-            _part(image, offset, size, "a segment")
+            part(image, offset, size, "a segment")
 
 
 def _check_fatbin_entry(entry: memoryview) -> int:
     """Gives its size."""
-    fields = _read(entry, 0, _FATBIN_ENTRY, "an entry")
+    fields = read(entry, 0, _FATBIN_ENTRY, "an entry")
     header_size, payload_size, compressed_size, options, name, name_size = fields
     if header_size < _FATBIN_ENTRY.size:
-        raise _Damaged(f"an entry's header claims {header_size} bytes")
-    payload = _part(entry, header_size, payload_size, "an entry")
-    _part(payload, 0, compressed_size, "an entry's compressed code")
+        raise Damaged(f"an entry's header claims {header_size} bytes")
+    payload = part(entry, header_size, payload_size, "an entry")
+    part(payload, 0, compressed_size, "an entry's compressed code")
     header = entry[:header_size]
-    _part(header, name, name_size, "an entry's name")
+    part(header, name, name_size, "an entry's name")
     if options:
-        start, size = _read(header, options, _FATBIN_OPTIONS, "an entry's table of options")
-        _part(header, start, size, "an entry's text of options")
-    if payload[:4] == ELF_MAGIC:
+        start, size = read(header, options, _FATBIN_OPTIONS, "an entry's table of options")
+        part(header, start, size, "an entry's text of options")
+    if payload[:4] == elf.MAGIC:
         _check_elf(payload)
     return header_size + len(payload)  # type: ignore[no-any-return]
 
 
 def _check_fatbin(image: memoryview) -> None:
-    header_size, size = _read(image, 0, _FATBIN_HEADER, "the header")
+    header_size, size = read(image, 0, _FATBIN_HEADER, "the header")
     if header_size < _FATBIN_HEADER.size:
-        raise _Damaged(f"the header claims {header_size} bytes")
-    entries, count = _part(image, header_size, size, "it"), 0
+        raise Damaged(f"the header claims {header_size} bytes")
+    entries, count = part(image, header_size, size, "it"), 0
     while entries:
-        _check_count(count := count + 1, "it")
+        check_count(count := count + 1, "it")
         entries = entries[_check_fatbin_entry(entries) :]
 
 
 def _check_fatbin_wrapper(image: memoryview) -> None:
-    _read(image, 0, _FATBIN_WRAPPER, "it")
+    read(image, 0, _FATBIN_WRAPPER, "it")
 
 
 def _check_archive(image: memoryview) -> None:
-    position, count = len(_part(image, 0, len(ARCHIVE_MAGIC), "the header")), 0
+    position, count = len(part(image, 0, len(ARCHIVE_MAGIC), "the header")), 0
     while any(image[position : position + 2]):  # Callers may add a NUL.
-        _check_count(count := count + 1, "it")
-        digits, end = _read(image, position, _ARCHIVE_MEMBER, "a member's header")
+        check_count(count := count + 1, "it")
+        digits, end = read(image, position, _ARCHIVE_MEMBER, "a member's header")
         if end != b"`\n" or not digits.strip().isdigit():
-            raise _Damaged(f"there is no member at byte {position}")
-        member = _part(image, position + _ARCHIVE_MEMBER.size, int(digits), "a member")
-        if member[:4] == ELF_MAGIC:
+            raise Damaged(f"there is no member at byte {position}")
+        member = part(image, position + _ARCHIVE_MEMBER.size, int(digits), "a member")
+        if member[:4] == elf.MAGIC:
             _check_elf(member)
         position += _ARCHIVE_MEMBER.size + len(member) + len(member) % 2
 
 
 def _check_ltoir(image: memoryview) -> None:
     """It does not state the size of the code that follows its header."""
-    _part(image, 0, max(_read(image, 0, _LTOIR_HEADER, "the header")), "the header")
+    part(image, 0, max(read(image, 0, _LTOIR_HEADER, "the header")), "the header")
 
 
 def _check_wrapped_bitcode(image: memoryview) -> None:
-    start, size = _read(image, 0, _BITCODE_WRAPPER, "the header")
-    _part(image, start, size, "the bitcode")
+    start, size = read(image, 0, _BITCODE_WRAPPER, "the header")
+    part(image, start, size, "the bitcode")
 
 
 _FORMATS: dict[bytes, tuple[str, Callable[[memoryview], None]]] = {
-    ELF_MAGIC: ("cubin", _check_elf),
+    elf.MAGIC: ("cubin", _check_elf),
     FATBIN_MAGIC: ("fatbin", _check_fatbin),
     FATBIN_WRAPPER_MAGIC: ("fatbin wrapper", _check_fatbin_wrapper),
     ARCHIVE_MAGIC[:4]: ("archive", _check_archive),
@@ -186,6 +142,6 @@ def damage(image: bytes | memoryview) -> str | None:
         return None
     try:
         known[1](memoryview(image))
-    except _Damaged as fault:
+    except Damaged as fault:
         return f"a cut-off or damaged {known[0]} of {len(image)} bytes: {fault}"
     return ""

@@ -11,7 +11,7 @@ from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, 
 from cuda.core._base.lifetime.keep_alive cimport keep, relax_capture_mode, release_soon, restore_capture_mode
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
 
-from _warnings import warn
+from warnings import warn
 
 from cuda.core._base.exceptions import CUDAWarning
 

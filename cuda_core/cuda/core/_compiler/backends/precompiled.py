@@ -10,8 +10,8 @@ import os
 import re
 import tempfile
 import weakref
-from _thread import allocate_lock
 from hashlib import sha256
+from threading import Lock
 
 from cuda.bindings import nvrtc
 from cuda.core._base.driver_calls import call
@@ -57,7 +57,7 @@ class _File:
         self.path = b"/proc/self/fd/%d" % descriptor
 
 
-_lock = allocate_lock()
+_lock = Lock()
 # Open files without a name, so that none outlives the process. The one used last comes last.
 _kept: dict[bytes, _File] = {}
 _seen: dict[bytes, bool] = {}  # False where precompiling has failed.
@@ -68,7 +68,7 @@ _created: dict[bytes, tuple[bytes, bytes]] = {}
 
 def _forget_lock() -> None:
     global _lock
-    _lock = allocate_lock()
+    _lock = Lock()
 
 
 os.register_at_fork(after_in_child=_forget_lock)

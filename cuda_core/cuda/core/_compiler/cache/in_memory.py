@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from _thread import allocate_lock
 from collections import OrderedDict
+from threading import Lock
 
 from cuda.core._compiler.cache.resource import (
     ProgramCacheResource,
@@ -30,7 +30,7 @@ class InMemoryProgramCache(ProgramCacheResource):
         self._limit = checked_size_limit(max_size_bytes)
         self._entries: OrderedDict[bytes, bytes] = OrderedDict()
         self._size = 0
-        self._lock = allocate_lock()
+        self._lock = Lock()
 
     def __getitem__(self, key: Key) -> bytes:
         name = key_bytes(key)
