@@ -84,8 +84,11 @@ def _declared_in(module: str) -> dict[str, ast.stmt]:
 
 
 def _home(name: str, value: object) -> str:
-    """The module that declares a name: `__module__` may be missing, or be set for pickles."""
+    """The module that declares a name. `__module__` is missing, or the one that exports it."""
     stated = str(getattr(value, "__module__", ""))
+    for node in _trees()[stated].body if stated in _trees() else []:
+        if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
+            stated = str(node.module)
     return next((each for each in [stated, *_trees()] if name in _declared_in(each)), stated)
 
 

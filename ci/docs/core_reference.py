@@ -10,7 +10,7 @@ import inspect
 from collections.abc import Iterator
 
 from .core_api import PACKAGE, Entry, declared_members, public_api
-from .markup import annotation, call, code, prose, signature
+from .markup import annotation, call, code, prose, signature, with_field_list
 
 _PROTOCOLS = {
     "__enter__": "`with`",
@@ -60,7 +60,7 @@ def _is_method(member: Entry) -> bool:
 def _class(entry: Entry, cls: type) -> Iterator[str]:
     if constructor := _constructor(entry, cls) if entry.is_exported else "":
         yield code(constructor)
-    yield prose(entry.docstring)
+    yield with_field_list(entry.docstring)
     if issubclass(cls, enum.Enum):
         yield ", ".join(f"`{name} = {item.value!r}`" for name, item in cls.__members__.items())
         return

@@ -6,6 +6,19 @@ import ast
 import re
 
 _WIDTH = 84
+_FIELD = re.compile(r"^(`\w+`(?:,\s+`\w+`)*):\s+(.*(?:\n +.*)*)", re.MULTILINE)
+
+
+def fields_of(docstring: str) -> dict[str, str]:
+    """The entries "`a`, `b`: text" of a docstring. Each starts a line, and goes on indented."""
+    return {
+        " ".join(names.split()): " ".join(text.split()) for names, text in _FIELD.findall(docstring)
+    }
+
+
+def with_field_list(docstring: str) -> str:
+    entries = (f"{names}\n:   {prose(text)}" for names, text in fields_of(docstring).items())
+    return "\n\n".join([prose(_FIELD.sub("", docstring).strip()), *entries])
 
 
 def prose(docstring: str) -> str:

@@ -53,6 +53,9 @@ def _lazy_exports(namespace: dict) -> tuple:
         if name not in homes:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         value = namespace[name] = getattr(_load(homes[name]), name)
+        # For help(). A class names its public module itself, since its instances can come first.
+        if isinstance(value, (type(_load), type(len))):
+            value.__module__ = module
         return value
 
     return list(homes), attribute, lambda: sorted({*namespace, *homes, *submodules})

@@ -1,4 +1,4 @@
-"""Pickles of the objects whose class has no public path to be named by.
+"""Pickles of the objects whose class has no public path, or whose state is not its public fields.
 
 Such a pickle names a function of this module, a format and an entry of `_HOMES`. Users keep
 pickles, so the functions never move and no entry is dropped; its home may change.
@@ -85,7 +85,7 @@ def blank(version: int, name: str) -> Any:
 
 def as_call(maker: Any, *arguments: object) -> tuple[object, ...]:
     """What `__reduce__` returns for `maker(*arguments)`. A user's subclass goes by its own path."""
-    if maker.__module__.startswith("cuda.core."):
+    if maker.__name__ in _HOMES and _find(_FORMAT, maker.__name__) is maker:
         return call, (_FORMAT, maker.__name__, *arguments)
     return maker, arguments
 

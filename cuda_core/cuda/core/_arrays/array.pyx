@@ -427,3 +427,7 @@ def array_over(Buffer buffer not None, shape, dtype):
     array.locate()
     array.check_bounds()
     return finished(array)
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (Array,))

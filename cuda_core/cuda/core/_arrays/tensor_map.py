@@ -126,7 +126,16 @@ def _integers(name: str, values: Iterable[int], count: int, limit: int) -> tuple
 
 @dataclass
 class TensorMapDescriptorOptions:
-    """The box that one transfer moves, in the tensor's own order of axes, and how it moves."""
+    """The box that one transfer moves, in the tensor's own order of axes, and how it moves.
+
+    `box_dim`: The box's extent along each axis, from 1 to 256.
+    `element_strides`: The step between the elements taken along each axis, from 1 to 8.
+    `data_type`: The type of an element, if it is not the view's dtype.
+    `interleave`: How the tensor is interleaved in global memory.
+    `swizzle`: How the box is rearranged in shared memory, to avoid bank conflicts.
+    `l2_promotion`: The size of the requests that fill the L2 cache.
+    `oob_fill`: What elements outside the tensor read as.
+    """
 
     __module__ = "cuda.core"
 
@@ -219,6 +228,7 @@ def _geometry(view: StridedMemoryView) -> tuple[list[int], list[int]]:
 class TensorMapDescriptor:
     """A tensor map, made by `StridedMemoryView.as_tensor_map` and passed to `launch` by value."""
 
+    __module__ = "cuda.core"
     __slots__ = ("__weakref__", "_device", "_kind", "_map", "_span", "_view")
     _device: Device
     _kind: str

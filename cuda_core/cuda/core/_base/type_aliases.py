@@ -13,3 +13,6 @@ class IsStreamType(Protocol):
 
     def __cuda_stream__(self) -> tuple[int, int]:
         """Return the protocol's version, 0, and the stream's handle."""
+
+
+IsStreamType.__module__ = "cuda.core.typing"

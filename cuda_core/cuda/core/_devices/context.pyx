@@ -281,3 +281,7 @@ cdef int as_priority(object priority) except? 1:
     if not greatest <= priority <= least:
         raise out_of_range(f"priority runs from {greatest}, the highest, to {least}, so it cannot be {priority}")
     return priority
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (Context,))

@@ -418,3 +418,7 @@ cdef object construct(object cls, PyObject** arguments, size_t count, PyObject* 
 
 
 set_constructor(Device, <void*>construct)
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (Device,))

@@ -312,3 +312,7 @@ cdef Event new_event(Context context, unsigned int flags, SpareEvent spare):
     event._owned = True
     open_counted(event)
     return event
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (Event,))

@@ -559,3 +559,7 @@ cdef unsigned long long id_of_stream(cydriver.CUstream handle, Context context) 
 
 cdef bint any_builder_is_capturing() noexcept:
     return read_counter(&capturing_builders) != 0
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (Stream,))

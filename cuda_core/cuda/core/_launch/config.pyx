@@ -344,3 +344,7 @@ cdef object construct(object cls, PyObject** arguments, size_t count, PyObject* 
 
 
 set_constructor(LaunchConfig, <void*>construct)
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (LaunchConfig,))

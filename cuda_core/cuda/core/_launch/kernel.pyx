@@ -308,3 +308,7 @@ cdef Plan read_plan(Kernel kernel, object declared):
     cdef Plan plan = new_plan(parameters)
     plan.signature, plan.has_offsets = signature, has_offsets
     return plan
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (Kernel,))

@@ -94,22 +94,30 @@ class KernelAttributes(KernelAttributeSource):
 
     __slots__ = ()
 
-    max_threads_per_block = Number(0)
-    shared_size_bytes = Number(1)
-    const_size_bytes = Number(2)
-    local_size_bytes = Number(3)
-    num_regs = Number(4)
-    ptx_version = Number(5)
-    binary_version = Number(6)
-    cache_mode_ca = Flag(7)
-    max_dynamic_shared_size_bytes = Number(8, writable=True)
-    preferred_shared_memory_carveout = Number(9, writable=True)
-    cluster_size_must_be_set = Flag(10)
-    required_cluster_width = Number(11, writable=True)
-    required_cluster_height = Number(12, writable=True)
-    required_cluster_depth = Number(13, writable=True)
-    non_portable_cluster_size_allowed = Flag(14, writable=True)
-    cluster_scheduling_policy_preference = Number(15, writable=True)
+    max_threads_per_block = Number(0, "The most threads that a block of this kernel can have.")
+    shared_size_bytes = Number(1, "The static shared memory of a block.")
+    const_size_bytes = Number(2, "The constant memory that it uses.")
+    local_size_bytes = Number(3, "The local memory of a thread.")
+    num_regs = Number(4, "The registers of a thread.")
+    ptx_version = Number(5, "The architecture of its PTX: 80 for compute_80.")
+    binary_version = Number(6, "The architecture of its machine code: 80 for sm_80.")
+    cache_mode_ca = Flag(7, "Whether it was compiled to cache global loads in L1.")
+    max_dynamic_shared_size_bytes = Number(
+        8, "The limit on a launch's `shmem_size`.", writable=True
+    )
+    preferred_shared_memory_carveout = Number(
+        9, "The percentage of L1 to use as shared memory, or -1.", writable=True
+    )
+    cluster_size_must_be_set = Flag(10, "Whether a launch must state a cluster size.")
+    required_cluster_width = Number(11, "The blocks of a cluster along x, or 0.", writable=True)
+    required_cluster_height = Number(12, "The blocks of a cluster along y, or 0.", writable=True)
+    required_cluster_depth = Number(13, "The blocks of a cluster along z, or 0.", writable=True)
+    non_portable_cluster_size_allowed = Flag(
+        14, "Whether clusters may be larger than all GPUs allow.", writable=True
+    )
+    cluster_scheduling_policy_preference = Number(
+        15, "A `CUclusterSchedulingPolicy`.", writable=True
+    )
 
     @property
     def device_node_update_supported(self) -> bool:

@@ -26,12 +26,17 @@ _LEAST_SCRATCH_BYTES = 128 << 20
 
 @dataclass(frozen=True, order=True, repr=False)
 class Timing:
-    """What `time_gpu` measured, in seconds. Timings compare by their medians."""
+    """What `time_gpu` measured, in seconds. Timings compare by their medians.
+
+    `median`, `fastest`, `slowest`: The time that the work took on the GPU.
+    `host`: The median time until the function returned.
+    `runs`: How many runs were timed.
+    """
 
     median: float
     fastest: float
     slowest: float
-    host: float  # the median time until the function returned
+    host: float
     runs: int
 
     def __repr__(self) -> str:

@@ -494,3 +494,7 @@ cdef object ask(Buffer buffer, str name, int position):
     if resource is None:
         return describe_address(buffer.address)[position]
     return getattr(resource, name)
+
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (Buffer, MemoryResource))

@@ -46,7 +46,13 @@ class MemcpyOverlapMode(StrEnum):
 
 @dataclass(frozen=True)
 class CopyOptions:
-    """How one copy may run. The location hints concern managed and pageable memory only."""
+    """How one copy may run.
+
+    `src_access_order`: When the source may be read: in "stream" order, "during_api_call", or at
+        "any" time.
+    `src_location_hint`, `dst_location_hint`: Where managed or pageable memory is likely to be.
+    `overlap_mode`: "prefer_overlap_with_compute" asks for the copy to run alongside kernels.
+    """
 
     src_access_order: MemcpySrcAccessOrder | str = "stream"
     src_location_hint: Device | Host | None = None

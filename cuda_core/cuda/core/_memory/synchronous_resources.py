@@ -63,6 +63,8 @@ class _SynchronousResource(MemoryResource):
 class LegacyPinnedMemoryResource(_SynchronousResource):
     """Page-locked host memory, allocated one buffer at a time. It needs a current context."""
 
+    __module__ = "cuda.core"
+
     _free_function = driver.cuMemFreeHost
 
     def _allocate(self, size: int) -> int:

@@ -87,3 +87,12 @@ include "_executable.pxi"
 include "_executable_nodes.pxi"
 include "_capture.pxi"
 include "_builder.pxi"
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core.graph", (
+    AllocNode, ChildGraphNode, ConditionalNode, EmptyNode, EventRecordNode, EventWaitNode, ExecutableChildGraphNode,
+    ExecutableEventRecordNode, ExecutableEventWaitNode, ExecutableGraphNode, ExecutableHostCallbackNode,
+    ExecutableKernelNode, ExecutableMemcpyNode, ExecutableMemsetNode, FreeNode, Graph, GraphBuilder, GraphCondition,
+    GraphDefinition, GraphNode, HostCallbackNode, IfElseNode, IfNode, KernelNode, MemcpyNode, MemsetNode, SwitchNode,
+    WhileNode,
+))

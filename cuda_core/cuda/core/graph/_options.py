@@ -29,7 +29,19 @@ class GraphCompleteOptions:
 
 @dataclass_with_flags
 class GraphDebugPrintOptions:
-    """What a DOT file shows besides nodes and edges. `verbose` is everything."""
+    """What a DOT file shows besides nodes and edges.
+
+    `verbose`: Everything.
+    `runtime_types`: Use the runtime API's names for types.
+    `kernel_node_params`, `memcpy_node_params`, `memset_node_params`, `host_node_params`,
+        `event_node_params`, `mem_alloc_node_params`, `mem_free_node_params`,
+        `conditional_node_params`, `batch_mem_op_node_params`, `ext_semas_signal_node_params`,
+        `ext_semas_wait_node_params`, `memcpy_batch_node_params`, `fabric_cpy_batch_node_params`:
+        The parameters of the nodes of that type.
+    `kernel_node_attributes`: The attributes of kernel nodes, such as their priority.
+    `handles`: The handles of nodes and kernels.
+    `extra_topo_info`: The numbers of edges.
+    """
 
     __module__ = "cuda.core.graph"
 

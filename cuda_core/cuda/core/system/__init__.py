@@ -43,4 +43,6 @@ __all__ = [
     "get_user_mode_driver_version",
     "register_events",
 ]
+for _value in filter(callable, map(globals().get, __all__)):
+    _value.__module__ = __name__  # For help().
 __all__ += exceptions.__all__

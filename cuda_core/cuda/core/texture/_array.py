@@ -49,6 +49,8 @@ class OpaqueArrayOptions:
 class OpaqueArray(ArrayObject):
     """Device memory that kernels reach only through textures and surfaces."""
 
+    __module__ = "cuda.core.texture"
+
     _FACTORY = "Device.create_opaque_array()"
     _CREATE = driver.cuArray3DCreate
     _DESTROY = driver.cuArrayDestroy

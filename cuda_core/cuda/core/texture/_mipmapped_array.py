@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 @dataclass_with_flags
 class MipmappedArrayOptions:
-    """As OpaqueArrayOptions, for the first of `num_levels` arrays, each half the one before."""
+    """A series of arrays, each half the size of the one before.
+
+    `shape`, `format`, `num_channels`, `is_surface_load_store`: As in OpaqueArrayOptions, for the
+        first level.
+    `num_levels`: How many levels to make.
+    """
 
     __module__ = "cuda.core.texture"
 
@@ -36,6 +41,8 @@ class MipmappedArrayOptions:
 
 class MipmappedArray(ArrayObject):
     """Levels of detail for a texture. Fill each through `get_level`."""
+
+    __module__ = "cuda.core.texture"
 
     _FACTORY = "Device.create_mipmapped_array()"
     _CREATE = driver.cuMipmappedArrayCreate

@@ -46,6 +46,8 @@ class _KernelObject(DeviceObject):
 class TextureObject(_KernelObject):
     """Pass this to a kernel as a `cudaTextureObject_t`. It keeps its memory allocated."""
 
+    __module__ = "cuda.core.texture"
+
     _FACTORY = "Device.create_texture_object()"
     _CREATE = driver.cuTexObjectCreate
     _DESTROY = driver.cuTexObjectDestroy
@@ -72,6 +74,8 @@ class TextureObject(_KernelObject):
 
 class SurfaceObject(_KernelObject):
     """Pass this to a kernel as a `cudaSurfaceObject_t`. It keeps its array allocated."""
+
+    __module__ = "cuda.core.texture"
 
     _FACTORY = "Device.create_surface_object()"
     _CREATE = driver.cuSurfObjectCreate

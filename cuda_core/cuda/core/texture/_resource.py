@@ -26,6 +26,8 @@ def _check_source(source: Any, kind: type, name: str) -> None:
 class ResourceDescriptor:
     """Says which memory a texture or a surface covers. Make one with a `from_` method."""
 
+    __module__ = "cuda.core.texture"
+
     _kind: str
     _source: Any
     _fields: dict[str, Any]

@@ -18,10 +18,20 @@ if TYPE_CHECKING:
 class TextureObjectOptions:
     """How a texture is sampled.
 
-    `address_mode` is one mode, or one for each axis, of which the last repeats; "wrap" and
-    "mirror" act as "clamp" without `normalized_coords`. `border_color` is four numbers. Levels of
-    detail are used only between the two clamps, so a mipmapped texture needs
-    `max_mipmap_level_clamp`.
+    `address_mode`: What a read outside gives: one mode, or one for each axis, of which the last
+        repeats. "wrap" and "mirror" act as "clamp" without `normalized_coords`.
+    `border_color`: Four numbers, for the address mode "border".
+    `filter_mode`: "point" takes the nearest element, and "linear" interpolates.
+    `read_mode`: "element_type" gives integers as stored, and "normalized_float" scales them.
+    `normalized_coords`: Whether coordinates run from 0 to 1, not over the size.
+    `srgb`: Convert from sRGB to linear values.
+    `seamless_cubemap`: Filter across the edges of a cubemap's faces.
+    `max_anisotropy`: The greatest ratio for anisotropic filtering.
+    `mipmap_filter_mode`: As `filter_mode`, between levels of detail.
+    `mipmap_level_bias`: What is added to the level of detail.
+    `min_mipmap_level_clamp`, `max_mipmap_level_clamp`: The range of levels that is used. Both start
+        at 0, so a mipmapped texture needs the second.
+    `disable_trilinear_optimization`: Allow no shortcuts when filtering between levels.
     """
 
     __module__ = "cuda.core.texture"

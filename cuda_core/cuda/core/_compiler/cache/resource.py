@@ -88,6 +88,8 @@ class ProgramCacheResource(ABC):
     ObjectCode, which stands for its code, and comes out as bytes.
     """
 
+    __module__ = "cuda.core.utils"
+
     _keeps_descriptions = False
 
     @abstractmethod

@@ -49,10 +49,29 @@ _NVJITLINK = {
 
 @dataclass
 class LinkerOptions:
-    """How to link. A field left as None keeps the linker's default.
+    """How to link.
 
-    `arch` defaults to the current device's, and `name` becomes the name of the result. The other
-    fields stand for nvJitLink's flags, which `as_bytes` shows.
+    A field left as None keeps the linker's default. `as_bytes` shows the flags that they become.
+
+    `name`: The name of the result.
+    `arch`: The GPU to link for, such as "sm_90". The default is the current device's.
+    `link_time_optimization`: Optimize across the inputs. Inputs in LTO IR need it.
+    `ptx`: With link-time optimization, stop at PTX. `link("ptx")` needs it.
+    `incremental`: Leave missing symbols open, so that the result can be linked again.
+    `optimization_level`: From 0, for none, to 3.
+    `max_register_count`: The most registers that a thread may use.
+    `ptxas_options`: Flags for the assembler, such as "-v".
+    `ftz`, `prec_div`, `prec_sqrt`, `fma`: As in ProgramOptions, for link-time optimization.
+    `kernels_used`, `variables_used`: Names to keep under link-time optimization, which may then
+        drop all others.
+    `optimize_unused_variables`: Let link-time optimization drop variables that no device code uses.
+    `split_compile`: How many threads may optimize at once. True or 0 is one for each core.
+    `split_compile_extended`: The same for a bolder split, which may give slower code.
+    `debug`: Add full debug information.
+    `lineinfo`: Record source lines for profilers and `compute-sanitizer`.
+    `verbose`, `time`: Put details of each step, or its time, in `get_info_log()`.
+    `no_cache`: Do not use the driver's cache.
+    `numba_debug`: Has no effect, and warns. Set it in ProgramOptions.
     """
 
     __module__ = "cuda.core"

@@ -18,13 +18,79 @@ if TYPE_CHECKING:
 
 @dataclass
 class ProgramOptions:
-    """How to compile a Program. A field left as None keeps the compiler's default.
+    """How to compile a Program.
 
-    `arch` is "sm_90" or the like for machine code, or "compute_90" for PTX alone; it defaults to
-    the current device's. `name` is the source's file name in messages, and its folder is searched
-    for quoted includes. `extra_sources`, pairs of a name and IR, and `use_libdevice` are for NVVM.
-    `compiler` is "nvrtc", the default, or "nvcc", which also takes C++ source with host code.
-    The other fields stand for the compiler's flags, which `as_bytes` shows.
+    A field left as None keeps the compiler's default. `as_bytes` shows the flags that they become.
+
+    `name`: The source's file name in messages. Its folder is searched for quoted includes.
+    `arch`: The GPU to compile for, such as "sm_90", or "compute_90" for PTX alone. The default is
+        the current device's.
+    `compiler`: "nvrtc", the default, or "nvcc", which also takes source with host code.
+    `std`: The C++ standard, such as "c++20".
+    `define_macro`: Macros to define: a dict, or "NAME=VALUE" strings or pairs. A Python float
+        becomes a `double`, and a `numpy.float32` a `float`.
+    `undefine_macro`: Names of macros to remove before the source is read.
+    `include_path`: Folders to search for headers, before the toolkit's.
+    `pre_include`: Headers to read before the source's first line.
+    `no_source_include`: Do not search the source's own folder for headers.
+    `use_bundled_headers`: Use the headers that come inside NVRTC, not the installed ones. Needs
+        CUDA 13.3.
+    `device_as_default_execution_space`: Take a function with no `__host__` or `__device__` for a
+        device function.
+    `device_int128`, `device_float128`: Allow `__int128` or `__float128` in device code.
+    `builtin_move_forward`, `builtin_initializer_list`: Whether `std::move` and `std::forward`, or
+        `std::initializer_list`, exist without a header. They do by default.
+    `minimal`: Leave out rarely used built-ins, such as the texture functions, to compile sooner.
+    `use_fast_math`: Use the GPU's approximate math functions, with `ftz` and `fma` on and
+        `prec_sqrt` and `prec_div` off.
+    `ftz`: Treat subnormal `float` values as zero. Off by default.
+    `prec_sqrt`, `prec_div`: Whether a `float` square root or division is correctly rounded, as by
+        default. False is faster.
+    `fma`: Whether a product and a sum may become one operation that rounds once, as by default.
+    `max_register_count`: The most registers that a thread may use. Fewer can fit more threads on a
+        multiprocessor, but spill values to memory.
+    `restrict`: Promise that no two pointer parameters of a kernel reach the same memory, as
+        `__restrict__` does. If they do, the result is undefined.
+    `extra_device_vectorization`: Try harder to merge neighbouring loads and stores.
+    `device_code_optimize`: True optimizes even with `debug`. False turns off the optimizer of NVVM
+        or of the assembler.
+    `ofast_compile`: Trade the code's speed for compile time: "0" (off), "min", "mid" or "max".
+    `split_compile`: How many threads may optimize at once. True or 0 is one for each core.
+    `ptxas_options`: Flags for the assembler, such as "-v", which logs each kernel's use of
+        registers.
+    `frandom_seed`: A fixed seed for the names that the compiler makes up, so that its output
+        repeats.
+    `relocatable_device_code`: Allow functions and variables that a `Linker` supplies later.
+    `extensible_whole_program`: Compile as a whole program, but leave calls of the device runtime to
+        the link.
+    `link_time_optimization`: With PTX source, link with optimization. For C++ and NVVM IR the
+        target decides: "ltoir" turns it on.
+    `gen_opt_lto`: Optimize the code before it is written as LTO IR.
+    `debug`: Add full debug information, and do not optimize.
+    `lineinfo`: Record source lines for profilers and `compute-sanitizer`. The code is still
+        optimized.
+    `numba_debug`: Add the debug information that Numba uses. A compiler that lacks the flag raises.
+    `disable_warnings`: Report no warnings.
+    `diag_error`, `diag_warn`, `diag_suppress`: Numbers of diagnostics to report as errors, to
+        report as warnings, or to hide.
+    `no_display_error_number`: Leave those numbers out of messages.
+    `brief_diagnostics`: Leave the quoted source line out of messages.
+    `optimization_info`: "inline" logs which calls were inlined.
+    `fdevice_syntax_only`: Only check the source. The output cannot be run.
+    `time`: True logs how long each phase took. A path gets those times as CSV.
+    `fdevice_time_trace`: A path for a JSON trace of where the compile spent its time.
+    `no_cache`: Use neither the default program cache nor the driver's.
+    `pch`: True precompiles the source's leading includes, and False never does. By default, only
+        slow headers such as CUB are precompiled.
+    `pch_dir`: The folder for those precompiled headers.
+    `create_pch`, `use_pch`: A path to write precompiled headers to, or to read them from. A file is
+        used only if this process made it from unchanged headers; otherwise there is a warning.
+    `pch_messages`, `pch_verbose`: Log when precompiled headers are made or used; log why one could
+        not be used.
+    `instantiate_templates_in_pch`: Whether templates are instantiated before the headers are saved,
+        as by default.
+    `extra_sources`: For NVVM IR: further modules, as pairs of a name and IR.
+    `use_libdevice`: For NVVM IR: link the math library. C++ always has it.
     """
 
     __module__ = "cuda.core"

@@ -46,9 +46,10 @@ class SMResourceOptions:
 
 @dataclass
 class WorkqueueResourceOptions:
-    """Who shares the work queues, and how many streams are expected to be busy at once.
+    """Settings of the work queues. None leaves a setting as it is.
 
-    None leaves a setting as it is.
+    `sharing_scope`: Which contexts share the queues: "device_ctx" or "green_ctx_balanced".
+    `concurrency_limit`: How many streams are expected to be busy at once.
     """
 
     __module__ = "cuda.core"
@@ -72,6 +73,8 @@ class _Queried(ProcessBound):
 
 class SMResource(_Queried):
     """A set of a device's multiprocessors (SMs)."""
+
+    __module__ = "cuda.core"
 
     _parts: list[driver.CUdevResource]
     _origin: object  # the context that the parts were queried from
@@ -165,6 +168,8 @@ class SMResource(_Queried):
 class WorkqueueResource(_Queried):
     """The settings of the hardware queues that a green context submits work to."""
 
+    __module__ = "cuda.core"
+
     _part: Any
 
     def _provision(self) -> list[driver.CUdevResource]:
@@ -207,6 +212,8 @@ DeviceResourcesType: TypeAlias = Sequence[SMResource | WorkqueueResource]
 
 class DeviceResources(_Queried):
     """What a device, a context or a stream may use. Each attribute is a new object."""
+
+    __module__ = "cuda.core"
 
     _function: DriverFunction
     _subject: int

@@ -25,6 +25,7 @@ _CPU, _NOWHERE = -1, -2  # the driver's device ordinals for these
 class ManagedBuffer(HostBuffer):
     """A Buffer that the driver migrates between the host and devices on demand."""
 
+    __module__ = "cuda.core"
     __slots__ = ()
 
     @classmethod

@@ -23,7 +23,12 @@ Preference = tuple[ManagedMemoryLocationType, int | None]
 
 @dataclass
 class ManagedMemoryResourceOptions:
-    """Where the memory prefers to be. With no type, -1 is the host and 0 and up are devices."""
+    """Where the memory of a new managed pool prefers to be.
+
+    `preferred_location`: The number of a device or of a NUMA node. With no type, -1 is the host and
+        0 and up are devices.
+    `preferred_location_type`: "device", "host" or "host_numa".
+    """
 
     __module__ = "cuda.core"
 
@@ -61,6 +66,8 @@ def _preference(options: ManagedMemoryResourceOptions) -> Preference | None:
 
 class ManagedMemoryResource(Pool):
     """A pool of managed memory: the current one, or a new one if there are `options`. CUDA 13."""
+
+    __module__ = "cuda.core"
 
     def __init__(
         self, options: ManagedMemoryResourceOptions | dict[str, Any] | None = None

@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 @dataclass_with_flags
 class DeviceMemoryResourceOptions:
-    """Whether a new pool can be shared between processes, and its limit in bytes (0 for none)."""
+    """The settings of a new pool of device memory.
+
+    `ipc_enabled`: Whether other processes can map its buffers.
+    `max_size`: Its limit in bytes. 0 leaves the limit to the driver.
+    """
 
     __module__ = "cuda.core"
 

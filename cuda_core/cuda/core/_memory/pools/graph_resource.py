@@ -83,6 +83,8 @@ def _free(ptr: int, size: int, *, stream: Stream) -> None:
 class GraphMemoryResource(MemoryResource):
     """Adds allocation and free nodes to a graph being captured. There is one for each device."""
 
+    __module__ = "cuda.core"
+
     _instances: ClassVar[dict[tuple[type, int], GraphMemoryResource]] = {}
     _device_id: int
 

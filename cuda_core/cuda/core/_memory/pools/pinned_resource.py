@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 
 @dataclass_with_flags
 class PinnedMemoryResourceOptions:
-    """Whether a new pool can be shared, its limit in bytes (0 for none), and its NUMA node."""
+    """The settings of a new pool of pinned host memory.
+
+    `ipc_enabled`: Whether other processes can map its buffers.
+    `max_size`: Its limit in bytes. 0 leaves the limit to the driver.
+    `numa_id`: The NUMA node of its memory. Where one is needed, the default is the current
+        device's.
+    """
 
     __module__ = "cuda.core"
 

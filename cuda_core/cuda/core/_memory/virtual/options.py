@@ -38,7 +38,21 @@ _OPTIONAL = ("handle_type", "self_access", "peer_access")
 
 @dataclass_with_flags
 class VirtualMemoryResourceOptions:
-    """Where physical memory is placed, where it is mapped, and who may use or import it."""
+    """Where physical memory is placed, where it is mapped, and who may use or import it.
+
+    `allocation_type`: "pinned", or with CUDA 13 "managed".
+    `location_type`: "device", "host", "host_numa" or "host_numa_current", the calling thread's
+        node.
+    `numa_id`: The node for "host_numa". The default is the device's.
+    `handle_type`: How other processes get the memory: "posix_fd", "win32_kmt", "fabric", or None
+        for no sharing.
+    `granularity`: Whether sizes round up to the "minimum" or the "recommended" unit.
+    `gpu_direct_rdma`: Whether other hardware, such as a network card, may reach the memory.
+    `addr_hint`: An address to try first, or 0.
+    `addr_align`: A power of two to align the address to.
+    `peers`: The other devices that may use the memory.
+    `self_access`, `peer_access`: "rw", "r" or None, for the memory's own location and for `peers`.
+    """
 
     __module__ = "cuda.core"
 

@@ -45,6 +45,7 @@ def _wait_for(stream: Stream) -> None:
 class VirtualMemoryBuffer(Buffer):
     """A Buffer of a VirtualMemoryResource. Memory that buffers share is freed with the last."""
 
+    __module__ = "cuda.core"
     __slots__ = ("_mappings",)
     _mappings: list[Mapping]
 
