@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..annotations import matches
 from ..library import Call, Library
-from . import errors
+from . import docstrings, errors
 from .plain_roles import PlainRoles
 from .spelling import declare
 from .wrappers import FAILURE, Wrapper, handle_of, invoke, module_text, retain
@@ -103,9 +103,11 @@ def _function(wrapper: RaisingWrapper) -> str:
     if any("_scope" in line for line in body):
         body.insert(0, "cdef Scope _scope = Scope.__new__(Scope)")
     name = call.python_name
-    doc = f"{name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}. Calls {call.name}."
+    doc = docstrings.literal(
+        docstrings.summary(call.name), wrapper.hinted_signature, f"Calls {call.name}."
+    )
     failure = f'fail(_status, "{call.name}", None)'
-    lines = (f"    {line}".replace(FAILURE, failure) for line in [f'"""{doc}"""', *body])
+    lines = (f"    {line}".replace(FAILURE, failure) for line in [doc, *body])
     return f"def {name}({parameters}):\n" + "\n".join(lines)
 
 

@@ -7,7 +7,7 @@ import re
 
 from ..library import Library
 from ..type_table import Entry
-from . import errors
+from . import docstrings, errors
 from .spelling import HEADING
 from .wrappers import Wrapper
 
@@ -41,7 +41,7 @@ def emit(library: Library, wrappers: list[Wrapper]) -> str:
         lines.append("from cuda.bindings import driver")
     lines.append(f"__all__ = {_names(library)}")
     lines += [_declaration(library, entry) for entry in public]
-    lines += [f"def {w.call.name}({w.hinted_parameters}) -> {w.result_hint}: ..." for w in wrappers]
+    lines += [_function(wrapper, wrapper.result_hint) for wrapper in wrappers]
     lines.append("def sizeof(objType: type) -> int: ...\n")
     return "\n".join(lines)
 
@@ -57,8 +57,7 @@ def emit_raising(library: Library, wrappers: list[Wrapper]) -> str:
         declared[name] = f"def {name}(status: SupportsInt) -> int: ..."
     declared |= {entry.name: _declaration(library, entry) for entry in public}
     for wrapper in wrappers:
-        name = wrapper.call.python_name
-        declared[name] = f"def {name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}: ..."
+        declared[wrapper.call.python_name] = _function(wrapper, wrapper.result_hint)
     names = sorted(name for name in declared if not name.startswith("_"))
     imports = (
         _IMPORTS + _RAISING_IMPORTS + _RECORD_IMPORTS * any(e.kind == "STRUCT" for e in public)
@@ -74,7 +73,7 @@ def emit_checked(library: Library, wrappers: list[Wrapper]) -> str:
     for wrapper in wrappers:
         hints = wrapper.output_hints
         result = f"tuple[{', '.join(hints)}]" if hints[1:] else hints[0] if hints else "None"
-        lines.append(f"def {wrapper.call.name}({wrapper.hinted_parameters}) -> {result}: ...")
+        lines.append(_function(wrapper, result))
     return "\n".join(lines) + "\n"
 
 
@@ -108,6 +107,11 @@ def __dir__():
 '''
     path = old.replace(".", "/")
     return {f"{path}.py": module, f"{path}.pyi": f"# {HEADING}\nfrom {new} import *\n"}
+
+
+def _function(wrapper: Wrapper, result: str) -> str:
+    text = docstrings.literal(docstrings.summary(wrapper.call.name))
+    return f"def {wrapper.call.python_name}({wrapper.hinted_parameters}) -> {result}: {text}"
 
 
 def _names(library: Library) -> list[str]:

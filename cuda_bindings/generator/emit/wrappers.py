@@ -8,6 +8,7 @@ from ..annotations import matches
 from ..classify import Argument
 from ..library import Call, Library
 from ..model import GeneratorError
+from . import docstrings
 from .roles import Passage, Roles
 from .spelling import HEADING, STANDARD_TYPES, declare
 
@@ -61,6 +62,10 @@ class Wrapper:
     def result_hint(self) -> str:
         hints = [self.library.annotations.status, *self.output_hints]
         return hints[1] if self.is_bare else f"tuple[{', '.join(hints)}]"
+
+    @property
+    def hinted_signature(self) -> str:
+        return f"{self.call.python_name}({self.hinted_parameters}) -> {self.result_hint}"
 
 
 def plan(library: Library) -> list[Wrapper]:
@@ -121,11 +126,21 @@ def _function(wrapper: Wrapper) -> str:
     body = [f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}", *body]
     if any("_scope" in line for line in body):
         body.insert(0, "cdef Scope _scope = Scope.__new__(Scope)")
-    body.insert(0, f'"""{call.name}({wrapper.hinted_parameters}) -> {wrapper.result_hint}"""')
+    body.insert(0, _docstring(wrapper))
     preamble = f"cdef bint has_worked_{call.name} = False\n" if _keeps_gil(library, call) else ""
     return f"{preamble}def {call.name}({parameters}):\n" + "\n".join(
         f"    {x}".replace(FAILURE, failure) for x in body
     )
+
+
+def _docstring(wrapper: Wrapper) -> str:
+    call = wrapper.call
+    paragraphs = [docstrings.summary(call.name), wrapper.hinted_signature]
+    if outputs := [
+        a.name for a, p in zip(call.arguments, wrapper.passages, strict=True) if p.result
+    ]:
+        paragraphs.append(f"Outputs: {', '.join(outputs)}.")
+    return docstrings.literal(*paragraphs)
 
 
 def _keeps_gil(library: Library, call: Call) -> bool:

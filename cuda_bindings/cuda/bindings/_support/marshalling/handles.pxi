@@ -37,6 +37,7 @@ cdef class Handle:
             write_integer(self.storage, self.spec.size, to_handle(init_value, self.spec, where))
 
     def getPtr(self):
+        """Return the address at which the value is stored."""
         return <uintptr_t>self.storage
 
     @property
@@ -117,6 +118,7 @@ cdef int build_handle(HandleCodec codec) except -1:
     else:
         base = StreamHandle if codec.spec.flags & IS_STREAM else Handle
     namespace = {"__module__": codec.table.module, "_codec": codec}
+    namespace["__doc__"] = "A C handle, callback or named integer. int() gives its value."
     codec.cls = make_class(text_of(codec.spec.name), base, namespace, <void*>free_handle)
     return 0
 

@@ -34,6 +34,7 @@ cdef class Struct(Block):
         PyObject_GenericSetAttr(self, name, value)
 
     def getPtr(self):
+        """Return the address of the first byte."""
         return <uintptr_t>self.data
 
     def __eq__(self, other):

@@ -61,7 +61,10 @@ def _raising(source: ModuleType, function: Callable[..., Any], module: str) -> C
         return result[1] if len(result) == 2 else result[1:] or None
 
     checked.__module__ = module
-    checked.__doc__ = f"{source.__name__}.{function.__name__} without its status; raises CudaError."
+    summary = str(function.__doc__).partition("\n")[0]
+    checked.__doc__ = (
+        f"{summary}\n\n{source.__name__}.{function.__name__} without its status; raises CudaError."
+    )
     return checked
 
 
