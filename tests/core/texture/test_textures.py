@@ -50,6 +50,26 @@ def test_options_are_normalised_or_refused():
         TextureObjectOptions(filter_mode="cubic")
 
 
+@pytest.mark.parametrize(
+    ("format", "channels", "taken", "refused"),
+    [
+        ("float32", 2, ["f4", "c8", "u1", "f4,f4"], ["f8", "i4", "u8", ">f4", "f2"]),
+        ("uint8", 4, ["u1", "i1", "u4"], ["i8", "f4", "u2"]),
+        ("int16", 1, ["i2", "u2"], ["f2", "i4", ">i2"]),
+    ],
+)
+@on_fake_driver
+def test_copies_refuse_numbers_of_another_type(fake, format, channels, taken, refused):
+    stream, _ = ready()
+    array = Device().create_opaque_array(OpaqueArrayOptions((4, 2), format, channels))
+    for dtype in taken:
+        array.copy_to(np.zeros(64, dtype), stream=stream)
+    for dtype in refused:
+        for memory in np.zeros(64, dtype), Device().empty(64, dtype):
+            with pytest.raises(TypeError, match=f"src holds .* format is {format}"):
+                array.copy_from(memory, stream=stream)
+
+
 @on_fake_driver
 def test_copies_check_their_memory_and_keep_it(fake):
     stream, _ = ready()

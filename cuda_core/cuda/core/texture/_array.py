@@ -76,7 +76,10 @@ class OpaqueArray(ArrayObject):
         return math.prod(self.shape) * self.element_bytes
 
     def copy_from(self, src: object, *, stream: IsStreamType) -> None:
-        """Fill the array from the start of a Buffer or of any contiguous array, row after row."""
+        """Fill the array from the start of a Buffer or of any contiguous array, row after row.
+
+        Nothing is converted, so an array of numbers must have this array's format, or be bytes.
+        """
         self._copy(src, "src", "dst", stream)
 
     def copy_to(self, dst: Target, *, stream: IsStreamType) -> Target:
@@ -95,6 +98,8 @@ class OpaqueArray(ArrayObject):
         else:
             memory = _host_view(memory, its_side)
             address, size = address_of(memory), memory.nbytes
+        if not isinstance(memory, Buffer):
+            self._layout.check_items(_item_type(memory), its_side)
         if size < self.size_bytes:
             raise ValueError(
                 f"{its_side} has only {size} bytes, and the array holds {self.size_bytes}"
@@ -119,6 +124,18 @@ class OpaqueArray(ArrayObject):
 
     def __repr__(self) -> str:
         return f"OpaqueArray({self._layout})"
+
+
+def _item_type(view: memoryview | StridedMemoryView) -> str:
+    """As NumPy names it, for plain numbers."""
+    if isinstance(view, StridedMemoryView):
+        return str(view.dtype)
+    code = view.format.lstrip("@=<>!")
+    if code not in tuple("efdhilqHILQ"):
+        return view.format
+    order = "big-endian " if view.format[0] in ">!" else ""
+    kind = "float" if code in "efd" else "uint" if code.isupper() else "int"
+    return f"{order}{kind}{8 * view.itemsize}"
 
 
 def _is_device_array(memory: object) -> bool:

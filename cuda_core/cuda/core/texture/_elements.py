@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
 from cuda.core._base.enums import ArrayFormatType
@@ -75,6 +77,20 @@ class Layout:
     def level(self, level: int) -> Layout:
         shape = [max(1, size >> level) for size in self.shape]
         return Layout(shape, self.format, self.channels, self.surface)
+
+    def check_items(self, item_type: str, name: str) -> None:
+        """Integers pass for integers of a channel's or a whole element's size. Bytes always pass."""
+        if not re.fullmatch(r"(big-endian )?(u?int|b?float)(16|32|64)|>[iuf]\d", item_type):
+            return
+        fitting = {str(self.format)}
+        if "int" in self.format:
+            sizes = element_bytes(self.format, 1), element_bytes(self.format, self.channels)
+            fitting = {f"{kind}{8 * size}" for kind in ("int", "uint") for size in sizes}
+        if item_type not in fitting:
+            raise TypeError(
+                f"{name} holds {item_type}, and the array's format is {self.format}: "
+                f"convert {name}, or view it as uint8 to copy its bytes"
+            )
 
     def descriptor(self) -> driver.CUDA_ARRAY3D_DESCRIPTOR:
         descriptor = driver.CUDA_ARRAY3D_DESCRIPTOR()
