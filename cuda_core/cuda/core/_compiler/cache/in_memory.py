@@ -24,6 +24,8 @@ class InMemoryProgramCache(ProgramCacheResource):
     Beyond `max_size_bytes` of code, the entries that were used longest ago are dropped.
     """
 
+    __module__ = "cuda.core.utils"
+
     _keeps_descriptions = True
 
     def __init__(self, *, max_size_bytes: int | None = None) -> None:
