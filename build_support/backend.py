@@ -18,6 +18,7 @@ from .metadata import toolkit_wheels_to_build
 from .release import FROZEN_FILE, current_homepage, current_release, freeze, needs_toolkit_wheels
 from .stage import SOURCE_FOLDERS, stage
 from .staying_ours import startup_file
+from .targets import current_target, is_cross_build
 from .toolkit import require_toolkit
 from .trees import mirror_tree, read_tree
 from .versions import BINDINGS, CORE, EMULATOR, OPEN, PURE_PYTHON
@@ -46,7 +47,7 @@ def get_requires_for_build_wheel(config_settings: Settings | None = None) -> lis
         requirements += [] if _distribution() == EMULATOR else _COMPILE_REQUIREMENTS
         cuda = current_release(Path.cwd()).cuda
         if needs_toolkit_wheels(cuda):
-            requirements.append(toolkit_wheels_to_build(cuda))
+            requirements.append(toolkit_wheels_to_build(cuda, current_target()))
     return requirements
 
 
@@ -64,6 +65,15 @@ get_requires_for_build_editable = get_requires_for_build_wheel
 prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 
 
+def _cross_settings() -> Settings:
+    target = current_target()
+    return {
+        "cmake.define.CMAKE_SYSTEM_NAME": target.system,
+        "cmake.define.CMAKE_SYSTEM_PROCESSOR": target.machine,
+        "env._PYTHON_HOST_PLATFORM": target.python_platform,  # It gives the wheel its tag.
+    }
+
+
 def _build(hook: Hook, folder: str, config_settings: Settings | None, metadata: str | None) -> str:
     settings = dict(config_settings or {})
     distribution, release = _distribution(), current_release(Path.cwd())
@@ -78,6 +88,8 @@ def _build(hook: Hook, folder: str, config_settings: Settings | None, metadata: 
             settings["build-dir"] = str(build_dir).replace("{", "{{").replace("}", "}}")
             if distribution == BINDINGS:
                 embedded.append(sbom.static_runtime(toolkit))
+            if is_cross_build():
+                settings |= _cross_settings()
         name = hook(folder, settings, metadata)
         embedded += sbom.cython_support(build_dir) + sbom.static_cxx_library(build_dir)
         version = release.wheel_version(distribution)

@@ -10,6 +10,7 @@ from pathlib import Path
 from .cache import Cache, digest, digest_files
 from .errors import BuildError
 from .matrix import load_matrix
+from .targets import current_target
 from .toolkit import Toolkit
 from .trees import read_tree
 
@@ -33,7 +34,7 @@ def _headers_digest(toolkit: Toolkit) -> str:
 
 
 def run_generator(project: Path, toolkit: Toolkit, *options: str) -> None:
-    command = [sys.executable, "-m", "generator", *options]
+    command = [sys.executable, "-m", "generator", "--platform", current_target().name, *options]
     for folder in toolkit.include_dirs:
         command += ["--include", str(folder)]
     if subprocess.run(command, cwd=project, check=False).returncode:
@@ -44,7 +45,8 @@ def bindings_source(project: Path, toolkit: Toolkit, cache: Cache) -> dict[str, 
     """The hand-written and the generated source of cuda.bindings, as one tree."""
     inputs = read_tree(project, *GENERATOR_INPUTS)
     newest = str(load_matrix().toolkits[-1].cuda)
-    key = digest("generated", newest, digest_files(inputs), _headers_digest(toolkit))
+    platform = current_target().name
+    key = digest("generated", newest, platform, digest_files(inputs), _headers_digest(toolkit))
     generated = next(cache.entries(key), None)
     if generated is None:
         with tempfile.TemporaryDirectory() as out:

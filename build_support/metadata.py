@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from .release import current_homepage, current_release
+from .targets import Target, current_target
 from .toolkit import complete_installed_versions, wheels_setting
 from .versions import BINDINGS, CORE, EMULATOR, METAPACKAGE, OPEN, CudaVersion, Release
 
 
-def _toolkit_parts(cuda: CudaVersion) -> str:
+def _toolkit_parts(cuda: CudaVersion, target: Target) -> str:
     # CUDA 12 keeps the crt headers and NVVM in the nvcc wheel.
     compiler = "nvcc" if cuda.major == 12 else "crt,nvvm"
-    return f"cccl,cudart,cufile,nvfatbin,nvjitlink,nvrtc,{compiler}"
+    cufile = "" if target.windows else "cufile,"
+    return f"cccl,cudart,{cufile}nvfatbin,nvjitlink,nvrtc,{compiler}"
 
 
-def toolkit_wheels_to_build(cuda: CudaVersion, exactly: str | None = None) -> str:
-    return f"cuda-toolkit[{_toolkit_parts(cuda)},nvml,profiler]=={exactly or f'{cuda}.*'}"
+def toolkit_wheels_to_build(cuda: CudaVersion, target: Target, exactly: str | None = None) -> str:
+    return f"cuda-toolkit[{_toolkit_parts(cuda, target)},nvml,profiler]=={exactly or f'{cuda}.*'}"
 
 
 def _machine_lacks_libraries(cuda: CudaVersion) -> bool:
@@ -30,7 +32,8 @@ def _machine_lacks_libraries(cuda: CudaVersion) -> bool:
 def _requirements(distribution: str, release: Release) -> tuple[list[str], dict[str, list[str]]]:
     bindings = release.pin(BINDINGS)
     # The libraries are named outright, so that no extra can pull in another cuda-bindings.
-    libraries = [f"cuda-toolkit[{_toolkit_parts(release.cuda)}]=={release.cuda.major}.*"]
+    parts = _toolkit_parts(release.cuda, current_target())
+    libraries = [f"cuda-toolkit[{parts}]=={release.cuda.major}.*"]
     if distribution == BINDINGS:
         return libraries if _machine_lacks_libraries(release.cuda) else [], {"all": libraries}
     if distribution == EMULATOR:

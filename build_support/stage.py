@@ -14,7 +14,6 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-import sysconfig
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
@@ -23,6 +22,7 @@ from .driver_tables import driver_tables
 from .generate import GENERATOR_INPUTS, bindings_project, bindings_source
 from .import_lists import exports_module, hidden_imports_module
 from .staying_ours import remedy
+from .targets import is_cross_build, target_python
 from .toolkit import Toolkit
 from .trees import mirror_tree, read_tree, write_if_changed
 from .versions import BINDINGS, CORE, EMULATOR, Release
@@ -67,9 +67,8 @@ def _bindings_interface(
 
     The bindings cannot be a build requirement, since pip would build them even for a dry run.
     """
-    files = _installed_bindings(release) or bindings_source(
-        bindings_project(project), toolkit, cache
-    )
+    installed = None if is_cross_build() else _installed_bindings(release)
+    files = installed or bindings_source(bindings_project(project), toolkit, cache)
     wanted = (".pxd", ".h", "/__init__.py")
     return {name: data for name, data in files.items() if name.endswith(wanted)}
 
@@ -165,13 +164,13 @@ def stage(
     mirror_tree(build_dir / "tree", borrowed | own)
     _stage_data(own, project, build_dir, editable)
 
-    suffix = sysconfig.get_config_var("EXT_SUFFIX")
-    headers = {sysconfig.get_config_var("SOABI"): Path(sysconfig.get_path("include"))}
-    headers |= _toolkit_headers(toolkit)
+    python = target_python()
+    headers = {python.abi: python.include_dir} | _toolkit_headers(toolkit)
     flags = ["-Itree", *_link_headers(build_dir, headers), *_user_compiler_flags("CFLAGS")]
     inputs: dict[str, Iterable[object]] = {
         "PYTHON": [sys.executable],
-        "EXTENSION_SUFFIX": [suffix],
+        "EXTENSION_SUFFIX": [python.extension_suffix],
+        "PYTHON_LIBRARY_DIR": [python.library_dir],
         "STAGED_FLAGS": [shlex.join(flags)],
         "STATIC_RUNTIME": [toolkit.static_runtime],
         "CYTHON_SOURCES": sorted(name for name in own if name.endswith(".pyx")),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import BuildError
+from .targets import current_target
 from .versions import CudaVersion
 
 VERSION_SETTING = "CUDA_PYTHON_TOOLKIT"
@@ -30,7 +30,7 @@ REQUIRED_HEADERS = (
     "nvml.h",
     "cufile.h",
 )
-_STATIC_RUNTIME = "libcudart_static.a"
+_ONLY_ON_LINUX = ("cufile.h",)
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,12 @@ class Toolkit:
     static_runtime: Path | None
 
     def missing_files(self) -> list[str]:
-        missing = [name for name in REQUIRED_HEADERS if not _find(self.include_dirs, name)]
-        return missing if self.static_runtime else [*missing, _STATIC_RUNTIME]
+        target = current_target()
+        wanted = [
+            name for name in REQUIRED_HEADERS if not (target.windows and name in _ONLY_ON_LINUX)
+        ]
+        missing = [name for name in wanted if not _find(self.include_dirs, name)]
+        return missing if self.static_runtime else [*missing, target.static_runtime]
 
 
 def _find(folders: Iterable[Path], name: str) -> Path | None:
@@ -63,12 +67,13 @@ def _toolkit(root: Path, components: list[Path]) -> Toolkit | None:
         for folder in includes
         if any((folder / name).is_file() for name in (*REQUIRED_HEADERS, "nv/target"))
     )
-    libraries = ("lib64", "lib", f"lib/{platform.machine()}-linux-gnu")
+    target = current_target()
+    libraries = (folder / name for folder in components for name in target.library_folders)
     return Toolkit(
         root,
         CudaVersion(number // 1000, number % 1000 // 10),
         tuple(dict.fromkeys(useful)),
-        _find((folder / name for folder in components for name in libraries), _STATIC_RUNTIME),
+        _find(libraries, target.static_runtime),
     )
 
 
@@ -83,9 +88,9 @@ def _roots() -> Iterator[Path]:
 
 def installed_toolkits() -> Iterator[Toolkit]:
     """The toolkits in conda, CUDA_PATH, CUDA_HOME and the system's folders, in that order."""
-    target = "sbsa" if platform.machine() == "aarch64" else platform.machine()
+    folders = current_target().toolkit_folders
     for root in dict.fromkeys(_roots()):
-        if toolkit := _toolkit(root, [root / f"targets/{target}-linux", root]):
+        if toolkit := _toolkit(root, [*(root / name for name in folders), root]):
             yield toolkit
 
 

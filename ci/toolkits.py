@@ -11,28 +11,40 @@ from pathlib import Path
 
 from build_support.matrix import ToolkitEntry, load_matrix
 from build_support.metadata import toolkit_wheels_to_build
+from build_support.targets import Target, current_target
 from build_support.toolkit import VERSION_SETTING, WHEELS_SETTING
 from build_support.trees import write_if_changed
 
-from .commands import cache_home, locked, run
+from .commands import cache_home, locked
+from .foreign_wheels import components, install_wheels
 
 # The libraries stay behind, so that programs load conda-forge's, as our users' do.
-_FOR_BUILDING = ("nvidia/*/include", "nvidia/*/lib/libcudart_static.a", "*.dist-info")
+_FOR_BUILDING = (
+    "nvidia/*/include",
+    "nvidia/*/nvvm/include",
+    "nvidia/*/lib/**/*cudart_static.*",
+    "*.dist-info",
+)
 
 
-def fetch_headers(entry: ToolkitEntry) -> Path:
-    """A folder in the build cache, laid out like site-packages. pip's settings choose the index."""
-    folder = cache_home() / "toolkits" / f"{entry.wheels}-{os.uname().machine}"
+def toolkit_wheels(entry: ToolkitEntry, target: Target) -> list[str]:
+    return components(toolkit_wheels_to_build(entry.cuda, target, entry.wheels), target)
+
+
+def fetch_headers(entry: ToolkitEntry, target: Target | None = None) -> Path:
+    """A folder in the build cache, laid out like site-packages."""
+    target = target or current_target()
+    version = entry.wheels or entry.cuda
+    folder = cache_home() / "toolkits" / f"{version}-{target.machine}"
     with locked(folder.parent):
         if not folder.exists():
-            print(f"Fetching the headers of CUDA {entry.wheels}, once", file=sys.stderr)
+            print(
+                f"Fetching the headers of CUDA {version} for {target.name}, once", file=sys.stderr
+            )
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                 whole, kept = Path(scratch, "whole"), Path(scratch, "kept")
-                options = ("--only-binary", ":all:", "--no-compile", "--target", whole)
-                wanted = toolkit_wheels_to_build(entry.cuda, entry.wheels)
-                log = Path(scratch, "log")
-                run(sys.executable, "-m", "pip", "install", *options, wanted, log=log)
-                for path in (path for pattern in _FOR_BUILDING for path in whole.glob(pattern)):
+                install_wheels(target, whole, "--no-compile", *toolkit_wheels(entry, target))
+                for path in [path for pattern in _FOR_BUILDING for path in whole.glob(pattern)]:
                     destination = kept / path.relative_to(whole)
                     destination.parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(path, destination)

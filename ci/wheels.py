@@ -39,7 +39,7 @@ def build_wheel(
     distribution: str,
     folder: Path,
     build_root: Path | None = None,
-    settings: Mapping[str, str] | None = None,
+    settings: Mapping[str, str | None] | None = None,
 ) -> None:
     """Build incrementally. The backend is called directly: pip would hide the compiler's words."""
     hook = (

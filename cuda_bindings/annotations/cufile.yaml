@@ -1,5 +1,6 @@
 module: cufile
 convention: exceptions
+platforms: [linux-64, linux-aarch64]
 headers: [cufile.h]
 status: CUfileError_t
 missing: "" # a struct: all its bits are set

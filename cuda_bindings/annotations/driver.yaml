@@ -9,6 +9,11 @@ status: CUresult
 missing: CUDA_ERROR_NOT_FOUND
 per_thread_streams: true
 
+by_platform:
+  win-64:
+    graphics_headers: [cudaGL.h]
+    version_headers: [cudaTypedefs.h, cudaProfilerTypedefs.h, cudaGLTypedefs.h]
+
 # Where drivers differ from cudaTypedefs.h.
 versions:
   cuGetProcAddress: 12000

@@ -9,12 +9,15 @@ included_headers:
   - library_types.h
   - surface_types.h
   - texture_types.h
-graphics_headers: [cuda_gl_interop.h, cuda_egl_interop.h, cuda_vdpau_interop.h]
+graphics_headers: [GL/gl.h, cuda_gl_interop.h, cuda_egl_interop.h, cuda_vdpau_interop.h]
 status: cudaError_t
 missing: cudaErrorCallRequiresNewerDriver
 static: true
 per_thread_streams: true
 after_fork_only: [cudaDriverGetVersion cudaRuntimeGetVersion getLocalRuntimeVersion]
+
+by_platform:
+  win-64: {graphics_headers: [cuda_gl_interop.h]}
 
 borrowed:
   getLocalRuntimeVersion: {function: cudaRuntimeGetVersion, library: cudart}

@@ -9,6 +9,7 @@ from pathlib import Path
 from .emit import report
 from .generate import ANNOTATIONS, read_libraries, sources_of, write_if_changed
 from .model import GeneratorError
+from .platforms import NATIVE, TRIPLES
 from .versions import toolkit_version
 
 
@@ -26,6 +27,9 @@ def main() -> None:
     parser.add_argument(
         "--annotations", type=Path, default=ANNOTATIONS, help="a folder of YAML files"
     )
+    parser.add_argument(
+        "--platform", choices=TRIPLES, default=NATIVE, help="what the sources are for (%(default)s)"
+    )
     parser.add_argument("--out", type=Path, help="where to write the sources")
     parser.add_argument("--report", type=Path, help="a folder to write the API report to")
     parser.add_argument(
@@ -36,7 +40,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     toolkit = toolkit_version(options.include)
-    libraries = read_libraries(options.include, options.annotations)
+    libraries = read_libraries(options.include, options.annotations, options.platform)
     problems = [problem for library in libraries for problem in library.problems]
     if problems and not (options.newest_supported and toolkit > options.newest_supported):
         raise GeneratorError("\n".join(problems))

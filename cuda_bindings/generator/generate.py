@@ -9,15 +9,16 @@ from .annotations import read_annotations
 from .emit import c_layer, declarations, raising, stubs, tables, wrappers
 from .library import Library, read_library
 from .parse import STAND_IN_HEADERS
+from .platforms import exists_on
 
 ANNOTATIONS = Path(__file__).parent.parent / "annotations"
 _GRAPHICS_SDKS = ("GL", "EGL", "vdpau")
 
 
-def read_libraries(include_dirs: Sequence[Path], annotations: Path = ANNOTATIONS) -> list[Library]:
+def read_libraries(include_dirs: Sequence[Path], annotations: Path, platform: str) -> list[Library]:
+    every = map(read_annotations, sorted(annotations.glob("*.yaml")))
     return [
-        read_library(read_annotations(path), include_dirs)
-        for path in sorted(annotations.glob("*.yaml"))
+        read_library(each, include_dirs, platform) for each in every if exists_on(each, platform)
     ]
 
 

@@ -13,6 +13,7 @@ from .model import Api, Function, GeneratorError, Variable
 from .naming import Names
 from .parse import read_headers
 from .plain_types import PlainTypeTable
+from .platforms import NATIVE, for_platform
 from .type_table import TypeTable
 from .versions import Versions, base_name, toolkit_version
 
@@ -110,12 +111,15 @@ def _rename(library: Library) -> None:
         ]
 
 
-def read_library(annotations: Annotations, include_dirs: Sequence[Path]) -> Library:
+def read_library(
+    annotations: Annotations, include_dirs: Sequence[Path], platform: str = NATIVE
+) -> Library:
+    annotations = for_platform(annotations, platform)
     if annotations.by_major or annotations.name_in_cuda_12:
         annotations = annotations.for_major(toolkit_version(include_dirs)[0])
     headers = [*annotations.headers, *annotations.graphics_headers, *annotations.version_headers]
     headers += annotations.own_headers
-    api = read_headers(headers, include_dirs, annotations.per_thread_streams)
+    api = read_headers(headers, include_dirs, platform, annotations.per_thread_streams)
     _unwrap_versioned_symbols(api)
     for name, model in annotations.newer_functions.items():
         twin = replace(api.functions[model], name=name, symbol=name, older_symbol="")

@@ -11,6 +11,7 @@ from clang import cindex
 from clang.cindex import Cursor, CursorKind, TranslationUnit, TypeKind
 
 from .model import Api, Constant, CType, Enum, Function, GeneratorError, Record, Typedef, Variable
+from .platforms import TRIPLES
 
 STAND_IN_HEADERS = Path(__file__).with_name("include")
 _MAIN_FILE = "all_headers.c"
@@ -40,39 +41,36 @@ _RECORDS = (CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
 
 
 def read_headers(
-    headers: Sequence[str], include_dirs: Sequence[Path], per_thread_streams: bool = False
+    headers: Sequence[str],
+    include_dirs: Sequence[Path],
+    platform: str,
+    per_thread_streams: bool = False,
 ) -> Api:
+    flags = [f"--target={TRIPLES[platform]}", *(f"-I{folder}" for folder in include_dirs)]
     source = "".join(f'#include "{header}"\n' for header in headers)
-    unit = _translate(source, include_dirs)
+    unit = _translate(source, flags)
     errors = [str(d) for d in unit.diagnostics if d.severity >= cindex.Diagnostic.Error]
     if errors:  # libclang carries on after an error, with wrong types
         raise GeneratorError(f"cannot parse {', '.join(headers)}:\n" + "\n".join(errors[:10]))
     reader = _Reader(unit)
     if per_thread_streams:
-        _add_per_thread_symbols(reader.api, source, include_dirs)
-    reader.api.constants = _evaluate(reader.macros, source, include_dirs)
+        _add_per_thread_symbols(reader.api, source, flags)
+    reader.api.constants = _evaluate(reader.macros, source, flags)
     return reader.api
 
 
-def _translate(source: str, include_dirs: Sequence[Path], *flags: str) -> TranslationUnit:
-    arguments = [
-        "-xc",
-        "-std=gnu11",
-        "-nostdinc",
-        "-ferror-limit=0",
-        f"-I{STAND_IN_HEADERS}",
-        *flags,
-    ]
+def _translate(source: str, flags: Sequence[str]) -> TranslationUnit:
+    arguments = ["-xc", "-std=gnu11", "-nostdinc", "-ferror-limit=0", f"-I{STAND_IN_HEADERS}"]
     return cindex.Index.create().parse(
         _MAIN_FILE,
-        args=arguments + [f"-I{folder}" for folder in include_dirs],
+        args=[*arguments, *flags],
         unsaved_files=[(_MAIN_FILE, source)],
         options=TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,
     )
 
 
-def _add_per_thread_symbols(api: Api, source: str, include_dirs: Sequence[Path]) -> None:
-    unit = _translate(source, include_dirs, f"-D{_PER_THREAD}")
+def _add_per_thread_symbols(api: Api, source: str, flags: Sequence[str]) -> None:
+    unit = _translate(source, [*flags, f"-D{_PER_THREAD}"])
     declared = {
         c.spelling for c in unit.cursor.get_children() if c.kind == CursorKind.FUNCTION_DECL
     }
@@ -82,15 +80,13 @@ def _add_per_thread_symbols(api: Api, source: str, include_dirs: Sequence[Path])
                 function.per_thread_symbol = function.symbol + suffix
 
 
-def _evaluate(
-    macros: dict[str, str], source: str, include_dirs: Sequence[Path]
-) -> dict[str, Constant]:
+def _evaluate(macros: dict[str, str], source: str, flags: Sequence[str]) -> dict[str, Constant]:
     """Let the compiler compute each macro; those that are not integers fail on their own line."""
     first_line = source.count("\n") + 1
     probes = "".join(
         f"enum : long long {{ value_of_{name} = (long long)({name}) }};\n" for name in macros
     )
-    unit = _translate(source + probes, include_dirs)
+    unit = _translate(source + probes, flags)
     failed = {d.location.line for d in unit.diagnostics if d.severity >= cindex.Diagnostic.Error}
     good = {name for line, name in enumerate(macros, first_line) if line not in failed}
     constants = {}
