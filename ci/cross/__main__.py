@@ -6,6 +6,7 @@ import argparse
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from build_support.errors import BuildError
@@ -35,10 +36,10 @@ _OF_THE_HOST = (
 _DEMO_SUCCESS = "The result matches NumPy's."
 
 
-def _build(platform: CrossPlatform, optimised: bool) -> list[Path]:
+def _build(platform: CrossPlatform, unoptimised: Sequence[str]) -> list[Path]:
     headers = fetch_headers(platform.entry, platform.target)
     own = platform.build_settings()
-    for name in () if optimised else ("CFLAGS", "CXXFLAGS"):
+    for name in unoptimised:
         own[name] = f"{own.get(name, '')} -O0"
     settings = dict.fromkeys(_OF_THE_HOST) | {
         TARGET_SETTING: platform.name,
@@ -93,7 +94,9 @@ def main() -> None:
     parser.add_argument(
         "--compile-only", action="store_true", help="stop once the wheels are built"
     )
-    parser.add_argument("--unoptimised", action="store_true", help="compile quickly, with -O0")
+    parser.add_argument(
+        "--unoptimised", action="store_true", help="compile the extensions quickly, with -O0"
+    )
     options, for_pytest = parser.parse_known_args()
     if native_target().name != "linux-64":
         raise BuildError("cross builds run on linux-64; here, `test` tests this platform.")
@@ -101,9 +104,12 @@ def main() -> None:
     platform = PLATFORMS[options.platform](environment_entry(), glibc)
     if not options.compile_only:
         platform.require_programs()
+    unoptimised = ["CFLAGS"] if options.unoptimised else []
+    if options.compile_only:
+        unoptimised = ["CFLAGS", "CXXFLAGS"]
     with locked(platform.root):
         platform.set_up()
-        wheels = _build(platform, optimised=not options.unoptimised)
+        wheels = _build(platform, unoptimised)
         print(f"The wheels are in {wheels[0].parent}", flush=True)
         if not options.compile_only:
             _install(platform, wheels)

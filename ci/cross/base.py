@@ -30,7 +30,7 @@ def _create_environment(prefix: Path, platform: str, packages: Sequence[str], gl
     run(
         *(os.environ["PIXI_EXE"], "exec", "--spec", "micromamba=2.*", "micromamba", "create"),
         *("--yes", "--quiet", "--no-pyc", "--override-channels", "--channel", "conda-forge"),
-        *("--prefix", prefix, "--platform", platform, *packages),
+        *("--prefix", str(prefix), "--platform", platform, *packages),
         env={"CONDA_OVERRIDE_GLIBC": glibc},
         log=prefix.with_suffix(".log"),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sysconfig
 from dataclasses import replace
+from typing import Any
 
 from .annotations import Annotations
 from .model import GeneratorError
@@ -29,9 +30,9 @@ def exists_on(annotations: Annotations, platform: str) -> bool:
 
 def for_platform(annotations: Annotations, platform: str) -> Annotations:
     """A mapping gains the platform's entries; any other value is replaced."""
-    changes = {}
+    changes: dict[str, Any] = {}
     for key, value in annotations.by_platform.get(platform, {}).items():
-        general = getattr(annotations, key, None)
+        general: Any = getattr(annotations, key, None)
         if type(general) is not type(value):
             raise GeneratorError(
                 f"by_platform.{platform}.{key} of {annotations.module} is no key of that kind"
