@@ -2,7 +2,7 @@ site_name: cuda-python manual
 copyright: An independent project, not NVIDIA's. Apache-2.0.
 site_dir: build/site
 use_directory_urls: false # The site then works from a folder, without a server.
-hooks: [ci/docs/hooks.py]
+hooks: [ci/docs/hooks.py] # They make the navigation from docs/index.md.
 
 theme:
   name: material
@@ -25,36 +25,3 @@ validation:
   absolute_links: warn
   unrecognized_links: warn
   anchors: warn
-
-# The hooks add the API reference.
-nav:
-  - Start:
-      - Overview: index.md
-      - install.md
-      - tutorial.md
-      - examples.md
-      - emulator.md
-      - migrating.md
-      - safety.md
-      - performance.md
-      - troubleshooting.md
-      - libraries.md
-  - cuda.core:
-      - Compiling: compiling.md
-      - kernel-arguments.md
-      - Streams: streams.md
-      - arrays.md
-      - memory.md
-      - Sharing arrays: interchange.md
-      - graphs.md
-      - Textures: textures.md
-      - green-contexts.md
-      - system.md
-  - cuda.bindings:
-      - Modules and arguments: bindings.md
-      - Linkers, NVML and cuFile: raising-modules.md
-  - Contributing:
-      - architecture.md
-      - toolkits.md
-      - annotations.md
-      - release.md

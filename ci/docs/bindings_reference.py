@@ -17,8 +17,8 @@ def _page(module: str, path: Path) -> str:
     if path.suffix == ".pyi":
         parts.append(
             f"The functions of version {cuda.bindings.__version__}. [Arguments](../bindings.md#arguments) "
-            "says what each kind of parameter takes. The module's stub also has its structs, enums "
-            "and constants, and CUDA's own documentation says what each function does."
+            "says what each type of parameter takes. The module's stub also has its structs, enums "
+            "and constants, and CUDA's own reference has the details of each function."
         )
     for function in sorted(functions, key=lambda node: node.name.lower()):
         if not function.name.startswith("_"):

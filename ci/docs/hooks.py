@@ -1,4 +1,4 @@
-"""mkdocs's hooks: add the reference and the linked source files, and keep the site self-contained."""
+"""mkdocs's hooks: add the navigation, the reference and linked files, and fetch from no other host."""
 
 from __future__ import annotations
 
@@ -12,6 +12,10 @@ from mkdocs.structure.files import File, Files, InclusionLevel
 _REPOSITORY = Path(__file__).resolve().parents[2]
 _REFERENCE = _REPOSITORY / "build" / "reference"
 _LINK_INTO_REPOSITORY = re.compile(r"\]\(\.\./([\w./-]+)\)")
+_LOCAL_LINK = re.compile(r"\]\(([\w./-]+)(?=[#)])")
+_ENTRY = re.compile(r"^- \[(.+?)\]\((.+?)\)", re.MULTILINE)
+# These are in the site too, which checks their links.
+_TOP_PAGES = ("README.md", "CONTRIBUTING.md", "CHANGELOG.md", "SECURITY.md")
 _OUTSIDE_RESOURCE = re.compile(
     r"""(?:<link\b[^>]*\bhref=|<\w+\b[^>]*\bsrc=|url\(|@import\s+)["']?((?:https?:)?//[^"'\s>)]+)"""
 )
@@ -27,9 +31,27 @@ def _reference_pages() -> dict[str, Path]:
     }
 
 
+def _address(name: str) -> str:
+    """Where in the site a file of the repository is shown."""
+    if name.startswith("docs/"):
+        return name.removeprefix("docs/")
+    return f"source/{name}" if name.endswith(".md") else f"source/{name}.md"
+
+
+def _with_site_links(markdown: str) -> str:
+    return _LINK_INTO_REPOSITORY.sub(lambda link: f"]({_address(link[1])})", markdown)
+
+
 def on_config(config: Any) -> None:
-    entries = [{name: f"reference/{path.name}"} for name, path in _reference_pages().items()]
-    config.nav.append({"API reference": entries})
+    """The navigation is the lists of index.md, so that there is one index."""
+    index = _with_site_links((_REPOSITORY / "docs/index.md").read_text(encoding="utf-8"))
+    sections: dict[str, list[dict[str, Any]]] = {
+        section.partition("\n")[0]: [{title: page} for title, page in _ENTRY.findall(section)]
+        for section in index.split("\n## ")[1:]
+    }
+    modules = [{name: f"reference/{path.name}"} for name, path in _reference_pages().items()]
+    sections["Reference"].append({"API": modules})
+    config.nav = [{"Contents": "index.md"}, *({name: pages} for name, pages in sections.items())]
 
 
 def _source_page(name: str, config: Any) -> File:
@@ -37,24 +59,29 @@ def _source_page(name: str, config: Any) -> File:
     if not path.is_file():
         raise PluginError(f"A page links to {name}, which is not a file.")
     source = path.read_text(encoding="utf-8")
-    text = f"# `{name}`\n\n``````{_LANGUAGES.get(path.suffix, 'text')}\n{source}``````\n"
+    if name in _TOP_PAGES:
+        text = _LOCAL_LINK.sub(lambda link: f"](../{_address(link[1])}", source)
+    else:
+        text = f"# `{name}`\n\n``````{_LANGUAGES.get(path.suffix, 'text')}\n{source}``````\n"
     hidden = InclusionLevel.NOT_IN_NAV
-    return File.generated(config, f"source/{name}.md", content=text, inclusion=hidden)
+    return File.generated(config, _address(name), content=text, inclusion=hidden)
 
 
 def on_files(files: Files, config: Any) -> None:
-    pages = files.documentation_pages()
-    linked = {name for page in pages for name in _LINK_INTO_REPOSITORY.findall(page.content_string)}
+    linked = set(_TOP_PAGES)
+    for page in files.documentation_pages():
+        linked.update(_LINK_INTO_REPOSITORY.findall(page.content_string))
+    for name in _TOP_PAGES:
+        linked.update(_LOCAL_LINK.findall((_REPOSITORY / name).read_text(encoding="utf-8")))
     for name in sorted(linked):
-        files.append(_source_page(name, config))
+        if not name.startswith("docs/"):
+            files.append(_source_page(name, config))
     for path in _reference_pages().values():
         files.append(File.generated(config, f"reference/{path.name}", abs_src_path=str(path)))
 
 
 def on_page_markdown(markdown: str, page: Any, **_: object) -> str:
-    if page.file.generated_by:
-        return markdown
-    return _LINK_INTO_REPOSITORY.sub(r"](source/\1.md)", markdown)
+    return markdown if page.file.generated_by else _with_site_links(markdown)
 
 
 def on_post_build(config: Any) -> None:

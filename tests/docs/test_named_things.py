@@ -1,12 +1,15 @@
 """The tasks, flags, settings, files and pages that the manual names must exist."""
 
 import functools
+import inspect
 import re
 import subprocess
 import tomllib
 
 import pytest
 
+import cuda.core
+from ci.docs.markup import fields_of
 from support.manual import PAGES, ROOT, blocks_of, prose_of
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -18,6 +21,7 @@ TASKS = {
 }
 PIXI_RUN = re.compile(r"pixi run (?:-e (?P<environment>\S+) )?(?P<task>[a-z][\w-]*)(?P<rest>.*)")
 PROGRAM = re.compile(r"python -m ((?:ci\.|cuda\.|generator)[\w.]*)|python .*?([a-z][\w/]*\.py)\b")
+READERS_OWN = " script.py", " test_scale.py"
 FOLDERS = [ROOT, ROOT / "cuda_bindings", ROOT / "cuda_emulator", *(ROOT / "examples").glob("*/")]
 
 
@@ -35,6 +39,8 @@ def source_of(module, script):
 
 
 def faults_of(command):
+    if command.endswith(READERS_OWN):
+        return
     program = command
     if run := PIXI_RUN.search(command):
         if run["environment"] and run["environment"] not in MANIFEST["environments"]:
@@ -105,6 +111,26 @@ def test_yaml_blocks_are_valid():
     assert blocks and all(isinstance(yaml.safe_load(b.code), (dict, list)) for b in blocks)
 
 
-def test_the_readme_lists_every_page():
-    pages = {str(page.relative_to(ROOT)) for page in PAGES[1:]} - {"docs/index.md"}
-    assert set(re.findall(r"\| \[.*?\]\((docs/[\w-]+\.md)\) \|", PAGES[0].read_text())) == pages
+def test_the_index_lists_every_page():
+    listed = re.findall(r"^- \[.+?\]\(([\w-]+\.md)\)", (ROOT / "docs/index.md").read_text(), re.M)
+    assert sorted([*listed, "index.md"]) == sorted(path.name for path in ROOT.glob("docs/*.md"))
+
+
+def test_every_variable_of_the_packages_is_described():
+    read = {
+        name
+        for path in ROOT.glob("cuda_*/cuda/**/*.p[yx]*")
+        if path.suffix != ".pyc"
+        for name in re.findall(r'"(CUDA_PYTHON_\w+)"', path.read_text())
+    }
+    assert "CUDA_PYTHON_DEVICE" in read
+    page = (ROOT / "docs/environment.md").read_text()
+    assert [name for name in read if f"`{name}`" not in page and "_LIBRARY" not in name] == []
+
+
+@pytest.mark.parametrize("name", ["ProgramOptions", "LinkerOptions"])
+def test_the_table_of_options_says_what_help_does(name):
+    fields = fields_of(inspect.getdoc(getattr(cuda.core, name)))
+    rows = "".join(f"| {names} | {text} |\n" for names, text in fields.items())
+    table = f"## {name}\n\n| Option | Effect |\n|---|---|\n{rows}\n"
+    assert table in (ROOT / "docs/compiler-options.md").read_text(), f"It should be:\n{table}"

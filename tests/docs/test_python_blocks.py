@@ -9,7 +9,12 @@ from support.fake_driver import fake_driver_environment
 from support.fake_nvml import VARIABLE, fake_nvml_path
 from support.manual import PAGES, blocks_of, prose_of, run_blocks, shows
 
-BLOCKS = [block for page in PAGES for block in blocks_of(page) if block.language == "python"]
+BLOCKS = [
+    block
+    for page in PAGES
+    for block in blocks_of(page)
+    if block.language == "python" and block.device != "file"
+]
 RUNS_ON = {
     "none": {"nothing", "fake", "gpu"},
     "driver": {"fake", "gpu"},
@@ -31,8 +36,10 @@ def unmet(block, machine):
         elif requirement == "hardware":
             if is_emulated():
                 return "a real GPU"
-        elif machine != "gpu" or is_emulated() or not importlib.util.find_spec(requirement):
+        elif machine != "gpu" or not importlib.util.find_spec(requirement):
             return requirement
+        elif requirement == "torch" and is_emulated():
+            return "a real GPU"
     return None
 
 
@@ -84,6 +91,9 @@ def test_no_block_escapes_the_tests(page):
     for stray in "```", "~~~", "<!-- test":
         assert stray not in prose_of(page)
     for block in blocks_of(page):
+        if block.device == "file":
+            assert page.name in ("CONTRIBUTING.md", "cython.md"), block
+            continue
         assert block.language in ("python", "sh", "yaml"), block
         assert block.device in RUNS_ON, block
         assert block.language == "python" or block.output is None, block

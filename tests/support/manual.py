@@ -9,6 +9,7 @@ with `...` for what varies. A comment on the line before a block says what it ne
     <!-- test: fake -->         the fake driver, which stands in for OpenGL and for root's rights
     <!-- test: gpu torch -->    also a module, or a build for a version of CUDA such as 13.1
     <!-- test: gpu hardware --> what the emulator lacks, so without a GPU it runs on the fake driver
+    <!-- test: file -->         it is the file that its first line names; test_walkthroughs.py runs it
 """
 
 import doctest
@@ -21,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TIMEOUT = 120
 
 _FENCED = re.compile(
