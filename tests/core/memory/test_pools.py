@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import pickle
+from multiprocessing.reduction import ForkingPickler
 
 import numpy as np
 import pytest
@@ -206,3 +207,21 @@ def test_a_pickle_comes_home_as_the_same_memory(fake):
         pickle.loads(pickled)
     assert fake.live("pool") == 0
     assert len(os.listdir("/proc/self/fd")) == descriptors
+
+
+@pytest.mark.parametrize("is_pinned", [False, True])
+@on_fake_driver
+def test_a_sent_buffer_is_written_first_and_outlives_its_close(fake, is_pinned):
+    device, stream = start()
+    options = {"ipc_enabled": True}
+    pool = PinnedMemoryResource(options) if is_pinned else DeviceMemoryResource(device, options)
+    buffer = pool.allocate(64, stream=stream)
+    fake.pause()
+    buffer.fill(1, stream=stream)
+    written = stream.record()
+    assert not written.is_done
+    ForkingPickler.dumps(buffer)
+    assert written.is_done
+    buffer.close()
+    stream.sync()
+    assert fake.live("pool memory") == 1

@@ -15,8 +15,9 @@ from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
+from cuda.core._devices.ordering import wait_until_unused
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM
-from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.buffer import Buffer, HostBuffer, MemoryResource
 from cuda.core._memory.pools import transit
 from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
 from cuda.core._memory.pools.shareable_pool import ShareablePool
@@ -211,6 +212,13 @@ def _receive_buffer(
     return buffer
 
 
+def finish_uses(buffer: Buffer) -> None:
+    """The receiver cannot wait for our streams, so the sender does."""
+    # A queue pickles on a thread of its own, which has no context.
+    with Context._implied()._activate():
+        wait_until_unused(buffer)
+
+
 def _send_buffer(buffer: Buffer) -> Any:
     """The memory stays allocated until the receiver has finished with it."""
     # The arguments of a new process take no duplicate of a descriptor, which a receipt needs.
@@ -219,7 +227,9 @@ def _send_buffer(buffer: Buffer) -> Any:
     pool, descriptor, hold = buffer._shared()
     if not hold.size:
         return buffer.__reduce__()
+    finish_uses(buffer)
     return _receive_buffer, (pool, descriptor, transit.lend(buffer, hold))
 
 
 reduction.register(Buffer, _send_buffer)
+reduction.register(HostBuffer, _send_buffer)
