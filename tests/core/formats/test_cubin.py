@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuda.core import Program, ProgramOptions, launch
-from cuda.core._formats.cubin import parameter_bytes
+from cuda.core._formats.cubin import parameter_bytes, parameter_places
 from support.fake_driver import on_fake_driver
 from support.kernels import ready
 
@@ -20,6 +20,13 @@ __global__ void k4(Large, int) {}
 }
 """
 ENDS = {b"k": 0, b"k1": 1, b"k2": 18, b"k3": 9, b"k4": 5004, b"absent": None, b"": None}
+PLACES = {
+    b"k": [],
+    b"k2": [(0, 1), (8, 8), (16, 2)],
+    b"k3": [(0, 8), (8, 1)],
+    b"k4": [(0, 5000), (5000, 4)],
+    b"absent": None,
+}
 
 
 @functools.cache
@@ -32,6 +39,7 @@ def compiled(arch, target="cubin", **options):
 def test_the_end_of_the_parameters(arch, options):
     image = compiled(arch, **options).code
     assert {symbol: parameter_bytes(image, symbol) for symbol in ENDS} == ENDS
+    assert {symbol: parameter_places(image, symbol) for symbol in PLACES} == PLACES
 
 
 def test_an_unknown_format_tells_nothing():
@@ -47,7 +55,9 @@ def test_damage_never_raises(data):
     places = st.integers(0, 63) | st.integers(0, len(image) - 1)
     for place, byte in data.draw(st.lists(st.tuples(places, st.integers(0, 255)), max_size=40)):
         image[place] = byte
-    end = parameter_bytes(bytes(image[: data.draw(st.none() | places)]), b"k2")
+    damaged = bytes(image[: data.draw(st.none() | places)])
+    end = parameter_bytes(damaged, b"k2")
+    assert all(offset + size <= end for offset, size in parameter_places(damaged, b"k2") or ())
     assert end is None or 0 <= end < 2**16
 
 

@@ -1,7 +1,7 @@
-"""Reads from a cubin's tables what it is for, its symbols, and where a kernel's parameters end.
+"""Reads from a cubin's tables what it is for, its symbols, and where a kernel's parameters are.
 
-A driver before CUDA 13.2 tells the latter only by failing, which compute-sanitizer and cuda-gdb
-report as an error in the user's program.
+A driver before CUDA 12.4 does not tell the latter. One before 13.2 tells where they end only by
+failing, which compute-sanitizer and cuda-gdb report as an error in the user's program.
 """
 
 from __future__ import annotations
@@ -12,6 +12,8 @@ from cuda.bindings._support.for_core import binaries, elf
 
 # A record's format, its attribute, then a value or the size of what follows.
 _RECORD = struct.Struct("<BBH")
+# A parameter's position, its offset, and a word that has its size.
+_PARAMETER = struct.Struct("<4xHHI")
 
 _CUDA_MACHINE = 190
 _EXECUTABLE = 2
@@ -22,6 +24,8 @@ _OBJECTS, _FUNCTION = (1, 13), 2
 _ENTRY_FLAG, _SHARED_FLAG = 0x10, 0x40
 _SIZED_FORMAT = 4
 _PARAMETER_BYTES = 0x19
+# The two attributes that describe a parameter, and where in its word each has the size.
+_SIZE_SHIFTS = {0x17: 18, 0x45: 0}
 
 
 def _cubin(image: bytes) -> elf.Elf | None:
@@ -48,28 +52,45 @@ def with_whole_ptx(image: bytes, ptx: bytes) -> bytes:
     return image if section is None else file.with_content(section, ptx)
 
 
-def _attributes(image: bytes, symbol: bytes) -> bytes | None:
-    file = elf.Elf(memoryview(image))
-    if file.abi_version not in _KNOWN_ABI_VERSIONS:
+def _attributes(image: bytes, symbol: bytes) -> list[tuple[int, int, bytes]] | None:
+    """The attribute, the value and the content of each of a kernel's records."""
+    try:
+        file = elf.Elf(memoryview(image))
+        section = file.find_section(b".nv.info." + symbol, _ATTRIBUTES_SECTION)
+        if section is None or file.abi_version not in _KNOWN_ABI_VERSIONS:
+            return None
+        content, position, records = file.content(section), 0, []
+        while position < len(content):
+            form, attribute, value = _RECORD.unpack_from(content, position)
+            start = position + _RECORD.size
+            position = start + value if form == _SIZED_FORMAT else start
+            records.append((attribute, value, content[start:position]))
+    except (binaries.Damaged, struct.error):
         return None
-    section = file.find_section(b".nv.info." + symbol, _ATTRIBUTES_SECTION)
-    return None if section is None else file.content(section)
+    return records
 
 
 def parameter_bytes(image: bytes, symbol: bytes) -> int | None:
     """The offset of the end of the kernel's last parameter, or None if `image` does not tell."""
-    try:
-        if (records := _attributes(image, symbol)) is None:
-            return None
-        position = 0
-        while position < len(records):
-            form, attribute, value = _RECORD.unpack_from(records, position)
-            if attribute == _PARAMETER_BYTES:
-                return int(value)
-            position += _RECORD.size + (value if form == _SIZED_FORMAT else 0)
-    except (binaries.Damaged, struct.error):
+    if (records := _attributes(image, symbol)) is None:
         return None
-    return 0
+    return next((value for attribute, value, _ in records if attribute == _PARAMETER_BYTES), 0)
+
+
+def parameter_places(image: bytes, symbol: bytes) -> list[tuple[int, int]] | None:
+    """The offset and size of each of the kernel's parameters, or None if `image` does not tell."""
+    found = {}
+    for attribute, _, content in _attributes(image, symbol) or ():
+        if attribute in _SIZE_SHIFTS and len(content) == _PARAMETER.size:
+            position, offset, word = _PARAMETER.unpack(content)
+            found[position] = offset, word >> _SIZE_SHIFTS[attribute] & 0xFFFF
+    places = [found.get(position, (0, 0)) for position in range(len(found))]
+    end = 0
+    for offset, size in places:
+        if offset < end or not size:
+            return None
+        end = offset + size
+    return places if end == parameter_bytes(image, symbol) else None
 
 
 def _symbols(image: bytes) -> list[tuple[str, int, int, int]]:
