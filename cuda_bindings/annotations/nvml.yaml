@@ -14,6 +14,7 @@ error:
 class_per_status: true
 
 # The library comes with the driver, so it may return values that the toolkit's header lacks.
+first_names: {CPERType: CPER_ACCESS_TYPE_GPU, EventDataType: NVML_EVENT GPU_OPERATIONAL_EVENT}
 newer_members:
   EventDataType: {NVML_EVENT: 0, EVENT: 0, GPU_OPERATIONAL_EVENT: 1}
   NvlinkVersion: {VERSION_6_0: 8, NVLINK_VERSION_6_0: 8}
@@ -141,8 +142,7 @@ struct_fields:
   ActiveVgpuInstanceInfo.vgpuInstances VgpuTypeIdInfo.vgpuTypeIds: list vgpuCount
   EccSramUniqueUncorrectedErrorCounts.entries: list entryCount
   EventSetGetContextData.data: list dataSize
-  GetCPER.buffer: list bufferSize
-  NvlinkTelemetrySample.samples: list sampleCount
+  GetCPER.buffer NvlinkTelemetrySample.samples: written
   NvlinkTelemetrySamples.telemetrySamples: list telemetryCount
   PRMCounterList.counters: list numCounters
   ProcessDetailList.procArray: list numProcArrayEntries
@@ -170,6 +170,12 @@ struct_fields:
   PwrModelMetricsPfpp1x.estimatedMetrics: counted numVfPoints
   PRMTLV.inData PRMTLV.outData: bytes dataSize
   UUID.value: bytes
+
+struct_buffers:
+  GetCPER:
+    buffer: {writes: bufferSize}
+  NvlinkTelemetrySample:
+    samples: {writes: 8 sampleCount}
 
 functions:
   # Single values that sit beside a count, or are one.

@@ -26,18 +26,14 @@ class Annotations:
     per_thread_streams: bool = False
     name_in_cuda_12: str = ""  # a second import path, which NVIDIA dropped with CUDA 13
     eager_classes: bool = False  # built at import, so that the module needs no __getattr__
-    included_headers: list[str] = field(
-        default_factory=list
-    )  # included by `headers`, and public too
-    graphics_headers: list[str] = field(
-        default_factory=list
-    )  # need a system SDK, so clients never include them
+    # Included by `headers`, and public too.
+    included_headers: list[str] = field(default_factory=list)
+    # These need a system SDK, so clients never include them.
+    graphics_headers: list[str] = field(default_factory=list)
     own_headers: list[str] = field(default_factory=list)  # functions declared in generator/include
     version_headers: list[str] = field(default_factory=list)
     versions: dict[str, int] = field(default_factory=dict)
-    borrowed: dict[str, dict[str, str]] = field(
-        default_factory=dict
-    )  # functions taken from another library
+    borrowed: dict[str, dict[str, str]] = field(default_factory=dict)  # from another library
     skip: dict[str, str] = field(default_factory=dict)
     declared_const: dict[str, str] = field(default_factory=dict)
     private: list[str] = field(default_factory=list)
@@ -67,6 +63,7 @@ class Annotations:
     short_members: bool = False  # enumerators also go by what follows the words that all share
     class_per_status: bool = False
     newer_members: dict[str, dict[str, int]] = field(default_factory=dict)
+    first_names: dict[str, str] = field(default_factory=dict)  # of the names for one value
     newer_functions: dict[str, str] = field(default_factory=dict)  # each with one of its signature
     constants: list[str] = field(default_factory=list)
     macro_enums: dict[str, str] = field(default_factory=dict)

@@ -7,7 +7,7 @@ import re
 from .annotations import Annotations, matches
 from .model import Api, CType, Enum, Record, Variable
 from .naming import Names, shortened
-from .type_table import Entry, Item, TypeTable
+from .type_table import Entry, Item, TypeTable, flags_where
 
 _PLAIN = "IS_PLAIN"
 
@@ -84,8 +84,10 @@ class PlainTypeTable(TypeTable):
 
     def _add_enum(self, name: str, members: dict[str, int]) -> None:
         members = members | self.annotations.newer_members.get(name, {})
+        first = self.annotations.first_names.get(name, "").split()
+        members = {member: members[member] for member in first if member in members} | members
         items = [Item(member, f"{value % 2**64}ULL") for member, value in members.items()]
-        flags = ["IS_PUBLIC"] + ["IS_SIGNED"] * (min(members.values()) < 0)
+        flags = flags_where(IS_PUBLIC=True, IS_SIGNED=min(members.values()) < 0)
         self.enum_values[name] = members
         self._add(("ENUM", name), Entry(name, "ENUM", "int", flags, items=items))
 
@@ -93,7 +95,8 @@ class PlainTypeTable(TypeTable):
         is_anonymous = self.api.records[key].anonymous
         name = f"_{key}" if is_anonymous else self.class_name(CType("record", key))
         entry = Entry(name, kind, c_type, ["IS_PUBLIC", _PLAIN], gives=name, takes=name)
-        entry.flags += ["IS_ARRAY_CLASS"] * matches(self.annotations.array_classes, name)
+        if matches(self.annotations.array_classes, name):
+            entry.flags.append("IS_ARRAY_CLASS")
         index = self._add((kind, key), entry)
         if not is_anonymous:
             dtype = Entry(self.names.dtype(name), "DTYPE", flags=["IS_PUBLIC"], element=index)
@@ -140,5 +143,6 @@ class PlainTypeTable(TypeTable):
         index = super()._handle(name)
         entry = self.entries[index]
         entry.flags, entry.gives, entry.takes = [_PLAIN], "int", "SupportsInt | None"
-        entry.flags += ["IS_TRACKED"] * (name in self.annotations.tracked)
+        if name in self.annotations.tracked:
+            entry.flags.append("IS_TRACKED")
         return index

@@ -17,6 +17,10 @@ _BYTE = CType("int", "unsigned char", size=1)
 _STRING = CType("pointer", size=8, target=CType("int", "char", True, 1, True))
 
 
+def flags_where(**conditions: bool) -> list[str]:
+    return [flag for flag, holds in conditions.items() if holds]
+
+
 @dataclass
 class Item:
     name: str
@@ -52,9 +56,8 @@ class TypeTable:
         self.api, self.annotations = api, annotations
         self.entries: list[Entry] = []
         self.unnamed_types: list[str] = []  # C typedefs for records that have no name of their own
-        self.unannotated_fields: list[
-            str
-        ] = []  # typed pointers, shown as addresses for want of a role
+        # Typed pointers, shown as addresses for want of a role.
+        self.unannotated_fields: list[str] = []
         self.enum_values: dict[str, dict[str, int]] = {}  # by class, then by member
         self._indices: dict[object, int] = {}
         self._class_names: dict[str, list[str]] = {}
@@ -150,7 +153,8 @@ class TypeTable:
             c_type = plain.name.replace("bool", "_Bool")
             return self._add(("flag", c_type), Entry("bool", "FLAG", c_type, gives="bool"))
         return self._add(
-            plain.name, Entry(plain.name, "INTEGER", plain.name, ["IS_SIGNED"] * plain.signed)
+            plain.name,
+            Entry(plain.name, "INTEGER", plain.name, flags_where(IS_SIGNED=plain.signed)),
         )
 
     def variant(self, key: CType) -> int:
@@ -213,7 +217,8 @@ class TypeTable:
             enum = self.api.enums[key]
             _, entry = self._class(key, "ENUM", f"enum {key}" if enum.tagged else key)
             entry.items = [Item(member, member) for member in enum.members]
-            entry.flags += ["IS_SIGNED"] * (min(enum.members.values(), default=0) < 0)
+            if min(enum.members.values(), default=0) < 0:
+                entry.flags.append("IS_SIGNED")
             entry.takes = "int"
             self.enum_values[entry.name] = enum.members
         return self._indices["ENUM", key]
@@ -224,7 +229,8 @@ class TypeTable:
             c_type = c_type or (f"{keyword} {record.key}" if record.tagged else record.key)
             _, entry = self._class(record.key, "STRUCT", c_type)
             entry.value = str(self._initial_value(record, entry.name))
-            entry.flags += ["IS_UUID"] * (entry.name == "CUuuid")
+            if entry.name == "CUuuid":
+                entry.flags.append("IS_UUID")
             members = self.api.members(record)
             entry.items = [self._field(entry, member, members) for member in members]
             entry.buffers = [
@@ -257,8 +263,12 @@ class TypeTable:
             element = self.index(_BYTE if plain.inner.resolved.kind == "void" else plain.inner)
             written = "written" in details
             hints = self.entries[element]
-            entry = Entry("list", "LIST", "void *", ["IS_WRITTEN"] * written, element=element)
+            entry = Entry(
+                "list", "LIST", "void *", flags_where(IS_WRITTEN=written), element=element
+            )
             entry = replace(entry, gives=f"list[{hints.gives}]", takes=f"Items[{hints.takes}]")
+            if hints.kind in ("INTEGER", "ADDRESS"):
+                entry.gives, entry.takes = "int", f"{entry.takes} | int"
             item.type = self._add(("list", element, written), entry)
             item.sibling = -1 if details[0] == "1" else [m.name for m in members].index(details[0])
         elif role == "kernel_params":
@@ -287,7 +297,9 @@ class TypeTable:
         return item
 
     def _address(self, written: bool) -> int:
-        entry = Entry("address", "ADDRESS", "void *", ["IS_WRITTEN"] * written, takes="Address")
+        entry = Entry(
+            "address", "ADDRESS", "void *", flags_where(IS_WRITTEN=written), takes="Address"
+        )
         return self._add(("address", written), entry)
 
     def _text(self, size: int) -> int:
@@ -343,14 +355,15 @@ class TypeTable:
         entry = Entry(name, "HANDLE", name, ["IS_PUBLIC"], gives=name, takes=f"{name} | int | None")
         if plain.kind == "int":
             entry.kind, entry.takes = "NUMBER_HANDLE", "SupportsInt | None"
-            entry.flags += ["IS_SIGNED"] * plain.signed
+            entry.flags += flags_where(IS_SIGNED=plain.signed)
         elif plain.inner.resolved.kind == "function":
             entry.kind, entry.takes = "CALLBACK", "CallbackLike"
             entry.value = _family(f"callback {len(plain.inner.resolved.parameters)}")
         else:
             tag = plain.inner.resolved.name if plain.inner.resolved.kind == "record" else name
             entry.value = _family(self.annotations.same_family.get(tag, tag))
-            entry.flags += ["IS_STREAM"] * (name in self.annotations.streams)
+            if name in self.annotations.streams:
+                entry.flags.append("IS_STREAM")
             entry.base = self.annotations.extends.get(name, "")
         return self._add(("handle", name), entry)
 

@@ -52,7 +52,9 @@ def test_a_field_that_points_to_numbers_takes_their_address():
         pytest.skip("no struct of this toolkit has such a field")
     sizes, batch = np.array([5, 6], np.uint64), module.CUDA_MEMCPY_BATCH_NODE_PARAMS()
     batch.count, batch.sizes = 2, sizes.ctypes.data
-    assert batch.sizes == [5, 6]
+    assert batch.sizes == sizes.ctypes.data
+    batch.sizes = [7, 8]
+    assert ctypes.string_at(batch.sizes, 16) == np.array([7, 8], np.uint64).tobytes()
 
 
 @recorded("driver")

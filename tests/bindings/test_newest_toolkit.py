@@ -69,13 +69,13 @@ def test_an_events_data_is_fetched_whatever_its_size(module, fake):
 
 @needs_13_5
 @on_each_fake(["nvml"])
-def test_a_list_inside_a_list_is_checked(module, fake):
+def test_a_buffer_inside_a_list_is_checked(module, fake):
     sample = module.NvlinkTelemetrySample_v1()
-    sample.samples = [0, 0]
+    sample.samples, sample.sample_count = bytearray(16), 2
     result = module.device_get_nv_link_telemetry_samples_v1(0, sample)
-    assert len(result.telemetry_samples.samples) == 2
+    assert result.telemetry_samples.samples == sample.samples != 0
     sample.sample_count = 3
-    with pytest.raises(ValueError, match="has 2 items, but sample_count is 3"):
+    with pytest.raises(ValueError, match="holds 16 bytes, but 24 bytes are needed"):
         module.device_get_nv_link_telemetry_samples_v1(0, sample)
 
 

@@ -130,6 +130,13 @@ def test_lists_of_numbers(fake):
     device = first_device()
     other = nvml.device_get_handle_by_index_v2(1)
     assert nvml.device_get_memory_affinity(device, 2, 1) == array("L", [3, 0])
+    words = nvml.device_get_memory_affinity(device, 2, 1)
+    assert (words.shape, words.size, words.nbytes, words.memview[0]) == (
+        (2,),
+        2,
+        2 * words.itemsize,
+        3,
+    )
     assert list(nvml.device_get_topology_nearest_gpus(device, 40)) == [other]
     assert len(nvml.device_get_topology_nearest_gpus(device, 0)) == 0
     assert list(nvml.device_get_supported_performance_states(device)) == [0, 8] + [32] * 14

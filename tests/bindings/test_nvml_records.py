@@ -152,3 +152,13 @@ def test_a_column_set_by_name_is_checked_like_a_field():
     with pytest.raises(TypeError, match="pid must be a whole number"):
         processes["pid"] = 3.7
     assert processes.pid.tolist() == [3, 4]
+
+
+@pytest.mark.skipif(not hasattr(nvml, "PerfMetricsSample"), reason="needs CUDA 13.5")
+def test_each_struct_of_an_array_has_its_own_list():
+    samples = nvml.PerfMetricsSample(2)
+    samples[1].controller_data = nvml.PerfMetricControllerSample(2)
+    samples[1].controller_data[1].controller_type = 7
+    assert [list(items["controller_type"]) for items in samples.controller_data] == [[], [0, 7]]
+    with pytest.raises(ValueError, match="takes 2 lists, not 1"):
+        samples.controller_data = [nvml.PerfMetricControllerSample()]

@@ -23,14 +23,12 @@ class Passage:
     result: str = ""  # the Python value handed back, if any
     gives: str = ""
     afterwards: list[str] = field(default_factory=list)
-    stage: int = (
-        1  # plain values come first, as the others use them; then lists; then what lists select
-    )
+    # Plain values come first, as the others use them; then lists; then what lists select.
+    stage: int = 1
     parameters: list[tuple[str, Passage]] = field(default_factory=list)  # in place of its own
     each_attempt: list[str] = field(default_factory=list)
-    shortage: tuple[str, str] | None = (
-        None  # the room given and needed: too little repeats the call
-    )
+    # The room given and the room needed: too little repeats the call.
+    shortage: tuple[str, str] | None = None
 
 
 class Roles:
@@ -196,9 +194,9 @@ class Roles:
         flags = {"optional": "MAY_BE_ABSENT", "or_address": "MAY_BE_ADDRESS"}
         options = " | ".join(flag for word, flag in flags.items() if word in self.details) or "0"
         item, length = self._codec(self._target), self._length()
-        takes = f"Items[{self.types[self._target].takes}]" + " | int" * (
-            "or_address" in self.details
-        )
+        takes = f"Items[{self.types[self._target].takes}]"
+        if "or_address" in self.details:
+            takes += " | int"
         passage = self._pointer(
             f"to_list({self.name}, {item}, {length}, {options}, _scope, {self.where})", takes
         )

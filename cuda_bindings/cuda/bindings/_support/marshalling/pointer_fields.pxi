@@ -33,7 +33,14 @@ cdef Block list_block(Field field, char* slot, Block root):
     return <Block>entry.thing if entry is not None and entry.field is not None else copy_foreign_list(field, slot)
 
 
-cdef list load_list_field(Field field, char* slot, Block root):
+cdef inline bint points_to_numbers(Field field) noexcept:
+    """NVIDIA's bindings take and give the address of such a list."""
+    return field.parent.table.specs[field.spec.element].kind in (KIND_INTEGER, KIND_ADDRESS)
+
+
+cdef load_list_field(Field field, char* slot, Block root):
+    if points_to_numbers(field):
+        return (<uintptr_t*>slot)[0]
     cdef Codec item = codec_of(field.parent.table, field.spec.element)
     cdef Block block
     if (<void**>slot)[0]:
@@ -54,10 +61,8 @@ cdef int attach_list(Field field, char* slot, Block block, Block root) except -1
 
 
 cdef bint store_bare_address(Field field, char* slot, value, Block root) except -1:
-    """NVIDIA's bindings take the address of an array of numbers. False means that this is not one."""
-    if not PyLong_Check(value) or field.spec.kind != KIND_LIST:
-        return False
-    if field.parent.table.specs[field.spec.element].kind not in (KIND_INTEGER, KIND_ADDRESS):
+    """False means that `value` is no address, or that the field takes none."""
+    if field.spec.kind != KIND_LIST or not points_to_numbers(field) or not has_index(value) or hasattr(value, "__len__"):
         return False
     set_pointer(root, slot, <void*>to_unsigned(value, 8, field.where), None)
     return True

@@ -115,7 +115,12 @@ cdef build_record_class(StructCodec codec, dict namespace):
     from cuda.bindings._support.marshalling import records
 
     numbers = {f.name for f in codec.fields if (<Field>f).spec.kind not in (KIND_STRUCT, KIND_ARRAY, KIND_TEXT)}
-    return records.make_class(text_of(codec.spec.name), namespace, codec.spec.flags & IS_ARRAY_CLASS, numbers)
+    lists = {
+        f.name for f in codec.fields
+        if (<Field>f).spec.kind == KIND_ARRAY and (<Field>f).item.sibling >= 0
+        and codec.table.specs[(<Field>f).spec.element].kind == KIND_STRUCT
+    }
+    return records.make_class(text_of(codec.spec.name), namespace, codec.spec.flags & IS_ARRAY_CLASS, numbers, lists)
 
 
 cdef structs_at(Codec item, char* data, Py_ssize_t count, Block root):
@@ -131,10 +136,10 @@ cdef from_items(Codec item, const void* source, Py_ssize_t count):
         if count:
             memcpy(copy.data, source, copy.size)
         return structs_at(item, copy.data, count, copy)
-    from array import array
+    from cuda.bindings._support.marshalling.number_arrays import Numbers
 
     code = "I" if item.spec.size == 4 else "Q" if item.spec.name == b"unsigned long long" else "L"
-    return array(code, load_items(item, <char*>source, count, None))
+    return Numbers(code, load_items(item, <char*>source, count, None))
 
 
 cdef inline bint is_sequence_field(const TypeSpec* spec) noexcept:

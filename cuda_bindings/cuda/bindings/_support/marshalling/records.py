@@ -182,10 +182,32 @@ class Column:
             self._field.__set__(item, value)
 
 
-def make_class(name: str, namespace: dict[str, Any], is_array: bool, numbers: set[str]) -> type:
+class ListColumn:
+    """A counted list of structs in every struct of a RecordArray. Each has its own length."""
+
+    def __init__(self, field: marshal.Field[Any, Any]) -> None:
+        self._field = field
+
+    def __get__(self, instance: RecordArray | None, owner: type) -> Any:
+        if instance is None:
+            return self
+        lists = tuple(self._field.__get__(item, owner) for item in instance)
+        return lists[0] if len(lists) == 1 else lists
+
+    def __set__(self, instance: RecordArray, value: Any) -> None:
+        values = [value] * len(instance) if isinstance(value, _Structs) else list(value)
+        if len(values) != len(instance):
+            raise ValueError(f"{self._field.name} takes {len(instance)} lists, not {len(values)}")
+        for item, items in zip(instance, values, strict=True):
+            self._field.__set__(item, items)
+
+
+def make_class(
+    name: str, namespace: dict[str, Any], is_array: bool, numbers: set[str], lists: set[str]
+) -> type:
     for key, field in list(namespace.items()):
-        if not key.startswith("_"):
-            namespace[key] = Column(field, key in numbers) if is_array else field
+        if is_array and not key.startswith("_"):
+            namespace[key] = ListColumn(field) if key in lists else Column(field, key in numbers)
     return type(name, (RecordArray if is_array else Record,), namespace)
 
 

@@ -98,7 +98,7 @@ cdef int check_items(Kept entry) except -1:
     cdef Codec item = codec_of(entry.field.parent.table, entry.field.spec.element)
     cdef Block root = root_of(<Block>entry.thing)
     cdef Py_ssize_t i
-    if item.spec.kind == KIND_STRUCT and (<StructCodec>item).places:
+    if item.spec.kind == KIND_STRUCT and ((<StructCodec>item).places or (<StructCodec>item).with_buffers):
         for i in range(stated_length(entry.field, entry.slot)):
             check_struct(item.load(<char*>entry.target + i * item.spec.size, root), kept_by(root))
     return 0
