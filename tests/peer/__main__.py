@@ -137,10 +137,10 @@ def main():
     if options.json:
         report.write_json(found, options.json)
     report.show_differences(found, options.all)
-    faults = [f"{len(found[None])} differences are not listed"] * bool(found[None])
+    faults = [f"{len(found[None])} differences are not listed"] if found[None] else []
     faults += rows.faults_in_manual()
     if not (options.topics or options.k or on_gpu):  # Only then has every probe run.
-        faults += [f"no probe shows the row: {title}" for title in rows.unseen(found)]
+        faults += [f"no probe shows the case: {title}" for title in rows.unseen(found)]
         missed = uncovered_names(ask(nvidia, "core_names", anywhere), pairs)
         faults += [f"no probe uses {name}" for name in missed]
     listed = {probe for title in found if title for probe, _ in found[title]}

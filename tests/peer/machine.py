@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 
-from peer.compare import raises
+from peer.compare import WE_CRASH, raises
 from peer.probe import ANYWHERE, NO_DRIVER, RUNS_KERNELS, STAND_IN
 
 _FIND_GPU = "import ctypes; raise SystemExit(ctypes.CDLL('libcuda.so.1').cuInit(0))"
@@ -21,6 +21,8 @@ _MADE_UP = re.compile(
 
 def cannot_judge(probe, difference, their_ordinary_outcome):
     """Whether a difference on the stand-in driver says nothing about the packages."""
+    if difference.kind == WE_CRASH:
+        return False
     ordinary = their_ordinary_outcome.get("value")
     return bool(
         _UNSUPPORTED.search(difference.theirs)

@@ -1,4 +1,4 @@
-"""Which row of docs/migrating.md a difference belongs to. rows.toml says how each row is known."""
+"""Which row of docs/migrating.md a difference belongs to. rows.toml lists the cases of each row."""
 
 import re
 import tomllib
@@ -26,8 +26,7 @@ def row_for(probe, difference):
 
 def _titles_in_manual():
     table = (REPOSITORY / "docs/migrating.md").read_text().partition("## Every deliberate")[2]
-    cells = re.findall(r"^\| (.+?)(?: †)? \|", table, re.MULTILINE)
-    return {cell for cell in cells[1:] if not cell.startswith("**")}
+    return set(re.findall(r"^\| (.+?) \|.*\n(?!\|-)", table, re.MULTILINE))
 
 
 def _exists(test):
@@ -37,13 +36,13 @@ def _exists(test):
 
 
 def faults_in_manual():
-    titles = _titles_in_manual()
-    faults = [f"rows.toml lacks the row: {title}" for title in sorted(titles - ROWS.keys())]
-    faults += [f"docs/migrating.md lacks the row: {title}" for title in ROWS if title not in titles]
+    titles, named = _titles_in_manual(), {case["row"] for case in ROWS.values()}
+    faults = [f"rows.toml lacks the row: {title}" for title in sorted(titles - named)]
+    faults += [f"docs/migrating.md lacks the row: {title}" for title in sorted(named - titles)]
     tests = [row["tested_by"] for row in ROWS.values() if "tested_by" in row]
     return faults + [f"rows.toml names no test: {test}" for test in tests if not _exists(test)]
 
 
 def unseen(found):
-    """Rows that neither a probe shows nor a test of our side stands for."""
+    """Cases that neither a probe shows nor a test of our side stands for."""
     return [title for title, row in ROWS.items() if not (found.get(title) or "tested_by" in row)]
