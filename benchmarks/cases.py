@@ -30,7 +30,7 @@ def _values(count: int) -> str:
 
 def _threads(count: int) -> Case:
     return Case(
-        f"launch from {count} thread{'s' * (count > 1)}, per launch",
+        f"launch from {count} thread{'s' if count > 1 else ''}, per launch",
         f"launch_from_threads({count})",
         c=f"threads{count}",
         calls=1,

@@ -94,7 +94,8 @@ class Benchmark:
             memory = self.rows.setdefault(f"{title}: memory", Row(f"{title}: memory", "MB"))
             for name, folder in self.folders.items():
                 try:
-                    figures = sides.first_use(anywhere + with_gpu * bool(cubin), folder, cubin)
+                    code = anywhere + with_gpu if cubin else anywhere
+                    figures = sides.first_use(code, folder, cubin)
                 except subprocess.CalledProcessError as error:
                     self.left_out[f"{title} ({name})"] = f"exited with {error.returncode}"
                     continue

@@ -90,7 +90,7 @@ def first_use(code: str, folder: Path | None, cubin: Path | None) -> tuple[float
         "-P",
         str(HERE / "first_use.py"),
         code,
-        *([str(cubin)] * bool(cubin)),
+        str(cubin or ""),
     ]
     output = subprocess.check_output(command, env=environment_for(folder), text=True)
     milliseconds, megabytes = map(float, output.split())

@@ -51,7 +51,7 @@ def types_of(code, symbol):
 
 def without_note(code):
     """The bytes as the compiler gave them, and as another package would save them."""
-    return code.partition(notes.MARKER)[0] + b"\0" * code.startswith(b"//")
+    return code.partition(notes.MARKER)[0] + (b"\0" if code.startswith(b"//") else b"")
 
 
 def program(source=SCALE, code_type="c++", **options):

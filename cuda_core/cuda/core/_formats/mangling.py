@@ -164,7 +164,8 @@ class _Parser:
             name = self._inner_function()
         else:
             type = self._one(self._type())
-            name = "-" * self._take("n") + self._run_of(_HEXADECIMAL)
+            sign = "-" if self._take("n") else ""
+            name = sign + self._run_of(_HEXADECIMAL)
             if type.kind == "bool":
                 name = "false" if name == "0" else "true"
             elif type.kind != "integer":
@@ -233,7 +234,7 @@ class _Parser:
                 self._run_of(_DIGITS)
             return f"{home}::{name}", arguments
         if not self._take("N"):
-            name = _inside("std" * self._take("St"), self._identifier())
+            name = _inside("std" if self._take("St") else "", self._identifier())
             if not self._take("I"):
                 return name, None
             self._remember((_named(name),))

@@ -125,16 +125,17 @@ def copy_batch(
 
 
 def _queue_copies(held: list[Copy], queue: Stream) -> None:
-    copies = [copy for copy in held if copy[0].size]
+    copies = [(src, dst, option) for src, dst, option in held if src.size]
     if copies and takes_batches(queue):
-        starts = [n for n, copy in enumerate(copies) if n == 0 or copy[2] != copies[n - 1][2]]
+        options = [option for _, _, option in copies]
+        starts = [n for n, option in enumerate(options) if n == 0 or option != options[n - 1]]
         call(
             driver.cuMemcpyBatchAsync,
             [driver.CUdeviceptr(dst.handle) for _, dst, _ in copies],
             [driver.CUdeviceptr(src.handle) for src, _, _ in copies],
             [src.size for src, _, _ in copies],
             len(copies),
-            [_attributes(copies[start][2]) for start in starts],
+            [_attributes(options[start]) for start in starts],
             starts,
             len(starts),
             queue.handle,
