@@ -5,11 +5,28 @@ if(NOT CYTHON_PYTHON)
 endif()
 set(TREE "${CMAKE_BINARY_DIR}/tree")
 
+if(MSVC)  # Visual Studio 2022 17.9 is the first with both __typeof__ and <stdatomic.h>.
+  set(flags "/std:c17 /experimental:c11atomics /utf-8 /Gy /Gw /bigobj")
+  set(include_first /FI)
+else()
+  set(flags "-fwrapv -fno-strict-aliasing -ffunction-sections -fdata-sections")
+  set(include_first -include)
+  add_link_options("LINKER:--gc-sections,--exclude-libs,ALL")
+endif()
 # The user's CFLAGS come last, so that they can change the optimisation or add a sanitizer.
-set(CMAKE_C_FLAGS "-O2 -DNDEBUG -fwrapv -fno-strict-aliasing -ffunction-sections -fdata-sections ${STAGED_FLAGS}")
+set(CMAKE_C_FLAGS "-O2 -DNDEBUG ${flags} ${STAGED_FLAGS}")
 set(CMAKE_C_FLAGS_RELEASE "")
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-add_link_options("LINKER:--gc-sections,--exclude-libs,ALL,--as-needed,-z,noseparate-code")
+
+if(WIN32)
+  string(REGEX MATCH "[0-9]+t?" python "${EXTENSION_SUFFIX}")
+  link_libraries("${PYTHON_LIBRARY_DIR}/python${python}.lib")
+  if(python MATCHES "t$")  # Both kinds of Python have the same headers there.
+    add_compile_definitions(Py_GIL_DISABLED=1)
+  endif()
+else()
+  add_link_options("LINKER:--as-needed,-z,noseparate-code")
+endif()
 
 # Builds `source` as the module at `path` (such as cuda/bindings/driver); the target has dots.
 function(add_extension path source)
@@ -21,8 +38,7 @@ function(add_extension path source)
     PREFIX "" OUTPUT_NAME "${name}" SUFFIX "${EXTENSION_SUFFIX}"
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib/${folder}")
   install(TARGETS ${target} LIBRARY DESTINATION "${folder}")
-  # conda's compiler adds its environment as a search path, which would steer dlopen.
-  install(CODE "file(RPATH_REMOVE FILE \"\${CMAKE_INSTALL_PREFIX}/${path}${EXTENSION_SUFFIX}\")")
+  remove_search_path("${path}${EXTENSION_SUFFIX}")
 endfunction()
 
 # Copied, so that ccache sees the same command in every checkout.
@@ -44,6 +60,6 @@ foreach(source IN LISTS CYTHON_SOURCES)
     COMMENT "Translating ${source}"
     VERBATIM)
   set_source_files_properties("${translated}" PROPERTIES
-    COMPILE_OPTIONS "-include;${CMAKE_BINARY_DIR}/reference_counts.h")
+    COMPILE_OPTIONS "${include_first};${CMAKE_BINARY_DIR}/reference_counts.h")
   add_extension("${path}" "${translated}")
 endforeach()

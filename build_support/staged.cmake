@@ -6,6 +6,13 @@ include("${CMAKE_BINARY_DIR}/inputs.cmake")
 set(CMAKE_INSTALL_MESSAGE NEVER)
 install(DIRECTORY "${CMAKE_BINARY_DIR}/data/" DESTINATION .)
 
+# conda's compiler adds its environment as a search path, which would steer dlopen.
+function(remove_search_path installed_file)
+  if(NOT WIN32)
+    install(CODE "file(RPATH_REMOVE FILE \"\${CMAKE_INSTALL_PREFIX}/${installed_file}\")")
+  endif()
+endfunction()
+
 find_program(CCACHE ccache)
 foreach(language C CXX)
   if(CCACHE AND NOT CMAKE_${language}_COMPILER_LAUNCHER)

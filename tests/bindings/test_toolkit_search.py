@@ -11,7 +11,7 @@ from cuda.bindings._version import CUDA_MAJOR
 
 @pytest.fixture(autouse=True)
 def bare_machine(monkeypatch, tmp_path):
-    monkeypatch.setattr(installs, "SYSTEM_FOLDERS", (f"{tmp_path}/cuda-",))
+    monkeypatch.setattr(installs, "SYSTEM_FOLDERS", (f"{tmp_path}/cuda-*",))
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "prefix"))
     monkeypatch.setattr(sys, "path", [str(tmp_path / "site")])
     for name in installs.VARIABLES:

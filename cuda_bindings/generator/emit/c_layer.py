@@ -164,7 +164,12 @@ static void *lookup(const char *name) {{
     return NULL;
 }}
 
-static int fill(PyObject *module) {{ return PyModule_AddIntConstant(module, "lookup", (long)lookup); }}
+static int fill(PyObject *module) {{
+    PyObject *address = PyLong_FromVoidPtr((void *)lookup);
+    int failure = PyModule_AddObjectRef(module, "lookup", address);
+    Py_XDECREF(address);
+    return failure;
+}}
 
 static PyModuleDef_Slot slots[] = {{
     {{Py_mod_exec, fill}},

@@ -12,6 +12,7 @@ from uuid import UUID
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.integers import as_natural
+from cuda.core._base.platform import refuse_on_windows
 
 if TYPE_CHECKING:
     from cuda.core._base.type_aliases import ProcessStateType
@@ -62,6 +63,7 @@ class Process:
         self._pid = as_natural(pid, "pid")
         if not self._pid:
             raise ValueError("pid must be positive")
+        refuse_on_windows("Checkpointing")
         _require_build(12080, "checkpoint.Process")
 
     @property

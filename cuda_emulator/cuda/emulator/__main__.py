@@ -3,6 +3,8 @@
 import os
 import sys
 
+from cuda.emulator._platform import become
+
 USAGE = """\
 usage: python -m cuda.emulator [PYTHON OPTION ...] (SCRIPT | -m MODULE | -c CODE) [ARGUMENT ...]
 
@@ -21,7 +23,7 @@ def main() -> int:
     elif options and options[-1].startswith("-") and options[-1].endswith("m"):
         options[-1] = options[-1].removesuffix("m")
     command = [sys.executable, *options, *arguments]
-    os.execve(sys.executable, command, os.environ | {"CUDA_PYTHON_DEVICE": "cpu"})
+    become(command, os.environ | {"CUDA_PYTHON_DEVICE": "cpu"})
 
 
 if __name__ == "__main__":

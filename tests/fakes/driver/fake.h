@@ -14,7 +14,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef _WIN32
+#define CONTROL __declspec(dllexport)
+#define aligned_alloc(alignment, size) _aligned_malloc(size, alignment)
+#define aligned_free _aligned_free
+#define strndup(text, length) memcpy(calloc(1, (length) + 1), text, length)
+#define PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP PTHREAD_RECURSIVE_MUTEX_INITIALIZER
+#else
 #define CONTROL __attribute__((visibility("default")))
+#define aligned_free free
+#endif
 #define DEVICE_COUNT 2
 
 #define DRIVER_FUNCTION(name, version, parameters)                      \
@@ -48,7 +57,7 @@ CUresult begin_call(const char *function, int needs_init);
 extern __thread int in_host_function;
 
 /* Appends a line to the record that tests read as `fake.log()`. */
-void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void log_line(const char *format, ...) __attribute__((format(gnu_printf, 1, 2)));
 
 /* Logs "trace WHAT A B" once a test has called fake_trace(), for support.causality. */
 void trace(const char *what, const void *first, const void *second);

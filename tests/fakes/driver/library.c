@@ -1,6 +1,5 @@
 /* Libraries and their kernels. Names and parameters are read from real PTX and cubins. */
 #define _GNU_SOURCE
-#include <elf.h>
 #include <stdio.h>
 
 #include "memory.h"
@@ -55,11 +54,14 @@ static void read_cubin_parameters(Kernel *kernel, const unsigned char *record, c
     }
 }
 
+typedef struct { char before[40]; uint64_t e_shoff; char between[12]; uint16_t e_shnum, e_shstrndx; } ElfHeader;
+typedef struct { uint32_t sh_name; char between[20]; uint64_t sh_offset, sh_size; char after[24]; } ElfSection;
+
 static void read_cubin(CUlibrary handle, const unsigned char *image) {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
-    const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + header->e_shoff);
+    const ElfHeader *header = (const ElfHeader *)image;
+    const ElfSection *sections = (const ElfSection *)(image + header->e_shoff);
     const char *names = (const char *)image + sections[header->e_shstrndx].sh_offset;
-    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
+    for (const ElfSection *section = sections; section < sections + header->e_shnum; section++) {
         const char *name = names + section->sh_name;
         if (strncmp(name, ".nv.info.", 9)) continue;
         const unsigned char *start = image + section->sh_offset;
@@ -72,7 +74,7 @@ DRIVER_FUNCTION(cuLibraryLoadData, 12000,
                  unsigned int jit_count, CUlibraryOption *options, void **values, unsigned int count)) {
     BEGIN;
     REQUIRE(handle && image, CUDA_ERROR_INVALID_VALUE);
-    int is_cubin = !strncmp(image, ELFMAG, SELFMAG);
+    int is_cubin = !strncmp(image, "\177ELF", 4);
     REQUIRE(is_cubin || strstr(image, ".version"), CUDA_ERROR_INVALID_IMAGE);
     new_object("library", sizeof(Library), handle);
     if (is_cubin) read_cubin(*handle, image);

@@ -24,7 +24,7 @@ CUresult deallocate(const char *kind, CUdeviceptr address) {
         *link = found->next;
         /* Makes a use after free show. */
         memset((void *)address, 0xDD, found->size < 4096 ? found->size : 4096);
-        free((void *)address);
+        aligned_free((void *)address);
         return delete_object(kind, found->handle);
     }
     find_object(kind, NULL); /* counts a bad handle */

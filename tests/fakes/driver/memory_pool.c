@@ -149,6 +149,7 @@ DRIVER_FUNCTION(cuMemFreeAsync, 11020, (CUdeviceptr address, CUstream queue)) {
     return deallocate("pool memory", address);
 }
 
+#ifndef _WIN32
 DRIVER_FUNCTION(cuMemPoolExportToShareableHandle, 11020,
                 (void *descriptor, CUmemoryPool handle, CUmemAllocationHandleType type, unsigned long long flags)) {
     BEGIN;
@@ -165,6 +166,7 @@ DRIVER_FUNCTION(cuMemPoolImportFromShareableHandle, 11020,
     REQUIRE(fcntl((int)(intptr_t)descriptor, F_GETFD) != -1, CUDA_ERROR_INVALID_VALUE);
     return create_pool(handle, (CUmemPoolProps){CU_MEM_ALLOCATION_TYPE_PINNED, type, {CU_MEM_LOCATION_TYPE_DEVICE}});
 }
+#endif
 
 DRIVER_FUNCTION(cuMemPoolExportPointer, 11020, (CUmemPoolPtrExportData *data, CUdeviceptr address)) {
     BEGIN;

@@ -1,14 +1,13 @@
 /* Virtual memory, made of real mappings so that two addresses can show the same bytes. */
 #define _GNU_SOURCE
-#include <sys/mman.h>
-#include <unistd.h>
+#include "pages.h"
 
 #include "fake.h"
 
 #define GRANULARITY ((size_t)1 << 16)
 #define ARENA ((size_t)1 << 32)
 
-typedef struct { int descriptor; } Chunk;
+typedef struct { Pages pages; } Chunk;
 
 static char *arena, *next_free;
 static long reserved_bytes, mapped_bytes;
@@ -29,7 +28,7 @@ DRIVER_FUNCTION(cuMemAddressReserve, 10020,
     BEGIN;
     REQUIRE(size && size % GRANULARITY == 0, CUDA_ERROR_INVALID_VALUE);
     REQUIRE(size < ARENA / 16, CUDA_ERROR_OUT_OF_MEMORY);
-    if (!arena) arena = mmap(NULL, ARENA, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!arena) arena = reserve_addresses(ARENA);
     if (!reserved_bytes) next_free = arena;
     next_free += -(uintptr_t)next_free % (alignment ? alignment : GRANULARITY);
     *address = (CUdeviceptr)next_free;
@@ -50,8 +49,7 @@ DRIVER_FUNCTION(cuMemCreate, 10020,
     BEGIN;
     REQUIRE(size && size % GRANULARITY == 0 && properties->type, CUDA_ERROR_INVALID_VALUE);
     Chunk *chunk = new_object("physical memory", sizeof(Chunk), handle);
-    chunk->descriptor = memfd_create("chunk", MFD_CLOEXEC);
-    return ftruncate(chunk->descriptor, size) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+    return create_pages(&chunk->pages, size) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
 #define WITH_CHUNK Chunk *chunk = find_object("physical memory", (void *)handle); REQUIRE(chunk, CUDA_ERROR_INVALID_VALUE)
@@ -59,7 +57,7 @@ DRIVER_FUNCTION(cuMemCreate, 10020,
 DRIVER_FUNCTION(cuMemRelease, 10020, (CUmemGenericAllocationHandle handle)) {
     BEGIN;
     WITH_CHUNK;
-    close(chunk->descriptor);
+    release_pages(chunk->pages);
     return delete_object("physical memory", (void *)handle);
 }
 
@@ -68,14 +66,14 @@ DRIVER_FUNCTION(cuMemMap, 10020,
                  unsigned long long flags)) {
     BEGIN;
     WITH_CHUNK;
-    mmap((void *)address, size, PROT_NONE, MAP_SHARED | MAP_FIXED, chunk->descriptor, offset);
+    map_pages((char *)address, size, chunk->pages, offset);
     mapped_bytes += size;
     return CUDA_SUCCESS;
 }
 
 DRIVER_FUNCTION(cuMemUnmap, 10020, (CUdeviceptr address, size_t size)) {
     BEGIN;
-    mmap((void *)address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    unmap_pages((char *)address, size);
     mapped_bytes -= size;
     log_line("unmap");
     return CUDA_SUCCESS;
@@ -86,17 +84,18 @@ DRIVER_FUNCTION(cuMemSetAccess, 10020, (CUdeviceptr address, size_t size, const 
     REQUIRE(count, CUDA_ERROR_INVALID_VALUE);
     for (size_t i = 0; i < count; i++)
         log_line("access %d for location %d:%d", rights[i].flags, rights[i].location.type, rights[i].location.id);
-    mprotect((void *)address, size, PROT_READ | PROT_WRITE);
+    open_pages((char *)address, size);
     return CUDA_SUCCESS;
 }
 
+#ifndef _WIN32
 DRIVER_FUNCTION(cuMemExportToShareableHandle, 10020,
                 (void *descriptor, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type,
                  unsigned long long flags)) {
     BEGIN;
     WITH_CHUNK;
     REQUIRE(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, CUDA_ERROR_NOT_SUPPORTED);
-    *(int *)descriptor = dup(chunk->descriptor);
+    *(int *)descriptor = dup(chunk->pages);
     return CUDA_SUCCESS;
 }
 
@@ -104,6 +103,7 @@ DRIVER_FUNCTION(cuMemImportFromShareableHandle, 10020,
                 (CUmemGenericAllocationHandle *handle, void *descriptor, CUmemAllocationHandleType type)) {
     BEGIN;
     REQUIRE(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, CUDA_ERROR_NOT_SUPPORTED);
-    ((Chunk *)new_object("physical memory", sizeof(Chunk), handle))->descriptor = dup((int)(intptr_t)descriptor);
+    ((Chunk *)new_object("physical memory", sizeof(Chunk), handle))->pages = dup((int)(intptr_t)descriptor);
     return CUDA_SUCCESS;
 }
+#endif

@@ -1,3 +1,5 @@
+from libc.stdint cimport int64_t
+
 from cuda.bindings cimport cydriver
 
 
@@ -29,7 +31,7 @@ cdef int begin_wait() except -1
 cdef int end_wait(cydriver.CUresult status, const char* call) except -1
 
 # A note is due for a launch unless the same one was made at this version.
-cdef long launch_history_version() noexcept
+cdef int64_t launch_history_version() noexcept
 cdef int note_launch(void* stream_key, object symbol) except -1
 # After a successful wait for a stream, or for all if the key is NULL.
 cdef int forget_launches(void* stream_key) except -1

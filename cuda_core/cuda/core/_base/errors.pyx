@@ -3,17 +3,18 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.pythread cimport PyThread_get_thread_ident
+from libc.stdint cimport int64_t
 
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
 
-import warnings
 import sys
-from os import register_at_fork
+import warnings
 
 from cuda.core._base.exceptions import CUDAWarning
+from cuda.core._base.platform import register_at_fork
 
 include "launch_history.pxi"
 
@@ -24,19 +25,18 @@ cdef extern from "cuda/core/_base/interrupts.h":
 
 
 cdef extern from * nogil:
-    """static __thread int host_functions_here;"""
+    """static THREAD_LOCAL int host_functions_here;"""
     int host_functions_here
 
 
-cdef extern from "<pthread.h>":
-    ctypedef void (*ForkHandler)() noexcept nogil
-    int pthread_atfork(ForkHandler prepare, ForkHandler parent, ForkHandler child)
+cdef extern from "cuda/core/_base/platform.h":
+    void after_fork_in_child(void (*handler)() noexcept nogil)
 
 
 cdef bint initialized = False
 cdef bint inherited = False
 cdef object for_core = None
-cdef long host_functions = 0  # in all threads; cheaper to read than the count of this one
+cdef int64_t host_functions = 0  # in all threads; cheaper to read than the count of this one
 
 
 cdef void note_fork() noexcept nogil:
@@ -56,7 +56,7 @@ def _after_fork():
     inherited |= <bint>for_core.driver_is_inherited()
 
 
-pthread_atfork(NULL, NULL, note_fork)
+after_fork_in_child(note_fork)
 register_at_fork(before=_before_fork, after_in_child=_after_fork)
 
 

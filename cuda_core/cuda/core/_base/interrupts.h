@@ -2,37 +2,30 @@
 #ifndef CUDA_CORE_INTERRUPTS_H
 #define CUDA_CORE_INTERRUPTS_H
 
-#include <Python.h>
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
-#include <unistd.h>
+#include "platform.h"
 
-static unsigned long main_thread;
-static void (*next_handler)(int);
+#include <stdatomic.h>
+
+static atomic_uintptr_t main_thread;
+static SignalHandler next_handler;
 static volatile sig_atomic_t interrupts = -1; /* during the main thread's wait; -1 outside one */
 
 static void on_interrupt(int number) {
     static const char notice[] =
         "\ncuda.core is waiting for the GPU, and will raise KeyboardInterrupt when that work ends. "
-        "To stop now, end the process with Ctrl-\\ or kill.\n";
-    int saved = errno;
-    if (interrupts >= 0 && ++interrupts == 2 && write(STDERR_FILENO, notice, sizeof notice - 1) < 0) errno = saved;
+        "To stop now, end the process with " WAYS_TO_END_PROCESS ".\n";
+    if (interrupts >= 0 && ++interrupts == 2) write_from_handler(notice, sizeof notice - 1);
     next_handler(number);
+    keep_intercepting(on_interrupt, next_handler);
 }
 
 /* Goes in front of the present handler, which still gets every signal. Only the first call acts. */
-static inline void watch_interrupts(unsigned long main_thread_id) {
-    struct sigaction action;
-    if (__atomic_exchange_n(&main_thread, main_thread_id, __ATOMIC_ACQ_REL) || sigaction(SIGINT, NULL, &action)) return;
-    if (action.sa_flags & SA_SIGINFO || action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) return;
-    next_handler = action.sa_handler;
-    action.sa_handler = on_interrupt;
-    sigaction(SIGINT, &action, NULL);
+static inline void watch_interrupts(uintptr_t main_thread_id) {
+    if (!atomic_exchange(&main_thread, main_thread_id)) intercept_interrupts(on_interrupt, &next_handler);
 }
 
 static inline void set_waiting(int waiting) {
-    if ((unsigned long)pthread_self() == main_thread) interrupts = waiting ? 0 : -1;
+    if (this_thread() == atomic_load_explicit(&main_thread, memory_order_relaxed)) interrupts = waiting ? 0 : -1;
 }
 
 #endif

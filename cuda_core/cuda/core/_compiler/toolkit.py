@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from cuda.bindings._support.for_core import CUDA_MAJOR, installs, loader
+from cuda.core._base import platform
 from cuda.core._base.driver_calls import call
 
 # The headers come in parts, and PyTorch's wheels bring only the first. By conda's names:
@@ -42,10 +43,7 @@ def library_identity(library: str) -> str:
 
 
 def user_cache_folder(name: str) -> str:
-    home = os.environ.get("XDG_CACHE_HOME", "")
-    if not os.path.isabs(home):
-        home = os.path.expanduser("~/.cache")
-    return os.path.join(home, "cuda-python", name)
+    return os.path.join(platform.user_caches(), "cuda-python", name)
 
 
 def _installs(library: str) -> list[installs.Install]:
@@ -104,11 +102,11 @@ def find_nvcc() -> str:
 def find_device_runtime() -> str:
     """The library that kernels need to launch kernels."""
     for install in _installs("nvrtc"):
-        if path := installs.find(install.library_folders(), "libcudadevrt.a"):
+        if path := installs.find(install.library_folders(), platform.DEVICE_RUNTIME):
             return path
     raise RuntimeError(
-        f"A kernel that launches kernels needs libcudadevrt.a, which is not in {_places('nvrtc')}. "
-        "Install conda's cuda-cudart-static, or set CUDA_HOME to a toolkit."
+        f"A kernel that launches kernels needs {platform.DEVICE_RUNTIME}, which is not in "
+        f"{_places('nvrtc')}. Install conda's cuda-cudart-static, or set CUDA_HOME to a toolkit."
     )
 
 

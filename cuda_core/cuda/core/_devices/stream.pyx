@@ -4,7 +4,7 @@ cimport cython
 from cpython.contextvars cimport PyContextVar_New, get_value
 from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.weakref cimport PyWeakref_NewRef
-from libc.stdint cimport uintptr_t
+from libc.stdint cimport int64_t, uintptr_t
 from libc.stdlib cimport atoi, getenv
 
 from cuda.bindings cimport cydriver
@@ -47,7 +47,7 @@ from cuda.core._base.options import as_options
 
 include "foreign_streams.pxi"
 
-cdef long capturing_builders = 0
+cdef int64_t capturing_builders = 0
 cdef object Device = None, GraphBuilder = None, StreamOptions = None  # imported on first use
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from cuda.core._base.platform import INT64
 from cuda.core._formats import cpp_types, known_types
 from cuda.core._formats.cpp_types import CppType
 from cuda.core._formats.signature import Parameter
@@ -24,12 +25,12 @@ QUALIFIERS = frozenset(
 TAGS = frozenset(("struct", "class", "union", "enum"))
 _TOKEN = re.compile(r"\w++(?:\s*+::\s*+\w++)*+(?:\s*+<[^<>]*+>)?|\[\s*+\d*+\s*+\]|\S")
 _ALIASES = {
-    **dict.fromkeys(("size_t", "uintptr_t", "uint64_t", "ulong"), "unsigned long"),
-    **dict.fromkeys(("ptrdiff_t", "intptr_t", "ssize_t", "int64_t"), "long"),
+    **dict.fromkeys(("size_t", "uintptr_t", "uint64_t"), f"unsigned {INT64}"),
+    **dict.fromkeys(("ptrdiff_t", "intptr_t", "ssize_t", "int64_t"), INT64),
     **dict.fromkeys(("CUdeviceptr", "cudaTextureObject_t", "cudaSurfaceObject_t"), "unsigned long long"),
     "int8_t": "signed char", "int16_t": "short", "int32_t": "int",
     "uint8_t": "unsigned char", "uint16_t": "unsigned short", "uint32_t": "unsigned int",
-    "uint": "unsigned int", "half": "__half", "half2": "__half2",
+    "uint": "unsigned int", "ulong": "unsigned long", "half": "__half", "half2": "__half2",
     "nv_bfloat16": "__nv_bfloat16", "nv_bfloat162": "__nv_bfloat162",
     "cuComplex": "float2", "cuFloatComplex": "float2", "cuDoubleComplex": "double2",
     "CUtensorMap": "CUtensorMap_st",

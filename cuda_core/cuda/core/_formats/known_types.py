@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.core._base.platform import LONG_BYTES, WCHAR_BYTES
 from cuda.core._formats.cpp_types import CppType
 
 # Whether plain char and wchar_t are signed depends on the processor.
@@ -9,10 +10,10 @@ _INTEGERS = {
     "char": (1, None), "signed char": (1, True), "unsigned char": (1, False),
     "short": (2, True), "unsigned short": (2, False),
     "int": (4, True), "unsigned int": (4, False),
-    "long": (8, True), "unsigned long": (8, False),
+    "long": (LONG_BYTES, True), "unsigned long": (LONG_BYTES, False),
     "long long": (8, True), "unsigned long long": (8, False),
     "__int128": (16, True), "unsigned __int128": (16, False),
-    "wchar_t": (4, None), "char8_t": (1, False), "char16_t": (2, False), "char32_t": (4, False),
+    "wchar_t": (WCHAR_BYTES, None), "char8_t": (1, False), "char16_t": (2, False), "char32_t": (4, False),
 }  # fmt: skip
 _FLOATS = {
     "float32": (4, "float"),

@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.number cimport PyNumber_Index
-from libc.stdint cimport uintptr_t
+from libc.stdint cimport int64_t, uintptr_t
 
 from cuda.bindings cimport cydriver
 
@@ -114,8 +114,8 @@ cdef class Kernel:
             from cuda.core._launch.launch import configure
         return configure(self, key)
 
-    cdef int allow_shared_memory(self, int device_id, long size) except -1:
-        cdef long known = read_counter(&self._shared_memory)
+    cdef int allow_shared_memory(self, int device_id, int64_t size) except -1:
+        cdef int64_t known = read_counter(&self._shared_memory)
         cdef int allowed = 0
         if known >> 32 == device_id and size <= known & 0x7FFFFFFF:
             return 0
@@ -125,7 +125,7 @@ cdef class Kernel:
             )
         if size > allowed:
             allowed = queries().allow_shared_memory(self, device_id, size)
-        self._shared_memory = <long>device_id << 32 | allowed
+        self._shared_memory = <int64_t>device_id << 32 | allowed
         return 0
 
     def _declare(self, signature):

@@ -2,10 +2,9 @@
 #ifndef CUDA_CORE_CREW_H
 #define CUDA_CORE_CREW_H
 
-#include <Python.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
+#include "cuda/core/_base/platform.h"
+
+#include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -26,7 +25,7 @@ typedef struct {
     size_t start, end, chunk, slots;
     int gathers, helpers;
     size_t claimed, allowed, busy;
-    size_t moved[MOST_SLOTS]; /* one more than the number of the last chunk that each slot has had */
+    atomic_size_t moved[MOST_SLOTS]; /* one more than the number of the last chunk that each slot has had */
 } Job;
 
 static inline void move_run(char *strided, char *packed, size_t size, int gathers) {
@@ -69,81 +68,76 @@ static inline size_t offset_of(const Job *job, size_t number) { return job->star
 static inline size_t size_of(const Job *job, size_t number) { return Py_MIN(job->chunk, job->end - offset_of(job, number)); }
 
 static inline int is_moved(Job *job, size_t number) {
-    return __atomic_load_n(&job->moved[number % job->slots], __ATOMIC_ACQUIRE) > number;
+    return atomic_load_explicit(&job->moved[number % job->slots], memory_order_acquire) > number;
 }
 
 static void move_chunk(Job *job, size_t number) {
     move_bytes(job->host, slot_of(job, number), offset_of(job, number), size_of(job, number), job->gathers);
-    __atomic_store_n(&job->moved[number % job->slots], number + 1, __ATOMIC_RELEASE);
+    atomic_store_explicit(&job->moved[number % job->slots], number + 1, memory_order_release);
 }
 
-static pthread_mutex_t crew_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t chunk_allowed = PTHREAD_COND_INITIALIZER, chunk_moved = PTHREAD_COND_INITIALIZER;
+static Lock crew_lock = UNLOCKED;
+static Condition chunk_allowed = UNAWAITED, chunk_moved = UNAWAITED;
 static Job *crew_job;
 static int crew_size;
 
 static void *help(void *unused) {
-    pthread_mutex_lock(&crew_lock);
+    lock_acquire(&crew_lock);
     for (;;) {
         Job *job = crew_job;
         if (!job || job->claimed >= job->allowed || job->busy >= (size_t)job->helpers) {
-            pthread_cond_wait(&chunk_allowed, &crew_lock);
+            condition_wait(&chunk_allowed, &crew_lock);
             continue;
         }
         size_t number = job->claimed++;
         job->busy++;
-        pthread_mutex_unlock(&crew_lock);
+        lock_release(&crew_lock);
         move_chunk(job, number);
-        pthread_mutex_lock(&crew_lock);
+        lock_acquire(&crew_lock);
         job->busy--;
-        pthread_cond_signal(&chunk_moved);
+        condition_wake_one(&chunk_moved);
     }
     return NULL;
 }
 
 /* One job at a time may have the crew. A job that gets no helpers is done by its own thread. */
 static void hire_crew(Job *job, int wanted) {
-    cpu_set_t cpus;
-    sigset_t all, before;
-    pthread_t thread;
-    if (!sched_getaffinity(0, sizeof cpus, &cpus)) wanted = Py_MIN(wanted, CPU_COUNT(&cpus));
-    if (wanted < 2) return;
-    if (crew_size < wanted) {
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        for (; crew_size < wanted && !pthread_create(&thread, NULL, help, NULL); crew_size++) pthread_detach(thread);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-    }
+    int processors = usable_processors();
+    if ((wanted = Py_MIN(wanted, processors)) < 2) return;
+    while (crew_size < wanted && start_background_thread(help)) crew_size++;
     job->helpers = Py_MIN(wanted, crew_size);
-    pthread_mutex_lock(&crew_lock);
+    lock_acquire(&crew_lock);
     crew_job = job->helpers ? job : NULL;
-    pthread_mutex_unlock(&crew_lock);
+    lock_release(&crew_lock);
 }
 
 /* Afterwards no helper touches the job or its memory. */
 static void dismiss_crew(Job *job) {
     if (!job->helpers) return;
-    pthread_mutex_lock(&crew_lock);
+    lock_acquire(&crew_lock);
     crew_job = NULL;
-    while (job->busy) pthread_cond_wait(&chunk_moved, &crew_lock);
-    pthread_mutex_unlock(&crew_lock);
+    while (job->busy) condition_wait(&chunk_moved, &crew_lock);
+    lock_release(&crew_lock);
 }
 
 /* Lets the chunks before `limit` be moved. */
 static void allow_chunks(Job *job, size_t limit) {
     if (!job->helpers || limit <= job->allowed) return;
     int is_one = limit == job->allowed + 1;
-    pthread_mutex_lock(&crew_lock);
+    lock_acquire(&crew_lock);
     job->allowed = limit;
-    pthread_mutex_unlock(&crew_lock);
-    is_one ? pthread_cond_signal(&chunk_allowed) : pthread_cond_broadcast(&chunk_allowed);
+    lock_release(&crew_lock);
+    is_one ? condition_wake_one(&chunk_allowed) : condition_wake_all(&chunk_allowed);
 }
 
 static void wait_until_moved(Job *job, size_t number) {
-    if (!job->helpers) return move_chunk(job, number);
-    pthread_mutex_lock(&crew_lock);
-    while (!is_moved(job, number)) pthread_cond_wait(&chunk_moved, &crew_lock);
-    pthread_mutex_unlock(&crew_lock);
+    if (!job->helpers) {
+        move_chunk(job, number);
+        return;
+    }
+    lock_acquire(&crew_lock);
+    while (!is_moved(job, number)) condition_wait(&chunk_moved, &crew_lock);
+    lock_release(&crew_lock);
 }
 
 #endif

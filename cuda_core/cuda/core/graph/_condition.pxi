@@ -13,7 +13,7 @@ cdef class GraphCondition:
 
     cdef readonly unsigned long long _kernel_argument
     cdef Context context
-    cdef long graph_number
+    cdef Py_ssize_t graph_number
     cdef object __weakref__
 
     def __init__(self, *args, **kwargs):

@@ -39,8 +39,8 @@ cdef class Graph(Counted):
     cdef Event _last_launch
     cdef bint _launched_elsewhere
     cdef bint _was_updated
-    cdef long _made_at
-    cdef long _noted_version  # as in Kernel
+    cdef Py_ssize_t _made_at
+    cdef Py_ssize_t _noted_version  # as in Kernel
     cdef void* _noted_key
     cdef object __weakref__
 

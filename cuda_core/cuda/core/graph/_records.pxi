@@ -72,7 +72,7 @@ cdef class NodeRecord(Record):
     cdef NodeWork work  # None for a node that was captured or cloned
     cdef uintptr_t user_object  # by which the driver's graph keeps `work` alive
     cdef list inherited  # what the graph that a child node has a copy of declared
-    cdef long changed_at  # by `clock`: when its kernel or its configuration last changed
+    cdef Py_ssize_t changed_at  # by `clock`: when its kernel or its configuration last changed
     cdef list subgraphs  # None if there are none
     cdef object wrapper  # a weak reference
 

@@ -1,10 +1,10 @@
 """Device: one GPU as NVML sees it."""
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from cuda.bindings import nvml
+from cuda.core._base import platform
 from cuda.core._base.flags import as_flag
 from cuda.core._compiler.text import c_string, decode
 from cuda.core.system import _clocks, _cooling, _events, _fields, _records
@@ -43,8 +43,8 @@ _BRANDS = (
 
 
 def _mask_words() -> int:
-    """Enough 64-bit words for a bit per processor, and so for a bit per NUMA node."""
-    return -(-os.sysconf("SC_NPROCESSORS_CONF") // 64)
+    """Enough words for a bit per processor, and so for a bit per NUMA node."""
+    return -(-platform.processor_count() // (8 * platform.LONG_BYTES))
 
 
 class Device:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
 from cuda.bindings import nvml
+from cuda.core._base import platform
 from cuda.core._base.integers import as_index, as_integer, out_of_range
 
 Member = TypeVar("Member", bound=StrEnum)
@@ -50,8 +51,9 @@ def checked_index(what: str, index: int, count: int) -> int:
 
 
 def set_bits(words: Iterable[int]) -> list[int]:
-    """The positions of the set bits in an array of 64-bit words."""
-    return [64 * i + bit for i, word in enumerate(words) for bit in range(64) if word >> bit & 1]
+    """The positions of the set bits in an array of `unsigned long`."""
+    bits = 8 * platform.LONG_BYTES
+    return [bits * i + at for i, word in enumerate(words) for at in range(bits) if word >> at & 1]
 
 
 class Codes(Generic[Member]):

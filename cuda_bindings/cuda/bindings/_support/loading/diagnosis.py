@@ -6,7 +6,7 @@ import ctypes
 import os
 from typing import TypedDict
 
-from cuda.bindings._support.loading import loader
+from cuda.bindings._support.loading import loader, platform
 from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR, __version__
 from cuda.bindings.checked import CudaError, driver
@@ -96,7 +96,7 @@ def _version(name: str, library: loader.Library) -> str | None:
         getter = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(address)
         if not getter(ctypes.byref(major), ctypes.byref(minor)):
             return f"{major.value}.{minor.value}"
-    return os.path.realpath(library.path).rpartition(".so.")[2] if ".so." in library.path else None
+    return platform.version_in_name(library.path)
 
 
 def _gpus(problems: list[Problem]) -> list[Gpu]:

@@ -16,13 +16,13 @@ cdef int refuse() noexcept nogil:
 
 cdef void publish(Symbol* symbol, void* address) noexcept nogil:
     global refusable, is_driver_started
-    pthread_mutex_lock(&live_mutex)  # which a fork takes too
+    platform.lock_acquire(&live_mutex)  # which a fork takes too
     if symbol.refused_after_fork and not symbol.address:
         symbol.next, refusable = refusable, symbol
         # An assumption, for a fork from C. Before a fork from Python the driver is asked.
         is_driver_started = True
     store_pointer(&symbol.address, address)
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
 
 
 cdef void refuse_inherited_driver() noexcept nogil:
@@ -35,17 +35,16 @@ cdef void refuse_inherited_driver() noexcept nogil:
 
 cdef bint ask_if_started() noexcept nogil:
     """Whichever library loaded the driver. This neither loads nor starts it."""
-    cdef const char* chosen = NULL if is_emulated() else getenv("CUDA_PYTHON_DRIVER_LIBRARY")
-    cdef void* driver = dlopen(chosen if chosen and chosen[0] else <const char*>"libcuda.so.1", RTLD_NOW | RTLD_NOLOAD)
+    cdef void* driver = platform.driver_if_loaded(NULL if is_emulated() else <const char*>"CUDA_PYTHON_DRIVER_LIBRARY")
     if not driver:
         return False
-    cdef GetProcAddress lookup = <GetProcAddress>dlsym(driver, "cuGetProcAddress_v2")
+    cdef DriverLookup lookup = <DriverLookup>platform.library_symbol(driver, "cuGetProcAddress_v2")
     cdef void* count_devices = NULL
     cdef int ignored = 0
     if lookup:
         lookup("cuDeviceGetCount", &count_devices, ANY_DRIVER, 0, &ignored)
     cdef bint is_started = count_devices != NULL and (<GetInteger>count_devices)(&ignored) == 0
-    dlclose(driver)
+    platform.library_close(driver)
     return is_started
 
 
@@ -67,5 +66,5 @@ def _note_whether_started():
     is_driver_started = is_inherited or driver_is_running()
 
 
-# Not in a pthread_atfork handler, which may run after those of the driver have taken its locks.
-os.register_at_fork(before=_note_whether_started)
+# Not in a handler of the C library, which may run after those of the driver have taken its locks.
+register_at_fork(before=_note_whether_started)

@@ -1,6 +1,6 @@
 """Where a CUDA toolkit may be installed, and how its folders are laid out.
 
-The build has a link to this module, so it imports nothing of ours.
+The build has a link to this module, so of ours it imports only platform.py, which lies beside it.
 """
 
 from __future__ import annotations
@@ -8,33 +8,33 @@ from __future__ import annotations
 import os
 import sys
 
+from . import platform
+
 TYPE_CHECKING = False  # the typing module is slow to import
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
 VARIABLES = ("CUDA_PATH", "CUDA_HOME")
-# A folder that ends in a hyphen stands for all that start so, the last by name first.
-SYSTEM_FOLDERS: tuple[str, ...] = ("/usr/local/cuda", "/usr/local/cuda-", "/opt/cuda", "/usr")
-_MACHINE = os.uname().machine
+SYSTEM_FOLDERS: tuple[str, ...] = platform.SYSTEM_TOOLKITS
+MACHINE = platform.MACHINE
 
 
 class Install:
     """A place where a toolkit, or a part of one, may be. None of its folders need exist."""
 
     def __init__(
-        self, place: str, root: str, machine: str = _MACHINE, parts: list[str] | None = None
+        self, place: str, root: str, machine: str = MACHINE, parts: list[str] | None = None
     ) -> None:
         self.place = place  # in words, for messages
         self.root = root
         self._machine = machine
-        target = "sbsa" if machine == "aarch64" else machine
-        self._parts = parts or [root, os.path.join(root, "targets", f"{target}-linux")]
+        self._parts = parts or platform.toolkit_parts(root, machine)
 
     def folders(self, *names: str) -> list[str]:
         return [os.path.join(part, name) for part in self._parts for name in names]
 
     def library_folders(self) -> list[str]:
-        return self.folders("lib", "lib64", f"lib/{self._machine}-linux-gnu", "nvvm/lib64")
+        return self.folders(*platform.library_folders(self._machine))
 
     def include_folders(self) -> list[str]:
         return self.folders("include", "include/cccl")
@@ -61,7 +61,7 @@ def _entries(folder: str) -> list[str]:
         return []
 
 
-def in_environment(machine: str = _MACHINE) -> Install:
+def in_environment(machine: str = MACHINE) -> Install:
     return Install("this Python's environment", sys.prefix, machine)
 
 
@@ -89,24 +89,27 @@ def in_wheels(major: int) -> Iterator[Install]:
             yield _of_wheels(os.path.join(entry, "nvidia"), major)
 
 
-def in_variables(names: Iterable[str] = VARIABLES, machine: str = _MACHINE) -> Iterator[Install]:
+def in_variables(names: Iterable[str] = VARIABLES, machine: str = MACHINE) -> Iterator[Install]:
     for name in names:
         if os.path.isabs(root := os.environ.get(name, "")):
             yield Install(name, root, machine)
 
 
-def in_system(machine: str = _MACHINE) -> Iterator[Install]:
+def in_system(machine: str = MACHINE) -> Iterator[Install]:
     for folder in SYSTEM_FOLDERS:
         roots = [folder]
-        if folder.endswith("-"):
-            roots = [root for root in _entries(os.path.dirname(folder)) if root.startswith(folder)]
+        if (start := folder.removesuffix("*")) != folder:
+            roots = [root for root in _entries(os.path.dirname(folder)) if root.startswith(start)]
         for root in reversed(roots):
             yield Install(root, root, machine)
 
 
 def around(library: str, major: int) -> Install:
     """The install that a library's file belongs to."""
-    root = os.path.dirname(os.path.dirname(os.path.realpath(library)))
+    folder = os.path.dirname(os.path.realpath(library))
+    if os.path.basename(os.path.dirname(folder)) == "bin":  # which has one for each processor
+        folder = os.path.dirname(folder)
+    root = os.path.dirname(folder)
     if os.path.basename(root) == "nvvm":
         root = os.path.dirname(root)
     if os.path.basename(os.path.dirname(root)) == "nvidia" and major == 12:

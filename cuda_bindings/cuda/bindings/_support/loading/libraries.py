@@ -6,14 +6,12 @@ import os
 
 from cuda.bindings._support.binaries import Damaged
 from cuda.bindings._support.elf import Elf
-from cuda.bindings._support.loading import installs, symbols
+from cuda.bindings._support.loading import installs, platform, symbols
 from cuda.bindings._version import CUDA_MAJOR
 
 TYPE_CHECKING = False  # the typing module is slow to import
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
-
-_WSL_DRIVER_FOLDER = "/usr/lib/wsl/lib"
 
 
 class Description:
@@ -31,20 +29,21 @@ class Description:
         if self.comes_with_driver:
             return "Install NVIDIA's GPU driver; in a container, also pass the GPU through."
         pin = "" if CUDA_MAJOR == 12 or "cufile" in self.wheel else f"=={CUDA_MAJOR}.*"
-        return f"Run `conda install {self.conda} cuda-version={CUDA_MAJOR}` or `pip install '{self.wheel}{pin}'`."
+        return f'Run `conda install {self.conda} cuda-version={CUDA_MAJOR}` or `pip install "{self.wheel}{pin}"`.'
 
 
+# conda's package and NVIDIA's wheel, for those that do not come with the driver.
+_PACKAGES = {
+    "cudart": ("cuda-cudart", "nvidia-cuda-runtime"),
+    "nvrtc": ("cuda-nvrtc", "nvidia-cuda-nvrtc"),
+    "nvjitlink": ("libnvjitlink", "nvidia-nvjitlink"),
+    "nvfatbin": ("libnvfatbin", "nvidia-nvfatbin"),
+    "nvvm": ("cuda-nvvm-impl", "nvidia-cuda-nvcc" if CUDA_MAJOR == 12 else "nvidia-nvvm"),
+    "cufile": ("libcufile", "nvidia-cufile"),
+}
 LIBRARIES = {
-    "driver": Description("libcuda.so.1"),
-    "nvml": Description("libnvidia-ml.so.1"),
-    "cudart": Description(f"libcudart.so.{CUDA_MAJOR}", "cuda-cudart", "nvidia-cuda-runtime"),
-    "nvrtc": Description(f"libnvrtc.so.{CUDA_MAJOR}", "cuda-nvrtc", "nvidia-cuda-nvrtc"),
-    "nvjitlink": Description(f"libnvJitLink.so.{CUDA_MAJOR}", "libnvjitlink", "nvidia-nvjitlink"),
-    "nvfatbin": Description(f"libnvfatbin.so.{CUDA_MAJOR}", "libnvfatbin", "nvidia-nvfatbin"),
-    "nvvm": Description(
-        "libnvvm.so.4", "cuda-nvvm-impl", "nvidia-cuda-nvcc" if CUDA_MAJOR == 12 else "nvidia-nvvm"
-    ),
-    "cufile": Description("libcufile.so.0", "libcufile", "nvidia-cufile"),
+    name: Description(file.format(major=CUDA_MAJOR), *_PACKAGES.get(name, ()))
+    for name, file in platform.FILES.items()
 }
 
 
@@ -57,7 +56,8 @@ def candidates(library: Description, companions: list[str]) -> Iterator[tuple[st
     if not library.comes_with_driver:
         for folder in map(os.path.dirname, companions):
             place = "the folder of the other CUDA libraries"
-            yield from _files(library, place, [f"{folder}/../nvvm/lib64", folder])
+            for_nvvm = [f"{folder}/{other}" for other in platform.NVVM_FOLDERS]
+            yield from _files(library, place, [*for_nvvm, folder])
         yield from _installed(library, [installs.in_environment()])
         yield from _installed(library, installs.in_wheels(CUDA_MAJOR))
         yield from _installed(library, installs.in_variables())
@@ -85,14 +85,17 @@ def is_cut_off(path: str) -> bool:
 
 def _system_candidates(library: Description) -> Iterator[tuple[str, str]]:
     place = "the system's library path"
-    folders = [*symbols.system_folders(), *installs.Install(place, "/usr").library_folders()]
+    folders = symbols.system_folders()
+    for root in platform.SYSTEM_ROOTS:
+        folders += installs.Install(place, root).library_folders()
     files = list(_files(library, place, folders))
     if not system_would_search_here(library) and not any(is_cut_off(path) for path, _ in files):
         yield library.file, place
     # The system stops at the first file of that name, which may be a stub or of the other major.
     yield from files
     if library.comes_with_driver:
-        yield from _files(library, "WSL's driver folder", [_WSL_DRIVER_FOLDER])
+        for place, folder in platform.DRIVER_FOLDERS.items():
+            yield from _files(library, place, [folder])
     else:
         yield from _installed(library, installs.in_system())
 
@@ -108,5 +111,5 @@ def _files(library: Description, place: str, folders: list[str]) -> Iterator[tup
     for folder in filter(os.path.isabs, folders):
         path = os.path.normpath(os.path.join(folder, library.file))
         yield path, place
-        if library.file == "libnvvm.so.4":  # CUDA 12's wheel has only the unversioned name
-            yield path.removesuffix(".4"), place
+        if other := platform.OTHER_NAMES.get(library.file):
+            yield os.path.join(os.path.dirname(path), other), place

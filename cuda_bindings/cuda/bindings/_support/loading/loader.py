@@ -9,7 +9,7 @@ from cuda.bindings._support.errors import (
     LibraryNotFoundError,
     library_not_found,
 )
-from cuda.bindings._support.loading import symbols
+from cuda.bindings._support.loading import platform, symbols
 from cuda.bindings._support.loading.libraries import (
     LIBRARIES,
     candidates,
@@ -206,10 +206,10 @@ def _major_of(name: str, library: Library) -> int | None:
         return None if status else 13 if version >= _FIRST_CUFILE_OF_CUDA_13 else 12
     if name == "nvvm":
         return _release_named_in(library.path)
-    stem, _, version_text = os.path.basename(os.path.realpath(library.path)).partition(".so.")
-    major = version_text.partition(".")[0]
-    is_versioned = major.isdigit() and LIBRARIES[name].file == f"{stem}.so.{CUDA_MAJOR}"
-    return int(major) if is_versioned else None
+    start, has_major, _ = platform.FILES[name].partition("{major}")
+    file = os.path.basename(os.path.realpath(library.path))
+    major = file[len(start) :][:2]
+    return int(major) if has_major and file.startswith(start) and major.isdigit() else None
 
 
 def _release_named_in(path: str) -> int | None:
@@ -227,7 +227,7 @@ def _load_builtins(nvrtc: Library) -> None:
     """NVRTC opens its builtins by file name, which fails outside the system's path unless they are loaded."""
     folder = os.path.dirname(os.path.realpath(nvrtc.path))
     for file in os.listdir(folder) if os.path.isdir(folder) else ():
-        if file.startswith(f"libnvrtc-builtins.so.{CUDA_MAJOR}."):
+        if file.startswith(platform.NVRTC_BUILTINS.format(major=CUDA_MAJOR)):
             try:
                 symbols.open_library(os.path.join(folder, file))
             except OSError:

@@ -1,6 +1,8 @@
 /* What the generated cy* modules know of their library and of each function in it. */
 #pragma once
 
+#include <stdatomic.h>
+
 typedef struct {
     const char *name; /* the loader's name for it */
     void *handle;
@@ -22,5 +24,5 @@ typedef struct Symbol {
 } Symbol;
 
 /* Threads may race to resolve one symbol; they all store the same address. */
-#define load_pointer(slot) __atomic_load_n(slot, __ATOMIC_ACQUIRE)
-#define store_pointer(slot, value) __atomic_store_n(slot, value, __ATOMIC_RELEASE)
+#define load_pointer(slot) atomic_load_explicit((_Atomic(void *) *)(slot), memory_order_acquire)
+#define store_pointer(slot, value) atomic_store_explicit((_Atomic(void *) *)(slot), value, memory_order_release)

@@ -5,39 +5,19 @@ from libc.locale cimport LC_ALL, setlocale
 from libc.stdint cimport uint64_t, uintptr_t
 from libc.stdlib cimport atoi, free, getenv, malloc
 from libc.string cimport strcmp, strdup
-from posix.dlfcn cimport RTLD_LOCAL, RTLD_NOW, dlclose, dlerror, dlopen, dlsym
-from posix.types cimport pid_t
-from posix.unistd cimport getpid
 
-import os
+from cuda.bindings._support.loading cimport platform
+
+from cuda.bindings._support.loading.platform import register_at_fork
 
 include "../threads/live_handles.pxi"
 include "../threads/own_threads.pxi"
-
-cdef extern from "<link.h>" nogil:
-    struct link_map:
-        char* l_name
-    enum:
-        RTLD_DI_LINKMAP, RTLD_DI_SERINFO, RTLD_DI_SERINFOSIZE, RTLD_NOLOAD
-    ctypedef struct Dl_serpath:
-        char* dls_name
-    ctypedef struct Dl_serinfo:
-        size_t dls_size
-        unsigned int dls_cnt
-        Dl_serpath* dls_serpath
-    int dlinfo(void* handle, int request, void* result)
-
-cdef extern from "<locale.h>" nogil:
-    """static __thread locale_t locale_of_thread;"""
-    ctypedef void* locale_t
-    locale_t uselocale(locale_t new)
-    locale_t locale_of_thread
 
 cdef extern from "Python.h" nogil:
     # Py_IsInitialized() turns false too early: Python objects are still destroyed after that.
     bint has_interpreter "NULL != PyInterpreterState_Main"()
 
-ctypedef int (*GetProcAddress)(const char*, void**, int, uint64_t, int*) noexcept nogil
+ctypedef int (*DriverLookup)(const char*, void**, int, uint64_t, int*) noexcept nogil
 ctypedef void* (*StaticLookup)(const char*) noexcept nogil
 ctypedef int (*GetInteger)(int*) noexcept nogil
 
@@ -71,14 +51,16 @@ cdef void* look_up(Symbol* symbol) noexcept nogil:
     cdef void* address = NULL
     cdef int outcome = 0
     if not library.lookup:
-        address = dlsym(library.handle, name)
-        return dlsym(library.handle, symbol.older_symbol) if not address and symbol.older_symbol else address
+        address = platform.library_symbol(library.handle, name)
+        if not address and symbol.older_symbol:
+            address = platform.library_symbol(library.handle, symbol.older_symbol)
+        return address
     if not symbol.version:
         return (<StaticLookup>library.lookup)(name)
     # An older driver would answer with an older function of the same name and another signature.
     if version_needed(symbol) > library.version:
         return NULL
-    if (<GetProcAddress>library.lookup)(
+    if (<DriverLookup>library.lookup)(
         symbol.name, &address, version_needed(symbol), PER_THREAD_LOOKUP if per_thread else 0, &outcome
     ):
         return NULL
@@ -143,33 +125,33 @@ cdef int locale_savers = 0
 
 cdef void save_locale() noexcept nogil:
     """Of compiles that overlap, only the first sees the user's locale."""
-    global saved_locale, locale_savers, locale_of_thread
-    locale_of_thread = uselocale(NULL)
-    pthread_mutex_lock(&live_mutex)
+    global saved_locale, locale_savers
+    platform.save_thread_locale()
+    platform.lock_acquire(&live_mutex)
     if not locale_savers:
         free(saved_locale)
         saved_locale = strdup(setlocale(LC_ALL, NULL))
     locale_savers += 1
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
 
 
 cdef void restore_locale() noexcept nogil:
     global locale_savers
-    uselocale(locale_of_thread)
-    pthread_mutex_lock(&live_mutex)
+    platform.restore_thread_locale()
+    platform.lock_acquire(&live_mutex)
     if saved_locale and strcmp(saved_locale, setlocale(LC_ALL, NULL)):
         setlocale(LC_ALL, saved_locale)
     locale_savers = max(0, locale_savers - 1)
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
 
 
 cdef void before_fork() noexcept nogil:
-    pthread_mutex_lock(&live_mutex)
+    platform.lock_acquire(&live_mutex)
     stop_idle_workers()
 
 
 cdef void after_fork_in_parent() noexcept nogil:
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
 
 
 cdef void after_fork_in_child() noexcept nogil:
@@ -180,49 +162,28 @@ cdef void after_fork_in_child() noexcept nogil:
     refuse_inherited_driver()
 
 
-pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)
+platform.at_fork(before_fork, after_fork_in_parent, after_fork_in_child)
 
 
 def system_folders():
     """Where the system looks for a library that is given by name, apart from its cache."""
-    cdef Dl_serinfo sizes
-    cdef void* program = dlopen(NULL, RTLD_NOW)
-    if dlinfo(program, RTLD_DI_SERINFOSIZE, &sizes):
-        return []
-    cdef bytearray memory = bytearray(max(sizes.dls_size, sizeof(sizes)))
-    cdef Dl_serinfo* found = <Dl_serinfo*><char*>memory
-    found.dls_size, found.dls_cnt = sizes.dls_size, sizes.dls_cnt
-    if dlinfo(program, RTLD_DI_SERINFO, found):
-        return []
-    cdef Dl_serpath* paths = found.dls_serpath
-    return [os.fsdecode(<bytes>paths[i].dls_name) for i in range(found.dls_cnt)]
+    return platform.library_folders()
 
 
 def open_library(str name, bint only_if_loaded=False):
     """Give a shared library's handle and path, or raise OSError."""
-    cdef bytes encoded = os.fsencode(name)
-    cdef const char* text = encoded
-    cdef const char* problem = NULL
-    cdef void* handle
-    cdef link_map* entry = NULL
-    with nogil:
-        handle = dlopen(text, RTLD_NOW | RTLD_LOCAL | (RTLD_NOLOAD if only_if_loaded else 0))
-        if not handle:
-            problem = dlerror()
-    if not handle:
-        raise OSError(os.fsdecode(<bytes>problem) if problem else f"{name} is not loaded")
-    dlinfo(handle, RTLD_DI_LINKMAP, &entry)
-    return <uintptr_t>handle, os.fsdecode(<bytes>entry.l_name) if entry else name
+    cdef void* handle = platform.library_open(name, only_if_loaded)
+    return <uintptr_t>handle, platform.library_path(handle)
 
 
 def close_library(uintptr_t handle):
     with nogil:
-        dlclose(<void*>handle)
+        platform.library_close(<void*>handle)
 
 
 def find_symbol(uintptr_t handle, bytes name):
     """Give a symbol's address, or 0."""
-    return <uintptr_t>dlsym(<void*>handle, name)
+    return <uintptr_t>platform.library_symbol(<void*>handle, name)
 
 
 def call_getter(uintptr_t address):

@@ -4,10 +4,10 @@ from cpython.sequence cimport PySequence_Check
 
 cdef extern from *:
     """
-    #pragma GCC diagnostic push
-    #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    _Py_COMP_DIAG_PUSH
+    _Py_COMP_DIAG_IGNORE_DEPR_DECLS
     static void forget_hash(PyObject *bytes) { ((PyBytesObject *)bytes)->ob_shash = -1; }
-    #pragma GCC diagnostic pop
+    _Py_COMP_DIAG_POP
 
     /* The start of NumPy's array and dtype, which is the same in every release. Asking for a format is slow. */
     typedef struct { PyObject_HEAD void *scalar_type; char kind; } DtypeHead;

@@ -1,7 +1,8 @@
 # Who keeps what alive: a Scope for the length of a call, a Block for the life of a struct or a list.
 
 from cpython.buffer cimport PyBuffer_FillInfo
-from posix.unistd cimport close, pipe, read, write
+
+from cuda.bindings._support.loading.platform cimport copy_if_readable
 
 
 cdef class Block:
@@ -92,23 +93,6 @@ cdef int copy_with_kept(Block target_root, char* target, Block source_root, char
             moved.field, moved.capacity = entry.field, entry.capacity
             fresh.append(moved)
     return replace_kept(target_root, target, source, size, fresh)
-
-
-cdef bint copy_if_readable(char* target, const char* source, size_t size) noexcept:
-    """A pointer in a union may be anything. The kernel reports a bad one where memcpy would crash."""
-    cdef int ends[2]
-    cdef size_t done = 0
-    cdef ssize_t step
-    if pipe(ends):
-        return False
-    while done < size:
-        step = write(ends[1], source + done, min(size - done, <size_t>4096))
-        if step <= 0 or read(ends[0], target + done, step) != step:
-            break
-        done += step
-    close(ends[0])
-    close(ends[1])
-    return done == size
 
 
 cdef inline int check_host_address(char* address, const char* where) except -1:

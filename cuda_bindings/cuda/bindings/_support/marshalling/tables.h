@@ -53,9 +53,9 @@ typedef struct {
 } BufferSpec;
 
 static inline size_t capped_offset(size_t count, size_t step, size_t more) {
-    size_t result;
-    int overflows = __builtin_mul_overflow(count, step, &result) || __builtin_add_overflow(result, more, &result);
-    return overflows ? (size_t)-1 : result;
+    const size_t most = (size_t)-1;
+    int is_small = !((count | step | more) >> 32); /* which spares the division */
+    return is_small || !step || count <= (most - more) / step ? count * step + more : most;
 }
 
 /* Where a box ends in memory that has `pitches`: bytes in a row and rows in a layer, or 0 for no gaps. */

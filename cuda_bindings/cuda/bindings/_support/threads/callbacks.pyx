@@ -3,16 +3,16 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uintptr_t
-from posix.unistd cimport usleep
 
 from cuda.bindings cimport cydriver
+from cuda.bindings._support.loading cimport platform
 
 import atexit
 import itertools
-import os
 import sys
 
 from cuda.bindings._support.loading.symbols import driver_is_running
+from cuda.bindings._support.loading.platform import register_at_fork
 from cuda.bindings._support.raising.advice import FATAL
 
 include "exit_guard.pxi"
@@ -25,11 +25,11 @@ cdef extern from *:
     typedef uintptr_t (*Callback)(WORDS);
     enum { GATES = 1000 };
     static void *targets[GATES];
-    static atomic_flag has_reported = ATOMIC_FLAG_INIT;
+    static atomic_int has_reported;
 
-    static __attribute__((noinline)) uintptr_t pass_gate(WORDS, int gate) {
+    static NOINLINE uintptr_t pass_gate(WORDS, int gate) {
         if (!begin_callback()) {
-            if (!atomic_flag_test_and_set(&has_reported))
+            if (!atomic_exchange(&has_reported, 1))
                 fputs("CUDA: a callback was not run, because Python had shut down.\\n", stderr);
             return 0;
         }

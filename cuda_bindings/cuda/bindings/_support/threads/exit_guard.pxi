@@ -5,7 +5,6 @@
 
 cdef extern from * nogil:
     """
-    #include <pthread.h>
     #include <stdatomic.h>
     #if PY_VERSION_HEX < 0x030D0000
     #define Py_IsFinalizing _Py_IsFinalizing
@@ -32,11 +31,6 @@ cdef extern from * nogil:
 
     typedef struct { void *context; const char *cause; atomic_int is_done, fault; } DeviceWait;
     static DeviceWait device_waits[BATCHES];
-
-    static int start_thread(void *(*work)(void *), void *argument) {
-        pthread_t thread;
-        return pthread_create(&thread, NULL, work, argument) || pthread_detach(thread);
-    }
     """
     enum:
         BATCHES
@@ -53,7 +47,6 @@ cdef extern from * nogil:
         int is_done
         int fault
     DeviceWait device_waits[]
-    int start_thread(void* (*work)(void*) noexcept nogil, void* argument)
     void* PyEval_GetFrame()
 
 cdef enum:
@@ -116,19 +109,21 @@ cdef void* synchronize_devices(void* argument) noexcept nogil:
 cdef int start_device_wait(DeviceWait* wait) except -1:
     cdef cydriver.CUcontext current = NULL
     cdef cydriver.CUdevice device = 0
+    cdef platform.Thread thread
     with nogil:
         cydriver.cuCtxGetCurrent(&current)
         # The second call fails for a context that has been destroyed.
         if current and cydriver.cuCtxGetDevice(&device) != cydriver.CUDA_ERROR_CONTEXT_IS_DESTROYED:
             wait.context = <void*>current
-    if start_thread(synchronize_devices, wait):
+    if platform.thread_start(&thread, synchronize_devices, wait, 0):
         raise RuntimeError("no thread could be started to wait for the GPU")
+    platform.thread_detach(thread)
     return 0
 
 
 cdef int pause() except -1:
     with nogil:
-        usleep(1000)
+        platform.sleep_a_millisecond()
     return PyErr_CheckSignals()
 
 
@@ -142,7 +137,7 @@ cdef bint wait_for_batch() except -1:
     global open_batch
     cdef int batch = open_batch
     cdef DeviceWait* wait = &device_waits[batch]
-    cdef long waited_ms = 0
+    cdef size_t waited_ms = 0
     open_batch = min(batch + 1, BATCHES - 1)
     if not (queued[batch] or has_uncounted) or not driver_is_running():
         return True
@@ -203,4 +198,4 @@ def _forget_other_threads():
 
 
 atexit.register(ExitHandler())
-os.register_at_fork(after_in_child=_forget_other_threads)
+register_at_fork(after_in_child=_forget_other_threads)

@@ -3,21 +3,6 @@
 
 from libc.stdlib cimport calloc
 
-cdef extern from "<pthread.h>" nogil:
-    ctypedef unsigned long pthread_t
-    ctypedef struct pthread_mutex_t:
-        pass
-    ctypedef struct pthread_cond_t:
-        pass
-    pthread_t pthread_self()
-    int pthread_atfork(void (*)() noexcept nogil, void (*)() noexcept nogil, void (*)() noexcept nogil)
-    int pthread_mutex_init(pthread_mutex_t*, void*)
-    int pthread_mutex_lock(pthread_mutex_t*)
-    int pthread_mutex_unlock(pthread_mutex_t*)
-    int pthread_cond_init(pthread_cond_t*, void*)
-    int pthread_cond_wait(pthread_cond_t*, pthread_mutex_t*)
-    int pthread_cond_broadcast(pthread_cond_t*)
-
 cdef enum:
     BUCKETS = 1021
 
@@ -25,19 +10,19 @@ cdef struct LiveHandle:
     void* handle
     unsigned int family
     bint is_locked
-    pthread_t user
+    uintptr_t user
     size_t sharers
     void* worker
     LiveHandle* next
 
 cdef LiveHandle* buckets[BUCKETS]
-cdef pthread_mutex_t live_mutex
-cdef pthread_cond_t live_changed
+cdef platform.Lock live_mutex
+cdef platform.Condition live_changed
 
 
 cdef void reset_live_lock() noexcept nogil:
-    pthread_mutex_init(&live_mutex, NULL)
-    pthread_cond_init(&live_changed, NULL)
+    platform.lock_init(&live_mutex)
+    platform.condition_init(&live_changed)
 
 
 reset_live_lock()
@@ -50,7 +35,7 @@ cdef void forget_handles_of_other_threads() noexcept nogil:
     for i in range(BUCKETS):
         link = &buckets[i]
         while link[0]:
-            if link[0].sharers or (link[0].is_locked and link[0].user != pthread_self()):
+            if link[0].sharers or (link[0].is_locked and link[0].user != platform.this_thread()):
                 link[0] = link[0].next
             else:
                 link = &link[0].next
@@ -64,55 +49,55 @@ cdef LiveHandle** find_live(unsigned int family, void* handle) noexcept nogil:
 
 
 cdef void handle_created(unsigned int family, void* handle) noexcept nogil:
-    pthread_mutex_lock(&live_mutex)
+    platform.lock_acquire(&live_mutex)
     cdef LiveHandle** link = find_live(family, handle)
     if handle and not link[0]:
         link[0] = <LiveHandle*>calloc(1, sizeof(LiveHandle))
         if link[0]:
             link[0].handle, link[0].family = handle, family
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
 
 
 cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil:
     """Call before the library frees the object: another thread may be given the same address at once."""
-    pthread_mutex_lock(&live_mutex)
+    platform.lock_acquire(&live_mutex)
     cdef LiveHandle** link = find_live(family, handle)
     cdef LiveHandle* entry = link[0]
     if entry:
         link[0] = entry.next
         free(entry)
-        pthread_cond_broadcast(&live_changed)
-    pthread_mutex_unlock(&live_mutex)
+        platform.condition_wake_all(&live_changed)
+    platform.lock_release(&live_mutex)
 
 
 cdef LockOutcome lock_handle(unsigned int family, void* handle, bint shared) noexcept nogil:
     """Wait for sole use of a handle, or for a use that only other `shared` ones may overlap."""
-    pthread_mutex_lock(&live_mutex)
+    platform.lock_acquire(&live_mutex)
     cdef LiveHandle* entry = find_live(family, handle)[0]
-    while entry != NULL and entry.is_locked and entry.user != pthread_self():
-        pthread_cond_wait(&live_changed, &live_mutex)
+    while entry != NULL and entry.is_locked and entry.user != platform.this_thread():
+        platform.condition_wait(&live_changed, &live_mutex)
         entry = find_live(family, handle)[0]
     cdef LockOutcome outcome = HANDLE_DEAD if not entry else HANDLE_REENTERED if entry.is_locked else HANDLE_LOCKED
     if outcome == HANDLE_LOCKED and shared:
         entry.sharers += 1
     elif outcome == HANDLE_LOCKED:
-        entry.is_locked, entry.user = True, pthread_self()  # first, so that no more sharers come
+        entry.is_locked, entry.user = True, platform.this_thread()  # first, so that no more sharers come
         while entry != NULL and entry.sharers:
-            pthread_cond_wait(&live_changed, &live_mutex)
+            platform.condition_wait(&live_changed, &live_mutex)
             entry = find_live(family, handle)[0]
         if entry == NULL:
             outcome = HANDLE_DEAD
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
     return outcome
 
 
 cdef void unlock_handle(unsigned int family, void* handle, bint shared) noexcept nogil:
-    pthread_mutex_lock(&live_mutex)
+    platform.lock_acquire(&live_mutex)
     cdef LiveHandle* entry = find_live(family, handle)[0]
-    if entry != NULL and entry.is_locked and entry.user == pthread_self():
+    if entry != NULL and entry.is_locked and entry.user == platform.this_thread():
         entry.is_locked = False
-        pthread_cond_broadcast(&live_changed)
+        platform.condition_wake_all(&live_changed)
     elif entry != NULL and shared and entry.sharers:
         entry.sharers -= 1
-        pthread_cond_broadcast(&live_changed)
-    pthread_mutex_unlock(&live_mutex)
+        platform.condition_wake_all(&live_changed)
+    platform.lock_release(&live_mutex)

@@ -1,22 +1,6 @@
 # nvJitLink keeps a linker's memory in pools of the thread that created it. Work or a destroy on another thread
 # corrupts them, and a later link crashes. So each linker gets a thread that makes those calls for all others.
 
-cdef extern from "<pthread.h>" nogil:
-    ctypedef struct pthread_attr_t:
-        pass
-    int pthread_attr_init(pthread_attr_t*)
-    int pthread_attr_setstacksize(pthread_attr_t*, size_t)
-    int pthread_attr_destroy(pthread_attr_t*)
-    int pthread_create(pthread_t*, pthread_attr_t*, void* (*)(void*) noexcept nogil, void*)
-    int pthread_join(pthread_t, void**)
-
-cdef extern from "<semaphore.h>" nogil:
-    ctypedef struct sem_t:
-        pass
-    int sem_init(sem_t*, int, unsigned int)
-    int sem_post(sem_t*)
-    int sem_wait(sem_t*)
-
 ctypedef int (*Function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) noexcept nogil
 
 cdef enum:
@@ -24,12 +8,12 @@ cdef enum:
     WORKER_STACK = 64 << 20
 
 cdef struct Worker:
-    pthread_t thread
-    pid_t process
+    platform.Thread thread
+    uintptr_t process
     int linkers
-    pthread_mutex_t turn
-    sem_t asked
-    sem_t answered
+    platform.Lock turn
+    platform.Semaphore asked
+    platform.Semaphore answered
     ThreadCall* call
     int status
 
@@ -44,42 +28,36 @@ cdef inline int make_call(ThreadCall* call) noexcept nogil:
 cdef void* serve(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
     while True:
-        while sem_wait(&worker.asked):  # interrupted by a signal
-            pass
+        platform.semaphore_wait(&worker.asked)
         if not worker.call:
             return NULL
         worker.status = make_call(worker.call)
-        sem_post(&worker.answered)
+        platform.semaphore_post(&worker.answered)
 
 
 cdef int ask(Worker* worker, ThreadCall* call) noexcept nogil:
     if not worker:
         return make_call(call)
-    pthread_mutex_lock(&worker.turn)
+    platform.lock_acquire(&worker.turn)
     worker.call = call
-    sem_post(&worker.asked)
-    while sem_wait(&worker.answered):
-        pass
+    platform.semaphore_post(&worker.asked)
+    platform.semaphore_wait(&worker.answered)
     cdef int status = worker.status
-    pthread_mutex_unlock(&worker.turn)
+    platform.lock_release(&worker.turn)
     return status
 
 
 cdef Worker* start_worker() noexcept nogil:
     global worker_count
     cdef Worker* worker = <Worker*>calloc(1, sizeof(Worker))
-    cdef pthread_attr_t attributes
     if not worker:
         return NULL
-    worker.process = getpid()
-    pthread_mutex_init(&worker.turn, NULL)
-    sem_init(&worker.asked, 0, 0)
-    sem_init(&worker.answered, 0, 0)
-    pthread_attr_init(&attributes)
-    pthread_attr_setstacksize(&attributes, WORKER_STACK)
-    cdef int failure = pthread_create(&worker.thread, &attributes, serve, worker)
-    pthread_attr_destroy(&attributes)
-    if failure:
+    worker.process = platform.this_process()
+    platform.lock_init(&worker.turn)
+    if (
+        platform.semaphore_init(&worker.asked) or platform.semaphore_init(&worker.answered)
+        or platform.thread_start(&worker.thread, serve, worker, WORKER_STACK)
+    ):
         free(worker)
         return NULL
     workers[worker_count] = worker
@@ -91,7 +69,7 @@ cdef Worker* take_worker() noexcept nogil:
     """An idle one, a new one, or the least busy. NULL if there can be none: callers then make the calls."""
     cdef Worker* chosen = NULL
     cdef int i
-    pthread_mutex_lock(&live_mutex)
+    platform.lock_acquire(&live_mutex)
     for i in range(worker_count):
         if not chosen or workers[i].linkers < chosen.linkers:
             chosen = workers[i]
@@ -99,15 +77,15 @@ cdef Worker* take_worker() noexcept nogil:
         chosen = workers[worker_count - 1]
     if chosen:
         chosen.linkers += 1
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
     return chosen
 
 
 cdef void return_worker(Worker* worker) noexcept nogil:
     if worker:
-        pthread_mutex_lock(&live_mutex)
+        platform.lock_acquire(&live_mutex)
         worker.linkers -= 1
-        pthread_mutex_unlock(&live_mutex)
+        platform.lock_release(&live_mutex)
 
 
 cdef void stop_idle_workers() noexcept nogil:
@@ -117,20 +95,20 @@ cdef void stop_idle_workers() noexcept nogil:
     for i in reversed(range(worker_count)):
         if not workers[i].linkers:
             workers[i].call = NULL
-            sem_post(&workers[i].asked)
-            pthread_join(workers[i].thread, NULL)
+            platform.semaphore_post(&workers[i].asked)
+            platform.thread_join(workers[i].thread)
             free(workers[i])
             worker_count -= 1
             workers[i] = workers[worker_count]
 
 
 cdef Worker* worker_of(unsigned int family, void* handle, Worker* new_worker) noexcept nogil:
-    pthread_mutex_lock(&live_mutex)
+    platform.lock_acquire(&live_mutex)
     cdef LiveHandle* entry = find_live(family, handle)[0]
     if entry and new_worker:
         entry.worker = new_worker
     cdef Worker* worker = <Worker*>entry.worker if entry else NULL
-    pthread_mutex_unlock(&live_mutex)
+    platform.lock_release(&live_mutex)
     return worker
 
 
@@ -151,7 +129,7 @@ cdef int create_on_own_thread(unsigned int family, ThreadCall call) noexcept nog
 cdef int call_on_own_thread(unsigned int family, ThreadCall call, int when_forked) noexcept nogil:
     """The first argument is the handle. A forked child lacks its thread."""
     cdef Worker* worker = worker_of(family, <void*>call.first, NULL)
-    return when_forked if worker and worker.process != getpid() else ask(worker, &call)
+    return when_forked if worker and worker.process != platform.this_process() else ask(worker, &call)
 
 
 cdef int destroy_on_own_thread(unsigned int family, ThreadCall call) noexcept nogil:
@@ -159,7 +137,7 @@ cdef int destroy_on_own_thread(unsigned int family, ThreadCall call) noexcept no
     cdef void* handle = (<void**>call.first)[0] if call.first else NULL
     cdef Worker* worker = worker_of(family, handle, NULL)
     handle_destroyed(family, handle)
-    if worker and worker.process != getpid():
+    if worker and worker.process != platform.this_process():
         return 0
     cdef int status = ask(worker, &call)
     return_worker(worker)

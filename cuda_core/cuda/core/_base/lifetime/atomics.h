@@ -4,18 +4,23 @@
 #define CUDA_CORE_ATOMICS_H
 
 #include <Python.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* Cython has no atomic types. Every compiler lays a lock-free one out as its value. */
+#define AS_ATOMIC(type, place) ((_Atomic(type) *)(place))
 
 /* Counts are used with the GIL held, which makes an atomic instruction needless where there is one. */
 static inline int count_replace(size_t *count, size_t seen, size_t value) {
 #ifdef Py_GIL_DISABLED
-    return __atomic_compare_exchange_n(count, &seen, value, 1, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+    return atomic_compare_exchange_weak(AS_ATOMIC(size_t, count), &seen, value);
 #else
     *count = value;
     return 1;
 #endif
 }
 
-static inline size_t count_read(size_t *count) { return __atomic_load_n(count, __ATOMIC_ACQUIRE); }
+static inline size_t count_read(size_t *count) { return atomic_load_explicit(AS_ATOMIC(size_t, count), memory_order_acquire); }
 
 static inline int count_is_closed(size_t *count) { return count_read(count) & 1; }
 
@@ -53,18 +58,18 @@ static inline int count_close(size_t *count) {
     return seen == 0;
 }
 
-static inline void *swap_pointer(void **slot, void *value) { return __atomic_exchange_n(slot, value, __ATOMIC_ACQ_REL); }
+static inline void *swap_pointer(void **slot, void *value) { return atomic_exchange(AS_ATOMIC(void *, slot), value); }
 
-static inline void *load_pointer(void **slot) { return __atomic_load_n(slot, __ATOMIC_ACQUIRE); }
+static inline void *load_pointer(void **slot) { return atomic_load_explicit(AS_ATOMIC(void *, slot), memory_order_acquire); }
 
 static inline int replace_pointer(void **slot, void *expected, void *value) {
-    return __atomic_compare_exchange_n(slot, &expected, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    return atomic_compare_exchange_strong(AS_ATOMIC(void *, slot), &expected, value);
 }
 
-static inline long read_counter(long *counter) { return __atomic_load_n(counter, __ATOMIC_SEQ_CST); }
+static inline int64_t read_counter(int64_t *counter) { return atomic_load(AS_ATOMIC(int64_t, counter)); }
 
-static inline long add_to_counter(long *counter, long change) {
-    return __atomic_add_fetch(counter, change, __ATOMIC_SEQ_CST);
+static inline int64_t add_to_counter(int64_t *counter, int64_t change) {
+    return atomic_fetch_add(AS_ATOMIC(int64_t, counter), change) + change;
 }
 
 #endif

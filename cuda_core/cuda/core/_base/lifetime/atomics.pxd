@@ -1,3 +1,6 @@
+from libc.stdint cimport int64_t
+
+
 cdef extern from "cuda/core/_base/lifetime/atomics.h":
     bint count_is_closed(size_t* count)
     bint count_enter(size_t* count)
@@ -10,5 +13,6 @@ cdef extern from "cuda/core/_base/lifetime/atomics.h" nogil:
     void* swap_pointer(void** slot, void* value)
     void* load_pointer(void** slot)
     bint replace_pointer(void** slot, void* expected, void* value)
-    long read_counter(long* counter)
-    long add_to_counter(long* counter, long change)
+    # The C compiler checks that these point to an int64_t.
+    int64_t read_counter(void* counter)
+    int64_t add_to_counter(void* counter, int64_t change)

@@ -21,8 +21,8 @@ cdef extern from "Python.h":
     int Py_AddPendingCall(PendingCall function, void* data)
 
 
-cdef extern from *:
-    """static __thread int destructors_here;"""
+cdef extern from "cuda/core/_base/platform.h":
+    """static THREAD_LOCAL int destructors_here;"""
     int destructors_here
 
 

@@ -6,6 +6,7 @@ import os
 import re
 
 from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.platform import refuse_on_windows
 from cuda.core._compiler.backends.cpp_compiler import CompileFailed, CppCompiler
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import nvcc_flags, program_flags
@@ -50,6 +51,7 @@ class NvccCompiler(CppCompiler):
     backend = "nvcc"
 
     def __init__(self, code: object, options: ProgramOptions) -> None:
+        refuse_on_windows("compiler='nvcc'", "Use NVRTC, or load nvcc's output as an ObjectCode.")
         super().__init__(code, options)
         nvcc_flags.for_nvcc(options, "ptx")
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 from glob import escape, glob
 
+from cuda.bindings._support.for_core import installs
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.options import nvcc_flags, program_flags
 from cuda.core._compiler.text import decode_log, line_directive
@@ -28,7 +29,7 @@ def command() -> list[str]:
     """conda's nvcc learns of conda's C++ compiler only if the environment has been activated."""
     nvcc = toolkit.find_nvcc()
     is_told = "NVCC_CCBIN" in os.environ or "ccbin" in os.environ.get("NVCC_PREPEND_FLAGS", "")
-    beside = glob(f"{escape(os.path.dirname(nvcc))}/{os.uname().machine}-conda-linux-gnu-c++")
+    beside = glob(f"{escape(os.path.dirname(nvcc))}/{installs.MACHINE}-conda-linux-gnu-c++")
     return [nvcc] if is_told or not beside else [nvcc, f"-ccbin={os.path.basename(beside[0])}"]
 
 

@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import tempfile
 import weakref
 from hashlib import sha256
 from threading import Lock
 
 from cuda.bindings import nvrtc
+from cuda.core._base import platform
 from cuda.core._base.driver_calls import call
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.diagnostics import warn
@@ -51,14 +53,13 @@ _STATUSES = {"NVRTC_SUCCESS": "created", "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": 
 class _File:
     """Stays open while a compile uses it, whichever thread drops it from the table."""
 
-    def __init__(self, path: bytes) -> None:
-        descriptor = os.open(path, os.O_RDONLY)
-        weakref.finalize(self, os.close, descriptor)
-        self.path = b"/proc/self/fd/%d" % descriptor
+    def __init__(self, path: bytes, folder: str) -> None:
+        self.path, let_go = platform.keep_file(path, os.fsencode(folder))
+        weakref.finalize(self, let_go)
 
 
 _lock = Lock()
-# Open files without a name, so that none outlives the process. The one used last comes last.
+# The one used last comes last.
 _kept: dict[bytes, _File] = {}
 _seen: dict[bytes, bool] = {}  # False where precompiling has failed.
 _unused = 0
@@ -71,7 +72,7 @@ def _forget_lock() -> None:
     _lock = Lock()
 
 
-os.register_at_fork(after_in_child=_forget_lock)
+platform.register_at_fork(after_in_child=_forget_lock)
 
 
 def _is_supported() -> bool:
@@ -154,8 +155,7 @@ def _should_create(key: bytes, folder: str, is_asked_for: bool) -> bool:
         if has_failed or (is_new and _unused >= MAX_UNUSED and not is_asked_for):
             return False
         _unused += 1
-    space = os.statvfs(folder)
-    return space.f_bavail * space.f_frsize >= MIN_FREE_BYTES
+    return shutil.disk_usage(folder).free >= MIN_FREE_BYTES
 
 
 def _create(
@@ -168,7 +168,7 @@ def _create(
         status = _status(program, may_grow=not _created)
         if status == "created" and os.path.exists(path) and not headers.have_changed():
             with _lock:
-                _kept[key] = _File(path)
+                _kept[key] = _File(path, folder)
                 if len(_kept) > MAX_KEPT:
                     del _kept[next(iter(_kept))]
         elif status != "grown" and not program.status:

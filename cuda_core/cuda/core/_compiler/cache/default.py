@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from cuda.core._base import platform
 from cuda.core._compiler.cache.on_disk import FileStreamProgramCache
 from cuda.core._compiler.toolkit import user_cache_folder
 
@@ -43,7 +44,6 @@ def default_cache() -> FileStreamProgramCache | None:
         if (cache := _opened.get((folder, size))) is None or not os.path.isdir(folder):
             _opened.clear()
             cache = _opened[folder, size] = FileStreamProgramCache(folder, max_size_bytes=size)
-        status = os.stat(folder)
+        return cache if platform.is_private(folder) else None
     except OSError:
         return None
-    return cache if status.st_uid in (os.geteuid(), 0) and not status.st_mode & 0o022 else None

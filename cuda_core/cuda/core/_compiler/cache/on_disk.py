@@ -8,6 +8,7 @@ import stat
 import time
 from hashlib import sha256
 
+from cuda.core._base import platform
 from cuda.core._compiler.cache import entry_format, usage
 from cuda.core._compiler.cache.resource import (
     ProgramCacheResource,
@@ -31,7 +32,7 @@ _FEW_ENTRIES = 32
 def _remove(path: str) -> bool:
     """Says whether the file was there: another process may have been first."""
     try:
-        os.unlink(path)
+        platform.unlink(path)
     except FileNotFoundError:
         return False
     return True
@@ -71,10 +72,10 @@ def _make_subfolder(path: str, like: str) -> None:
     os.chmod(path, stat.S_IMODE(os.stat(like).st_mode))
 
 
-def _mark_used(file: str | int) -> None:
+def _mark_used(path: str) -> None:
     try:
         now = time.time_ns()  # The file system's own clock is too coarse to order uses.
-        os.utime(file, ns=(now, now))
+        os.utime(path, ns=(now, now))
     except OSError:  # A cache that is read-only, or another user's, still serves.
         pass
 
@@ -111,15 +112,16 @@ class FileStreamProgramCache(ProgramCacheResource):
 
     def __getitem__(self, key: Key) -> bytes:
         name = key_bytes(key)
+        path = self._path(name)
         try:
-            descriptor = os.open(self._path(name), os.O_RDONLY | os.O_NONBLOCK)
+            descriptor = platform.open_plain_file(path, os.O_RDONLY)
             try:
                 value = entry_format.read(descriptor, name)
-                _mark_used(descriptor)
             finally:
                 os.close(descriptor)
         except (OSError, ValueError):
             raise KeyError(key) from None
+        _mark_used(path)
         return value
 
     def __setitem__(self, key: Key, value: Value) -> None:
@@ -140,7 +142,7 @@ class FileStreamProgramCache(ProgramCacheResource):
             with open(unfinished, "xb") as file:
                 entry_format.write(file, name, code, description)
             _mark_used(unfinished)
-            os.replace(unfinished, path)
+            platform.replace(unfinished, path)
         except BaseException:
             _remove(unfinished)
             raise

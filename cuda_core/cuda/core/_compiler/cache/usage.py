@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
+
+from cuda.core._base import platform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ _DIGITS = 20
 def _unlock(descriptor: int) -> None:
     """Closing would not do: a child that was forked meanwhile shares the lock."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        platform.set_lock(descriptor, False)
     except OSError:
         pass
 
@@ -26,24 +27,25 @@ def add(folder: str, size: int, limit: int | None, shrink: Callable[[], int]) ->
 
     The count errs upwards, as when an entry is replaced. It is kept only where there is a limit.
     """
-    flags = os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK | (0 if limit is None else os.O_CREAT)
+    flags = os.O_RDWR | (0 if limit is None else os.O_CREAT)
     try:
-        descriptor = os.open(os.path.join(folder, FILE_NAME), flags, 0o666)
+        descriptor = platform.open_unless_link(os.path.join(folder, FILE_NAME), flags)
     except OSError:
         if limit is not None:
             shrink()
         return
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            platform.set_lock(descriptor, True)
         except OSError:  # Without locks, writers that race can each miss the other's entry.
             pass
-        text = os.pread(descriptor, _DIGITS, 0)
+        text = os.read(descriptor, _DIGITS)
         total = int(text) + size if len(text) == _DIGITS and text.isdigit() else None
         if limit is not None and (total is None or total > limit):
             total = shrink()
         if total is not None:
-            os.pwrite(descriptor, b"%0*d" % (_DIGITS, total), 0)
+            os.lseek(descriptor, 0, os.SEEK_SET)
+            os.write(descriptor, b"%0*d" % (_DIGITS, total))
     finally:
         _unlock(descriptor)
         os.close(descriptor)

@@ -13,6 +13,7 @@ import stat
 import time
 from hashlib import sha256
 
+from cuda.core._base import platform
 from cuda.core._compiler.exceptions import UnknownInputs
 from cuda.core._compiler.headers import toolkit_files
 from cuda.core._compiler.text import clean_source, reads_the_clock
@@ -117,7 +118,7 @@ def _scan_file(path: bytes, status: os.stat_result, young: dict[State, Scan]) ->
         )
     state = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     if (scan := _scans.get(state) or young.get(state)) is None:
-        settled = time.time_ns() - status.st_ctime_ns > _SETTLED_AFTER_NS
+        settled = time.time_ns() - platform.last_change_ns(status) > _SETTLED_AFTER_NS
         try:
             with open(path, "rb") as file:
                 scan = Scan(file.read())

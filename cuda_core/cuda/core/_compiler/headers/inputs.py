@@ -69,7 +69,7 @@ class Headers:
 
     def toolkits_cuda_h(self) -> bytes | None:
         """The text that NVRTC needs in its place, if it is included."""
-        if b"cuda.h" not in self.toolkit_names or any(p.endswith(b"/cuda.h") for p in self.files):
+        if b"cuda.h" not in self.toolkit_names or b"cuda.h" in map(os.path.basename, self.files):
             return None
         path = self.find(b"cuda.h", None)
         return path and toolkit_files.device_cuda_h(path)

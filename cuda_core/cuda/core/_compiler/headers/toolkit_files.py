@@ -6,6 +6,8 @@ import os
 import re
 from hashlib import sha256
 
+from cuda.core._base import platform
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -36,7 +38,7 @@ def is_toolkit_folder(folder: bytes) -> bool:
 
 def owns(folder: bytes, name: bytes) -> bool:
     """Whether `digest` covers the header of this name in a toolkit's folder."""
-    if b".." in name or name.startswith(b"/"):
+    if b".." in name or os.path.isabs(name):
         return False
     first, slash, _ = name.partition(b"/")
     in_tree = first in _SMALL_TREES + _LARGE_TREES
@@ -70,25 +72,14 @@ def may_be_overridden(toolkit: Iterable[bytes], folders: Iterable[bytes]) -> boo
 
 
 def _states(folder: bytes, names: Iterable[bytes], depth: int = 0) -> Iterator[bytes]:
-    try:
-        descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    except OSError:
-        return
-    try:
-        for name in names:
-            try:
-                status = os.stat(name, dir_fd=descriptor)
-            except OSError:
-                continue
-            if status.st_mode & 0o170000 != 0o040000:
-                yield b"%s %d %d" % (name, status.st_size, status.st_mtime_ns)
-            elif depth < 16:  # Links can make a circle.
-                yield name + b"/"
-                inner = os.path.join(folder, name)
-                yield from _states(inner, _listing(inner), depth + 1)
-                yield b".."
-    finally:
-        os.close(descriptor)
+    for name, status in platform.statuses(folder, names):
+        if status.st_mode & 0o170000 != 0o040000:
+            yield b"%s %d %d" % (name, status.st_size, status.st_mtime_ns)
+        elif depth < 16:  # Links can make a circle.
+            yield name + b"/"
+            inner = os.path.join(folder, name)
+            yield from _states(inner, _listing(inner), depth + 1)
+            yield b".."
 
 
 def digest(folders: Iterable[bytes], named: Iterable[bytes]) -> bytes:

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from cuda.core._base.exceptions import also
 from cuda.core._base.integers import as_index
+from cuda.core._base.platform import require_file_descriptors
 
 
 class IPCAllocationHandle:
@@ -22,6 +23,7 @@ class IPCAllocationHandle:
 
     @classmethod
     def _duplicate(cls, source: int | IPCAllocationHandle) -> IPCAllocationHandle:
+        require_file_descriptors()
         is_handle = isinstance(source, IPCAllocationHandle)
         descriptor = int(source) if is_handle else as_index(source, "a file descriptor")
         try:

@@ -30,8 +30,10 @@ class ShareablePool(Pool):
         properties.location = place
         properties.maxSize = max_size
         if ipc_enabled:
+            from cuda.core._base.platform import require_file_descriptors
             from cuda.core._memory.pools import ipc
 
+            require_file_descriptors()
             properties.handleTypes = ipc.POSIX_FD
         self._adopt(call(driver.cuMemPoolCreate, properties), True)
         if ipc_enabled:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
 from cuda.bindings import driver
+from cuda.core._base import platform
 from cuda.core._base.driver_calls import call, device_attribute, require
 from cuda.core._base.enums import (
     VirtualMemoryAccessType,
@@ -34,6 +34,7 @@ _CHOICES: dict[str, type[StrEnum]] = {
     "peer_access": VirtualMemoryAccessType,
 }
 _OPTIONAL = ("handle_type", "self_access", "peer_access")
+_USUAL_SHARING = VirtualMemoryHandleType.POSIX_FD if platform.SHARES_FILE_DESCRIPTORS else None
 
 
 @dataclass_with_flags
@@ -45,7 +46,7 @@ class VirtualMemoryResourceOptions:
         node.
     `numa_id`: The node for "host_numa". The default is the device's.
     `handle_type`: How other processes get the memory: "posix_fd", "win32_kmt", "fabric", or None
-        for no sharing.
+        for no sharing. The default is "posix_fd", or on Windows None.
     `granularity`: Whether sizes round up to the "minimum" or the "recommended" unit.
     `gpu_direct_rdma`: Whether other hardware, such as a network card, may reach the memory.
     `addr_hint`: An address to try first, or 0.
@@ -58,7 +59,7 @@ class VirtualMemoryResourceOptions:
 
     allocation_type: VirtualMemoryAllocationType | str = VirtualMemoryAllocationType.PINNED
     location_type: VirtualMemoryLocationType | str = VirtualMemoryLocationType.DEVICE
-    handle_type: VirtualMemoryHandleType | str | None = VirtualMemoryHandleType.POSIX_FD
+    handle_type: VirtualMemoryHandleType | str | None = _USUAL_SHARING
     granularity: VirtualMemoryGranularityType | str = VirtualMemoryGranularityType.RECOMMENDED
     gpu_direct_rdma: bool = False
     addr_hint: int | None = 0
@@ -72,12 +73,6 @@ class VirtualMemoryResourceOptions:
 def handle_type(name: str | None) -> Any:
     suffix = _HANDLE_TYPES[name] if name else "NONE"
     return driver.CUmemAllocationHandleType[f"CU_MEM_HANDLE_TYPE_{suffix}"]
-
-
-def _current_numa_node() -> int:
-    node = ctypes.c_uint(0)
-    ctypes.CDLL(None).getcpu(None, ctypes.byref(node))
-    return node.value
 
 
 def _check(options: VirtualMemoryResourceOptions) -> None:
@@ -95,6 +90,8 @@ def _check(options: VirtualMemoryResourceOptions) -> None:
         options.addr_align = alignment = as_index(options.addr_align, "addr_align")
         if not 0 <= alignment < 1 << 64 or alignment & (alignment - 1):
             raise ValueError(f"addr_align must be a power of two, not {alignment}")
+    if options.handle_type == "posix_fd":
+        platform.require_file_descriptors()
     if options.allocation_type == "managed":
         require(13000, "managed virtual memory")
 
@@ -111,7 +108,7 @@ class Placement:
         if kind in ("device", "host"):
             place = location(kind, device_id if self.on_device else 0)
         elif kind == "host_numa_current":  # cuMemCreate wants the node's number
-            place = location("host_numa", _current_numa_node())
+            place = location("host_numa", platform.current_numa_node())
         elif options.numa_id is None:
             place = location(
                 kind,

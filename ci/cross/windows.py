@@ -1,0 +1,64 @@
+"""win-64, built with MinGW and run under wine."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path, PureWindowsPath
+
+from ..commands import run
+from .base import CrossPlatform
+
+_HERE = Path(__file__).parent
+
+
+def _in_wine(path: Path) -> str:
+    return str(PureWindowsPath("Z:", path))
+
+
+class Windows(CrossPlatform):
+    name = "win-64"
+    compilers = ("gxx_impl_win-64={gcc}",)
+    programs = {"wine": "wine and wine64"}  # noqa: RUF012
+    tests = ("tests/bindings", "tests/core", "tests/emulator", "tests/generator")
+
+    def _compiler(self, name: str) -> Path:
+        return self.tools / f"bin/x86_64-w64-mingw32-{name}"
+
+    def build_settings(self) -> dict[str, str]:
+        guards = self.root / "libmsvc_guards.a"
+        run(self._compiler("gcc"), "-c", _HERE / "msvc_guards.s", "-o", guards.with_suffix(".o"))
+        run(self._compiler("ar"), "rcsD", guards, guards.with_suffix(".o"))
+        return {
+            "CC": str(self._compiler("gcc")),
+            "CXX": str(self._compiler("g++")),
+            "LDFLAGS": "-static-libgcc",
+            "CMAKE_ARGS": f"-DCMAKE_C_STANDARD_LIBRARIES={guards}",
+        }
+
+    def _wine_settings(self) -> dict[str, str]:
+        return {
+            "WINEPREFIX": str(self.root / "wine"),
+            "WINEDEBUG": "-all",
+            # No dialogs, and Microsoft's C library from Python's folder in place of wine's.
+            "WINEDLLOVERRIDES": "mscoree,mshtml=;winedbg.exe=d;ucrtbase=n,b",
+            "LC_ALL": "C.UTF-8",
+        }
+
+    def python_command(self) -> list[str]:
+        if not (stamp := self.root / "wine/is_ready").exists():
+            print("Setting up wine", file=sys.stderr)
+            settings, log = self._wine_settings(), self.root / "wine.log"
+            run("wine", "winecfg", "-v", "win10", env=settings, log=log)
+            stamp.touch()
+        return ["wine", str(self.prefix / "python.exe")]
+
+    def run_settings(self) -> dict[str, str]:
+        # conda-forge's Windows compiler is for Linux here, so the tests reach it through a bridge.
+        bridge = (self.prefix / "python.exe", _HERE / "from_wine.py")
+        compiler = [*(f'"{_in_wine(path)}"' for path in bridge), f'"{self._compiler("gcc")}"']
+        return self._wine_settings() | {
+            "CC": " ".join(compiler),
+            "WINEPATH": _in_wine(self.prefix / "Library/bin"),
+            "PYTEST_DEBUG_TEMPROOT": _in_wine(Path(os.environ.get("TMPDIR", "/tmp"))),
+        }
