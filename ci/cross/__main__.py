@@ -21,8 +21,9 @@ from ..toolkits import environment_entry, fetch_headers, toolkit_wheels
 from ..wheels import build_wheel
 from .aarch64 import Aarch64
 from .base import CrossPlatform
+from .windows import Windows
 
-PLATFORMS = {platform.name: platform for platform in (Aarch64,)}
+PLATFORMS = {platform.name: platform for platform in (Aarch64, Windows)}
 
 _FOR_TESTS = (
     *("numpy==2.*", "pytest==9.*", "pytest-xdist==3.*", "hypothesis==6.*", "colorama"),

@@ -20,7 +20,7 @@ class Windows(CrossPlatform):
     name = "win-64"
     compilers = ("gxx_impl_win-64={gcc}",)
     programs = {"wine": "wine and wine64"}  # noqa: RUF012
-    tests = ("tests/bindings", "tests/core", "tests/emulator", "tests/generator")
+    tests = ("tests/bindings", "tests/core", "tests/emulator", "tests/generator", "tests/platforms")
 
     def _compiler(self, name: str) -> Path:
         return self.tools / f"bin/x86_64-w64-mingw32-{name}"

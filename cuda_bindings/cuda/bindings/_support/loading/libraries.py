@@ -94,8 +94,8 @@ def _system_candidates(library: Description) -> Iterator[tuple[str, str]]:
     # The system stops at the first file of that name, which may be a stub or of the other major.
     yield from files
     if library.comes_with_driver:
-        for place, folder in platform.DRIVER_FOLDERS.items():
-            yield from _files(library, place, [folder])
+        for place, folders in platform.DRIVER_FOLDERS.items():
+            yield from _files(library, place, folders)
     else:
         yield from _installed(library, installs.in_system())
 

@@ -19,8 +19,8 @@ def toolkit_parts(root: str, machine: str) -> list[str]:
     """The folders of an install that may each hold a `bin`, an `include` and so on."""
     if machine == _WINDOWS_MACHINE:
         return [os.path.join(root, "Library"), root]
-    target = "sbsa" if machine == "aarch64" else machine
-    return [root, os.path.join(root, "targets", f"{target}-linux")]
+    targets = ("sbsa", machine) if machine == "aarch64" else (machine,)  # Servers, then Jetson.
+    return [root, *(os.path.join(root, "targets", f"{target}-linux") for target in targets)]
 
 
 def library_folders(machine: str) -> tuple[str, ...]:
@@ -48,7 +48,7 @@ if sys.platform == "win32":
     NVVM_FOLDERS = ("../nvvm/bin", "../../nvvm/bin/x64")
     SYSTEM_TOOLKITS = (rf"{_PROGRAMS}\NVIDIA GPU Computing Toolkit\CUDA\v*",)
     SYSTEM_ROOTS: tuple[str, ...] = ()
-    DRIVER_FOLDERS = {"the driver's own folder": rf"{_PROGRAMS}\NVIDIA Corporation\NVSMI"}
+    DRIVER_FOLDERS = {"the driver's own folder": [rf"{_PROGRAMS}\NVIDIA Corporation\NVSMI"]}
 
     def register_at_fork(**handlers: Callable[[], object]) -> None:
         pass
@@ -72,7 +72,11 @@ else:
     # A star at the end stands for all folders that start so, the last by name first.
     SYSTEM_TOOLKITS = ("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/usr")
     SYSTEM_ROOTS = ("/usr",)  # whose libraries the system finds by name
-    DRIVER_FOLDERS = {"WSL's driver folder": "/usr/lib/wsl/lib"}
+    DRIVER_FOLDERS = {"WSL's driver folder": ["/usr/lib/wsl/lib"]}
+    if MACHINE == "aarch64":
+        DRIVER_FOLDERS["Jetson's driver folders"] = [
+            f"/usr/lib/aarch64-linux-gnu/{name}" for name in ("nvidia", "tegra")
+        ]
 
     register_at_fork = os.register_at_fork
 
