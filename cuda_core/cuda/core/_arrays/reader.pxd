@@ -69,6 +69,8 @@ cdef object read_argument(
 cdef uintptr_t read_tensor_again(
     DLPackExchangeAPI* table, object tensor, uint32_t element, CurrentStream* current
 ) except? 0
+# The same for CuPy's array; 0 for any other object.
+cdef uintptr_t read_cupy_again(object array, uint32_t element, CurrentStream* current) except? 0
 cdef object read_dlpack(object array, intptr_t consumer, ArrayInfo* out)
 cdef object read_interface(object array, dict interface, bint on_device, ArrayInfo* out)
 cdef object adopt_tensor(DLManagedTensorVersioned* tensor, ArrayInfo* out)

@@ -43,6 +43,7 @@ cdef enum:
 
 cdef object cupy_array_type = None
 cdef object cupy_current_stream = None
+cdef dict elements_of_dtypes = {}
 
 
 cdef class DescribedArray:
@@ -463,6 +464,30 @@ cdef inline bint is_cupy(object array) except -1:
     return True
 
 
+cdef uint32_t element_of(object dtype) except? 0:
+    """DLPack's type as one word, or 0 if it has none for this dtype."""
+    if (element := elements_of_dtypes.get(dtype)) is None:
+        if not dtype.isbuiltin:  # There is no end to records and strings.
+            return 0
+        from cuda.core._arrays.dlpack_dtypes import from_numpy
+
+        try:
+            code, bits = from_numpy(dtype)
+            element = as_word(DLDataType(code, bits, 1))
+        except BufferError:
+            element = 0
+        elements_of_dtypes[dtype] = element
+    return element
+
+
+cdef uintptr_t read_cupy_again(object array, uint32_t element, CurrentStream* current) except? 0:
+    cdef ArrayArgument found
+    if type(array) is not cupy_array_type:
+        return 0
+    read_cupy(array, current, &found)
+    return found.address if found.contiguous and element in (0, found.element) else 0
+
+
 cdef int read_cupy(object array, CurrentStream* current, ArrayArgument* out) except -1:
     """CuPy's attributes are cheaper than either protocol."""
     data = array.data
@@ -470,7 +495,7 @@ cdef int read_cupy(object array, CurrentStream* current, ArrayArgument* out) exc
     out.address = data.ptr
     out.on_host = out.readonly = False
     out.contiguous = array._c_contiguous
-    out.element = 0
+    out.element = element_of(array.dtype)
     out.device_id = data.device_id
     out.stream = ask_current_stream(None, CUPY, out.device_id, current)
     return 0

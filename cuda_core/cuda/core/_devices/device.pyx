@@ -125,7 +125,8 @@ cdef class Device:
 
     def allocate(self, size, *, stream):
         """Allocate a Buffer of `size` bytes from `memory_resource`, in the order of `stream`."""
-        self.bound_context()
+        if self._context is None:
+            self.bound_context()
         with cython.critical_section(self):
             resource = self._memory_resource
         if resource is None:

@@ -40,7 +40,6 @@ cdef class Uses:
     cdef unsigned int handovers
     cdef unsigned int streak
 
-    cdef void start(self, Stream lasting, void* key) noexcept
     cdef bint is_idle(self) noexcept
     cdef bint settle(self) except -1
     cdef int add_mark(self, unsigned long long stream_id, bint wrote, Mark mark, dict outdated) except -1
@@ -85,6 +84,8 @@ cdef class Work:
     cdef int finish_after_failure(self) noexcept
 
 
+# For new memory, whose allocation is queued on a stream that the caller holds.
+cdef Uses uses_from(Stream lasting, void* key)
 # Call `finish` on the result, or `finish_after_failure`.
 cdef Work begin_work(Stream stream)
 # Makes `stream` wait for all uses of `thing`. False if a capture stood in the way.

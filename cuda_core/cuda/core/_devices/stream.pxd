@@ -2,7 +2,7 @@ from cuda.bindings cimport cydriver
 
 from cuda.core._base.lifetime.captures cimport FAILED, CaptureState
 from cuda.core._base.lifetime.counted cimport Counted, enter, is_closed, leave
-from cuda.core._devices.context cimport Context, leave_context_with_gil
+from cuda.core._devices.context cimport Context, enter_context_with_gil, leave_context_with_gil
 from cuda.core._devices.event cimport Event, SpareEvent
 from cuda.core._devices.marks cimport Mark, is_default_handle
 
@@ -17,6 +17,7 @@ cdef enum:
 cdef struct Entry:
     void* key  # the same for all wrappers of one stream; NO_KEY for a per-thread stream
     int pushed
+    bint has_context  # the thread is known to have a current one
 
 
 cdef class Stream(Counted):
@@ -94,11 +95,30 @@ cdef inline Stream as_stream(object obj):
 # Takes a count, and makes the stream's context current if it has to be.
 cdef inline int enter_stream(Stream stream, Entry* entry) except -1:
     cdef cydriver.CUcontext current = NULL
-    entry.key, entry.pushed = stream._pointer, 0
+    entry.key, entry.pushed, entry.has_context = stream._pointer, 0, True
     if not is_default_handle(stream._pointer):
         cydriver.cuCtxGetCurrent(&current)
     enter(stream)
     return provide_context(stream, entry) if current == NULL else 0
+
+
+# The same for a call that usually needs no context, and calls `require_context` where it does.
+cdef inline int enter_stream_lazily(Stream stream, Entry* entry) except -1:
+    if is_default_handle(stream._pointer):
+        return enter_stream(stream, entry)
+    entry.key, entry.pushed, entry.has_context = stream._pointer, 0, False
+    return enter(stream)
+
+
+cdef inline int require_context(Stream stream, Entry* entry) except -1:
+    cdef cydriver.CUcontext current = NULL
+    if not entry.has_context:
+        cydriver.cuCtxGetCurrent(&current)
+        if current == NULL:
+            context = stream.get_context()
+            entry.pushed = enter_context_with_gil(context._pointer)
+        entry.has_context = True
+    return 0
 
 
 cdef inline void leave_stream(Stream stream, Entry* entry) noexcept:

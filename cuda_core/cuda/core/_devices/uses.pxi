@@ -23,14 +23,6 @@ cdef class Uses:
     def _used_by(self, Work work not None, bint writes):
         work.order(self, writes)
 
-    cdef void start(self, Stream lasting, void* key) noexcept:
-        """For new memory, whose allocation is queued on a stream that the caller holds."""
-        join(lasting)
-        self.pending, self.pending_key, self.pending_writes = lasting, key, True
-        self.last_key = key
-        if key != <void*>NO_KEY:
-            self.reader = self.writer = key
-
     cdef bint is_idle(self) noexcept:
         return self.pending is None and self.marks is None and self.peers is None
 
@@ -121,3 +113,13 @@ cdef class Uses:
             if not (<Mark>mark).is_done():
                 keep_until((payload, mark), (<Mark>mark).event, stream_id)
         return True
+
+
+cdef Uses uses_from(Stream lasting, void* key):
+    cdef Uses uses = Uses.__new__(Uses)
+    join(lasting)
+    uses.pending, uses.pending_key, uses.pending_writes = lasting, key, True
+    uses.last_key = key
+    if key != <void*>NO_KEY:
+        uses.reader = uses.writer = key
+    return uses

@@ -16,10 +16,19 @@ cdef class LaunchConfig:
     cdef bint _programmatic_stream_serialization
     cdef object __weakref__
 
-    # Sets all of `native` but the stream. `attributes` has room for MAX_LAUNCH_ATTRIBUTES.
-    cdef int fill(
-        self, cydriver.CUlaunchConfig* native, cydriver.CUlaunchAttribute* attributes
-    ) except -1
+    cdef int add_attributes(self, cydriver.CUlaunchConfig* native) except -1
+
+
+cdef inline int fill_launch(
+    LaunchConfig config, cydriver.CUlaunchConfig* native, cydriver.CUlaunchAttribute* attributes
+) except -1:
+    """Sets all of `native` but the stream. `attributes` has room for MAX_LAUNCH_ATTRIBUTES."""
+    native.gridDimX, native.gridDimY, native.gridDimZ = config._grid[0], config._grid[1], config._grid[2]
+    native.blockDimX, native.blockDimY, native.blockDimZ = config._block[0], config._block[1], config._block[2]
+    native.sharedMemBytes, native.attrs, native.numAttrs = config._shmem_size, attributes, 0
+    if config._cluster[0] or config._is_cooperative or config._programmatic_stream_serialization:
+        return config.add_attributes(native)
+    return config.add_attributes(native) if config._cluster_policy >= 0 or config._priority else 0
 
 
 cdef LaunchConfig new_config(object grid, object block, object shmem_size)

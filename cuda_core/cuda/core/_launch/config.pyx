@@ -140,19 +140,8 @@ cdef class LaunchConfig:
     def priority(self, value):
         set_priority(self, value)
 
-    cdef int fill(
-        self, cydriver.CUlaunchConfig* native, cydriver.CUlaunchAttribute* attributes
-    ) except -1:
+    cdef int add_attributes(self, cydriver.CUlaunchConfig* native) except -1:
         cdef cydriver.CUlaunchAttributeValue* value
-        native.gridDimX = self._grid[0]
-        native.gridDimY = self._grid[1]
-        native.gridDimZ = self._grid[2]
-        native.blockDimX = self._block[0]
-        native.blockDimY = self._block[1]
-        native.blockDimZ = self._block[2]
-        native.sharedMemBytes = self._shmem_size
-        native.attrs = attributes
-        native.numAttrs = 0
         if self._cluster[0]:
             native.gridDimX = count_blocks(self, 0)
             native.gridDimY = count_blocks(self, 1)
@@ -229,7 +218,13 @@ cdef int refuse_shape(object value, str name) except -1:
     )
 
 
-cdef unsigned int as_dimension(object item, object shape, str name) except 0:
+cdef inline unsigned int as_dimension(object item, object shape, str name) except 0:
+    cdef int overflow
+    cdef long long dimension = PyLong_AsLongLongAndOverflow(item, &overflow) if type(item) is int else 0
+    return <unsigned int>dimension if 0 < dimension <= UINT_MAX else as_unusual_dimension(item, shape, name)
+
+
+cdef unsigned int as_unusual_dimension(object item, object shape, str name) except 0:
     cdef int overflow = 0
     cdef long long dimension = 0
     try:

@@ -1,28 +1,88 @@
-"""Launching a kernel."""
+"""Launching a kernel. The arguments are in this module because a launch pays for each one that it enters."""
 
+from cpython.buffer cimport PyObject_CheckBuffer
+from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.long cimport PyLong_AsLongLongAndOverflow
+from cpython.memoryview cimport PyMemoryView_GET_BUFFER
+from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject
-from cpython.tuple cimport PyTuple_GET_SIZE
+from cpython.ref cimport Py_INCREF, Py_XDECREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
+from libc.stdint cimport int64_t, intptr_t, uint64_t, uintptr_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy, memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check, launch_history_version, note_launch
-from cuda.core._base.lifetime.captures cimport CAPTURING, capture_state
+from cuda.core._arrays.loans cimport Loan, lend, recent_loan, use_array
+from cuda.core._arrays.reader cimport (
+    CUPY,
+    HOST,
+    NO_STREAM,
+    TORCH,
+    VIEW,
+    ArrayArgument,
+    DescribedArray,
+    read_argument,
+    read_cupy_again,
+    read_tensor_again,
+)
+from cuda.core._base.errors cimport check, count_devices, launch_history_version, note_launch
+from cuda.core._base.lifetime.atomics cimport load_pointer
+from cuda.core._base.lifetime.counted cimport join, leave
 from cuda.core._base.lifetime.keep_alive cimport release_some
+from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context, retained_primary
+from cuda.core._devices.ordering cimport Uses, begin_work, needs_no_ordering
 from cuda.core._devices.stream cimport (
     LEGACY_STREAM,
-    Entry,
-    Stream,
+    any_builder_is_capturing,
     as_stream,
     default_stream,
-    enter_stream,
+    enter_stream_lazily,
     leave_stream,
+    require_context,
     stream_of_block,
 )
-from cuda.core._launch.arguments cimport PackedArguments, finish_arguments, free_arguments, pack_arguments
-from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, new_config
-from cuda.core._launch.kernel cimport Kernel
+from cuda.core._launch cimport argument_types as types
+from cuda.core._launch.argument_types cimport describe_type
+from cuda.core._launch.argument_values cimport (
+    FAILED,
+    STORED,
+    WRONG_TYPE,
+    Outcome,
+    inline_value,
+    read_unsigned,
+    store_bytes,
+    store_complex,
+    store_integer,
+    store_other_number,
+    store_real,
+    store_record,
+    store_scalar,
+)
+from cuda.core._launch.array_checks cimport check_array
+from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, fill_launch, new_config
+from cuda.core._launch.kernel cimport Kernel, variables_of
+from cuda.core._launch.parameter cimport (
+    KIND_COMPOUND,
+    KIND_FLOAT,
+    KIND_INTEGER,
+    KIND_OPAQUE,
+    KIND_POINTER,
+    KIND_UNKNOWN,
+    Parameter,
+    Plan,
+    new_parameter,
+    new_plan,
+)
+from cuda.core._memory.buffer cimport Buffer
 
-from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.exceptions import CUDAError, also
+from cuda.core._launch.argument_values import Refusal
+from cuda.core._launch.kernel import variables_of_code
+
+include "arguments.pxi"
+include "memory_arguments.pxi"
 
 
 cdef extern from "Python.h":
@@ -37,45 +97,67 @@ cdef extern from "Python.h":
     object PyCFunction_NewEx(PyMethodDef* definition, PyObject* self, object module)
 
 
+cdef enum:
+    NOT_TRIED = -2
+
+
 cdef int submit(
     Stream stream, LaunchConfig config, Kernel kernel, PyObject** values, Py_ssize_t count
 ) except -1:
     cdef PackedArguments packed
     cdef cydriver.CUlaunchConfig native
     cdef cydriver.CUlaunchAttribute[MAX_LAUNCH_ATTRIBUTES] attributes
-    cdef cydriver.CUfunction function = <cydriver.CUfunction>kernel._pointer
-    cdef cydriver.CUresult status
-    cdef Entry entry
-    cdef bint is_captured
-    config.fill(&native, attributes)
+    cdef int status
+    cdef bint is_captured = False
+    fill_launch(config, &native, attributes)
     native.hStream = stream._pointer
-    enter_stream(stream, &entry)
+    enter_stream_lazily(stream, &packed.entry)
     try:
-        pack_arguments(&packed, kernel, stream, entry.key, values, count)
+        pack_arguments(&packed, kernel, stream, values, count)
+        if native.sharedMemBytes or stream._capture_start is not None:
+            require_context(stream, &packed.entry)
         if native.sharedMemBytes:
             kernel.allow_shared_memory(stream.get_context()._device_id, native.sharedMemBytes)
         with nogil:
-            if native.numAttrs:
-                status = cydriver.cuLaunchKernelEx(&native, function, packed.pointers, NULL)
-            else:
-                status = cydriver.cuLaunchKernel(
-                    function, native.gridDimX, native.gridDimY, native.gridDimZ,
-                    native.blockDimX, native.blockDimY, native.blockDimZ,
-                    native.sharedMemBytes, native.hStream, packed.pointers, NULL,
-                )
-            # Any library may be capturing the stream.
-            is_captured = <size_t>native.hStream != LEGACY_STREAM and capture_state(native.hStream) == CAPTURING
+            status = queue_kernel(&native, kernel._pointer, &packed, &is_captured)
+        # The driver seldom needs a current context, and asking for one would slow every launch.
+        if status != cydriver.CUDA_SUCCESS and not packed.entry.has_context:
+            require_context(stream, &packed.entry)
+            if packed.entry.pushed or status == NOT_TRIED:
+                with nogil:
+                    status = queue_kernel(&native, kernel._pointer, &packed, &is_captured)
         if status != cydriver.CUDA_SUCCESS:
-            raise_failure(status, native.numAttrs, kernel, config)
+            raise_failure(<cydriver.CUresult>status, native.numAttrs, kernel, config)
         if not is_captured:
-            add_to_history(kernel, entry.key)
+            add_to_history(kernel, packed.entry.key)
         if packed.work == NULL:
             release_some()
         finish_arguments(&packed, kernel, stream, is_captured)
     finally:
         free_arguments(&packed)
-        leave_stream(stream, &entry)
+        leave_stream(stream, &packed.entry)
     return 0
+
+
+cdef inline int queue_kernel(
+    cydriver.CUlaunchConfig* native, cydriver.CUkernel kernel, PackedArguments* packed, bint* is_captured
+) except -1 nogil:
+    """Returns the driver's status, or NOT_TRIED where a failure for lack of a context could spoil a capture."""
+    cdef cydriver.CUstreamCaptureStatus capture = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+    cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
+    # Any library may be capturing the stream.
+    if <size_t>native.hStream != LEGACY_STREAM:
+        status = cydriver.cuStreamIsCapturing(native.hStream, &capture)
+    is_captured[0] = capture == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE
+    if (status != cydriver.CUDA_SUCCESS or is_captured[0]) and not packed.entry.has_context:
+        return NOT_TRIED
+    if native.numAttrs:
+        return cydriver.cuLaunchKernelEx(native, <cydriver.CUfunction>kernel, packed.pointers, NULL)
+    return cydriver.cuLaunchKernel(
+        <cydriver.CUfunction>kernel, native.gridDimX, native.gridDimY, native.gridDimZ,
+        native.blockDimX, native.blockDimY, native.blockDimZ,
+        native.sharedMemBytes, native.hStream, packed.pointers, NULL,
+    )
 
 
 def spell_symbol(symbol):
@@ -85,7 +167,7 @@ def spell_symbol(symbol):
 
 
 cdef inline int add_to_history(Kernel kernel, void* key) except -1:
-    cdef long version = launch_history_version()
+    cdef int64_t version = launch_history_version()
     if kernel._noted_version != version or kernel._noted_key != key:
         kernel._noted_version, kernel._noted_key = version, key
         note_launch(key, (kernel._known_symbol or f"the kernel with handle {<size_t>kernel._pointer:#x}", spell_symbol))
@@ -110,31 +192,36 @@ cdef tuple PARAMETER_NAMES = ("stream", "config", "kernel")
 
 # Written against the C API, because Cython would copy *kernel_args into two tuples.
 cdef object call(PyObject* module, PyObject** arguments, Py_ssize_t count, PyObject* keywords):
-    cdef PyObject* named[3]
-    cdef Py_ssize_t index
-    cdef Py_ssize_t keyword_count = 0 if keywords == NULL else PyTuple_GET_SIZE(<object>keywords)
-    if keyword_count or count < 3:
-        given = {}
-        for index in range(min(count, 3)):
-            given[PARAMETER_NAMES[index]] = <object>arguments[index]
-        for index in range(keyword_count):
-            name = (<tuple>keywords)[index]
-            if name in given or name not in PARAMETER_NAMES:
-                raise TypeError(f"launch() got an unexpected or repeated argument {name!r}")
-            given[name] = <object>arguments[count + index]
-        for index, name in enumerate(PARAMETER_NAMES):
-            if name not in given:
-                raise TypeError(f"launch() is missing its argument {name!r}")
-            named[index] = <PyObject*>given[name]
-        arguments, count = named, 3
+    if keywords != NULL or count < 3:
+        return call_with_keywords(arguments, count, () if keywords == NULL else <tuple>keywords)
+    cdef PyObject* stream = arguments[0]
+    cdef PyObject* config = arguments[1]
+    cdef PyObject* kernel = arguments[2]
+    check_and_submit(<object>stream, <object>config, <object>kernel, arguments + 3, count - 3)
 
-    cdef Stream stream = as_stream(<object>arguments[0])
-    config, kernel = <object>arguments[1], <object>arguments[2]
+
+cdef object call_with_keywords(PyObject** arguments, Py_ssize_t count, tuple keywords):
+    cdef Py_ssize_t index
+    given = {}
+    for index in range(min(count, 3)):
+        given[PARAMETER_NAMES[index]] = <object>arguments[index]
+    for index, name in enumerate(keywords):
+        if name in given or name not in PARAMETER_NAMES:
+            raise TypeError(f"launch() got an unexpected or repeated argument {name!r}")
+        given[name] = <object>arguments[count + index]
+    for name in PARAMETER_NAMES:
+        if name not in given:
+            raise TypeError(f"launch() is missing its argument {name!r}")
+    check_and_submit(given["stream"], given["config"], given["kernel"], arguments + 3, max(count - 3, 0))
+
+
+cdef inline int check_and_submit(stream, config, kernel, PyObject** values, Py_ssize_t count) except -1:
+    cdef Stream queue = as_stream(stream)
     if not isinstance(config, LaunchConfig):
         raise TypeError(f"config must be a LaunchConfig, got {type(config).__name__}")
     if not isinstance(kernel, Kernel):
         raise TypeError(f"kernel must be a Kernel, got {type(kernel).__name__}")
-    submit(stream, <LaunchConfig>config, <Kernel>kernel, arguments + 3, count - 3)
+    return submit(queue, <LaunchConfig>config, <Kernel>kernel, values, count)
 
 
 cdef PyMethodDef definition

@@ -3,6 +3,7 @@
 
 cdef Work work_of(PackedArguments* packed, Stream stream):
     if packed.work == NULL:
+        require_context(stream, &packed.entry)
         work = begin_work(stream)
         Py_INCREF(work)
         packed.work = <PyObject*>work
@@ -17,10 +18,10 @@ cdef inline bint store_familiar_buffer(
         return False
     if packed.device_id >= 0 and buffer.home_device >= 0 and buffer.home_device != packed.device_id:
         return False
-    if packed.key == NULL or packed.held_count == INLINE_ARGUMENTS or not join(buffer):
+    if packed.entry.key == NULL or packed.held_count == INLINE_ARGUMENTS or not join(buffer):
         return False
     cdef PyObject* uses = <PyObject*>buffer.uses
-    if not needs_no_ordering(<Uses>uses, packed.key, parameter.writes):
+    if not needs_no_ordering(<Uses>uses, packed.entry.key, parameter.writes):
         leave(buffer)
         return False
     packed.held[packed.held_count] = <PyObject*>buffer
@@ -45,17 +46,23 @@ cdef inline bint store_familiar_array(
     return True
 
 
-cdef inline bint store_familiar_tensor(
-    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object tensor, Loan loan
+cdef bint store_familiar_loan(
+    PackedArguments* packed, Stream stream, Parameter parameter, char* slot, object array, Loan loan
 ) except -1:
-    """The same for a tensor that has been launched with before, on its library's current stream."""
-    if loan.table == NULL or loan.must_keep or not loan.is_plain or not parameter.takes_array:
+    """The same for a PyTorch or CuPy array that has been launched with before, on its library's current stream."""
+    cdef uintptr_t address
+    if loan.must_keep or not loan.is_plain or not parameter.takes_array or stream is None:
         return False
     element = parameter.usual_element if parameter.checks_element else 0
-    if stream is None or loan.address & parameter.misalignment or (parameter.checks_element and not element):
+    if parameter.checks_element and not element:
         return False
-    cdef uintptr_t address = read_tensor_again(loan.table, tensor, element, &packed.current)
-    if address == 0 or address != loan.address or packed.current.stream != loan.stream:
+    if loan.table != NULL:
+        address = read_tensor_again(loan.table, array, element, &packed.current)
+        if address != loan.address:
+            return False
+    else:
+        address = read_cupy_again(array, element, &packed.current)
+    if address == 0 or address & parameter.misalignment or packed.current.stream != loan.stream:
         return False
     cdef bint is_known = packed.own.library != NULL and packed.own.stream == loan.stream
     if not is_known or packed.own.device_id != packed.current.device_id:
@@ -165,7 +172,7 @@ cdef inline bint is_launch_stream(PackedArguments* packed, Stream stream, intptr
     if other != LEGACY_STREAM:
         return other == <intptr_t>stream._pointer
     primary = retained_primary(device_id if device_id >= 0 else device_of(packed, stream))
-    return primary is not None and packed.key == <void*>primary._pointer
+    return primary is not None and packed.entry.key == <void*>primary._pointer
 
 
 cdef int device_of(PackedArguments* packed, Stream stream) except -1:

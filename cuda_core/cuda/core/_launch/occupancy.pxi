@@ -1,5 +1,7 @@
 # How a kernel fills a device.
 
+from cuda.core._launch.config cimport fill_launch
+
 
 cdef class KernelOccupancy:
     """How many threads, blocks and clusters of a kernel the current device can run at once."""
@@ -73,7 +75,7 @@ cdef class KernelOccupancy:
         cdef int answer = 0
         if not isinstance(config, LaunchConfig):
             raise TypeError(f"config must be a LaunchConfig, got {type(config).__name__}")
-        (<LaunchConfig>config).fill(&native, attributes)
+        fill_launch(<LaunchConfig>config, &native, attributes)
         cdef Stream held = share_stream(as_stream(stream))
         cdef cydriver.CUfunction function = self.function_with(native.sharedMemBytes)
         native.hStream = held._pointer

@@ -2,6 +2,7 @@
 
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo, PyObject_CheckBuffer
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.number cimport PyNumber_Index
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_DECREF, Py_INCREF
@@ -39,7 +40,7 @@ from cuda.core._devices.context cimport (
     primary_context,
 )
 from cuda.core._devices.marks cimport is_default_handle, relay_stream
-from cuda.core._devices.ordering cimport begin_work, needs_no_ordering, order_after_uses, wait_on_host
+from cuda.core._devices.ordering cimport begin_work, needs_no_ordering, order_after_uses, uses_from, wait_on_host
 from cuda.core._devices.stream cimport (
     LEGACY_STREAM,
     Entry,
@@ -66,8 +67,14 @@ cdef object view_of_bytes = None  # from _arrays, which imports this module
 
 
 cdef size_t as_size(object value, str name) except? 0:
+    cdef int overflow
+    cdef long long size = PyLong_AsLongLongAndOverflow(value, &overflow) if type(value) is int else -1
+    return <size_t>size if size >= 0 else as_unusual_size(value, name)
+
+
+cdef size_t as_unusual_size(object value, str name) except? 0:
     try:
-        return <size_t>(value if type(value) is int else PyNumber_Index(value))
+        return <size_t>PyNumber_Index(value)
     except (TypeError, OverflowError):
         pass
     return as_integer(value, name)
@@ -135,7 +142,8 @@ cdef class Buffer(Counted):
         cdef Buffer self = blank_buffer(HostBuffer if cls is Buffer and is_for_host(mr, owner) else cls)
         self.address = as_address(ptr)
         self.nbytes = as_size(size, "size")
-        self.uses = Uses.__new__(Uses) if alias_of is None else (<Buffer?>alias_of.counted).uses
+        if alias_of is not None:
+            self.uses = (<Buffer?>alias_of.counted).uses
         if mr is not None:
             queue = default_stream() if stream is None else as_stream(stream)
             try:
@@ -143,6 +151,8 @@ cdef class Buffer(Counted):
             except BaseException:
                 forget(self)
                 raise
+        if self.uses is None:
+            self.uses = Uses.__new__(Uses)
         self.resource, self.keeper, self.release = mr, owner, release
         self._descriptor, self.mapped = ipc_descriptor, ipc_descriptor is not None
         self.closed = False
@@ -165,7 +175,8 @@ cdef class Buffer(Counted):
             return self.resource
 
     cdef int destroy(self, bint explicit) except -1:
-        free_quietly(self, None)
+        if not is_recycled(self):
+            free_quietly(self, None)
         return 0
 
     cdef int refuse_closed(self) except -1:

@@ -48,10 +48,15 @@ cdef inline void unbind(Stream stream, Stream home) noexcept:
 
 cdef int allocated_on(Buffer buffer, Stream stream, void* key) except -1:
     cdef Work work
-    bind(buffer, stream)
+    if stream._is_lasting:
+        enter(stream)
+        buffer.stream = buffer.home = stream
+    else:
+        bind(buffer, stream)
     if buffer.home is not None:
-        buffer.uses.start(buffer.home, key)
+        buffer.uses = uses_from(buffer.home, key)
         return 0
+    buffer.uses = Uses.__new__(Uses)
     work = begin_work(stream)
     try:
         work.order(buffer.uses, True)
@@ -72,13 +77,22 @@ cdef int bind_new(Buffer buffer, MemoryResource resource, Stream stream) except 
         leave_stream(stream, &entry)
 
 
+cdef inline bint is_recycled(Buffer buffer) except -1:
+    if not buffer.is_in_device_pool or inherited_by_fork() or in_host_function():
+        return False
+    if not buffer.resource.recycle(buffer):
+        return False
+    forget(buffer)
+    return True
+
+
 cdef int free(Buffer buffer, Stream lent) except -1:
     """`lent` is the deallocation stream or one that is after it, if the caller has such a one."""
     cdef Stream target
     if inherited_by_fork():
         return forget(buffer)
-    if buffer.is_in_device_pool and not in_host_function() and buffer.resource.recycle(buffer):
-        return forget(buffer)
+    if is_recycled(buffer):
+        return 0
     if buffer.resource is None and (buffer.keeper is None or buffer.uses.is_idle()):
         return forget(buffer)
     if in_host_function():
@@ -151,12 +165,20 @@ cdef int forget(Buffer buffer) except -1:
     # The old values are dropped outside the critical section, because that may run any code.
     with cython.critical_section(buffer):
         stream, home, uses, resource = buffer.stream, buffer.home, buffer.uses, buffer.resource
-        keeper, descriptor, release, context = buffer.keeper, buffer._descriptor, buffer.release, buffer.context
         buffer.stream = buffer.home = buffer.uses = buffer.resource = None
-        buffer.keeper = buffer._descriptor = buffer.release = buffer.context = None
-    del uses, release, keeper, descriptor, resource, context
+    del uses
+    if not (buffer.keeper is None and buffer.release is None and buffer._descriptor is None and buffer.context is None):
+        forget_keepers(buffer)
+    del resource
     unbind(stream, home)
     return 0
+
+
+cdef void forget_keepers(Buffer buffer) noexcept:
+    with cython.critical_section(buffer):
+        keeper, descriptor, release, context = buffer.keeper, buffer._descriptor, buffer.release, buffer.context
+        buffer.keeper = buffer._descriptor = buffer.release = buffer.context = None
+    del release, keeper, descriptor, context
 
 
 cdef void free_quietly(Buffer buffer, Stream lent) noexcept:

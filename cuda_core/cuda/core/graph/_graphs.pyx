@@ -44,9 +44,9 @@ from cuda.core._devices.context cimport (
 from cuda.core._devices.event cimport Event
 from cuda.core._devices.ordering cimport Work, begin_work
 from cuda.core._devices.stream cimport Entry, Stream, as_stream, enter_stream, leave_stream, new_stream, share_stream
-from cuda.core._launch.arguments cimport PackedArguments, free_arguments, pack_arguments
-from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig
+from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, fill_launch
 from cuda.core._launch.kernel cimport Kernel
+from cuda.core._launch.launch cimport PackedArguments, free_arguments, pack_arguments
 from cuda.core._memory.buffer cimport Buffer
 
 import os

@@ -24,7 +24,7 @@ cdef inline LaunchConfig as_config(object config):
 cdef int apply_config(LaunchConfig config, KernelParameters* shape, Attributes* attributes) except -1:
     cdef cydriver.CUlaunchConfig native
     cdef cydriver.CUlaunchAttribute[MAX_LAUNCH_ATTRIBUTES] unused
-    config.fill(&native, unused)
+    fill_launch(config, &native, unused)
     shape.gridDimX, shape.gridDimY, shape.gridDimZ = native.gridDimX, native.gridDimY, native.gridDimZ
     shape.blockDimX, shape.blockDimY, shape.blockDimZ = native.blockDimX, native.blockDimY, native.blockDimZ
     shape.sharedMemBytes = native.sharedMemBytes

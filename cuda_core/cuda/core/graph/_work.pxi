@@ -43,7 +43,7 @@ cdef class KernelWork(NodeWork):
         packed.held_count = 0
         try:
             pushed = enter_context_with_gil(self.context._pointer)
-            pack_arguments(packed, self.kernel, None, NULL, PySequence_Fast_ITEMS(self.arguments), len(self.arguments))
+            pack_arguments(packed, self.kernel, None, PySequence_Fast_ITEMS(self.arguments), len(self.arguments))
         finally:
             leave_context_with_gil(pushed)
         if self.parameters.sharedMemBytes:

@@ -21,27 +21,14 @@ cdef extern from "Python.h":
     int Py_AddPendingCall(int (*function)(void*) noexcept, void* data) nogil
 
 
-# Work on one stream finishes in order, so only the first entry of a queue needs a query.
-cdef struct Queue:
-    Queue* next_in_turn
-    Queue* next_in_bucket
-    unsigned long long key
-    Kept* first
-    Kept* last
-
-
 cdef enum:
     BUCKETS = 1021
-    # A call adds to one queue at most, so visiting two keeps up with any number of them.
-    QUEUES_PER_CALL = 2
 
 cdef unsigned long long RETRIES = UINT64_MAX  # the queue of try_later, whose entries have no event
 
-cdef void* arrivals = NULL  # a stack of Kept, newest first
 cdef void* collector = NULL  # not NULL while a thread works on the queues
 cdef void* call_is_pending = NULL
 cdef Queue* buckets[BUCKETS]
-cdef Queue* first_in_turn = NULL
 cdef Queue* last_in_turn = NULL
 
 
@@ -180,7 +167,7 @@ cdef int collect(Kept** finished, size_t visits) except -1 nogil:
     return 0
 
 
-cdef void release(size_t visits) noexcept:
+cdef void visit_queues(size_t visits) noexcept:
     cdef Kept* finished = NULL
     cdef Kept* kept
     if inherited_by_fork() or in_host_function() or not replace_pointer(&collector, NULL, &collector):
@@ -199,18 +186,9 @@ cdef void release(size_t visits) noexcept:
     restore_capture_mode(mode)
 
 
-cdef inline bint keeps_anything() noexcept:
-    return load_pointer(&arrivals) != NULL or load_pointer(<void**>&first_in_turn) != NULL
-
-
-cdef void release_some() noexcept:
-    if keeps_anything():
-        release(QUEUES_PER_CALL)
-
-
 cdef void release_finished() noexcept:
     if keeps_anything():
-        release(SIZE_MAX)
+        visit_queues(SIZE_MAX)
 
 
 cdef int remember_weakly(dict table, object key, object value) except -1:

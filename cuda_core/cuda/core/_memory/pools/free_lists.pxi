@@ -16,7 +16,7 @@ cdef struct Block:
     cydriver.CUmemoryPool pool
 
 
-cdef long bytes_in_all = 0
+cdef int64_t bytes_in_all = 0
 cdef dict streams_with_lists = {}  # id -> weak reference
 
 
@@ -24,7 +24,7 @@ cdef extern from *:
     const bint CYTHON_COMPILING_IN_CPYTHON_FREETHREADING
 
 
-cdef inline void count_bytes(long change) noexcept:
+cdef inline void count_bytes(int64_t change) noexcept:
     global bytes_in_all
     if CYTHON_COMPILING_IN_CPYTHON_FREETHREADING:
         add_to_counter(&bytes_in_all, change)
@@ -47,7 +47,7 @@ cdef class FreeList:
         self.count -= 1
         if index < self.count:
             memmove(&self.blocks[index], &self.blocks[index + 1], (self.count - index) * sizeof(Block))
-        count_bytes(-<long>block.size)
+        count_bytes(-<int64_t>block.size)
         return block
 
     cdef cydriver.CUdeviceptr take(self, size_t size, cydriver.CUmemoryPool pool) noexcept:

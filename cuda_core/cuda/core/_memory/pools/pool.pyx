@@ -1,7 +1,7 @@
 """What device, pinned and managed memory pools share: stream-ordered allocation, in C."""
 
 cimport cython
-from libc.stdint cimport UINT64_MAX, uint64_t, uintptr_t
+from libc.stdint cimport UINT64_MAX, int64_t, uint64_t, uintptr_t
 from libc.string cimport memmove
 
 from cuda.bindings cimport cydriver
@@ -40,8 +40,10 @@ from cuda.core._devices.stream cimport (
     bound_stream,
     call_at_next_meeting,
     enter_stream,
+    enter_stream_lazily,
     leave_stream,
     meet,
+    require_context,
     state_of_stream,
     synchronize_context,
 )
@@ -171,15 +173,18 @@ cdef class Pool(MemoryResource):
         with nogil:
             return cydriver.cuMemAllocFromPoolAsync(&buffer.address, size, self.pool, stream._pointer)
 
-    cdef bint provide(self, Buffer buffer, size_t size, Stream stream) except -1:
+    cdef bint provide(self, Buffer buffer, size_t size, Stream stream, Entry* entry) except -1:
         """Give the buffer its address. False, having done nothing, if the stream is being captured."""
-        cdef FreeList free_list = free_list_of(stream) if self.recycles and size <= MOST_BLOCK_BYTES else None
         cdef bint can_allocate
+        if stream._free_list is None:
+            require_context(stream, entry)
+        cdef FreeList free_list = free_list_of(stream) if self.recycles and size <= MOST_BLOCK_BYTES else None
         # A block is as good for another library's capture, whose graph is ordered with its earlier uses.
         if free_list is not None and not any_builder_is_capturing():
             buffer.address = free_list.take(size, self.pool)
             if buffer.address:
                 return True
+        require_context(stream, entry)
         with nogil:
             can_allocate = is_running(stream)
         if not can_allocate:
@@ -219,12 +224,12 @@ cdef class Pool(MemoryResource):
             buffer = Buffer.__new__(Buffer)
         else:
             buffer = blank_buffer(self.buffer_type)
-        enter_stream(stream, &entry)
+        enter_stream_lazily(stream, &entry)
         try:
             self.take_count()
             try:
                 release_some()
-                is_provided = self.provide(buffer, size, stream)
+                is_provided = self.provide(buffer, size, stream, &entry)
             except BaseException:
                 leave(self.counted)
                 raise
@@ -233,7 +238,7 @@ cdef class Pool(MemoryResource):
                 return self.new_buffer_beside_capture(size, stream)
             buffer.resource, buffer.pooled, buffer.reach = self, True, 1
             buffer.is_in_device_pool, buffer.home_device = self.recycles, self.home_device
-            buffer.nbytes, buffer.uses, buffer.closed = size, Uses.__new__(Uses), False
+            buffer.nbytes, buffer.closed = size, False
             try:
                 allocated_on(buffer, stream, entry.key)
             except BaseException:

@@ -1,76 +1,4 @@
-"""Checks a kernel's arguments against its parameters and packs them for the driver."""
-
-from cpython.buffer cimport PyObject_CheckBuffer
-from cpython.float cimport PyFloat_AS_DOUBLE
-from cpython.long cimport PyLong_AsLongLongAndOverflow
-from cpython.memoryview cimport PyMemoryView_GET_BUFFER
-from cpython.number cimport PyNumber_Index
-from cpython.object cimport PyObject
-from cpython.ref cimport Py_INCREF, Py_XDECREF
-from cpython.sequence cimport PySequence_Fast_ITEMS
-from libc.stdint cimport int64_t, intptr_t, uint64_t, uintptr_t
-from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy, memset
-
-from cuda.bindings cimport cydriver
-
-from cuda.core._arrays.loans cimport Loan, lend, recent_loan, use_array
-from cuda.core._arrays.reader cimport (
-    CUPY,
-    HOST,
-    NO_STREAM,
-    TORCH,
-    VIEW,
-    ArrayArgument,
-    DescribedArray,
-    read_argument,
-    read_tensor_again,
-)
-from cuda.core._base.errors cimport check, count_devices
-from cuda.core._base.lifetime.atomics cimport load_pointer
-from cuda.core._base.lifetime.counted cimport join, leave
-from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context, retained_primary
-from cuda.core._devices.ordering cimport Uses, begin_work, needs_no_ordering
-from cuda.core._devices.stream cimport LEGACY_STREAM, any_builder_is_capturing
-from cuda.core._launch cimport argument_types as types
-from cuda.core._launch.argument_types cimport describe_type
-from cuda.core._launch.argument_values cimport (
-    FAILED,
-    STORED,
-    WRONG_TYPE,
-    Outcome,
-    inline_value,
-    read_unsigned,
-    store_bytes,
-    store_complex,
-    store_integer,
-    store_other_number,
-    store_real,
-    store_record,
-    store_scalar,
-)
-from cuda.core._launch.array_checks cimport check_array
-from cuda.core._launch.kernel cimport Kernel, variables_of
-from cuda.core._launch.parameter cimport (
-    KIND_COMPOUND,
-    KIND_FLOAT,
-    KIND_INTEGER,
-    KIND_OPAQUE,
-    KIND_POINTER,
-    KIND_UNKNOWN,
-    Parameter,
-    Plan,
-    new_parameter,
-    new_plan,
-)
-from cuda.core._memory.buffer cimport Buffer
-
-from cuda.core._base.exceptions import also
-from cuda.core._launch.argument_values import Refusal
-from cuda.core._launch.kernel import variables_of_code
-
-include "memory_arguments.pxi"
-
+# Checks a kernel's arguments against its parameters and packs them for the driver.
 
 cdef extern from "Python.h":
     bint PyIndex_Check(object value)
@@ -80,42 +8,55 @@ cdef enum:
     LOWEST_HOST_ADDRESS = 1 << 24
 
 
-# Known here, because a launch pays for each module that it enters: the driver evicts them all from the caches.
 cdef int device_count = 0
 cdef dict all_variables = variables_of_code
 
 
 cdef int pack_arguments(
-    PackedArguments* packed, Kernel kernel, Stream stream, void* key, PyObject** values, Py_ssize_t count
+    PackedArguments* packed, Kernel kernel, Stream stream, PyObject** values, Py_ssize_t count
 ) except -1:
     global device_count
     packed.heap = packed.work = NULL
-    packed.key = key
     packed.held_count = 0
     packed.device_id = -1
     packed.current.library = packed.own.library = NULL
-    if device_count != 1 and stream is not None and (device_count := count_devices()) > 1:
+    if stream is None:
+        packed.entry.key, packed.entry.has_context = NULL, True
+    elif device_count != 1 and (device_count > 1 or (device_count := count_devices()) > 1):
         device_of(packed, stream)
-    cdef Plan plan = kernel.get_plan() if kernel._plan is None else kernel._plan
-    if plan.parameters is None:
-        plan = guess_plan(values, count)
-    elif len(plan.parameters) != count:
-        from cuda.core._launch.argument_messages import wrong_count
-
-        raise wrong_count(kernel, plan.parameters, count)
-    if all_variables and (variables := variables_of(kernel)) is not None:
-        for buffer, writes in variables:
-            (<Buffer>buffer).used_by(work_of(packed, stream), writes, True)
+    cdef Plan plan = kernel._plan
+    if plan is None or plan.parameters is None or len(plan.parameters) != count:
+        require_context(stream, &packed.entry)
+        plan = plan_for(kernel, values, count)
+    if all_variables:
+        use_variables(packed, kernel, stream)
     return pack_by_plan(packed, plan, kernel, stream, values, count)
 
 
-cdef int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1:
+cdef Plan plan_for(Kernel kernel, PyObject** values, Py_ssize_t count):
+    cdef Plan plan = kernel.get_plan()
+    if plan.parameters is None:
+        return guess_plan(values, count)
+    if len(plan.parameters) != count:
+        from cuda.core._launch.argument_messages import wrong_count
+
+        raise wrong_count(kernel, plan.parameters, count)
+    return plan
+
+
+cdef int use_variables(PackedArguments* packed, Kernel kernel, Stream stream) except -1:
+    for buffer, writes in variables_of(kernel) or ():
+        (<Buffer>buffer).used_by(work_of(packed, stream), writes, True)
+    return 0
+
+
+cdef inline int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1:
     cdef PyObject* uses
     cdef int index
     for index in range(packed.held_count):
         uses = <PyObject*>(<Buffer>packed.held[index]).uses
         # Another thread may have taken the buffer to another stream meanwhile.
-        if is_captured or not needs_no_ordering(<Uses>uses, packed.key, False):
+        if is_captured or not needs_no_ordering(<Uses>uses, packed.entry.key, False):
             (<Buffer>packed.held[index]).used_by(work_of(packed, stream), packed.writes[index], True)
     if not is_captured and packed.work == NULL:
         return 0
@@ -178,18 +119,25 @@ cdef int pack_by_plan(
             if store_familiar_buffer(packed, <Parameter>parameter, slot, <Buffer>value):
                 continue
         elif (loan := recent_loan(<object>value)) != NULL:
-            if store_familiar_tensor(packed, stream, <Parameter>parameter, slot, <object>value, <Loan>loan):
+            if store_familiar_loan(packed, stream, <Parameter>parameter, slot, <object>value, <Loan>loan):
                 continue
         elif isinstance(<object>value, DescribedArray):
             if store_familiar_array(packed, <Parameter>parameter, slot, <DescribedArray>value):
                 continue
-        try:
-            store_or_refuse(packed, stream, <Parameter>parameter, slot, <object>value)
-        except Refusal as refusal:
-            from cuda.core._launch.argument_messages import error_for
-
-            raise error_for(kernel, plan.parameters, index, refusal) from refusal.__cause__
+        store_unfamiliar(packed, plan, kernel, stream, index, <object>value)
     return 0
+
+
+cdef int store_unfamiliar(
+    PackedArguments* packed, Plan plan, Kernel kernel, Stream stream, Py_ssize_t index, object value
+) except -1:
+    require_context(stream, &packed.entry)
+    try:
+        return store_or_refuse(packed, stream, <Parameter>plan.parameters[index], <char*>packed.pointers[index], value)
+    except Refusal as refusal:
+        from cuda.core._launch.argument_messages import error_for
+
+        raise error_for(kernel, plan.parameters, index, refusal) from refusal.__cause__
 
 
 cdef inline int store_or_refuse(

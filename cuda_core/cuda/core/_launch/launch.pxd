@@ -3,7 +3,7 @@ from libc.stdint cimport uint64_t
 
 from cuda.core._arrays.reader cimport CurrentStream
 from cuda.core._devices.ordering cimport Work
-from cuda.core._devices.stream cimport Stream
+from cuda.core._devices.stream cimport Entry, Stream
 from cuda.core._launch.kernel cimport Kernel
 
 
@@ -16,7 +16,7 @@ cdef enum:
 cdef struct PackedArguments:
     void** pointers
     void* heap
-    void* key  # of the launch's stream
+    Entry entry  # on the launch's stream
     PyObject* work  # NULL while every argument is on that stream, and needs no more
     int device_id  # of the launch; -1 until needed
     CurrentStream current
@@ -28,11 +28,9 @@ cdef struct PackedArguments:
     uint64_t inline_storage[INLINE_WORDS]
 
 
-# Checks and packs `values`, and declares their memory. The caller has entered `stream` with `key`;
-# both are null for a graph node. Call free_arguments afterwards, whatever happens.
+# Checks and packs `values`, and declares their memory. The caller has entered `stream` with `packed.entry`; for
+# a graph's node it is None, and the caller provides the context. Call free_arguments afterwards, whatever happens.
 cdef int pack_arguments(
-    PackedArguments* packed, Kernel kernel, Stream stream, void* key, PyObject** values, Py_ssize_t count
+    PackedArguments* packed, Kernel kernel, Stream stream, PyObject** values, Py_ssize_t count
 ) except -1
-# Call this once the kernel is queued.
-cdef int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1
 cdef void free_arguments(PackedArguments* packed) noexcept
