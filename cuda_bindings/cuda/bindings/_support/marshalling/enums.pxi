@@ -99,7 +99,7 @@ cdef member_of(EnumCodec codec, long long value):
     return codec.cls._unlisted(value) if member is None else member
 
 
-cdef long long to_enum(value, const TypeSpec* spec, const char* where) except? -1:
+cdef long long to_any_enum(value, const TypeSpec* spec, const char* where) except? -1:
     # Any integer passes: flags are combined, and the driver's and the runtime's enums stand in for each other.
     if not PyLong_Check(value):
         value = as_integer(value, f"a {text_of(spec.name)}", False, where)

@@ -2,24 +2,30 @@
 
 cdef extern from *:
     """
-    #define allocate_instance(cls) PyObject_New(PyObject, (PyTypeObject *)(cls))
-    static void free_instance(PyObject *instance) {
+    /* Most results are one handle, soon dropped. The GIL guards the spare ones. */
+    static PyObject *spare_handles[8];
+    static size_t spare_handle_count;
+    static PyObject *allocate_instance(PyObject *cls) {
+        if (spare_handle_count) return PyObject_Init(spare_handles[--spare_handle_count], (PyTypeObject *)cls);
+        return PyObject_New(PyObject, (PyTypeObject *)cls);
+    }
+    static void free_instance(PyObject *instance, void *own_destructor) {
         PyTypeObject *cls = Py_TYPE(instance);
-        cls->tp_free(instance);
+    #ifndef Py_GIL_DISABLED
+        if ((void *)cls->tp_dealloc == own_destructor && spare_handle_count < Py_ARRAY_LENGTH(spare_handles))
+            spare_handles[spare_handle_count++] = instance;
+        else
+    #endif
+            cls->tp_free(instance);
         Py_DECREF(cls);
     }
     """
     object allocate_instance(cls)  # not zeroed
-    void free_instance(PyObject* instance)
+    void free_instance(PyObject* instance, void* own_destructor)
 
 
 cdef class Handle:
     """A C handle. `getPtr()` is the address where it is stored; `int()` is its value."""
-
-    cdef unsigned long long value
-    cdef char* storage
-    cdef const TypeSpec* spec
-    cdef PyObject* owner
 
     def __cinit__(self):
         self.spec = codec_of_class(type(self)).spec
@@ -71,14 +77,17 @@ cdef class StreamHandle(Handle):
 
 cdef void free_handle(PyObject* handle) noexcept:
     Py_XDECREF((<Handle>handle).owner)
-    free_instance(handle)
+    free_instance(handle, handle_destructor)
+
+
+handle_destructor = <void*>free_handle
 
 
 cdef Codec codec_of_class(cls):
-    cdef Codec codec = getattr(cls, "_codec", None)
-    if codec is None:
+    cdef PyObject* codec = class_attribute(<void*>cls, "_codec")
+    if codec == NULL:
         raise TypeError(f"{cls.__name__} is only a base class")
-    return codec
+    return <Codec?>codec
 
 
 cdef inline size_t value_of(Handle handle) noexcept:
@@ -136,13 +145,8 @@ cdef load_plain_handle(const char* source, const TypeSpec* spec):
     return handle
 
 
-cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
-    if spec.kind == KIND_CALLBACK:
-        return to_callback(value, spec, where)
-    # The usual case first: a generated class, known by its destructor, that is the one expected.
-    if <void*>Py_TYPE(value).tp_dealloc == <void*>free_handle and (<Handle>value).spec == spec:
-        return value_of(<Handle>value)
-    return handle_value(value, spec, where)
+cdef size_t to_any_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
+    return to_callback(value, spec, where) if spec.kind == KIND_CALLBACK else handle_value(value, spec, where)
 
 
 cdef size_t handle_value(value, const TypeSpec* spec, const char* where) except? UNUSUAL:

@@ -95,6 +95,12 @@ cdef inline size_t integer_size(int code) noexcept:
     return 1 if code in b"cbB" else 2 if code in b"hH" else 4 if code in b"iIu" else 8
 
 
+cdef inline unsigned long long to_pointer_value(value, const char* where) except? UNUSUAL:
+    cdef int overflow = 0
+    cdef long long address = read_long(value, &overflow)
+    return <unsigned long long>address if address >= 0 else to_any_unsigned(value, 8, where)
+
+
 cdef inline void* argument(PyObject* value, PyObject* ctype, char* slot, Scope scope, const char* where) except NULL:
     """Takes the usual cases itself."""
     cdef int code
@@ -105,7 +111,7 @@ cdef inline void* argument(PyObject* value, PyObject* ctype, char* slot, Scope s
         return slot
     code = code_of(ctype, where)
     if code == ord("P") and PyLong_Check(<object>value):
-        write_integer(slot, 8, to_unsigned(<object>value, 8, where))
+        write_integer(slot, 8, to_pointer_value(<object>value, where))
     elif code == ord("i") and is_small_natural(<object>value):
         write_integer(slot, 8, small_value(<object>value))
     elif code == ord("f") and PyFloat_CheckExact(<object>value):
@@ -118,12 +124,22 @@ cdef inline void* argument(PyObject* value, PyObject* ctype, char* slot, Scope s
 
 
 cdef void** to_kernel_params(value, Scope scope, const char* where) except? NULL:
+    cdef PyObject* values
+    cdef PyObject* types
+    if type(value) is tuple and len(<tuple>value) == 2:
+        values, types = PyTuple_GET_ITEM(value, 0), PyTuple_GET_ITEM(value, 1)
+        if type(<object>values) is tuple and type(<object>types) is tuple:
+            return pack_parameters(<tuple>values, <tuple>types, scope, where)
     if not isinstance(value, (tuple, list)):
         return <void**>to_address(value, scope, where)
     if len(value) != 2:
         raise TypeError(f"{text_of(where)} must be a pair (values, types), not {len(value)} items")
-    cdef tuple values = items_of(value[0], where), types = items_of(value[1], where)
+    return pack_parameters(items_of(value[0], where), items_of(value[1], where), scope, where)
+
+
+cdef void** pack_parameters(tuple values, tuple types, Scope scope, const char* where) except NULL:
     cdef Py_ssize_t i = 0, count = len(values)
+    check_not_too_many(count, where)
     if count != len(types):
         raise also(ValueError, TypeError)(f"{text_of(where)} has {count} values but {len(types)} types")
     # One pointer more, left NULL, so that a kernel with more parameters does not read stray ones.

@@ -1,7 +1,7 @@
 # The converters that generated wrappers call. `where` always names the argument or field for errors.
 
 cimport cython
-from cpython.object cimport PyObject
+from cpython.object cimport Py_TYPE, PyObject
 
 cdef extern from "cuda/bindings/_support/marshalling/tables.h" nogil:
     ctypedef enum Kind:
@@ -113,6 +113,16 @@ cdef class Struct(Block):
     pass
 
 
+cdef class Handle:
+    cdef unsigned long long value
+    cdef char* storage
+    cdef const TypeSpec* spec
+    cdef PyObject* owner
+
+
+cdef void* handle_destructor  # tells an instance of a generated handle class
+
+
 @cython.final
 cdef class TypeTable:
     cdef readonly str module
@@ -155,8 +165,18 @@ cdef inline unsigned long long to_unsigned(value, size_t size, const char* where
     return to_any_unsigned(value, size, where)
 
 cdef double to_float(value, size_t size, const char* where) except? -1
-cdef long long to_enum(value, const TypeSpec* spec, const char* where) except? -1
-cdef size_t to_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL
+cdef long long to_any_enum(value, const TypeSpec* spec, const char* where) except? -1
+cdef size_t to_any_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL
+
+cdef inline long long to_enum(value, const TypeSpec* spec, const char* where) except? -1:
+    return small_value(value) if is_small_natural(value) and spec.size >= 4 else to_any_enum(value, spec, where)
+
+cdef inline size_t to_handle(value, const TypeSpec* spec, const char* where) except? UNUSUAL:
+    if <void*>Py_TYPE(value).tp_dealloc == handle_destructor and (<Handle>value).spec == spec:
+        if spec.size == sizeof(size_t) and spec.kind != KIND_CALLBACK:
+            return (<size_t*>(<Handle>value).storage)[0]
+    return to_any_handle(value, spec, where)
+
 cdef size_t to_live_handle(value, const TypeSpec* spec, bint shared, Scope scope, const char* where) except? UNUSUAL
 cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, const char* where) except? NULL
 
