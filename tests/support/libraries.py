@@ -4,6 +4,8 @@ import ctypes
 import sys
 import types
 
+import numpy as np
+
 from support.dlpack import Producer, Table, new_capsule
 
 
@@ -84,7 +86,7 @@ def install_cupy():
         cupy.stream = types.SimpleNamespace(ptr=handle)
 
     class ndarray:
-        _c_contiguous, base = True, None
+        _c_contiguous, base, dtype = True, None, np.dtype("f4")
 
         def __init__(self, nbytes=16):
             self.data = Memory(nbytes)

@@ -303,6 +303,37 @@ def test_cupys_memory_outlives_its_array_but_does_not_pile_up(fake):
 
 
 @on_fake_driver
+@pytest.mark.parametrize(
+    ("name", "value", "reason"),
+    [("dtype", np.dtype("i4"), "int32"), ("_c_contiguous", False, "not C-contiguous")],
+)
+def test_a_cupy_array_is_checked_at_every_launch(fake, name, value, reason):
+    config, stream = streams(1)
+    (kernel,), cupy = taking(["float*"]).values(), install_cupy()
+    cupy.use(number(stream))
+    array = cupy.ndarray()
+    for _ in range(3):
+        launch(stream, config, kernel, array)
+    setattr(array, name, value)
+    with pytest.raises((TypeError, ValueError), match=reason):
+        launch(stream, config, kernel, array)
+
+
+@on_fake_driver
+def test_a_cupy_array_follows_a_change_of_cupys_stream(fake):
+    config, stream, other = streams(2)
+    (kernel,), cupy = taking(["float*"]).values(), install_cupy()
+    cupy.use(number(stream))
+    array = cupy.ndarray()
+    for _ in range(3):
+        launch(stream, config, kernel, array)
+    assert waits(fake) == []
+    cupy.use(number(other))
+    launch(stream, config, kernel, array)
+    assert waits(fake) == pairs((stream, other), (other, stream))
+
+
+@on_fake_driver
 def test_a_destroyed_stream_is_not_used_to_free(fake):
     ready()
     for resource in Device().memory_resource, LegacyPinnedMemoryResource():

@@ -411,12 +411,52 @@ def test_buffers_outlive_another_librarys_context():
     assert (result.returncode, result.stderr, result.stdout) == (0, "", "0\n")
 
 
-def test_a_first_launch_on_a_thread_without_a_context(bench, code):
-    kernel = ObjectCode.from_cubin(code.code).get_kernel("add")
-    arguments = bench.stream, FOUR, kernel, bench.out, bench.buffer(3), 1, 0
+def without_a_context(function, *arguments, **keywords):
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(launch, *arguments).result()
+        result = pool.submit(function, *arguments, **keywords).result()
+        assert int(pool.submit(driver.cuCtxGetCurrent).result()) == 0
+    return result
+
+
+@pytest.mark.parametrize("before", ["nothing", "a refused launch", "a launch"])
+def test_a_launch_on_a_thread_without_a_context(bench, code, before):
+    kernel = ObjectCode.from_cubin(code.code).get_kernel("add")
+    target, source = bench.buffer(0), bench.buffer(3)
+    if before == "a refused launch":
+        with pytest.raises(TypeError):
+            launch(bench.stream, FOUR, kernel)
+    elif before == "a launch":
+        launch(bench.stream, FOUR, kernel, target, source, 0.0, 0)
+    without_a_context(launch, bench.stream, FOUR, kernel, target, source, 1.0, 0)
+    bench.read_late(target)
     assert bench.result() == {4}
+
+
+def test_a_capture_keeps_what_a_thread_without_a_context_launches(bench, code):
+    kernel = ObjectCode.from_cubin(code.code).get_kernel("add")
+    target, source = bench.buffer(0), bench.buffer(3)
+    launch(bench.stream, FOUR, kernel, target, source, 0.0, 0)
+    driver.cuStreamBeginCapture(bench.stream.handle, driver.CUstreamCaptureMode(2))
+    without_a_context(launch, bench.stream, FOUR, kernel, target, source, 1.0, 0)
+    graph = driver.cuStreamEndCapture(bench.stream.handle)
+    del kernel, source
+    _would_reuse_the_source = bench.buffer(9)
+    executable = driver.cuGraphInstantiate(graph, 0)
+    driver.cuGraphLaunch(executable, bench.stream.handle)
+    bench.read_late(target)
+    assert bench.result() == {4}
+    driver.cuGraphExecDestroy(executable)
+    driver.cuGraphDestroy(graph)
+
+
+@pytest.mark.parametrize("size", [16, 48], ids=["reused", "new"])
+def test_an_allocation_on_a_thread_without_a_context(bench, size):
+    bench.buffer(0).close()
+    buffer = without_a_context(bench.device.allocate, size, stream=bench.stream)
+    buffer.fill(np.float32(5), stream=bench.stream)
+    bench.read_late(buffer)
+    without_a_context(buffer.close)
+    assert bench.result() == {5}
 
 
 def test_a_launch_in_torchs_backward_pass(bench, torch):

@@ -16,7 +16,7 @@ cdef struct Block:
     cydriver.CUmemoryPool pool
 
 
-cdef int64_t bytes_in_all = 0
+cdef long bytes_in_all = 0
 cdef dict streams_with_lists = {}  # id -> weak reference
 
 
