@@ -26,6 +26,7 @@ from cuda.core._arrays.reader cimport (
     refuse_hidden_state,
 )
 from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork
+from cuda.core._base.lifetime.atomics cimport IS_FREE_THREADED
 from cuda.core._base.lifetime.captures cimport CAPTURING, FROZEN, keep_with_capture
 from cuda.core._base.lifetime.counted cimport begin_destructor, end_destructor, join, leave, report
 from cuda.core._base.lifetime.keep_alive cimport (
@@ -58,9 +59,6 @@ cdef enum:
     # Less than this is not worth a callback, and waits for our next call.
     PROMPTLY_RELEASED_BYTES = 1 << 20
     RECENT_LOANS = 251  # prime, because arrays lie at equal distances
-
-cdef extern from *:
-    const bint CYTHON_COMPILING_IN_CPYTHON_FREETHREADING
 
 cdef dict loans = {}  # by the array's id
 cdef PyObject* recent_loans[RECENT_LOANS]  # some of those, found sooner; empty without a GIL
@@ -111,7 +109,7 @@ cdef inline Loan loan_of(object array, uintptr_t address):
         loan.address, loan.stream, loan.is_plain = address, 0, False
         with cython.critical_section(loan):
             loan.storage = None
-    if not CYTHON_COMPILING_IN_CPYTHON_FREETHREADING:
+    if not IS_FREE_THREADED:
         recent_slot(loan.array)[0] = <PyObject*>loan
     return loan
 

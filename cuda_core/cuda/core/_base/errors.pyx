@@ -34,7 +34,6 @@ cdef extern from "cuda/core/_base/platform.h":
 
 
 cdef bint initialized = False
-cdef bint inherited = False
 cdef object for_core = None
 cdef int64_t host_functions = 0  # in all threads; cheaper to read than the count of this one
 
@@ -139,10 +138,6 @@ cdef int end_wait(cydriver.CUresult status, const char* call) except -1:
     # Here, because a destructor that ran first would swallow the KeyboardInterrupt.
     PyErr_CheckSignals()
     return check(status, call)
-
-
-cdef bint inherited_by_fork() noexcept nogil:
-    return inherited
 
 
 def ensure_initialized():

@@ -8,11 +8,7 @@ cdef enum:
     MOST_KERNELS_PER_STREAM = 64
 
 cdef dict launches = {}  # a stream's key -> {symbol: None}, each in the order of first launch
-cdef int64_t history_version = 1
-
-
-cdef int64_t launch_history_version() noexcept:
-    return read_counter(&history_version)
+history_version = 1
 
 
 cdef int forget_oldest(dict table) except -1:

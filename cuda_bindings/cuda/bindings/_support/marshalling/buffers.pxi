@@ -95,12 +95,6 @@ cdef int check_writable(value, Span* span, const char* where) except -1:
     return 0
 
 
-cdef void* to_address(value, Scope scope, const char* where) except? NULL:
-    if is_small_natural(value):  # as in the 0 that stands for NULL
-        return <void*>small_value(value)
-    return to_readable(value, 0, scope, where)
-
-
 cdef void* to_readable(value, size_t size, Scope scope, const char* where) except? NULL:
     cdef Span span
     borrow(value, &span, size, scope, where)

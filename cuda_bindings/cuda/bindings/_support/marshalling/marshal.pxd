@@ -180,8 +180,13 @@ cdef inline size_t to_handle(value, const TypeSpec* spec, const char* where) exc
 cdef size_t to_live_handle(value, const TypeSpec* spec, bint shared, Scope scope, const char* where) except? UNUSUAL
 cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, const char* where) except? NULL
 
-cdef void* to_address(value, Scope scope, const char* where) except? NULL
 cdef void* to_readable(value, size_t size, Scope scope, const char* where) except? NULL
+
+cdef inline void* to_address(value, Scope scope, const char* where) except? NULL:
+    if is_small_natural(value):  # as in the 0 that stands for NULL
+        return <void*>small_value(value)
+    return to_readable(value, 0, scope, where)
+
 cdef void* to_writable(value, size_t size, Scope scope, const char* where) except? NULL
 cdef void* to_text_output(value, size_t size, Scope scope, const char* where) except? NULL
 cdef size_t pitched_size(size_t pitch, size_t width, size_t height) noexcept

@@ -16,3 +16,7 @@ cdef extern from "cuda/core/_base/lifetime/atomics.h" nogil:
     # The C compiler checks that these point to an int64_t.
     int64_t read_counter(void* counter)
     int64_t add_to_counter(void* counter, int64_t change)
+
+
+cdef extern from *:
+    const bint IS_FREE_THREADED "CYTHON_COMPILING_IN_CPYTHON_FREETHREADING"

@@ -16,17 +16,13 @@ cdef struct Block:
     cydriver.CUmemoryPool pool
 
 
-cdef long bytes_in_all = 0
+cdef int64_t bytes_in_all = 0
 cdef dict streams_with_lists = {}  # id -> weak reference
-
-
-cdef extern from *:
-    const bint CYTHON_COMPILING_IN_CPYTHON_FREETHREADING
 
 
 cdef inline void count_bytes(int64_t change) noexcept:
     global bytes_in_all
-    if CYTHON_COMPILING_IN_CPYTHON_FREETHREADING:
+    if IS_FREE_THREADED:
         add_to_counter(&bytes_in_all, change)
     else:
         bytes_in_all += change

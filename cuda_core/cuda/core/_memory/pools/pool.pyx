@@ -7,7 +7,7 @@ from libc.string cimport memmove
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, initialize_driver
-from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
+from cuda.core._base.lifetime.atomics cimport IS_FREE_THREADED, add_to_counter, read_counter
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
 from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, join, leave, open_counted
 from cuda.core._base.lifetime.keep_alive cimport (
