@@ -19,7 +19,6 @@ class Target:
     name: str  # conda's
     system: str  # CMake's
     machine: str
-    toolkit_folders: tuple[str, ...]  # Where, below its root, a toolkit keeps this target's files.
 
     @property
     def windows(self) -> bool:
@@ -34,22 +33,13 @@ class Target:
     def static_runtime(self) -> str:
         return "cudart_static.lib" if self.windows else "libcudart_static.a"
 
-    @property
-    def library_folders(self) -> tuple[str, ...]:
-        if self.windows:
-            return ("lib/x64", "lib")
-        return ("lib64", "lib", f"lib/{self.machine}-linux-gnu")
-
 
 TARGETS = {
     target.name: target
     for target in (
-        Target("linux-64", "Linux", "x86_64", ("targets/x86_64-linux",)),
-        # Servers, then Jetson.
-        Target(
-            "linux-aarch64", "Linux", "aarch64", ("targets/sbsa-linux", "targets/aarch64-linux")
-        ),
-        Target("win-64", "Windows", "amd64", ("Library",)),
+        Target("linux-64", "Linux", "x86_64"),
+        Target("linux-aarch64", "Linux", "aarch64"),
+        Target("win-64", "Windows", "amd64"),
     )
 }
 

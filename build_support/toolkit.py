@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import os
-import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import BuildError
+from .search import installs
 from .targets import current_target
 from .versions import CudaVersion
 
 VERSION_SETTING = "CUDA_PYTHON_TOOLKIT"
 WHEELS_SETTING = "CUDA_PYTHON_TOOLKIT_WHEELS"
-SYSTEM_FOLDERS = ("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda", "/usr")
 
 # One file of each toolkit component that the bindings are generated from.
 REQUIRED_HEADERS = (
@@ -30,6 +28,7 @@ REQUIRED_HEADERS = (
     "nvml.h",
     "cufile.h",
 )
+_WHEEL_MAJORS = range(12, 20)
 _ONLY_ON_LINUX = ("cufile.h",)
 
 
@@ -49,60 +48,41 @@ class Toolkit:
         return missing if self.static_runtime else [*missing, target.static_runtime]
 
 
-def _find(folders: Iterable[Path], name: str) -> Path | None:
-    return next((folder / name for folder in folders if (folder / name).is_file()), None)
+def _find(folders: Iterable[Path], name: str) -> str | None:
+    return installs.find(map(str, folders), name)
 
 
-def _toolkit(root: Path, components: list[Path]) -> Toolkit | None:
-    includes = [folder / "include" for folder in components]
-    includes += [folder / "nvvm/include" for folder in components]
-    header = _find(includes, "cuda.h")
-    match = header and re.search(rb"#\s*define\s+CUDA_VERSION\s+(\d+)", header.read_bytes())
-    if not match:
-        return None
-    number = int(match[1])
-    # A folder with none of CUDA's headers, such as conda's own `include`, would only add clashes.
-    useful = (
-        folder.resolve()
-        for folder in includes
-        if any((folder / name).is_file() for name in (*REQUIRED_HEADERS, "nv/target"))
-    )
-    target = current_target()
-    libraries = (folder / name for folder in components for name in target.library_folders)
-    return Toolkit(
-        root,
-        CudaVersion(number // 1000, number % 1000 // 10),
-        tuple(dict.fromkeys(useful)),
-        _find(libraries, target.static_runtime),
-    )
-
-
-def _roots() -> Iterator[Path]:
-    yield Path(sys.prefix)
-    for variable in ("CONDA_PREFIX", "CUDA_PATH", "CUDA_HOME"):
-        if os.environ.get(variable):
-            yield Path(os.environ[variable])
-    for pattern in SYSTEM_FOLDERS:
-        yield from sorted(Path("/").glob(pattern.lstrip("/")), reverse=True)
+def _toolkits(found: Iterable[installs.Install]) -> Iterator[Toolkit]:
+    for install in found:
+        if (number := install.version()) is None:
+            continue
+        # A folder with none of CUDA's headers, such as conda's own `include`, would only add clashes.
+        useful = (
+            Path(folder).resolve()
+            for folder in (*install.folders("include"), *install.folders("nvvm/include"))
+            if any(installs.find([folder], name) for name in (*REQUIRED_HEADERS, "nv/target"))
+        )
+        runtime = installs.find(install.library_folders(), current_target().static_runtime)
+        yield Toolkit(
+            Path(install.root),
+            CudaVersion(number // 1000, number % 1000 // 10),
+            tuple(dict.fromkeys(useful)),
+            Path(runtime) if runtime else None,
+        )
 
 
 def installed_toolkits() -> Iterator[Toolkit]:
     """The toolkits in conda, CUDA_PATH, CUDA_HOME and the system's folders, in that order."""
-    folders = current_target().toolkit_folders
-    for root in dict.fromkeys(_roots()):
-        if toolkit := _toolkit(root, [*(root / name for name in folders), root]):
-            yield toolkit
+    machine = current_target().machine
+    yield from _toolkits([installs.in_environment(machine)])
+    # pip may build in a virtual environment on top of conda's.
+    yield from _toolkits(installs.in_variables(("CONDA_PREFIX", *installs.VARIABLES), machine))
+    yield from _toolkits(installs.in_system(machine))
 
 
 def _wheel_toolkits() -> Iterator[Toolkit]:
-    for entry in sys.path:
-        root = Path(entry) / "nvidia"
-        # CUDA 12 has a folder per wheel; later majors have one each.
-        by_major = sorted(root.glob("cu[0-9][0-9]"))
-        of_cuda_12 = [path for path in sorted(root.glob("*")) if path not in by_major]
-        for folders in (*([folder] for folder in by_major), of_cuda_12):
-            if toolkit := _toolkit(root, folders):
-                yield toolkit
+    for major in _WHEEL_MAJORS:
+        yield from _toolkits(installs.in_wheels(major, current_target().machine))
 
 
 def wheels_setting() -> bool | None:

@@ -20,7 +20,7 @@ from build_support.versions import CudaVersion, Release
 
 @pytest.fixture(autouse=True)
 def no_toolkit(monkeypatch, tmp_path):
-    monkeypatch.setattr(toolkit, "SYSTEM_FOLDERS", (str(tmp_path / "system/cuda-*"),))
+    monkeypatch.setattr(toolkit.installs, "SYSTEM_FOLDERS", (str(tmp_path / "system/cuda-*"),))
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "prefix"))
     for name in ("CONDA_PREFIX", "CUDA_PATH", "CUDA_HOME"):
         monkeypatch.delenv(name, raising=False)

@@ -65,13 +65,13 @@ def in_environment(machine: str = MACHINE) -> Install:
     return Install("this Python's environment", sys.prefix, machine)
 
 
-def _of_wheels(root: str, major: int) -> Install:
+def _of_wheels(root: str, major: int, machine: str = MACHINE) -> Install:
     # CUDA 12 has a folder for each wheel; each later major has one for all.
     if major == 12:
         parts = [part for part in _entries(root) if not part.rpartition("cu")[2].isdigit()]
     else:
         parts = [os.path.join(root, f"cu{major}")]
-    return Install("NVIDIA's wheels", root, parts=parts)
+    return Install("NVIDIA's wheels", root, machine, parts)
 
 
 def _is_here(folder: str) -> bool:
@@ -81,12 +81,12 @@ def _is_here(folder: str) -> bool:
         return False
 
 
-def in_wheels(major: int) -> Iterator[Install]:
+def in_wheels(major: int, machine: str = MACHINE) -> Iterator[Install]:
     """On `sys.path`, but never in the working directory."""
     for entry in sys.path:
         is_folder = isinstance(entry, str) and os.path.isabs(entry)
         if is_folder and (entry.endswith("-packages") or not _is_here(entry)):
-            yield _of_wheels(os.path.join(entry, "nvidia"), major)
+            yield _of_wheels(os.path.join(entry, "nvidia"), major, machine)
 
 
 def in_variables(names: Iterable[str] = VARIABLES, machine: str = MACHINE) -> Iterator[Install]:

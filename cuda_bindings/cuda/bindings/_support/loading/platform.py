@@ -20,7 +20,9 @@ def toolkit_parts(root: str, machine: str) -> list[str]:
     if machine == _WINDOWS_MACHINE:
         return [os.path.join(root, "Library"), root]
     targets = ("sbsa", machine) if machine == "aarch64" else (machine,)  # Servers, then Jetson.
-    return [root, *(os.path.join(root, "targets", f"{target}-linux") for target in targets)]
+    parts = [os.path.join(root, "targets", f"{target}-linux") for target in targets]
+    # The root's own folders are for the machine that the toolkit is installed on.
+    return [root, *parts] if machine == MACHINE else [*parts, root]
 
 
 def library_folders(machine: str) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""Links to the modules with which the bindings, too, look for a toolkit."""

@@ -1,0 +1,1 @@
+../../cuda_bindings/cuda/bindings/_support/loading/installs.py
