@@ -14,8 +14,11 @@ from cuda.core import (
     Device,
     Kernel,
     LaunchConfig,
+    ObjectCode,
+    Program,
     launch,
 )
+from cuda.core._formats import notes
 from cuda.core.graph import GraphDefinition
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
@@ -149,6 +152,18 @@ def test_an_old_driver_launches_unchecked(fake):
     assert b"".join(fake.last_launch().arguments) == struct.pack("ifd", 7, 2, 3) + PAIR
     with pytest.raises(NotImplementedError, match=r"12\.4.*12\.3"):
         kernel.num_arguments  # noqa: B018
+
+
+@on_fake_driver(version=12030)
+def test_on_an_old_driver_the_cubin_tells_the_sizes(fake):
+    stream, config = ready()
+    source = 'extern "C" __global__ void k(int, float, double) {}'
+    cubin = Program(source, "c++", {"arch": "sm_80"}).compile("cubin")
+    kernel = ObjectCode.from_cubin(cubin.code.partition(notes.MARKER)[0]).get_kernel("k")
+    launch(stream, config, kernel, 7, 2.0, 3.0)
+    assert b"".join(fake.last_launch().arguments) == struct.pack("ifd", 7, 2, 3)
+    with pytest.raises(TypeError, match="takes 3 arguments"):
+        launch(stream, config, kernel, 7)
 
 
 @on_fake_driver

@@ -233,6 +233,14 @@ cdef tuple known_parameters(Kernel kernel):
     return plan.parameters
 
 
+cdef object places_in_cubin(Kernel kernel):
+    from cuda.core._formats.cubin import parameter_places
+
+    if kernel._owner is None:
+        return None
+    return parameter_places(kernel._owner._read(), kernel._symbol.encode(errors="replace"))
+
+
 cdef list read_places(Kernel kernel, object stated_count):
     """Each parameter's offset and size. Debuggers report a probe past the last as an error."""
     cdef size_t index = 0, offset = 0, size = 0
@@ -291,7 +299,7 @@ cdef Plan read_plan(Kernel kernel, object declared):
             leave_context_with_gil(pushed)
     elif types is not None and None not in [each.size for each in types]:
         places = [(0, each.size) for each in types]
-    else:
+    elif (places := places_in_cubin(kernel)) is None:
         return new_plan(None)
     # A name can be mangled from other parameters than the kernel has.
     if types is None or len(types) != len(places) or any(
