@@ -31,6 +31,7 @@ streams: [CUstream]
 same_family: {CUkern_st: CUfunc_st, CUgreenCtx_st: CUctx_st}
 tracked:
   CUlinkState: {create: cuLinkCreate, destroy: cuLinkDestroy}
+contexts: {create: cuCtxCreate, destroy: cuCtxDestroy cuCtxDetach}
 
 struct_fields:
   "*.kernelParams": kernel_params
@@ -201,6 +202,8 @@ functions:
   cuFabricCpyBatchAsync: {opList: list numOps}
 
   # Streams and launches
+  cuLaunchHostFunc: {fn: value once hStream userData}
+  cuStreamAddCallback: {callback: value once hStream userData}
   cuStreamBeginRecaptureToGraph: {userData: address}
   cuStreamBeginCaptureToCig: {streamCigCaptureParams: in}
   cuThreadExchangeStreamCaptureMode: {mode: inout}

@@ -121,6 +121,8 @@ values:
 
 functions:
   cudaLibraryLoadFromFile: {fileName: string image}
+  cudaLaunchHostFunc: {fn: value once stream userData}
+  cudaStreamAddCallback: {callback: value once stream userData}
   # Devices
   cudaDeviceGetPCIBusId: {pciBusId: out_string len}
   cudaDeviceGet*AtomicCapabilities: {capabilities: out_list count, operations: list count}

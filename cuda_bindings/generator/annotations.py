@@ -44,6 +44,7 @@ class Annotations:
     extends: dict[str, str] = field(default_factory=dict)
     same_family: dict[str, str] = field(default_factory=dict)
     tracked: dict[str, dict[str, str]] = field(default_factory=dict)
+    contexts: dict[str, str] = field(default_factory=dict)  # what creates and destroys them
     initial_values: dict[str, int] = field(default_factory=dict)
     struct_fields: dict[str, str] = field(default_factory=dict)
     struct_buffers: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)

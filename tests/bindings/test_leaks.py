@@ -43,7 +43,7 @@ STATEMENTS = {
         "kernel parameters": "m.cuLaunchKernelEx(config, 1, parameters, 0)",
         "attributes": "m.cuPointerGetAttributes(1, [1], 0); m.cuMemPoolSetAttribute(1, 4, 5);"
         " m.cuCoredumpGetAttribute(1)",
-        "callbacks": "m.cuLaunchHostFunc(0, callback, data)",
+        "callbacks": "m.cuUserObjectCreate(data, callback, 1, 1)",
         "refusals": "refused(m.cuMemcpyDtoH, data, 0, None)",
     },
     "runtime": {

@@ -64,10 +64,11 @@ def _is_refused_after_fork(library: Library, call: Call) -> bool:
 def _body(library: Library, call: Call, position: int) -> list[str]:
     api, function = library.api, call.function
     arguments = ", ".join(safe(p.name) for p in function.parameters)
+    first = arguments.partition(",")[0]
     if function.inline:
         return [f"return inline_{call.name}({arguments})"]
     has_result = function.result.kind != "void"
-    lines = [f"cdef {declare(api, function.result, '_result')}"] * has_result
+    lines = [f"cdef {declare(api, function.result, '_result')}"] if has_result else []
     lines += [f"cdef void* _address = symbols.address_of(&SYMBOLS[{position}])", "if not _address:"]
     lines += [f"    {line}" for line in _when_missing(library, call)]
     before: list[str] = []
@@ -84,6 +85,10 @@ def _body(library: Library, call: Call, position: int) -> list[str]:
         holder, slot = _place_of(handle)
         before += [f"if {holder}:", f"    {slot} = NULL"]
         after += _track(library, handle, "created")
+    if matches(library.annotations.contexts.get("create", ""), call.name):
+        after += ["if not _result:", f"    symbols.context_created(<void*>{first}[0])"]
+    if matches(library.annotations.contexts.get("destroy", ""), call.name):
+        before += [f"symbols.context_destroyed(<void*>{first})"]
     invoke = f"(<{declare(api, function.type, '(*)')}>_address)({arguments})"
     if not has_result:
         return [*lines, *before, invoke, *after]
@@ -139,7 +144,7 @@ def _track(library: Library, handle: Argument, event: str) -> list[str]:
 def _place_of(handle: Argument) -> tuple[str, str]:
     """The parameter that may be NULL, and the handle in it."""
     name = safe(handle.name)
-    return name.partition(".")[0], name + "[0]" * (handle.type.kind == "pointer")
+    return name.partition(".")[0], f"{name}[0]" if handle.type.kind == "pointer" else name
 
 
 def emit_static_table(library: Library) -> str:

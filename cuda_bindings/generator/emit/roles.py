@@ -64,6 +64,8 @@ class Roles:
     def value(self) -> Passage:
         """With `zero`, the caller may leave a number out."""
         ctype = self.argument.type
+        if "once" in self.details:
+            return self._callback_that_runs_once()
         if ctype.resolved.kind == "record":
             passage = self._pointer(
                 f"to_struct({self.name}, {self._spec(ctype)}, False, _scope, {self.where})"
@@ -78,6 +80,23 @@ class Roles:
             return self._pointer(conversion, self.types[ctype].takes)
         default = "0" if "zero" in self.details else ""
         return Passage(self.local, [self._scalar(ctype)], self.types[ctype].takes, default, stage=0)
+
+    def _callback_that_runs_once(self) -> Passage:
+        """`value once STREAM DATA`: a ctypes function is kept only until it has run."""
+        ctype, name = self.argument.type, self.name
+        stream, data = map(self.call.argument, (self.details[1], self.details[2]))
+        given = f"{name}, {len(ctype.resolved.inner.resolved.parameters)}, <size_t>c_{stream.name}"
+        prepare = [
+            "_queued = None",
+            f"if callable({name}):",
+            "    from cuda.bindings._support.threads.callbacks import queued_call",
+            f"    _queued = queued_call({given}, <size_t>c_{data.name}, {data.python_name})",
+            "if _queued is not None:",
+            f"    {name}, c_{data.name} = _queued.function, <void*><size_t>_queued.data",
+            self._scalar(ctype),
+        ]
+        afterwards = ["if _queued is not None and not _status:", "    _queued.keep()"]
+        return Passage(self.local, prepare, self.types[ctype].takes, afterwards=afterwards, stage=2)
 
     def in_(self) -> Passage:
         """One struct, which the library may also update; or one number or handle."""

@@ -62,7 +62,9 @@ cdef int attach_list(Field field, char* slot, Block block, Block root) except -1
 
 cdef bint store_bare_address(Field field, char* slot, value, Block root) except -1:
     """False means that `value` is no address, or that the field takes none."""
-    if field.spec.kind != KIND_LIST or not points_to_numbers(field) or not has_index(value) or hasattr(value, "__len__"):
+    if field.spec.kind != KIND_LIST or not points_to_numbers(field):
+        return False
+    if not has_index(value) or hasattr(value, "__len__"):
         return False
     set_pointer(root, slot, <void*>to_unsigned(value, 8, field.where), None)
     return True

@@ -2,10 +2,13 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.ref cimport Py_INCREF
 from libc.stdint cimport uintptr_t
+from libc.stdlib cimport calloc, free
 
 from cuda.bindings cimport cydriver
 from cuda.bindings._support.loading cimport platform
+from cuda.bindings._support.loading.symbols cimport list_contexts
 
 import atexit
 import itertools
@@ -27,12 +30,15 @@ cdef extern from *:
     static void *targets[GATES];
     static atomic_int has_reported;
 
+    static int begin_or_report(void) {
+        if (begin_callback()) return 1;
+        if (!atomic_exchange(&has_reported, 1))
+            fputs("CUDA: a callback was not run, because Python had shut down.\\n", stderr);
+        return 0;
+    }
+
     static NOINLINE uintptr_t pass_gate(WORDS, int gate) {
-        if (!begin_callback()) {
-            if (!atomic_exchange(&has_reported, 1))
-                fputs("CUDA: a callback was not run, because Python had shut down.\\n", stderr);
-            return 0;
-        }
+        if (!begin_or_report()) return 0;
         uintptr_t result = ((Callback)targets[gate])(a, b, c, d, e);
         end_callback();
         return result;
@@ -72,3 +78,6 @@ cdef uintptr_t gated(function, uintptr_t address) except? 1:
         return address
     targets[<int>gate] = <void*>address
     return <uintptr_t>gates[<int>gate]
+
+
+include "queued_calls.pxi"

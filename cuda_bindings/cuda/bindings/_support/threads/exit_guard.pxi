@@ -88,6 +88,15 @@ cdef void synchronize(cydriver.CUcontext context, DeviceWait* wait) noexcept nog
         cydriver.cuCtxSetCurrent(NULL)
 
 
+cdef void synchronize_created_contexts(DeviceWait* wait) noexcept nogil:
+    cdef size_t i, room = list_contexts(NULL, 0)
+    cdef void** contexts = <void**>calloc(room, sizeof(void*))
+    if contexts:
+        for i in range(min(room, list_contexts(contexts, room))):
+            synchronize(<cydriver.CUcontext>contexts[i], wait)
+    free(contexts)
+
+
 cdef void* synchronize_devices(void* argument) noexcept nogil:
     """On a thread of its own, because the driver's waits cannot be interrupted."""
     cdef DeviceWait* wait = <DeviceWait*>argument
@@ -96,6 +105,7 @@ cdef void* synchronize_devices(void* argument) noexcept nogil:
     cdef int device, count = 0, is_active = 0
     if wait.context:
         synchronize(<cydriver.CUcontext>wait.context, wait)
+    synchronize_created_contexts(wait)
     cydriver.cuDeviceGetCount(&count)
     for device in range(count):
         if succeeded(cydriver.cuDevicePrimaryCtxGetState(device, &flags, &is_active), wait) and is_active:

@@ -5,6 +5,7 @@ from libc.stdlib cimport calloc
 
 cdef enum:
     BUCKETS = 1021
+    CONTEXTS = 0  # a family whose handles are only listed
 
 cdef struct LiveHandle:
     void* handle
@@ -68,6 +69,32 @@ cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil:
         free(entry)
         platform.condition_wake_all(&live_changed)
     platform.lock_release(&live_mutex)
+
+
+cdef void context_created(void* context) noexcept nogil:
+    handle_created(CONTEXTS, context)
+
+
+cdef void context_destroyed(void* context) noexcept nogil:
+    handle_destroyed(CONTEXTS, context)
+
+
+cdef size_t list_contexts(void** found, size_t room) noexcept nogil:
+    """Copies those that cuCtxCreate has made, as far as there is room, and says how many there are."""
+    cdef LiveHandle* entry
+    cdef size_t count = 0
+    cdef int i
+    platform.lock_acquire(&live_mutex)
+    for i in range(BUCKETS):
+        entry = buckets[i]
+        while entry:
+            if entry.family == CONTEXTS:
+                if count < room:
+                    found[count] = entry.handle
+                count += 1
+            entry = entry.next
+    platform.lock_release(&live_mutex)
+    return count
 
 
 cdef LockOutcome lock_handle(unsigned int family, void* handle, bint shared) noexcept nogil:

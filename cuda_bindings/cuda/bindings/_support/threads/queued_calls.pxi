@@ -1,0 +1,79 @@
+# A ctypes function that a stream runs once. It needs no gate, and is let go after it has run.
+
+from collections import deque
+
+cdef extern from *:
+    """
+    typedef struct { void *function, *data; atomic_int has_run; } Once;
+
+    static void run_host_function(void *argument) {
+        Once *once = argument;
+        if (begin_or_report()) {
+            ((void (*)(void *))once->function)(once->data);
+            end_callback();
+        }
+        once->has_run = 1;
+    }
+
+    static void run_stream_callback(void *stream, int status, void *argument) {
+        Once *once = argument;
+        if (begin_or_report()) {
+            ((void (*)(void *, int, void *))once->function)(stream, status, once->data);
+            end_callback();
+        }
+        once->has_run = 1;
+    }
+    """
+    ctypedef struct Once:
+        void* function
+        void* data
+        int has_run
+    void run_host_function(void* argument)
+    void run_stream_callback(void* stream, int status, void* argument)
+
+cdef object queued_calls = deque()
+Py_INCREF(queued_calls)  # CUDA may reach one after Python has shut down.
+
+
+@cython.final
+cdef class QueuedCall:
+    """`function` and `data` are what to give CUDA."""
+
+    cdef Once once
+    cdef readonly uintptr_t function
+    cdef tuple owners
+
+    @property
+    def data(self):
+        return <uintptr_t>&self.once
+
+    def keep(self):
+        """Earlier calls are dropped here, because their destructors may not run on CUDA's thread."""
+        cdef QueuedCall earlier
+        for _ in range(2):
+            try:
+                earlier = queued_calls.popleft()
+            except IndexError:
+                break
+            if not earlier.once.has_run:
+                queued_calls.append(earlier)
+        queued_calls.append(self)
+
+
+def queued_call(function, int parameters, uintptr_t stream, uintptr_t data, owner_of_data):
+    """None if the function is not from ctypes, or may go into a graph."""
+    import ctypes
+
+    cdef cydriver.CUstreamCaptureStatus capture = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
+    cdef cydriver.CUresult status
+    if not isinstance(function, ctypes._CFuncPtr) or not function:
+        return None
+    with nogil:
+        status = cydriver.cuStreamIsCapturing(<cydriver.CUstream>stream, &capture)
+    if status or capture != cydriver.CU_STREAM_CAPTURE_STATUS_NONE:
+        return None
+    cdef QueuedCall call = QueuedCall.__new__(QueuedCall)
+    call.once.function, call.once.data = <void*><uintptr_t>int.from_bytes(bytes(function), "little"), <void*>data
+    call.function = <uintptr_t>(<void*>run_host_function if parameters == 1 else <void*>run_stream_callback)
+    call.owners = function, owner_of_data
+    return call
