@@ -22,3 +22,4 @@ class CudaEnum(IntEnum):
 
 # Each generated enum starts as a copy of this one.
 Empty = CudaEnum("Empty", [])  # type: ignore[call-arg, arg-type, unused-ignore]
+Empty.__doc__ = "A C enum, or a family of macros, as an IntEnum."
