@@ -21,7 +21,7 @@ TASKS = {
 }
 PIXI_RUN = re.compile(r"pixi run (?:-e (?P<environment>\S+) )?(?P<task>[a-z][\w-]*)(?P<rest>.*)")
 PROGRAM = re.compile(r"python -m ((?:ci\.|cuda\.|generator)[\w.]*)|python .*?([a-z][\w/]*\.py)\b")
-READERS_OWN = " script.py", " test_scale.py"
+READERS_OWN = " script.py", "/test_scale.py"
 FOLDERS = [ROOT, ROOT / "cuda_bindings", ROOT / "cuda_emulator", *(ROOT / "examples").glob("*/")]
 
 

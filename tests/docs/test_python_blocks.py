@@ -1,6 +1,8 @@
 import functools
 import importlib.util
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -21,6 +23,26 @@ RUNS_ON = {
     "gpu": {"fake", "gpu"},
     "fake": {"fake"},
 }
+# Few blocks need these, and conda-forge lacks nvtx for our Python.
+FROM_PYPI = {"nvtx": "nvtx==0.2.*", "distributed": "distributed"}
+
+
+@pytest.fixture(scope="module")
+def fetch(tmp_path_factory):
+    """In a pixi environment, installs what a block needs for this module's tests alone."""
+    folder = tmp_path_factory.mktemp("fetched")
+
+    def fetch_for(block):
+        for name in FROM_PYPI.keys() & block.requirements:
+            if "PIXI_ENVIRONMENT_NAME" in os.environ and not importlib.util.find_spec(name):
+                install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
+                subprocess.run([*install, "--target", folder, FROM_PYPI[name]], check=True)
+                importlib.invalidate_caches()
+                results_of.cache_clear()
+
+    sys.path.append(str(folder))
+    yield fetch_for
+    sys.path.remove(str(folder))
 
 
 def is_emulated():
@@ -82,7 +104,8 @@ def test_on_the_fake_driver(block):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("block", needing("driver", "gpu"), ids=str)
-def test_on_a_gpu(block):
+def test_on_a_gpu(block, fetch):
+    fetch(block)
     check(block, "gpu")
 
 
