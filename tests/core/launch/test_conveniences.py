@@ -4,7 +4,8 @@ import gc
 import pytest
 
 from cuda.bindings import driver
-from cuda.core import CUDAError, LaunchConfig, ObjectCode, Program, is_available
+from cuda.core import CUDAError, LaunchConfig, ObjectCode, Program, is_available, launch
+from cuda.core.graph import GraphDefinition
 from cuda.core.utils import time_gpu
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
@@ -190,3 +191,23 @@ def test_a_gpu_is_available_once_the_driver_starts(fake):
 def test_no_gpu_is_available_without_a_driver():
     code = "import cuda.core; print(cuda.core.is_available())"
     assert run_script(code, CUDA_PYTHON_DRIVER_LIBRARY="/no/such/file").stdout == "False\n"
+
+
+@pytest.mark.parametrize("is_captured", [False, True])
+@on_emulator
+def test_a_graph_is_ordered_with_variables_that_are_taken_later(is_captured):
+    device, stream = start()
+    code, config = Program(SOURCE, "c++").compile("ptx"), LaunchConfig(grid=1, block=1)
+    if is_captured:
+        builder = device.create_graph_builder().begin_building()
+        launch(builder, config, code.get_kernel("first"), 0)
+        graph = builder.end_building().complete()
+    else:
+        definition = GraphDefinition()
+        definition.launch(config, code.get_kernel("first"), 0)
+        graph = definition.instantiate()
+    graph.launch(stream)
+    calls = code.globals["stats::calls"]
+    code.globals["w"].fill(3)
+    graph.launch(stream)
+    assert calls.get() == 3

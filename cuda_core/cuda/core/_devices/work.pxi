@@ -71,13 +71,15 @@ cdef class Work:
         return 0
 
     cpdef int order(self, object party, bint writes) except -1:
-        """Order the work with a Uses, or with a peer."""
+        """Order the work with a Uses, with a peer, or with what a thing's `_used_by` now declares."""
         cdef Uses uses
         cdef dict seen = None
         self.declare(party, writes)
         if self.stream is None:
             return 0
         if type(party) is not Uses:
+            if class_defines(party, "_used_by"):
+                return self.use(party, writes)
             for handle, device_id in party():
                 self.exchange(handle, device_id, writes)
             return 0

@@ -30,6 +30,8 @@ cdef int pack_arguments(
         plan = plan_for(kernel, values, count)
     if all_variables:
         use_variables(packed, kernel, stream)
+    if stream is None:
+        declare_variables(packed, kernel, stream)
     return pack_by_plan(packed, plan, kernel, stream, values, count)
 
 
@@ -50,6 +52,32 @@ cdef int use_variables(PackedArguments* packed, Kernel kernel, Stream stream) ex
     return 0
 
 
+@cython.final
+@cython.internal
+cdef class LaterVariables:
+    """Stands, in a graph, for those of a code's variables that have an Array when the graph is launched."""
+
+    cdef object code_id
+
+    def _used_by(self, Work work not None, bint writes):
+        for buffer, is_written in all_variables.get(self.code_id, ()):
+            (<Buffer>buffer).used_by(work, is_written, True)
+
+
+cdef int declare_variables(PackedArguments* packed, Kernel kernel, Stream stream) except -1:
+    cdef Plan plan = kernel.get_plan()
+    cdef LaterVariables later
+    if plan.variables is None:
+        code = kernel._owner
+        later = LaterVariables.__new__(LaterVariables)
+        later.code_id = id(code)
+        may_have_any = code is not None and (code.code_type == "fatbin" or code._table().variables)
+        plan.variables = (later,) if may_have_any else ()
+    for party in plan.variables:
+        work_of(packed, stream).declare(party, False)
+    return 0
+
+
 cdef inline int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1:
     cdef PyObject* uses
     cdef int index
@@ -61,6 +89,8 @@ cdef inline int finish_arguments(PackedArguments* packed, Kernel kernel, Stream 
     if not is_captured and packed.work == NULL:
         return 0
     work = work_of(packed, stream)
+    if is_captured:
+        declare_variables(packed, kernel, stream)
     work.hold(kernel)
     return work.finish()
 

@@ -1,5 +1,6 @@
 """Launching a kernel. The arguments are in this module because a launch pays for each one that it enters."""
 
+cimport cython
 from cpython.buffer cimport PyObject_CheckBuffer
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.long cimport PyLong_AsLongLongAndOverflow

@@ -56,6 +56,7 @@ cdef class Plan:
     cdef size_t storage
     cdef bint has_offsets
     cdef object signature
+    cdef tuple variables  # what a graph declares for the variables of the kernel's code; None until one does
 
 
 cdef Parameter new_parameter(object cpp_type, object name, unsigned int size, bint is_exact)
