@@ -18,6 +18,8 @@ def test_numbers_are_not_bent_to_fit(module, fake):
     for exact in (4, np.int8(4), np.uint64(4), 4.0, np.float32(4), module.cuuint64_t(4)):
         module.cuMemAlloc(exact)
         assert fake.last.number("bytesize") == 4
+    module.cuMemFree(np.uint64(2**40) + np.int64(8))  # NumPy makes a float of this sum.
+    assert fake.last.number("dptr") == 2**40 + 8
     module.cuMemAlloc(2**64 - 1)
     assert fake.last.number("bytesize") == 2**64 - 1
     with pytest.raises(TypeError, match=r"'bytesize' must be a whole number, not 3\.90625"):

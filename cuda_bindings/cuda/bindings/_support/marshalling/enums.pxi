@@ -102,5 +102,5 @@ cdef member_of(EnumCodec codec, long long value):
 cdef long long to_any_enum(value, const TypeSpec* spec, const char* where) except? -1:
     # Any integer passes: flags are combined, and the driver's and the runtime's enums stand in for each other.
     if not PyLong_Check(value):
-        value = as_integer(value, f"a {text_of(spec.name)}", False, where)
+        value = as_integer(value, f"a {text_of(spec.name)}", True, where)
     return <long long>to_integer(value, spec, where)

@@ -160,7 +160,7 @@ cdef size_t handle_value(value, const TypeSpec* spec, const char* where) except?
     elif value is None:
         return 0
     elif not PyLong_Check(value):
-        value = as_integer(value, f"a {text_of(spec.name)} or an integer", False, where)
+        value = as_integer(value, f"a {text_of(spec.name)} or an integer", True, where)
     cdef size_t number = to_integer(value, spec, where)
     if spec.flags & IS_PLAIN and 0 < number < LOWEST_ADDRESS and number not in small_handles:
         raise ValueError(f"{text_of(where)} is not a live {text_of(spec.name)}: {number} looks like an index")
