@@ -87,7 +87,11 @@ cdef size_t as_address(object ptr) except? 0:
     return 0 if ptr is None else as_size(ptr, "ptr")
 
 
+cdef tuple PLACEMENT = ("is_device_accessible", "is_host_accessible", "is_managed", "device_id")
+
+
 cdef tuple describe_address(cydriver.CUdeviceptr address):
+    """The values that PLACEMENT names."""
     cdef unsigned int kind = 0, managed = 0
     cdef int device = -1
     cdef cydriver.CUpointer_attribute[3] names = [
@@ -372,28 +376,28 @@ cdef class Buffer(Counted):
     @property
     def is_device_accessible(self):
         """Whether kernels can use the memory."""
-        return is_device_memory(self) or ask(self, "is_device_accessible", 0)
+        return is_device_memory(self) or ask(self, "is_device_accessible")
 
     @property
     def is_host_accessible(self):
         """Whether the CPU can use the memory."""
-        return not is_device_memory(self) and ask(self, "is_host_accessible", 1)
+        return not is_device_memory(self) and ask(self, "is_host_accessible")
 
     @property
     def is_managed(self):
         """Whether the driver migrates the memory on demand."""
         if is_device_memory(self):
             return False
-        if ask(self, "is_managed", 2):
+        if ask(self, "is_managed"):
             return True
-        return self.is_device_accessible and describe_address(self.address)[2]
+        return self.is_device_accessible and ask_driver(self, "is_managed")
 
     @property
     def device_id(self):
         """The device that holds the memory, or -1."""
         if is_device_memory(self):
             return self.home_device
-        return ask(self, "device_id", 3)
+        return ask(self, "device_id")
 
     @property
     def ipc_descriptor(self):
@@ -419,10 +423,12 @@ cdef class Buffer(Counted):
         return self.resource, self._descriptor, hold
 
     def __reduce__(self):
-        from cuda.core._memory.pools.ipc import rebuild_buffer
+        from cuda.core._memory.pools.ipc import finish_uses, rebuild_buffer
         from cuda.core._pickles import as_call
 
-        return as_call(rebuild_buffer, self.memory_resource, self.ipc_descriptor)
+        descriptor = self.ipc_descriptor
+        finish_uses(self)
+        return as_call(rebuild_buffer, self.memory_resource, descriptor)
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export the bytes as int8. `stream` or else the host waits for all their uses."""
@@ -498,13 +504,15 @@ cdef inline bint is_device_memory(Buffer buffer) noexcept:
     return buffer.pooled and buffer.home_device >= 0 and not buffer.closed
 
 
-cdef object ask(Buffer buffer, str name, int position):
+cdef object ask_driver(Buffer buffer, str name):
+    return describe_address(buffer.address)[PLACEMENT.index(name)]
+
+
+cdef object ask(Buffer buffer, str name):
     """A buffer's resource knows where its memory is; without one, the driver does."""
     resource = buffer.get_resource()
     check_open(buffer)
-    if resource is None:
-        return describe_address(buffer.address)[position]
-    return getattr(resource, name)
+    return ask_driver(buffer, name) if resource is None else getattr(resource, name)
 
 
 include "cuda/core/_base/public_path.pxi"
