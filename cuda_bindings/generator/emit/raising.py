@@ -79,7 +79,7 @@ def _logs(library: Library) -> str:
 def _function(wrapper: RaisingWrapper) -> str:
     library, call, passages = wrapper.library, wrapper.call, wrapper.passages
     parameters = ", ".join(
-        "object " * (name in _TYPE_NAMES) + name + f"={p.default}" * bool(p.default)
+        p.with_default(f"object {name}" if name in _TYPE_NAMES else name)
         for name, p in wrapper.inputs
     )
     invocation = f"cy.{call.name}({', '.join(p.passed for p in passages)})"

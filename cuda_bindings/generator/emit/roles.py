@@ -30,6 +30,9 @@ class Passage:
     # The room given and the room needed: too little repeats the call.
     shortage: tuple[str, str] | None = None
 
+    def with_default(self, parameter: str, sign: str = "=") -> str:
+        return f"{parameter}{sign}{self.default}" if self.default else parameter
+
 
 class Roles:
     """Each public method is the role of the same name, with `in` as `in_`."""

@@ -54,9 +54,7 @@ class Wrapper:
 
     @property
     def hinted_parameters(self) -> str:
-        return ", ".join(
-            f"{name}: {p.takes}" + f" = {p.default}" * bool(p.default) for name, p in self.inputs
-        )
+        return ", ".join(p.with_default(f"{name}: {p.takes}", " = ") for name, p in self.inputs)
 
     @property
     def result_hint(self) -> str:
@@ -112,7 +110,7 @@ cdef dict NAMESPACE = globals()
 
 def _function(wrapper: Wrapper) -> str:
     library, call, passages = wrapper.library, wrapper.call, wrapper.passages
-    parameters = ", ".join(name + f"={p.default}" * bool(p.default) for name, p in wrapper.inputs)
+    parameters = ", ".join(p.with_default(name) for name, p in wrapper.inputs)
     invocation = f"cy.{call.name}({', '.join(p.passed for p in passages)})"
     body = [line for passage in sorted(passages, key=lambda p: p.stage) for line in passage.prepare]
     if destroyed := library.tracked_by(call, "destroy"):
