@@ -9,6 +9,7 @@ from cuda.core import CUDAError, Linker, NVRTCError, ObjectCode, Program
 from cuda.core._formats import cubin
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver
+from support.kernels import run_python
 from support.programs import CALLER, FILL, SCALE, compiled, program, without_note
 from support.programs_on_gpu import result_of
 
@@ -148,14 +149,20 @@ def test_a_nested_launch_needs_no_options():
 
 @pytest.mark.gpu
 @pytest.mark.real_gpu("nested launches")
-@pytest.mark.usefixtures("device")
 @pytest.mark.parametrize(
     ("target", "options"),
     [("cubin", {}), ("cubin", {"relocatable_device_code": True}), ("ptx", {})],
 )
 def test_a_nested_launch_runs(target, options):
-    code = Program(NESTED, options=options).compile(target)
-    assert result_of(code.get_kernel("outer"), 7) == 7
+    # In a process of its own: from then on, every green context may use two more multiprocessors.
+    result = run_python(
+        "from cuda.core import Device, Program\n"
+        "from support.programs_on_gpu import result_of\n"
+        "Device().set_current()\n"
+        f"code = Program({NESTED!r}, options={options}).compile({target!r})\n"
+        "print(result_of(code.get_kernel('outer'), 7) == 7)"
+    )
+    assert result.stdout == "True\n", result.stderr
 
 
 @pytest.mark.gpu
