@@ -12,21 +12,29 @@ cdef int device_count = 0
 cdef dict all_variables = variables_of_code
 
 
-cdef int pack_arguments(
-    PackedArguments* packed, Kernel kernel, Stream stream, PyObject** values, Py_ssize_t count
-) except -1:
-    global device_count
+cdef inline int start_packing(PackedArguments* packed, Stream stream) except -1:
     packed.heap = packed.work = NULL
     packed.held_count = 0
     packed.device_id = -1
     packed.current.library = packed.own.library = NULL
+    return 0 if likely(device_count == 1) or stream is None else find_device(packed, stream)
+
+
+cdef int find_device(PackedArguments* packed, Stream stream) except -1:
+    """With several devices, each argument's is compared with the launch's."""
+    global device_count
+    device_count = device_count or count_devices()
+    return device_of(packed, stream) if device_count > 1 else 0
+
+
+cdef int pack_arguments(
+    PackedArguments* packed, Kernel kernel, Stream stream, PyObject** values, Py_ssize_t count
+) except -1:
     if stream is None:
-        packed.entry.key, packed.entry.has_context = NULL, True
-    elif device_count != 1 and (device_count > 1 or (device_count := count_devices()) > 1):
-        device_of(packed, stream)
+        packed.entry.key = NULL
+    start_packing(packed, stream)
     cdef Plan plan = kernel._plan
     if plan is None or plan.parameters is None or len(plan.parameters) != count:
-        require_context(stream, &packed.entry)
         plan = plan_for(kernel, values, count)
     if all_variables:
         use_variables(packed, kernel, stream)
@@ -78,7 +86,7 @@ cdef int declare_variables(PackedArguments* packed, Kernel kernel, Stream stream
     return 0
 
 
-cdef inline int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1:
+cdef int finish_arguments(PackedArguments* packed, Kernel kernel, Stream stream, bint is_captured) except -1:
     cdef PyObject* uses
     cdef int index
     for index in range(packed.held_count):
@@ -96,16 +104,19 @@ cdef inline int finish_arguments(PackedArguments* packed, Kernel kernel, Stream 
 
 
 cdef void free_arguments(PackedArguments* packed) noexcept:
+    give_back_arguments(packed)
+    free(packed.heap)
+
+
+cdef inline void give_back_arguments(PackedArguments* packed) noexcept:
     cdef PyObject* buffer
     cdef int index
-    if packed.work != NULL:
+    if unlikely(packed.work != NULL):
         (<Work>packed.work).finish_after_failure()
         Py_XDECREF(packed.work)
     for index in range(packed.held_count):
         buffer = packed.held[index]
         leave(<Buffer>buffer)
-    if packed.heap != NULL:
-        free(packed.heap)
 
 
 cdef int pack_by_plan(
@@ -116,11 +127,8 @@ cdef int pack_by_plan(
     cdef PyObject** parameters = PySequence_Fast_ITEMS(plan.parameters)
     cdef PyObject* parameter
     cdef PyObject* value
-    cdef PyObject* loan
     cdef char* slot
     cdef Py_ssize_t index
-    cdef int64_t integer
-    cdef int overflow
     packed.pointers = packed.inline_pointers
     if count > INLINE_ARGUMENTS or plan.storage > sizeof(packed.inline_storage):
         packed.heap = storage = <char*>malloc(plan.storage + (count + 1) * sizeof(void*))
@@ -129,31 +137,13 @@ cdef int pack_by_plan(
         packed.pointers = <void**>(storage + plan.storage)
     packed.pointers[count] = NULL
 
-    # A slot has room for 8 bytes here, which the shortcuts rely on.
-    # The variables are there because Cython counts no reference for the cast of one.
     for index in range(count):
         parameter, value = parameters[index], values[index]
         packed.pointers[index] = slot = storage + (<Parameter>parameter).slot
-        if type(<object>value) is int:
-            integer = PyLong_AsLongLongAndOverflow(<object>value, &overflow)
-            if not overflow and (<Parameter>parameter).lowest <= integer <= (<Parameter>parameter).highest:
-                (<int64_t*>slot)[0] = integer
-                continue
-        elif type(<object>value) is float:
-            if store_real(<Parameter>parameter, slot, PyFloat_AS_DOUBLE(<object>value)) == STORED:
-                continue
-        elif <void*>value.ob_type == load_pointer(&(<Parameter>parameter).verbatim_type):
-            (<uint64_t*>slot)[0] = read_unsigned(inline_value(value), (<Parameter>parameter).size)
+        if store_familiar(packed, <Parameter>parameter, slot, value):
             continue
-        elif type(<object>value) is Buffer:
-            if store_familiar_buffer(packed, <Parameter>parameter, slot, <Buffer>value):
-                continue
-        elif (loan := recent_loan(<object>value)) != NULL:
-            if store_familiar_loan(packed, stream, <Parameter>parameter, slot, <object>value, <Loan>loan):
-                continue
-        elif isinstance(<object>value, DescribedArray):
-            if store_familiar_array(packed, <Parameter>parameter, slot, <DescribedArray>value):
-                continue
+        if store_familiar_object(packed, stream, <Parameter>parameter, slot, <object>value):
+            continue
         store_unfamiliar(packed, plan, kernel, stream, index, <object>value)
     return 0
 
@@ -161,7 +151,6 @@ cdef int pack_by_plan(
 cdef int store_unfamiliar(
     PackedArguments* packed, Plan plan, Kernel kernel, Stream stream, Py_ssize_t index, object value
 ) except -1:
-    require_context(stream, &packed.entry)
     try:
         return store_or_refuse(packed, stream, <Parameter>plan.parameters[index], <char*>packed.pointers[index], value)
     except Refusal as refusal:

@@ -19,6 +19,13 @@ cdef class LaunchConfig:
     cdef int add_attributes(self, cydriver.CUlaunchConfig* native) except -1
 
 
+cdef inline bint has_attributes(LaunchConfig config) noexcept:
+    return 0 != (
+        config._cluster[0] | config._priority | config._cluster_policy + 1
+        | config._is_cooperative | config._programmatic_stream_serialization
+    )
+
+
 cdef inline int fill_launch(
     LaunchConfig config, cydriver.CUlaunchConfig* native, cydriver.CUlaunchAttribute* attributes
 ) except -1:
@@ -26,9 +33,7 @@ cdef inline int fill_launch(
     native.gridDimX, native.gridDimY, native.gridDimZ = config._grid[0], config._grid[1], config._grid[2]
     native.blockDimX, native.blockDimY, native.blockDimZ = config._block[0], config._block[1], config._block[2]
     native.sharedMemBytes, native.attrs, native.numAttrs = config._shmem_size, attributes, 0
-    if config._cluster[0] or config._is_cooperative or config._programmatic_stream_serialization:
-        return config.add_attributes(native)
-    return config.add_attributes(native) if config._cluster_policy >= 0 or config._priority else 0
+    return config.add_attributes(native) if has_attributes(config) else 0
 
 
 cdef LaunchConfig new_config(object grid, object block, object shmem_size)

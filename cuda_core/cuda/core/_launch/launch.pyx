@@ -9,6 +9,9 @@ from cpython.number cimport PyNumber_Index
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
+from cpython.tuple cimport PyTuple_GET_ITEM, PyTuple_GET_SIZE
+from libc.float cimport FLT_MAX
+from libc.math cimport fabs
 from libc.stdint cimport int64_t, intptr_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
@@ -30,6 +33,7 @@ from cuda.core._arrays.reader cimport (
 )
 from cuda.core._base.errors cimport check, count_devices, launch_history_version, note_launch
 from cuda.core._base.lifetime.atomics cimport load_pointer
+from cuda.core._base.lifetime.captures cimport CAPTURING, capture_state
 from cuda.core._base.lifetime.counted cimport join, leave
 from cuda.core._base.lifetime.keep_alive cimport release_some
 from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context, retained_primary
@@ -39,6 +43,7 @@ from cuda.core._devices.stream cimport (
     any_builder_is_capturing,
     as_stream,
     default_stream,
+    enter_stream,
     enter_stream_lazily,
     leave_stream,
     require_context,
@@ -62,7 +67,7 @@ from cuda.core._launch.argument_values cimport (
     store_scalar,
 )
 from cuda.core._launch.array_checks cimport check_array
-from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, fill_launch, new_config
+from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, fill_launch, has_attributes, new_config
 from cuda.core._launch.kernel cimport Kernel, variables_of
 from cuda.core._launch.parameter cimport (
     KIND_COMPOUND,
@@ -82,6 +87,7 @@ from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._launch.argument_values import Refusal
 from cuda.core._launch.kernel import variables_of_code
 
+include "familiar.pxi"
 include "arguments.pxi"
 include "memory_arguments.pxi"
 
@@ -98,37 +104,35 @@ cdef extern from "Python.h":
     object PyCFunction_NewEx(PyMethodDef* definition, PyObject* self, object module)
 
 
-cdef enum:
-    NOT_TRIED = -2
-
-
-cdef int submit(
+cdef int submit_any(
     Stream stream, LaunchConfig config, Kernel kernel, PyObject** values, Py_ssize_t count
 ) except -1:
     cdef PackedArguments packed
     cdef cydriver.CUlaunchConfig native
     cdef cydriver.CUlaunchAttribute[MAX_LAUNCH_ATTRIBUTES] attributes
-    cdef int status
-    cdef bint is_captured = False
+    cdef cydriver.CUfunction function = <cydriver.CUfunction>kernel._pointer
+    cdef cydriver.CUresult status
+    cdef bint is_captured
     fill_launch(config, &native, attributes)
     native.hStream = stream._pointer
-    enter_stream_lazily(stream, &packed.entry)
+    enter_stream(stream, &packed.entry)
     try:
         pack_arguments(&packed, kernel, stream, values, count)
-        if native.sharedMemBytes or stream._capture_start is not None:
-            require_context(stream, &packed.entry)
         if native.sharedMemBytes:
             kernel.allow_shared_memory(stream.get_context()._device_id, native.sharedMemBytes)
         with nogil:
-            status = queue_kernel(&native, kernel._pointer, &packed, &is_captured)
-        # The driver seldom needs a current context, and asking for one would slow every launch.
-        if status != cydriver.CUDA_SUCCESS and not packed.entry.has_context:
-            require_context(stream, &packed.entry)
-            if packed.entry.pushed or status == NOT_TRIED:
-                with nogil:
-                    status = queue_kernel(&native, kernel._pointer, &packed, &is_captured)
+            # Any library may be capturing the stream.
+            is_captured = <size_t>native.hStream != LEGACY_STREAM and capture_state(native.hStream) == CAPTURING
+            if native.numAttrs:
+                status = cydriver.cuLaunchKernelEx(&native, function, packed.pointers, NULL)
+            else:
+                status = cydriver.cuLaunchKernel(
+                    function, native.gridDimX, native.gridDimY, native.gridDimZ,
+                    native.blockDimX, native.blockDimY, native.blockDimZ,
+                    native.sharedMemBytes, native.hStream, packed.pointers, NULL,
+                )
         if status != cydriver.CUDA_SUCCESS:
-            raise_failure(<cydriver.CUresult>status, native.numAttrs, kernel, config)
+            raise_failure(status, native.numAttrs, kernel, config)
         if not is_captured:
             add_to_history(kernel, packed.entry.key)
         if packed.work == NULL:
@@ -140,27 +144,6 @@ cdef int submit(
     return 0
 
 
-cdef inline int queue_kernel(
-    cydriver.CUlaunchConfig* native, cydriver.CUkernel kernel, PackedArguments* packed, bint* is_captured
-) except -1 nogil:
-    """Returns the driver's status, or NOT_TRIED where a failure for lack of a context could spoil a capture."""
-    cdef cydriver.CUstreamCaptureStatus capture = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
-    cdef cydriver.CUresult status = cydriver.CUDA_SUCCESS
-    # Any library may be capturing the stream.
-    if <size_t>native.hStream != LEGACY_STREAM:
-        status = cydriver.cuStreamIsCapturing(native.hStream, &capture)
-    is_captured[0] = capture == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE
-    if (status != cydriver.CUDA_SUCCESS or is_captured[0]) and not packed.entry.has_context:
-        return NOT_TRIED
-    if native.numAttrs:
-        return cydriver.cuLaunchKernelEx(native, <cydriver.CUfunction>kernel, packed.pointers, NULL)
-    return cydriver.cuLaunchKernel(
-        <cydriver.CUfunction>kernel, native.gridDimX, native.gridDimY, native.gridDimZ,
-        native.blockDimX, native.blockDimY, native.blockDimZ,
-        native.sharedMemBytes, native.hStream, packed.pointers, NULL,
-    )
-
-
 def spell_symbol(symbol):
     from cuda.core._formats.mangling import cpp_name
 
@@ -168,11 +151,16 @@ def spell_symbol(symbol):
 
 
 cdef inline int add_to_history(Kernel kernel, void* key) except -1:
-    cdef int64_t version = launch_history_version()
-    if kernel._noted_version != version or kernel._noted_key != key:
-        kernel._noted_version, kernel._noted_key = version, key
-        note_launch(key, (kernel._known_symbol or f"the kernel with handle {<size_t>kernel._pointer:#x}", spell_symbol))
-    return 0
+    if likely(kernel._noted_version == launch_history_version() and kernel._noted_key == key):
+        return 0
+    return note_kernel(kernel, key)
+
+
+cdef int note_kernel(Kernel kernel, void* key) except -1:
+    kernel._noted_version, kernel._noted_key = launch_history_version(), key
+    return note_launch(
+        key, (kernel._known_symbol or f"the kernel with handle {<size_t>kernel._pointer:#x}", spell_symbol)
+    )
 
 
 cdef int raise_failure(
@@ -193,30 +181,38 @@ cdef tuple PARAMETER_NAMES = ("stream", "config", "kernel")
 
 # Written against the C API, because Cython would copy *kernel_args into two tuples.
 cdef object call(PyObject* module, PyObject** arguments, Py_ssize_t count, PyObject* keywords):
-    if keywords != NULL or count < 3:
-        return call_with_keywords(arguments, count, () if keywords == NULL else <tuple>keywords)
-    cdef PyObject* stream = arguments[0]
-    cdef PyObject* config = arguments[1]
-    cdef PyObject* kernel = arguments[2]
-    check_and_submit(<object>stream, <object>config, <object>kernel, arguments + 3, count - 3)
+    cdef PyObject* stream
+    cdef PyObject* config
+    cdef PyObject* kernel
+    if likely((keywords == NULL) & (count >= 3)):
+        stream, config, kernel = arguments[0], arguments[1], arguments[2]
+        if likely(
+            (type(<object>stream) is Stream) & (type(<object>config) is LaunchConfig) & (type(<object>kernel) is Kernel)
+        ):
+            submit(<Stream>stream, <LaunchConfig>config, <Kernel>kernel, arguments + 3, count - 3)
+            return None
+    call_any(arguments, count, keywords)
 
 
-cdef object call_with_keywords(PyObject** arguments, Py_ssize_t count, tuple keywords):
+cdef int call_any(PyObject** arguments, Py_ssize_t count, PyObject* keywords) except -1:
     cdef Py_ssize_t index
+    if keywords == NULL and count >= 3:
+        stream, config, kernel = <object>arguments[0], <object>arguments[1], <object>arguments[2]
+        return check_and_submit(stream, config, kernel, arguments + 3, count - 3)
     given = {}
     for index in range(min(count, 3)):
         given[PARAMETER_NAMES[index]] = <object>arguments[index]
-    for index, name in enumerate(keywords):
+    for index, name in enumerate(() if keywords == NULL else <tuple>keywords):
         if name in given or name not in PARAMETER_NAMES:
             raise TypeError(f"launch() got an unexpected or repeated argument {name!r}")
         given[name] = <object>arguments[count + index]
     for name in PARAMETER_NAMES:
         if name not in given:
             raise TypeError(f"launch() is missing its argument {name!r}")
-    check_and_submit(given["stream"], given["config"], given["kernel"], arguments + 3, max(count - 3, 0))
+    return check_and_submit(given["stream"], given["config"], given["kernel"], arguments + 3, max(count - 3, 0))
 
 
-cdef inline int check_and_submit(stream, config, kernel, PyObject** values, Py_ssize_t count) except -1:
+cdef int check_and_submit(stream, config, kernel, PyObject** values, Py_ssize_t count) except -1:
     cdef Stream queue = as_stream(stream)
     if not isinstance(config, LaunchConfig):
         raise TypeError(f"config must be a LaunchConfig, got {type(config).__name__}")

@@ -3,7 +3,6 @@
 
 cdef Work work_of(PackedArguments* packed, Stream stream):
     if packed.work == NULL:
-        require_context(stream, &packed.entry)
         work = begin_work(stream)
         Py_INCREF(work)
         packed.work = <PyObject*>work
@@ -14,14 +13,14 @@ cdef inline bint store_familiar_buffer(
     PackedArguments* packed, Parameter parameter, char* slot, Buffer buffer
 ) noexcept:
     """The usual case: device memory that is in use on this stream alone. False means not done."""
-    if not parameter.takes_address or buffer.closed or buffer.reach <= 0:
+    if unlikely(not parameter.takes_address or buffer.closed or buffer.reach <= 0):
         return False
-    if packed.device_id >= 0 and buffer.home_device >= 0 and buffer.home_device != packed.device_id:
+    if unlikely(packed.device_id >= 0) and buffer.home_device >= 0 and buffer.home_device != packed.device_id:
         return False
-    if packed.entry.key == NULL or packed.held_count == INLINE_ARGUMENTS or not join(buffer):
+    if unlikely(packed.entry.key == NULL or packed.held_count == INLINE_ARGUMENTS or not join(buffer)):
         return False
     cdef PyObject* uses = <PyObject*>buffer.uses
-    if not needs_no_ordering(<Uses>uses, packed.entry.key, parameter.writes):
+    if unlikely(not needs_no_ordering(<Uses>uses, packed.entry.key, parameter.writes)):
         leave(buffer)
         return False
     packed.held[packed.held_count] = <PyObject*>buffer
