@@ -8,7 +8,7 @@ from ..annotations import matches
 from ..classify import Argument
 from ..library import Call, Library
 from ..model import GeneratorError
-from . import docstrings
+from . import docstrings, entries
 from .roles import Passage, Roles
 from .spelling import HEADING, STANDARD_TYPES, declare
 
@@ -78,7 +78,12 @@ def plan(library: Library) -> list[Wrapper]:
 
 
 def emit(library: Library, wrappers: list[Wrapper]) -> str:
-    functions = "\n\n".join(_function(wrapper) for wrapper in wrappers)
+    flags = "".join(
+        f"cdef bint has_worked_{wrapper.call.name} = False\n"
+        for wrapper in wrappers
+        if _keeps_gil(library, wrapper.call)
+    )
+    functions = flags + entries.emit([_function(wrapper) for wrapper in wrappers])
     summary = (
         f"CUDA's {library.name} API. Each function returns a tuple: its status, then its outputs,"
         " which are None on failure."
@@ -108,9 +113,8 @@ cdef dict NAMESPACE = globals()
 {_EAGER_CLASSES if annotations.eager_classes else _LAZY_CLASSES}'''
 
 
-def _function(wrapper: Wrapper) -> str:
+def _function(wrapper: Wrapper) -> entries.Function:
     library, call, passages = wrapper.library, wrapper.call, wrapper.passages
-    parameters = ", ".join(p.with_default(name) for name, p in wrapper.inputs)
     invocation = f"cy.{call.name}({', '.join(p.passed for p in passages)})"
     body = [line for passage in sorted(passages, key=lambda p: p.stage) for line in passage.prepare]
     if destroyed := library.tracked_by(call, "destroy"):
@@ -124,11 +128,21 @@ def _function(wrapper: Wrapper) -> str:
     body = [f"cdef {declare(library.api, call.function.result, outcome, 'cy.')}", *body]
     if any("_scope" in line for line in body):
         body.insert(0, "cdef Scope _scope = Scope.__new__(Scope)")
-    body.insert(0, _docstring(wrapper))
-    preamble = f"cdef bint has_worked_{call.name} = False\n" if _keeps_gil(library, call) else ""
-    return f"{preamble}def {call.name}({parameters}):\n" + "\n".join(
-        f"    {x}".replace(FAILURE, failure) for x in body
+    return entries.Function(
+        call.name,
+        [name for name, _ in wrapper.inputs],
+        _count_required(wrapper),
+        _docstring(wrapper),
+        [line.replace(FAILURE, failure) for line in body],
     )
+
+
+def _count_required(wrapper: Wrapper) -> int:
+    defaults = [passage.default for _, passage in wrapper.inputs]
+    required = defaults.count("")
+    if any(default != "0" for default in defaults[required:]):
+        raise GeneratorError(f"{wrapper.call.name}: only the last parameters may default to zero")
+    return required
 
 
 def _docstring(wrapper: Wrapper) -> str:
@@ -138,7 +152,7 @@ def _docstring(wrapper: Wrapper) -> str:
         a.name for a, p in zip(call.arguments, wrapper.passages, strict=True) if p.result
     ]:
         paragraphs.append(f"Outputs: {', '.join(outputs)}.")
-    return docstrings.literal(*paragraphs)
+    return "\n\n".join(paragraphs)
 
 
 def _keeps_gil(library: Library, call: Call) -> bool:

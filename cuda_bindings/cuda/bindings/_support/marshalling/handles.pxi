@@ -104,12 +104,12 @@ cdef class HandleCodec(Codec):
     cdef load(self, char* source, Block owner):
         if self.spec.flags & IS_PLAIN:
             return load_plain_handle(source, self.spec)
-        cdef Handle handle = <Handle>allocate_instance(self.cls)
-        handle.spec, handle.owner, handle.value = self.spec, NULL, 0
-        if owner is None:
-            handle.storage = <char*>&handle.value
-            write_integer(handle.storage, self.spec.size, read_integer(source, self.spec.size, False))
-        else:
+        cdef PyObject* cls = <PyObject*>self.cls
+        cdef Handle handle = <Handle>allocate_instance(<object>cls)
+        handle.spec, handle.owner, handle.storage = self.spec, NULL, <char*>&handle.value
+        # Every platform that CUDA supports is little-endian, so a narrower handle is at the same address.
+        handle.value = read_integer(source, self.spec.size, False)
+        if owner is not None:
             Py_INCREF(owner)
             handle.storage, handle.owner = source, <PyObject*>owner
         return handle

@@ -4,21 +4,24 @@ cdef extern from *:
     """
     /* Skips __cinit__, which has to look the layout up in the class. */
     #define new_bare(cls, base, args) ((PyTypeObject *)(base))->tp_new((PyTypeObject *)(cls), args, NULL)
+    /* Subclasses do not inherit this slot. */
+    #define set_constructor(cls, constructor) (((PyTypeObject *)(cls))->tp_vectorcall = (vectorcallfunc)(constructor))
     """
     object new_bare(cls, base, tuple args)
     PyObject** first_view "PySequence_Fast_ITEMS"(PyObject* views)
     object PyInstanceMethod_New(function)
+    object PyObject_GenericGetAttr(instance, name)
     int PyObject_GenericSetAttr(instance, name, value) except -1
+    Py_ssize_t PyVectorcall_NARGS(size_t count)
+    object PyObject_Vectorcall(function, PyObject** arguments, size_t count, PyObject* keywords)
+    void set_constructor(cls, void* constructor)
 
 
 cdef class Struct(Block):
     """A C struct or union. Nested structs and handles are views of its memory, and keep it alive."""
 
     def __cinit__(self):
-        cdef StructCodec codec = <StructCodec?>codec_of_class(type(self))
-        allocate_struct(self, codec)
-        if codec.initial is not None:
-            memcpy(self.data, codec.initial.data, self.size)
+        initialize_struct(self, <StructCodec?>codec_of_class(type(self)))
 
     def __init__(self, _ptr=0):
         cdef size_t address = to_unsigned(_ptr, 8, "_ptr")
@@ -26,6 +29,12 @@ cdef class Struct(Block):
             check_host_address(<char*>address, "the argument '_ptr'")
             self.data = <char*>address
             self.owner, self.views = Block.__new__(Block), None
+
+    def __getattribute__(self, name):
+        cdef PyObject* found = class_attribute(Py_TYPE(self), name)
+        if found != NULL and type(<object>found) is Field:
+            return (<Field>found).get(self)
+        return PyObject_GenericGetAttr(self, name)
 
     def __setattr__(self, name, value):
         cdef PyObject* found = class_attribute(Py_TYPE(self), name)
@@ -55,6 +64,21 @@ cdef class Struct(Block):
             else:
                 lines.append(f"{field.name} : {text}")
         return "\n".join(lines)
+
+
+cdef inline int initialize_struct(Struct result, StructCodec codec) except -1:
+    allocate_struct(result, codec)
+    if codec.initial is not None:
+        memcpy(result.data, codec.initial.data, result.size)
+    return 0
+
+
+cdef construct_struct(cls, PyObject** arguments, size_t count, PyObject* keywords):
+    cdef Struct result = <Struct>new_bare(cls, Block, ())
+    initialize_struct(result, <StructCodec?>codec_of_class(cls))
+    if keywords != NULL or PyVectorcall_NARGS(count):
+        PyObject_Vectorcall(result.__init__, arguments, count, keywords)
+    return result
 
 
 cdef void free_struct(PyObject* instance) noexcept:
@@ -118,8 +142,9 @@ cdef class Field:
         return value
 
     def __get__(self, instance, owner):
-        if instance is None:
-            return self
+        return self if instance is None else self.get(instance)
+
+    cdef inline get(self, instance):
         cdef char* slot = self.slot_in(instance)
         if self.spec.kind == KIND_INTEGER:
             return load_integer(slot, self.spec)
@@ -239,6 +264,7 @@ cdef int build_struct(StructCodec codec) except -1:
         codec.cls = build_record_class(codec, namespace)
     else:
         codec.cls = make_class(text_of(spec.name), Struct, namespace, <void*>free_struct)
+        set_constructor(codec.cls, <void*>construct_struct)
     return 0
 
 
