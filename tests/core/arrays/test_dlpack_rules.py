@@ -152,12 +152,14 @@ def test_the_default_stream_of_an_export_is_that_of_the_buffers_device(fake):
 
 
 @on_fake_driver
-def test_a_launch_refuses_a_buffer_that_its_device_cannot_reach(fake):
+@pytest.mark.parametrize("as_view", [False, True])
+def test_a_launch_refuses_a_buffer_that_its_device_cannot_reach(fake, as_view):
     stream, config = ready()
     kernel, pool = declared("u64"), Device(1).memory_resource
     far = pool.allocate(8, stream=stream)
+    argument = StridedMemoryView.from_buffer(far, (8,), dtype="u1") if as_view else far
     with pytest.raises(ValueError, match="on device 1, out of device 0's reach"):
-        launch(stream, config, kernel, far)
+        launch(stream, config, kernel, argument)
     pool.peer_accessible_by = [0]
-    launch(stream, config, kernel, far)
+    launch(stream, config, kernel, argument)
     assert fake.last_launch().arguments == [np.uint64(far.handle).tobytes()]

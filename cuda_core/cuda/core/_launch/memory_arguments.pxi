@@ -95,11 +95,15 @@ cdef Outcome store_buffer(
     return STORED
 
 
+cdef inline bint is_open_to(Buffer buffer, int device_id) except -1:
+    return buffer is not None and device_id in getattr(buffer.get_resource(), "peer_accessible_by", ())
+
+
 cdef int require_reach(PackedArguments* packed, Stream stream, Buffer buffer) except -1:
     cdef int device_id = device_of(packed, stream)
     if buffer.home_device == device_id or device_address(stream, buffer.address):
         return 0
-    if device_id in getattr(buffer.get_resource(), "peer_accessible_by", ()):
+    if is_open_to(buffer, device_id):
         return 0
     raise Refusal(
         ValueError,
@@ -146,7 +150,8 @@ cdef Outcome store_other(
     if address and array.on_host:
         address = reach_host(packed, stream, address, value)
     elif address and array.device_id >= 0 and array.device_id != device_of(packed, stream):
-        if not device_address(stream, address):
+        buffer = (<DescribedArray>value).buffer if array.library == VIEW else None
+        if not device_address(stream, address) and not is_open_to(buffer, packed.device_id):
             raise Refusal(
                 ValueError,
                 f"got an array on device {array.device_id}, out of device {packed.device_id}'s reach",
