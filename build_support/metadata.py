@@ -16,7 +16,8 @@ def _toolkit_parts(cuda: CudaVersion, target: Target) -> str:
     # CUDA 12 keeps the crt headers and NVVM in the nvcc wheel.
     compiler = "nvcc" if cuda.major == 12 else "crt,nvvm"
     cufile = "" if target.windows else "cufile,"
-    return f"cccl,cudart,{cufile}nvfatbin,nvjitlink,nvrtc,{compiler}"
+    cudla = "cudla," if target.machine == "aarch64" and cuda.major >= 13 else ""
+    return f"cccl,cudart,{cudla}{cufile}nvfatbin,nvjitlink,nvrtc,{compiler}"
 
 
 def toolkit_wheels_to_build(cuda: CudaVersion, target: Target, exactly: str | None = None) -> str:

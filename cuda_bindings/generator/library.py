@@ -72,7 +72,8 @@ class Library:
         return self.api.members(self.api.records[status.name]) if status.kind == "record" else []
 
     def returns_status(self, function: Function) -> bool:
-        return self.annotations.status in function.result.typedef_names
+        is_status = self.annotations.status in function.result.typedef_names
+        return is_status and self.annotations.roles_of(function.name).get("return") != "value"
 
     def tracked_by(self, call: Call, action: str) -> Argument | None:
         """The handle that this call creates or destroys, if its type is tracked."""

@@ -16,7 +16,7 @@ def snake_case(name: str) -> str:
 
 def shortened(members: dict[str, int]) -> dict[str, int]:
     """Without the leading words that all share, unless a name would then start with a digit."""
-    words = [name.split("_") for name in members]
+    words = [(snake_case(n).upper() if n.isalpha() else n).split("_") for n in members]
     shared = 0
     while all(len(name) > shared + 1 and name[shared] == words[0][shared] for name in words):
         shared += 1

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sysconfig
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from .annotations import Annotations
@@ -18,14 +20,16 @@ TRIPLES = {
 NATIVE = sysconfig.get_platform().replace("x86_64", "64").replace("amd64", "64")
 
 
-def exists_on(annotations: Annotations, platform: str) -> bool:
+def exists_on(annotations: Annotations, platform: str, include_dirs: Sequence[Path]) -> bool:
+    """Even on its platforms, a library that others lack need not be in every toolkit."""
     for name in (*annotations.platforms, *annotations.by_platform):
         if name not in TRIPLES:
             raise GeneratorError(
                 f"the annotations of {annotations.module} name the platform {name!r}, "
                 f"which is none of {', '.join(TRIPLES)}"
             )
-    return platform in (annotations.platforms or TRIPLES)
+    is_installed = any((folder / annotations.headers[0]).is_file() for folder in include_dirs)
+    return not annotations.platforms or (platform in annotations.platforms and is_installed)
 
 
 def for_platform(annotations: Annotations, platform: str) -> Annotations:

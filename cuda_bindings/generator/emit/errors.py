@@ -5,7 +5,19 @@ from __future__ import annotations
 from ..library import Library
 from ..naming import Names
 
-STATUS_CHECKS = ("check_status", "check_status_size")
+_CHECK_STATUS = '''
+def check_status(status):
+    """Raise the exception of a failed status."""
+    cdef int number = to_signed(status, sizeof(int), "check_status() argument 'status'")
+    return fail(number, "", None) if number else 0
+'''
+
+
+def status_checks(library: Library) -> list[str]:
+    error = library.annotations.error
+    if "too_small" in error:
+        return ["check_status", "check_status_size"]
+    return ["check_status"] if "check" in error else []
 
 
 def base_class(library: Library) -> str:
@@ -35,6 +47,7 @@ class {name}(_errors.{base_class(library)}):
         statuses = library.types.enum_values[library.status_class]
         named = {value: member for member, value in statuses.items()}
         text += f"\n{name}._add_subclasses(NAMESPACE, {classes}, {named})\n"
+    text += _CHECK_STATUS if status_checks(library) else ""
     return text + (_size_checks(library) if "too_small" in error else "")
 
 
@@ -69,11 +82,6 @@ cdef bint needs_more(cy.{status}* status, size_t room, size_t needed) noexcept:
     if status[0] == cy.{too_small} and room == 0 == needed:
         status[0] = <cy.{status}>0
     return needed > room and (status[0] == 0 or status[0] == cy.{too_small})
-
-def check_status(status):
-    """Raise the exception of a failed status."""
-    cdef int number = to_signed(status, sizeof(int), "check_status() argument 'status'")
-    return fail(number, "", None) if number else 0
 
 def check_status_size(status):
     """As check_status, but a buffer that is too small is no failure."""

@@ -60,6 +60,19 @@ class PlainRoles(Roles):
         ]
         return passage
 
+    def answer(self) -> Passage:
+        """`answer MODULE`: a hidden struct whose meaning the other arguments decide.
+
+        The module's `prepare` takes them and the struct, and gives a function that reads the result.
+        """
+        others = ", ".join(a.python_name for a in self.call.arguments if a is not self.argument)
+        prepare = [
+            f"cdef Struct {self.local} = new_struct(TYPES, {self.types.index(self._target)})",
+            f"from cuda.bindings._support.marshalling.{self.details[0]} import prepare",
+            f"read = prepare({others}, {self.local})",
+        ]
+        return Passage(self._cast(f"{self.local}.data"), prepare, result="read()", gives="Any")
+
     def string(self) -> Passage:
         if "or_address" not in self.details:
             return super().string()

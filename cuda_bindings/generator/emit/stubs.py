@@ -53,7 +53,7 @@ def emit_raising(library: Library, wrappers: list[Wrapper]) -> str:
     for name, *aliases in errors.subclasses(library).values():
         declared[name] = f"class {name}({error}): ..."
         declared |= {alias: f"{alias} = {name}" for alias in aliases}
-    for name in errors.STATUS_CHECKS if "too_small" in library.annotations.error else ():
+    for name in errors.status_checks(library):
         declared[name] = f"def {name}(status: SupportsInt) -> int: ..."
     declared |= {entry.name: _declaration(library, entry) for entry in public}
     for wrapper in wrappers:
