@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import BuildError
+from .targets import TARGETS, Target
 from .versions import CudaVersion
 from .yaml_files import read_yaml, strict_converter
 
@@ -47,13 +48,22 @@ class ToolkitEntry:
 @dataclass(frozen=True)
 class Platform:
     name: str
-    glibc: str
     runner: str
+    glibc: str = ""  # The oldest that a package for Linux runs on.
+    msvc: str = ""  # The Visual Studio that builds for Windows.
 
     def __post_init__(self) -> None:
-        _require_form(self.name, "a platform's name", r"linux-\w+", "linux-64")
-        _require_form(self.glibc, "glibc", r"2\.[0-9]+", "2.28")
+        if self.name not in TARGETS:
+            raise ValueError(f"a platform is one of {', '.join(TARGETS)}, not {self.name!r}")
+        if self.target.windows:
+            _require_form(self.msvc, f"msvc of {self.name}", "20[0-9][0-9]", "2022")
+        else:
+            _require_form(self.glibc, f"glibc of {self.name}", r"2\.[0-9]+", "2.28")
         _require_form(self.runner, "runner", r"[\w.-]+", "ubuntu-24.04")
+
+    @property
+    def target(self) -> Target:
+        return TARGETS[self.name]
 
 
 @dataclass
@@ -88,6 +98,12 @@ class Matrix:
                     f"{what} lists {entry.cuda}, but oldest_cuda is {self.oldest_cuda}"
                 )
         return tuple(sorted(entries))
+
+    def platform(self, name: str) -> Platform:
+        for platform in self.platforms:
+            if platform.name == name:
+                return platform
+        raise BuildError(f"{MATRIX_FILE} does not list the platform {name}.")
 
     def newest_by_major(self) -> dict[int, ToolkitEntry]:
         return {entry.cuda.major: entry for entry in sorted(self.toolkits)}

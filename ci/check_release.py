@@ -6,6 +6,7 @@ import argparse
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -143,8 +144,11 @@ def read_changelog() -> str:
     return (REPOSITORY / "CHANGELOG.md").read_text("utf-8-sig")
 
 
-def check_release(folder: Path, patch: int, *, partial: bool = False) -> list[Artifact]:
+def check_release(folder: Path, patch: int, platforms: Sequence[str] = (), *, partial: bool = False) -> list[Artifact]:
+    """With `platforms`, the release is for those alone."""
     artifacts, matrix = read_artifacts(folder), load_matrix()
+    if platforms:
+        matrix = replace(matrix, platforms=tuple(map(matrix.platform, dict.fromkeys(platforms))))
     problems = [*release_problems(artifacts, matrix, patch, partial=partial)]
     if not partial:
         problems += pip_problems(read_pip_files(folder), matrix, patch, partial=False)
@@ -160,6 +164,13 @@ def check_release(folder: Path, patch: int, *, partial: bool = False) -> list[Ar
 
 def add_release_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tag", help="default: the release tag on this commit")
+    parser.add_argument(
+        "--platform",
+        action="append",
+        choices=[platform.name for platform in load_matrix().platforms],
+        default=[],
+        help="release for this platform alone; may be repeated (default: all)",
+    )
     parser.add_argument(
         "--packages",
         type=user_path,
@@ -182,9 +193,9 @@ def checked_for_upload(arguments: argparse.Namespace) -> list[Artifact]:
     try:
         untagged = arguments.partial and arguments.tag is None
         patch = current_patch() if untagged else release_patch(arguments.tag)
-        return check_release(arguments.packages, patch, partial=arguments.partial)
+        return check_release(arguments.packages, patch, arguments.platform, partial=arguments.partial)
     except BuildError as error:
-        hint = "" if arguments.partial else " To publish less than a tag's release, add --partial."
+        hint = "" if arguments.partial else " To publish less than a tag's release, add --platform or --partial."
         raise SystemExit(f"{error.code}\nNothing was uploaded.{hint}") from None
 
 
@@ -192,7 +203,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="pixi run check-release", description=__doc__)
     add_release_arguments(parser)
     arguments = parser.parse_args()
-    check_release(arguments.packages, release_patch(arguments.tag))
+    check_release(arguments.packages, release_patch(arguments.tag), arguments.platform)
 
 
 if __name__ == "__main__":

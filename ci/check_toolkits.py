@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import os
 
 from build_support.errors import BuildError
 from build_support.matrix import REPOSITORY, ToolkitEntry, load_matrix
 from build_support.release import current_patch
 from build_support.versions import BINDINGS, CORE, Release
 
-from .commands import run
+from .commands import in_environment, run
 
 
 def _check(environment: str, entry: ToolkitEntry) -> None:
     release = Release(entry.cuda, current_patch())
-    python = (os.environ["PIXI_EXE"], "run", "--executable", "--environment", environment, "python")
+    python = (*in_environment(environment), "python")
     checks = REPOSITORY / "recipes/tests"
     run(*python, "-m", "ci.build", env={"CFLAGS": "-O0"})  # Nothing here is timed.
     run(*python, checks / "check_bindings.py", release.version(BINDINGS))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import subprocess
 import sys
@@ -43,6 +42,12 @@ def run(
         raise BuildError(f"{Path(command[0]).name} failed with exit status {status}.")
 
 
+def in_environment(name: str) -> tuple[str, ...]:
+    """The start of a command that runs a program in another of pixi's environments."""
+    pixi = (os.environ["PIXI_EXE"], "run", "--manifest-path", os.environ["PIXI_PROJECT_MANIFEST"])
+    return (*pixi, "--executable", "--environment", name)
+
+
 def git(*arguments: str, repository: Path = REPOSITORY) -> str:
     result = subprocess.run(["git", *arguments], cwd=repository, capture_output=True)
     if result.returncode:
@@ -50,12 +55,26 @@ def git(*arguments: str, repository: Path = REPOSITORY) -> str:
     return os.fsdecode(result.stdout)
 
 
+def _wait_for_lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        while True:
+            with contextlib.suppress(PermissionError):  # Another task has it.
+                return msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            time.sleep(0.2)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Wait until no other task is building in `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
     with open(folder / "lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        _wait_for_lock(lock.fileno())
         yield
 
 

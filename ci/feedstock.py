@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import copy
 import hashlib
 import json
 import re
@@ -44,8 +45,11 @@ def _variants(matrix: Matrix) -> dict[str, object]:
         "cuda_compiler_version": ours["cuda_compiler_version"],
         "c_compiler_version": ours["c_compiler_version"],
         "cxx_compiler_version": ours["cxx_compiler_version"],
-        "fortran_compiler_version": list(ours["c_compiler_version"]),
-        "c_stdlib_version": [matrix.platforms[0].glibc] * len(matrix.toolkits),
+        "fortran_compiler_version": copy.deepcopy(ours["c_compiler_version"]),
+        "c_stdlib_version": [
+            {"if": entry["if"], "then": [entry["then"]] * len(matrix.toolkits)}
+            for entry in ours["c_stdlib_version"]
+        ],
     }
 
 

@@ -20,7 +20,7 @@ _OLDEST_GLIBC = 17
 def _platform_tags(target: Target) -> list[str]:
     if target.windows:
         return [f"win_{target.machine}"]
-    newest = int(load_matrix().platforms[0].glibc.removeprefix("2."))
+    newest = int(load_matrix().platform(target.name).glibc.removeprefix("2."))
     families = [f"manylinux_2_{minor}" for minor in range(newest, _OLDEST_GLIBC - 1, -1)]
     families += ["manylinux2014", "manylinux2010", "manylinux1", "linux"]
     return [f"{family}_{target.machine}" for family in families]

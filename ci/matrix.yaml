@@ -21,5 +21,8 @@ oldest_cuda: "12.4"
 pythons: ["3.11", "3.12", "3.13", "3.14", "3.14t", "3.15"]
 development_python: "3.12"
 
+# Each is released from a runner of its own kind. The first also builds what all of them share.
 platforms:
   - {name: linux-64, glibc: "2.28", runner: ubuntu-24.04}
+  - {name: linux-aarch64, glibc: "2.28", runner: ubuntu-24.04-arm}
+  - {name: win-64, msvc: "2022", runner: windows-2022}

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import yaml
 
-from build_support.matrix import REPOSITORY, Matrix, ToolkitEntry, load_matrix
-from build_support.release import current_patch
+from build_support.matrix import REPOSITORY, Matrix, Platform, ToolkitEntry, load_matrix
+from build_support.release import PATCH_SETTING, current_patch
+from build_support.targets import native_target
 from build_support.versions import BUILD_PREFIX
 
 from .channels import FileChannel
-from .commands import cache_home, git, locked, run, shared_caches, user_path
+from .commands import cache_home, git, in_environment, locked, run, shared_caches, user_path
 from .pip_files import PIP_FOLDER, add_wheels
 from .repack import repack
 from .sdists import build_sdists
@@ -33,12 +34,22 @@ def _commit_time() -> int:
     return int(Path(__file__).stat().st_mtime)
 
 
+def _cross_build(
+    matrix: Matrix, toolkits: Sequence[ToolkitEntry], platform: Platform, patch: int, folder: Path
+) -> None:
+    for environment, entry in matrix.environments().items():
+        if entry in toolkits:
+            command = ("python", "-m", "ci.cross", platform.name, "--wheels", folder / str(entry.cuda))
+            run(*in_environment(environment), *command, env={PATCH_SETTING: str(patch)})
+
+
 def build_channel(
     matrix: Matrix,
     toolkits: Sequence[ToolkitEntry],
     pythons: Sequence[str],
     patch: int,
     channel: Path,
+    platform: Platform,
 ) -> None:
     # The same paths in every run, since ccache remembers where the system headers were.
     folder = REPOSITORY / "build/conda"
@@ -46,13 +57,18 @@ def build_channel(
         folder = cache_home() / "conda"
     output, variants = folder / "output", folder / "variants.yaml"
     commit_time = _commit_time()
+    is_cross = platform.target != native_target()
     for entry in toolkits:
-        if entry.wheels:  # Here, where pip has the user's settings.
+        if entry.wheels and not is_cross:  # Here, where pip has the user's settings.
             fetch_headers(entry)
     with locked(folder):
         shutil.rmtree(output, ignore_errors=True)  # No earlier package may satisfy a dependency.
         wheels = output / "wheels"
         wheels.mkdir(parents=True)
+        settings = {"XDG_CACHE_HOME": str(cache_home().parent), "CUDA_PYTHON_WHEEL_FOLDER": str(wheels)}
+        if is_cross:
+            _cross_build(matrix, toolkits, platform, patch, wheels)
+            settings["CUDA_PYTHON_CROSS_BUILT"] = str(wheels)
         config = variant_config(matrix, toolkits, pythons) | {"release_patch": [str(patch)]}
         variants.write_text(yaml.safe_dump(config))
         run(
@@ -60,8 +76,8 @@ def build_channel(
             *("--ignore-recipe-variants", "--variant-config", variants),
             *("--channel", "conda-forge", "--output-dir", output, "--no-build-id"),
             "--no-include-recipe",  # Its rendered form holds this machine's paths.
-            env=shared_caches()
-            | {"XDG_CACHE_HOME": str(cache_home().parent), "CUDA_PYTHON_WHEEL_FOLDER": str(wheels)},
+            *("--target-platform", platform.name, "--test", "skip" if is_cross else "native"),
+            env=shared_caches() | settings,
         )
         for earlier in (*channel.glob(_OURS), *channel.glob(_OUR_PIP_FILES)):
             earlier.unlink()
@@ -70,8 +86,9 @@ def build_channel(
             destination.parent.mkdir(parents=True, exist_ok=True)
             repack(package, destination, commit_time)
         (channel / PIP_FOLDER).mkdir(exist_ok=True)
-        add_wheels(wheels, channel / PIP_FOLDER, matrix.platforms)
-        build_sdists(channel / PIP_FOLDER, toolkits, patch)
+        add_wheels(wheels, channel / PIP_FOLDER, platform)
+        if platform == matrix.platforms[0]:
+            build_sdists(channel / PIP_FOLDER, toolkits, patch)
     FileChannel(channel).reindex()
     print(f"{len(list(channel.glob(_OURS)))} packages are in the channel {channel}")
 
@@ -91,19 +108,30 @@ def main() -> None:
     )
     pythons.add_argument("--all-pythons", action="store_const", dest="python", const=matrix.pythons)
     parser.add_argument(
+        "--platform",
+        choices=[platform.name for platform in matrix.platforms],
+        default=native_target().name,
+        help=f"another than this one is cross-built, untested, for Python {matrix.development_python}",
+    )
+    parser.add_argument(
         "--output",
         type=user_path,
-        default=DEFAULT_CHANNEL,
         metavar="FOLDER",
-        help="the channel; our earlier packages in it are replaced (default: dist/channel)",
+        help="the channel; our earlier packages in it are replaced (default: dist/channel, or dist/PLATFORM)",
     )
     arguments = parser.parse_args()
+    chosen = sorted(set(arguments.python or [matrix.development_python]))
+    is_cross = arguments.platform != native_target().name
+    if is_cross and chosen != [matrix.development_python]:
+        parser.error(f"a cross build is only for Python {matrix.development_python}")
+    default = DEFAULT_CHANNEL.with_name(arguments.platform) if is_cross else DEFAULT_CHANNEL
     build_channel(
         matrix,
         sorted({named[name] for name in arguments.cuda or named}),
-        sorted(set(arguments.python or [matrix.development_python])),
+        chosen,
         current_patch(),
-        arguments.output,
+        arguments.output or default,
+        matrix.platform(arguments.platform),
     )
 
 

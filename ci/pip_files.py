@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from build_support.errors import BuildError
@@ -17,20 +17,18 @@ PIP_FOLDER = "pip"
 _FIXED_DATE = "315532800"  # The earliest that a zip file can hold.
 
 
-def manylinux_tag(platform: Platform) -> str:
-    machine = "x86_64" if platform.name == "linux-64" else platform.name.removeprefix("linux-")
-    return f"manylinux_{platform.glibc.replace('.', '_')}_{machine}"
+def wheel_tag(platform: Platform) -> str:
+    family = "win" if platform.target.windows else f"manylinux_{platform.glibc.replace('.', '_')}"
+    return f"{family}_{platform.target.machine}"
 
 
-def add_wheels(built: Path, folder: Path, platforms: Sequence[Platform]) -> None:
+def add_wheels(built: Path, folder: Path, platform: Platform) -> None:
     """auditwheel refuses a wheel that needs a newer system than the tag promises."""
-    for wheel in sorted(built.glob("*.whl")):
-        if wheel.name.endswith("-any.whl"):
+    for wheel in sorted(built.rglob("*.whl")):
+        if wheel.name.endswith("-any.whl") or platform.target.windows:
             shutil.copyfile(wheel, folder / wheel.name)
             continue
-        machine = wheel.stem.rpartition("-linux")[2]
-        [tag] = (tag for tag in map(manylinux_tag, platforms) if tag.endswith(machine))
-        options = ("--plat", tag, "--only-plat", "--wheel-dir", folder)
+        options = ("--plat", wheel_tag(platform), "--only-plat", "--wheel-dir", folder)
         run(
             *(sys.executable, "-m", "auditwheel", "repair", *options, wheel),
             env={"SOURCE_DATE_EPOCH": _FIXED_DATE},
@@ -49,7 +47,7 @@ def expected_names(matrix: Matrix, patch: int) -> Iterator[str]:
             for python in matrix.pythons:
                 abi = "cp" + python.replace(".", "")
                 for platform in matrix.platforms:
-                    yield f"{stem}-{abi.removesuffix('t')}-{abi}-{manylinux_tag(platform)}.whl"
+                    yield f"{stem}-{abi.removesuffix('t')}-{abi}-{wheel_tag(platform)}.whl"
 
 
 def read_pip_files(channel: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Build the whole matrix from the release tag on this commit, then test and check it. Uploads nothing."""
+"""Build this platform's part of the release tagged on this commit, then test and check it. Uploads nothing."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 from build_support.errors import BuildError
 from build_support.matrix import load_matrix
 from build_support.release import HOMEPAGE_SETTING
+from build_support.targets import native_target
 
 from .check_release import check_release, paperwork_problems, read_changelog, release_patch
 from .commands import git
@@ -24,8 +25,11 @@ def main() -> None:
     if problems := [*paperwork_problems({homepage}, read_changelog(), patch)]:
         raise BuildError("\n  ".join([f"v{patch} cannot be released:", *problems]))
     matrix = load_matrix()
-    build_channel(matrix, matrix.toolkits, matrix.pythons, patch, DEFAULT_CHANNEL)
-    run_suites(DEFAULT_CHANNEL, check_release(DEFAULT_CHANNEL, patch))
+    platform = matrix.platform(native_target().name)
+    build_channel(matrix, matrix.toolkits, matrix.pythons, patch, DEFAULT_CHANNEL, platform)
+    is_first = platform == matrix.platforms[0]  # The others lack the metapackages and the sdists.
+    artifacts = check_release(DEFAULT_CHANNEL, patch, [platform.name], partial=not is_first)
+    run_suites(DEFAULT_CHANNEL, artifacts)
 
 
 if __name__ == "__main__":

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from build_support.errors import BuildError
 from build_support.matrix import load_matrix
+from build_support.targets import native_target
 from build_support.versions import CORE, EMULATOR, OPEN, CudaVersion
 
 from .artifacts import Artifact, read_artifacts
-from .commands import run, user_path
+from .commands import in_environment, run, user_path
 from .packages import DEFAULT_CHANNEL
 from .toolkits import fetch_headers
 
@@ -36,7 +36,9 @@ def _run_suite(channel: Path, core: Artifact, prefix: Path, arguments: Sequence[
     cuda = CudaVersion(int(core.constants["CUDA_MAJOR"]), int(core.constants["CUDA_MINOR"]))
     [(environment, entry)] = (e for e in load_matrix().environments().items() if e[1].cuda == cuda)
     version = core.constants["BINDINGS_VERSION"]
-    ours = (f"{CORE}={core.version}={core.build}", f"{OPEN}={version}", f"{EMULATOR}={version}")
+    ours = [f"{CORE}={core.version}={core.build}", f"{EMULATOR}={version}"]
+    if any(channel.glob(f"noarch/{OPEN}-*")):  # Only the first platform builds it.
+        ours.append(f"{OPEN}={version}")
     run(
         *("conda", "create", "--yes", "--quiet", "--prefix", prefix),
         *("--override-channels", "--strict-channel-priority", "-c", channel.as_uri()),
@@ -46,15 +48,16 @@ def _run_suite(channel: Path, core: Artifact, prefix: Path, arguments: Sequence[
     python = prefix / "bin/python"
     run(python, "-m", "pip", "install", "--quiet", "--root-user-action=ignore", *_TOOLS_FROM_PIP)
     # The toolkit's pixi environment lends its compilers and headers.
-    pixi = (os.environ["PIXI_EXE"], "run", "--executable", "--environment", environment)
+    pixi = in_environment(environment)
     env = {"PYTHONPATH": str(fetch_headers(entry)) if entry.wheels else None}
     run(*pixi, python, "-m", "pytest", "--numprocesses", "auto", *(arguments or _SUITES), env=env)
 
 
 def run_suites(channel: Path, artifacts: Sequence[Artifact], arguments: Sequence[str] = ()) -> None:
-    cores, failed = [artifact for artifact in artifacts if artifact.name == CORE], []
+    native = native_target().name
+    cores, failed = [each for each in artifacts if (each.name, each.subdir) == (CORE, native)], []
     if not cores:
-        raise BuildError(f"{channel} has no {CORE} to test.")
+        raise BuildError(f"{channel} has no {CORE} for {native} to test.")
     for core in cores:
         print(f"== {core.path.name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import argparse
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
 
 from build_support.errors import BuildError
-from build_support.matrix import REPOSITORY, Matrix, ToolkitEntry, load_matrix
+from build_support.matrix import REPOSITORY, Matrix, Platform, ToolkitEntry, load_matrix
 
 from .variants import variant_config
 
@@ -30,15 +31,23 @@ def _replace_block(path: Path, lines: list[str]) -> str:
     return text
 
 
-def _toolkit_pins(feature: str, entry: ToolkitEntry, matrix: Matrix) -> list[str]:
+def _feature_platforms(feature: str, platforms: Sequence[Platform]) -> list[str]:
+    return [f"[feature.{feature}]", f"platforms = {json.dumps([each.name for each in platforms])}"]
+
+
+def _toolkit_pins(feature: str, entry: ToolkitEntry, platforms: Sequence[Platform]) -> list[str]:
     """Continues the feature's table of dependencies."""
-    lines = [f'cuda-version = "{entry.conda}.*"']
-    for platform in matrix.platforms:
-        lines += [
-            f"[feature.{feature}.target.{platform.name}.dependencies]",
-            f'gcc_{platform.name} = "{entry.gcc}.*"',
-            f'sysroot_{platform.name} = "{platform.glibc}.*"',
-        ]
+    lines = [f'cuda-version = "{entry.conda}.*"', *_feature_platforms(feature, platforms)]
+    for platform in platforms:
+        lines.append(f"[feature.{feature}.target.{platform.name}.dependencies]")
+        if platform.target.windows:
+            lines.append(f'vs{platform.msvc}_{platform.name} = "*"')
+        else:
+            lines += [
+                f'gcc_{platform.name} = "{entry.gcc}.*"',
+                f'sysroot_{platform.name} = "{platform.glibc}.*"',
+                'libcufile-dev = "*"',
+            ]
     return lines
 
 
@@ -52,7 +61,7 @@ def _free_threaded_feature(matrix: Matrix) -> list[str]:
         "",
         "[feature.free-threaded.dependencies]",
         f'python-freethreading = "{newest}.*"',
-        *_toolkit_pins("free-threaded", max(matrix.toolkits), matrix),
+        *_toolkit_pins("free-threaded", max(matrix.toolkits), matrix.platforms[:1]),
     ]
 
 
@@ -69,17 +78,17 @@ def _pixi_manifest(path: Path, matrix: Matrix) -> str:
         lines.append('free-threaded = ["toolchain", "thread-tests", "free-threaded"]')
     lines += ["", "[feature.python.dependencies]", f'python = "{matrix.development_python}.*"']
     for name, entry in environments.items():
-        lines += ["", f"[feature.{name}.dependencies]", *_toolkit_pins(name, entry, matrix)]
+        platforms = matrix.platforms if entry in matrix.toolkits else matrix.platforms[:1]
+        lines += ["", f"[feature.{name}.dependencies]", *_toolkit_pins(name, entry, platforms)]
         if name in developed:
             description = f"Build and test for CUDA {entry.cuda}"
             lines += [
                 f"[feature.{name}.tasks]",
                 f'test-{name} = {{ cmd = "ci/test", description = "{description}" }}',
             ]
-    lines += free_threaded
-    platforms = json.dumps([platform.name for platform in matrix.platforms])
-    line = f"platforms = {platforms}  # {_NOTICE}"
-    return re.sub(r"^platforms = .*$", line, _replace_block(path, lines), count=1, flags=re.M)
+    lines += [*free_threaded, "", *_feature_platforms("packaging", matrix.platforms)]
+    lines += _feature_platforms("package-tests", matrix.platforms[:1])
+    return _replace_block(path, lines)
 
 
 def _recipe_variants(matrix: Matrix) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 from build_support.matrix import REPOSITORY
 from build_support.versions import DISTRIBUTIONS
 
-from .commands import locked, run, shared_caches, user_path
+from .commands import in_environment, locked, run, shared_caches, user_path
 from .toolkits import prepare_toolkit
 
 
@@ -29,7 +29,7 @@ def _borrowed_cython() -> dict[str, str]:
     """The setting by which an environment without Cython runs that of the `cython` environment."""
     if importlib.util.find_spec("Cython"):
         return {}
-    pixi = (os.environ["PIXI_EXE"], "run", "--executable", "--environment", "cython")
+    pixi = in_environment("cython")
     ask = ("python", "-c", "import sys; print(sys.executable, end='')")
     python = os.fsdecode(subprocess.check_output([*pixi, *ask], cwd=REPOSITORY))
     return {"SKBUILD_CMAKE_DEFINE": f"CYTHON_PYTHON={python}"}

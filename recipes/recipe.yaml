@@ -12,8 +12,10 @@ context:
   major: ${{ (cuda | split("."))[0] }}
   oldest: ${{ oldest_cuda | default("0.0") }}
   cuda_range: '>=${{ oldest if (oldest | split("."))[0] == major else major }},<${{ major | int + 1 }}'
-  # conda-forge lacks these toolkits, so build.sh takes their headers from NVIDIA's wheels.
+  # conda-forge lacks these toolkits, so build.py takes their headers from NVIDIA's wheels.
   from_wheels: ${{ cuda in (wheel_toolkits | default("none") | split(",")) }}
+  # `packages --platform` names the folder of wheels that it has built with a cross compiler.
+  cross_built: ${{ env.get("CUDA_PYTHON_CROSS_BUILT", default="") }}
   version: ${{ cuda }}.${{ patch }}
   core_version: 1.3.${{ patch }}
   # No package of NVIDIA's has a build string like this, so pinning it rules theirs out.
@@ -28,10 +30,17 @@ source:
 
 build:
   number: ${{ build_number }}
-  skip: not linux
+  skip: osx
   script:
-    file: build.sh
+    content:
+      - if: cross_built
+        then: '"$BUILD_PREFIX/bin/python" "$RECIPE_DIR/build.py"'
+      - if: unix and not cross_built
+        then: '"$PYTHON" "$RECIPE_DIR/build.py"'
+      - if: win and not cross_built
+        then: '"%PYTHON%" "%RECIPE_DIR%\build.py"'
     env:
+      CROSS_BUILT: ${{ cross_built }}
       CUDA_PYTHON_TOOLKIT: ${{ cuda }}
       CUDA_PYTHON_TOOLKIT_WHEELS: ${{ "1" if from_wheels else "0" }}
       XDG_CACHE_HOME: ${{ env.get("XDG_CACHE_HOME", default="") }}
@@ -53,20 +62,26 @@ outputs:
       string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if (python | default("3"))[-1] == "t" }}_${{ build_number }}
     requirements:
       build:
-        - ${{ compiler("c") }}
-        - ${{ stdlib("c") }}
-        - ccache
-        - cmake >=3.26
-        - cython 3.3.*
-        - ninja
+        - if: linux or not cross_built
+          then: ${{ stdlib("c") }}
+        - if: cross_built
+          then: [python, pip]
+          else:
+            - ${{ compiler("c") }}
+            - ccache
+            - cmake >=3.26
+            - cython 3.3.*
+            - ninja
       host:
         - python
-        - pip
-        - scikit-build-core 1.1.*
-        - pyyaml
-        - cattrs
-        - python-clang 22.*
-        - if: not from_wheels
+        - if: not cross_built
+          then:
+            - pip
+            - scikit-build-core 1.1.*
+            - pyyaml
+            - cattrs
+            - python-clang 22.*
+        - if: not from_wheels and not cross_built
           then:
             - cuda-version ${{ cuda }}.*
             - cuda-crt-dev_${{ target_platform }}
@@ -76,7 +91,8 @@ outputs:
             - cuda-nvrtc-dev
             - cuda-nvvm-impl
             - cuda-profiler-api
-            - libcufile-dev
+            - if: linux
+              then: libcufile-dev
             - libnvfatbin-dev
             - libnvjitlink-dev
       run:
@@ -84,7 +100,8 @@ outputs:
         - cuda-version ${{ cuda_range }}
         - cuda-nvrtc
         - cuda-nvvm-impl
-        - libcufile
+        - if: linux
+          then: libcufile
         - libnvfatbin
         - libnvjitlink
       # These would pin the build's minor version. Nothing is linked but static cudart.
@@ -113,20 +130,26 @@ outputs:
       string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if (python | default("3"))[-1] == "t" }}_${{ build_number }}
     requirements:
       build:
-        - ${{ compiler("c") }}
-        - ${{ stdlib("c") }}
-        - ccache
-        - cmake >=3.26
-        - cython 3.3.*
-        - ninja
+        - if: linux or not cross_built
+          then: ${{ stdlib("c") }}
+        - if: cross_built
+          then: [python, pip]
+          else:
+            - ${{ compiler("c") }}
+            - ccache
+            - cmake >=3.26
+            - cython 3.3.*
+            - ninja
       host:
         - python
-        - pip
-        - scikit-build-core 1.1.*
-        - pyyaml
-        - cattrs
-        - ${{ pin_subpackage("cuda-bindings", exact=True) }}
-        - if: not from_wheels
+        - if: not cross_built
+          then:
+            - pip
+            - scikit-build-core 1.1.*
+            - pyyaml
+            - cattrs
+            - ${{ pin_subpackage("cuda-bindings", exact=True) }}
+        - if: not from_wheels and not cross_built
           then:
             - cuda-version ${{ cuda }}.*
             - cuda-crt-dev_${{ target_platform }}
@@ -135,7 +158,8 @@ outputs:
             - cuda-nvml-dev
             - cuda-nvrtc-dev
             - cuda-profiler-api
-            - libcufile-dev
+            - if: linux
+              then: libcufile-dev
             - libnvfatbin-dev
             - libnvjitlink-dev
       run:
@@ -166,6 +190,7 @@ outputs:
       version: ${{ version }}
     build:
       noarch: python
+      skip: not (linux and x86_64)  # One platform builds it for all.
       string: ${{ family }}_${{ build_number }}
     requirements:
       host:
@@ -198,6 +223,7 @@ outputs:
       version: ${{ version }}
     build:
       noarch: python
+      skip: not (linux and x86_64)  # One platform builds it for all.
       string: ${{ family }}_${{ build_number }}
     requirements:
       host:
@@ -223,19 +249,25 @@ outputs:
       string: ${{ family }}_py${{ python | version_to_buildstring }}${{ "t" if (python | default("3"))[-1] == "t" }}_${{ build_number }}
     requirements:
       build:
-        - ${{ compiler("cxx") }}
-        - ${{ stdlib("c") }}
-        - ccache
-        - cmake >=3.26
-        - ninja
+        - if: linux or not cross_built
+          then: ${{ stdlib("c") }}
+        - if: cross_built
+          then: [python, pip]
+          else:
+            - ${{ compiler("cxx") }}
+            - ccache
+            - cmake >=3.26
+            - ninja
       host:
         - python
-        - pip
-        - scikit-build-core 1.1.*
-        - pyyaml
-        - cattrs
-        - ${{ pin_subpackage("cuda-bindings", exact=True) }}
-        - if: not from_wheels
+        - if: not cross_built
+          then:
+            - pip
+            - scikit-build-core 1.1.*
+            - pyyaml
+            - cattrs
+            - ${{ pin_subpackage("cuda-bindings", exact=True) }}
+        - if: not from_wheels and not cross_built
           then:
             - cuda-version ${{ cuda }}.*
             - cuda-crt-dev_${{ target_platform }}
@@ -244,7 +276,8 @@ outputs:
             - cuda-nvml-dev
             - cuda-nvrtc-dev
             - cuda-profiler-api
-            - libcufile-dev
+            - if: linux
+              then: libcufile-dev
             - libnvfatbin-dev
             - libnvjitlink-dev
       run:

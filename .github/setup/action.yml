@@ -1,8 +1,8 @@
 name: Set up
-description: Installs pixi from conda-forge, with the conda that GitHub's runners have.
+description: Installs pixi from conda-forge.
 
 runs:
   using: composite
   steps:
     - shell: bash
-      run: PATH=$PATH${CONDA:+:$CONDA/bin} ci/pixi --version
+      run: pipx run .github/setup/install_pixi.py && ci/pixi --version

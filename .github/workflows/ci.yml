@@ -8,6 +8,10 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 concurrency:
   group: ci-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
@@ -46,7 +50,11 @@ jobs:
         include:
           # BEGIN derived from ci/matrix.yaml by `ci/pixi run sync-matrix`
           - {"cuda": "12.9", "major": 12, "newest": true, "platform": "linux-64", "runner": "ubuntu-24.04"}
+          - {"cuda": "12.9", "major": 12, "newest": true, "platform": "linux-aarch64", "runner": "ubuntu-24.04-arm"}
+          - {"cuda": "12.9", "major": 12, "newest": true, "platform": "win-64", "runner": "windows-2022"}
           - {"cuda": "13.5", "major": 13, "newest": true, "platform": "linux-64", "runner": "ubuntu-24.04"}
+          - {"cuda": "13.5", "major": 13, "newest": true, "platform": "linux-aarch64", "runner": "ubuntu-24.04-arm"}
+          - {"cuda": "13.5", "major": 13, "newest": true, "platform": "win-64", "runner": "windows-2022"}
           # END derived
     runs-on: ${{ matrix.runner }}
     env:
@@ -58,12 +66,24 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with: {persist-credentials: false}
       - uses: ./.github/setup
-      - if: env.PLANNED == 'true' && matrix.newest
+      # The suite's fake libraries need GCC, so for Windows it runs under wine, below.
+      - if: env.PLANNED == 'true' && matrix.newest && runner.os == 'Linux'
         run: xargs ci/pixi run "test-cu$MAJOR" <<< "$TESTS"
-      - if: env.PLANNED == 'true' && matrix.newest && matrix.major == 13
+      - if: env.PLANNED == 'true' && matrix.newest && matrix.major == 13 && matrix.platform == 'linux-64'
         run: ci/pixi run test-peer
       - if: env.PLANNED == 'true' && fromJSON(needs.plan.outputs.plan).packages[0]
         run: ci/pixi run packages --cuda "$CUDA"
+
+  test-windows:
+    needs: plan
+    if: fromJSON(needs.plan.outputs.plan).packages[0]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false}
+      - uses: ./.github/setup
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends wine wine64
+      - run: ci/pixi run test-windows
 
   test-threads:
     needs: plan

@@ -7,6 +7,10 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 concurrency:
   group: release
 
@@ -21,7 +25,11 @@ jobs:
         include:
           # BEGIN derived from ci/matrix.yaml by `ci/pixi run sync-matrix`
           - {"cuda": "12.9", "major": 12, "newest": true, "platform": "linux-64", "runner": "ubuntu-24.04"}
+          - {"cuda": "12.9", "major": 12, "newest": true, "platform": "linux-aarch64", "runner": "ubuntu-24.04-arm"}
+          - {"cuda": "12.9", "major": 12, "newest": true, "platform": "win-64", "runner": "windows-2022"}
           - {"cuda": "13.5", "major": 13, "newest": true, "platform": "linux-64", "runner": "ubuntu-24.04"}
+          - {"cuda": "13.5", "major": 13, "newest": true, "platform": "linux-aarch64", "runner": "ubuntu-24.04-arm"}
+          - {"cuda": "13.5", "major": 13, "newest": true, "platform": "win-64", "runner": "windows-2022"}
           # END derived
     runs-on: ${{ matrix.runner }}
     steps:
@@ -31,7 +39,9 @@ jobs:
       - run: ci/pixi run packages --cuda "$CUDA" --all-pythons
         env:
           CUDA: ${{ matrix.cuda }}
-      - run: ci/pixi run test-release
+      # The suite's fake libraries need GCC. On Windows, `packages` has run the recipe's own tests.
+      - if: runner.os == 'Linux'
+        run: ci/pixi run test-release
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: packages-${{ matrix.platform }}-${{ matrix.cuda }}

@@ -15,7 +15,7 @@ from build_support.targets import TARGET_PYTHON_SETTING, TARGET_SETTING, native_
 from build_support.toolkit import WHEELS_SETTING
 from build_support.versions import DISTRIBUTIONS
 
-from ..commands import locked, run
+from ..commands import locked, run, user_path
 from ..foreign_wheels import install_wheels
 from ..toolkits import environment_entry, fetch_headers, toolkit_wheels
 from ..wheels import build_wheel
@@ -98,12 +98,14 @@ def main() -> None:
     parser.add_argument(
         "--unoptimised", action="store_true", help="compile the extensions quickly, with -O0"
     )
+    parser.add_argument("--wheels", type=user_path, metavar="FOLDER", help="put the compiled wheels there, and stop")
     options, for_pytest = parser.parse_known_args()
     if native_target().name != "linux-64":
         raise BuildError("cross builds run on linux-64; here, `test` tests this platform.")
-    glibc = load_matrix().platforms[0].glibc
+    glibc = load_matrix().platform(options.platform).glibc
     platform = PLATFORMS[options.platform](environment_entry(), glibc)
-    if not options.compile_only:
+    is_run = not (options.compile_only or options.wheels)
+    if is_run:
         platform.require_programs()
     unoptimised = ["CFLAGS"] if options.unoptimised else []
     if options.compile_only:
@@ -112,7 +114,10 @@ def main() -> None:
         platform.set_up()
         wheels = _build(platform, unoptimised)
         print(f"The wheels are in {wheels[0].parent}", flush=True)
-        if not options.compile_only:
+        if options.wheels:
+            pure = shutil.ignore_patterns("*-any.whl")
+            shutil.copytree(wheels[0].parent, options.wheels, ignore=pure, dirs_exist_ok=True)
+        if is_run:
             _install(platform, wheels)
             _run_demo(platform)
             _python(platform, "-m", "pytest", *(for_pytest or ("-n", "auto", *platform.tests)))

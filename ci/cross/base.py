@@ -31,7 +31,7 @@ def _create_environment(prefix: Path, platform: str, packages: Sequence[str], gl
         *(os.environ["PIXI_EXE"], "exec", "--spec", "micromamba=2.*", "micromamba", "create"),
         *("--yes", "--quiet", "--no-pyc", "--override-channels", "--channel", "conda-forge"),
         *("--prefix", str(prefix), "--platform", platform, *packages),
-        env={"CONDA_OVERRIDE_GLIBC": glibc},
+        env={"CONDA_OVERRIDE_GLIBC": glibc or None},
         log=prefix.with_suffix(".log"),
     )
     stamp.write_text(wanted)

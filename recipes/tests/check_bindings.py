@@ -10,13 +10,17 @@ import cuda.bindings
 from cuda.bindings import driver, nvjitlink, nvrtc, nvvm
 
 SOURCE = b'extern "C" __global__ void twice(float *x) { x[threadIdx.x] *= 2; }'
-MODULES = ("driver", "runtime", "nvrtc", "nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile")
+MODULES = ["driver", "runtime", "nvrtc", "nvjitlink", "nvvm", "nvfatbin", "nvml"]
 
 version = sys.argv[1]
 major, minor, _ = map(int, version.split("."))
 assert cuda.bindings.__version__ == version, cuda.bindings.__version__
 assert importlib.metadata.version("cuda-bindings") == version
 assert major * 1000 + minor * 10 == driver.CUDA_VERSION, driver.CUDA_VERSION
+if sys.platform == "linux":
+    MODULES.append("cufile")
+if sysconfig.get_platform() == "linux-aarch64" and (major, minor) >= (13, 5):
+    MODULES.append("cudla")
 
 files = {path.name for folder in cuda.bindings.__path__ for path in Path(folder).iterdir()}
 assert "py.typed" in files

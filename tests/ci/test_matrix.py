@@ -69,7 +69,8 @@ def test_another_encoding_is_named(tmp_path, encoding):
         ("3.14t", "latest", "each of pythons"),
         ("[3.10, 3.12, 3.14t]", "[]", "each need an entry"),
         ("python: 3.12", "python: 3.9", "development_python"),
-        ("linux-64", "win-64", "linux-64"),
+        ("linux-64", "osx-arm64", "one of linux-64, linux-aarch64, win-64, not 'osx-arm64'"),
+        ("linux-64", "win-64", "msvc of win-64 must look like 2022"),
         ("3.14t]", "3.14t", "line 8"),
     ],
 )
@@ -89,7 +90,7 @@ def test_a_toolkit_is_one_entry_and_a_sync(checkout):
 
     variants = yaml.safe_load((checkout / "recipes/variants.yaml").read_text())
     assert variants["cuda_compiler_version"] == ["12.9", "13.1", "13.2"]
-    assert variants["c_compiler_version"] == ["14", "15", "14"]
+    assert [each["then"] for each in variants["c_compiler_version"]] == [["14", "15", "14"]]
     features = tomllib.loads((checkout / "pixi.toml").read_text())["feature"]
     assert features["cu13"]["dependencies"] == {"cuda-version": "13.2.*"}
     assert features["cu131"]["target"]["linux-64"]["dependencies"]["gcc_linux-64"] == "15.*"
@@ -97,6 +98,21 @@ def test_a_toolkit_is_one_entry_and_a_sync(checkout):
         jobs = yaml.safe_load((checkout / f".github/workflows/{workflow}.yml").read_text())["jobs"]
         toolkits = [entry["cuda"] for entry in jobs[job]["strategy"]["matrix"]["include"]]
         assert toolkits == ["12.9", "13.1", "13.2"]
+
+
+def test_a_platform_is_one_entry_and_a_sync(checkout):
+    added = '  - {name: win-64, msvc: "2022", runner: windows-2022}\n'
+    (checkout / "ci/matrix.yaml").write_text(MATRIX + added)
+    sync(checkout, check=False)
+    variants = yaml.safe_load((checkout / "recipes/variants.yaml").read_text())
+    assert variants["c_compiler"][1] == {"if": 'target_platform == "win-64"', "then": "vs2022"}
+    manifest = tomllib.loads((checkout / "pixi.toml").read_text())
+    assert manifest["workspace"]["platforms"] == ["linux-64"]
+    assert manifest["feature"]["cu13"]["target"]["win-64"]["dependencies"] == {"vs2022_win-64": "*"}
+    for workflow, job in (("ci", "test"), ("release", "build")):
+        jobs = yaml.safe_load((checkout / f".github/workflows/{workflow}.yml").read_text())["jobs"]
+        entries = jobs[job]["strategy"]["matrix"]["include"]
+        assert [each["cuda"] for each in entries if each["runner"] == "windows-2022"] == ["12.9", "13.2"]
 
 
 def test_the_thread_tests_follow_the_newest_free_threaded_python(checkout):
