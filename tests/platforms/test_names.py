@@ -1,0 +1,28 @@
+"""Our names beside those of NVIDIA's wheels for this platform, which ci.cross installs."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+THEIRS = Path(sys.prefix, "nvidia-packages")
+
+
+def names(*folder):
+    command = [sys.executable, Path(__file__).with_name("list_names.py"), *folder]
+    modules = json.loads(subprocess.check_output(command))
+    return {f"{module} {name}": value for module in modules for name, value in modules[module].items()}
+
+
+@pytest.mark.skipif(not THEIRS.exists(), reason="on linux-64, `test-peer` compares the names")
+def test_we_have_every_name_and_value_of_nvidias_packages():
+    theirs, ours = names(THEIRS), names()
+    assert len(theirs) > 10_000
+    wrong = {
+        name: (value, ours.get(name, "missing"))
+        for name, value in theirs.items()
+        if ours.get(name, "missing") != value
+    }
+    assert wrong == {}
