@@ -144,7 +144,9 @@ def read_changelog() -> str:
     return (REPOSITORY / "CHANGELOG.md").read_text("utf-8-sig")
 
 
-def check_release(folder: Path, patch: int, platforms: Sequence[str] = (), *, partial: bool = False) -> list[Artifact]:
+def check_release(
+    folder: Path, patch: int, platforms: Sequence[str] = (), *, partial: bool = False
+) -> list[Artifact]:
     """With `platforms`, the release is for those alone."""
     artifacts, matrix = read_artifacts(folder), load_matrix()
     if platforms:
@@ -193,9 +195,15 @@ def checked_for_upload(arguments: argparse.Namespace) -> list[Artifact]:
     try:
         untagged = arguments.partial and arguments.tag is None
         patch = current_patch() if untagged else release_patch(arguments.tag)
-        return check_release(arguments.packages, patch, arguments.platform, partial=arguments.partial)
+        return check_release(
+            arguments.packages, patch, arguments.platform, partial=arguments.partial
+        )
     except BuildError as error:
-        hint = "" if arguments.partial else " To publish less than a tag's release, add --platform or --partial."
+        hint = (
+            ""
+            if arguments.partial
+            else " To publish less than a tag's release, add --platform or --partial."
+        )
         raise SystemExit(f"{error.code}\nNothing was uploaded.{hint}") from None
 
 

@@ -39,7 +39,14 @@ def _cross_build(
 ) -> None:
     for environment, entry in matrix.environments().items():
         if entry in toolkits:
-            command = ("python", "-m", "ci.cross", platform.name, "--wheels", folder / str(entry.cuda))
+            command = (
+                "python",
+                "-m",
+                "ci.cross",
+                platform.name,
+                "--wheels",
+                folder / str(entry.cuda),
+            )
             run(*in_environment(environment), *command, env={PATCH_SETTING: str(patch)})
 
 
@@ -65,7 +72,10 @@ def build_channel(
         shutil.rmtree(output, ignore_errors=True)  # No earlier package may satisfy a dependency.
         wheels = output / "wheels"
         wheels.mkdir(parents=True)
-        settings = {"XDG_CACHE_HOME": str(cache_home().parent), "CUDA_PYTHON_WHEEL_FOLDER": str(wheels)}
+        settings = {
+            "XDG_CACHE_HOME": str(cache_home().parent),
+            "CUDA_PYTHON_WHEEL_FOLDER": str(wheels),
+        }
         if is_cross:
             _cross_build(matrix, toolkits, platform, patch, wheels)
             settings["CUDA_PYTHON_CROSS_BUILT"] = str(wheels)

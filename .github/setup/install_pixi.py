@@ -4,6 +4,7 @@
 """Installs pixi from conda-forge where ci/pixi looks for it. Not every runner has a conda."""
 
 import asyncio
+import os
 
 from rattler import VirtualPackage, install, solve
 
@@ -15,3 +16,4 @@ async def main() -> None:
 
 
 asyncio.run(main())
+os._exit(0)  # rattler's threads can crash Python as it ends.

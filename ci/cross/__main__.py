@@ -13,7 +13,7 @@ from build_support.errors import BuildError
 from build_support.matrix import load_matrix
 from build_support.targets import TARGET_PYTHON_SETTING, TARGET_SETTING, native_target
 from build_support.toolkit import WHEELS_SETTING
-from build_support.versions import DISTRIBUTIONS
+from build_support.versions import BINDINGS, CORE, CORE_API_LEVEL, DISTRIBUTIONS
 
 from ..commands import locked, run, user_path
 from ..foreign_wheels import install_wheels
@@ -58,11 +58,20 @@ def _build(platform: CrossPlatform, unoptimised: Sequence[str]) -> list[Path]:
 def _install(platform: CrossPlatform, wheels: list[Path]) -> None:
     target, site = platform.target, platform.site_packages
     others = [*toolkit_wheels(platform.entry, target), *_FOR_TESTS]
-    stamp = site / "wanted"
-    if not stamp.exists() or stamp.read_text() != " ".join(others):
+    # tests/platforms compares our names with theirs.
+    peers = [
+        f"{BINDINGS}=={platform.entry.cuda}.*",
+        f"{CORE}=={CORE_API_LEVEL}.*",
+        "cuda-pathfinder",
+    ]
+    stamp, wanted = site / "wanted", " ".join(others + peers)
+    if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing the toolkit's libraries and the tests' tools in {site}", flush=True)
         install_wheels(target, site, "--upgrade", *others)
-        stamp.write_text(" ".join(others))
+        install_wheels(
+            target, platform.prefix / "nvidia-packages", "--upgrade", "--no-deps", *peers
+        )
+        stamp.write_text(wanted)
     install_wheels(target, site, "--upgrade", "--no-deps", "--no-index", *wheels)
 
 
@@ -98,7 +107,9 @@ def main() -> None:
     parser.add_argument(
         "--unoptimised", action="store_true", help="compile the extensions quickly, with -O0"
     )
-    parser.add_argument("--wheels", type=user_path, metavar="FOLDER", help="put the compiled wheels there, and stop")
+    parser.add_argument(
+        "--wheels", type=user_path, metavar="FOLDER", help="put the compiled wheels there, and stop"
+    )
     options, for_pytest = parser.parse_known_args()
     if native_target().name != "linux-64":
         raise BuildError("cross builds run on linux-64; here, `test` tests this platform.")

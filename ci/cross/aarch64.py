@@ -19,7 +19,7 @@ class Aarch64(CrossPlatform):
         "sysroot_linux-aarch64={glibc}",
         "qemu-execve-aarch64",
     )
-    tests = ("tests/bindings", "tests/core", "tests/emulator", "tests/generator")
+    tests = ("tests/bindings", "tests/core", "tests/emulator", "tests/generator", "tests/platforms")
 
     def build_settings(self) -> dict[str, str]:
         programs = self.tools / "bin" / _TRIPLE

@@ -18,7 +18,9 @@ _GRAPHICS_SDKS = ("GL", "EGL", "vdpau")
 def read_libraries(include_dirs: Sequence[Path], annotations: Path, platform: str) -> list[Library]:
     every = map(read_annotations, sorted(annotations.glob("*.yaml")))
     return [
-        read_library(each, include_dirs, platform) for each in every if exists_on(each, platform, include_dirs)
+        read_library(each, include_dirs, platform)
+        for each in every
+        if exists_on(each, platform, include_dirs)
     ]
 
 

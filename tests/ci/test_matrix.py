@@ -112,7 +112,10 @@ def test_a_platform_is_one_entry_and_a_sync(checkout):
     for workflow, job in (("ci", "test"), ("release", "build")):
         jobs = yaml.safe_load((checkout / f".github/workflows/{workflow}.yml").read_text())["jobs"]
         entries = jobs[job]["strategy"]["matrix"]["include"]
-        assert [each["cuda"] for each in entries if each["runner"] == "windows-2022"] == ["12.9", "13.2"]
+        assert [each["cuda"] for each in entries if each["runner"] == "windows-2022"] == [
+            "12.9",
+            "13.2",
+        ]
 
 
 def test_the_thread_tests_follow_the_newest_free_threaded_python(checkout):

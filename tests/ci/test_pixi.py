@@ -63,8 +63,7 @@ def test_arguments_stay_text(checkout, tmp_path, command):
     (tmp_path / "bin/pixi").symlink_to(os.environ["PIXI_EXE"])
     (tmp_path / "bin/printf").symlink_to(shutil.which("printf"))
     (checkout / "pixi.toml").write_text(
-        "[workspace]\nchannels = []\nplatforms = ['linux-64']\n"
-        "[tasks]\nshow = \"printf '%s|'\"\n"
+        "[workspace]\nchannels = []\nplatforms = ['linux-64']\n[tasks]\nshow = \"printf '%s|'\"\n"
     )
     texts = ["it's.cu", "'; echo no; '", "$HOME *", '"']
     result = ci_pixi(checkout, "run", *command, *texts)
@@ -74,7 +73,11 @@ def test_arguments_stay_text(checkout, tmp_path, command):
 @needs_pixi
 @pytest.mark.parametrize(
     ("system", "machine", "platform"),
-    [("linux-gnu", "x86_64", "linux-64"), ("linux-gnu", "aarch64", "linux-aarch64"), ("msys", "x86_64", "win-64")],
+    [
+        ("linux-gnu", "x86_64", "linux-64"),
+        ("linux-gnu", "aarch64", "linux-aarch64"),
+        ("msys", "x86_64", "win-64"),
+    ],
 )
 def test_each_platform_solves_only_for_itself(checkout, tmp_path, system, machine, platform):
     (tmp_path / "bin/pixi").symlink_to(os.environ["PIXI_EXE"])

@@ -9,13 +9,15 @@ from support.recorder import include_dirs, model
 pytest.importorskip("clang.cindex", reason="the generator needs libclang")
 
 from cuda_bindings.generator.emit import report
-from cuda_bindings.generator.generate import ANNOTATIONS
+from cuda_bindings.generator.generate import ANNOTATIONS, read_libraries
+from cuda_bindings.generator.platforms import NATIVE
 from cuda_bindings.generator.versions import toolkit_version
 
 
+@pytest.mark.skipif(NATIVE != "linux-64", reason="the report is of that platform")
 def test_the_api_report_is_current():
     toolkit = toolkit_version(include_dirs())
-    libraries = [model(path.stem) for path in sorted(ANNOTATIONS.glob("*.yaml"))]
+    libraries = read_libraries(include_dirs(), ANNOTATIONS, NATIVE)
     committed = Path(ANNOTATIONS.parent, f"api/cuda-{toolkit[0]}.md").read_text()
     assert committed == report.emit(toolkit, libraries), "run `pixi run api-report`"
 

@@ -13,12 +13,18 @@ MODULES = ("driver", "runtime", "nvml", "cufile", "cudla")
 def structs(library):
     """Each struct's class, its name in C and its model."""
     for record in library.api.records.values():
-        if library.types.is_public(record.key, record.header) and record.fields and not record.anonymous:
+        if (
+            library.types.is_public(record.key, record.header)
+            and record.fields
+            and not record.anonymous
+        ):
             entry = library.types[library.types.named(record.key)]
             yield entry.name, entry.c_type, record
 
 
-@pytest.mark.parametrize("name", [n for n in MODULES if importlib.util.find_spec(f"cuda.bindings.{n}")])
+@pytest.mark.parametrize(
+    "name", [n for n in MODULES if importlib.util.find_spec(f"cuda.bindings.{n}")]
+)
 def test_sizes_and_offsets_are_the_compilers(name):
     library, module = model(name), importlib.import_module(f"cuda.bindings.{name}")
     claims = []
@@ -29,7 +35,9 @@ def test_sizes_and_offsets_are_the_compilers(name):
         if library.annotations.raises:
             dtype = getattr(module, library.types.names.dtype(class_name))
             assert dtype.itemsize == record.size, class_name
-            assert [dtype.fields[n][1] for n in dtype.names] == [m.offset for m in members], class_name
+            assert [dtype.fields[n][1] for n in dtype.names] == [m.offset for m in members], (
+                class_name
+            )
         else:
             assert module.sizeof(getattr(module, class_name)) == record.size, class_name
     assert len(claims) > 10

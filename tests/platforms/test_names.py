@@ -13,7 +13,9 @@ THEIRS = Path(sys.prefix, "nvidia-packages")
 def names(*folder):
     command = [sys.executable, Path(__file__).with_name("list_names.py"), *folder]
     modules = json.loads(subprocess.check_output(command))
-    return {f"{module} {name}": value for module in modules for name, value in modules[module].items()}
+    return {
+        f"{module} {name}": value for module in modules for name, value in modules[module].items()
+    }
 
 
 @pytest.mark.skipif(not THEIRS.exists(), reason="on linux-64, `test-peer` compares the names")

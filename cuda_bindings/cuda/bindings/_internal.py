@@ -46,7 +46,7 @@ _submodule(
     FunctionNotFoundError=errors.FunctionNotFoundError,
 )
 _submodule("_fast_enum", FastEnum=FastEnum, FastEnumMetaclass=FastEnumMetaclass)
-for _library in ("driver", "nvrtc", "nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile"):
+for _library in ("driver", "nvrtc", "nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile", "cudla"):
     _submodule(
         _library,
         _inspect_function_pointers=functools.partial(_addresses, _library),

@@ -55,7 +55,8 @@ class Diagnosis(TypedDict):
 
 def diagnose() -> Diagnosis:
     problems: list[Problem] = []
-    libraries = {name: _library(name, problems) for name in LIBRARIES}
+    # Only a Jetson has any use for cuDLA.
+    libraries = {name: _library(name, [] if name == "cudla" else problems) for name in LIBRARIES}
     found_driver = libraries["driver"]
     driver_version = found_driver["version"] if found_driver else None
     if driver_version and int(driver_version.partition(".")[0]) < CUDA_MAJOR:

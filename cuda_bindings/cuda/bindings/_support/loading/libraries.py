@@ -40,6 +40,7 @@ _PACKAGES = {
     "nvfatbin": ("libnvfatbin", "nvidia-nvfatbin"),
     "nvvm": ("cuda-nvvm-impl", "nvidia-cuda-nvcc" if CUDA_MAJOR == 12 else "nvidia-nvvm"),
     "cufile": ("libcufile", "nvidia-cufile"),
+    "cudla": ("libcudla", "nvidia-cudla"),
 }
 LIBRARIES = {
     name: Description(file.format(major=CUDA_MAJOR), *_PACKAGES.get(name, ()))
