@@ -63,6 +63,7 @@ jobs:
       PLANNED: ${{ contains(fromJSON(needs.plan.outputs.plan).majors, matrix.major) }}
       TESTS: ${{ join(fromJSON(needs.plan.outputs.plan).tests, ' ') }}
     steps:
+      - run: git config --global core.symlinks true # Windows would write links as files.
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with: {persist-credentials: false}
       - uses: ./.github/setup

@@ -22,9 +22,8 @@ def public(thing):
 
 def facts(module):
     """Each name, with its value where a platform could change that."""
-    for name in getattr(module, "__pyx_capi__", ()):
-        if not name.startswith("_"):
-            yield f"C function {name}", None
+    if module.__name__.startswith("cuda.bindings.cy"):
+        yield from ((name, None) for name in module.__pyx_capi__ if not name.startswith("_"))
     for name in public(module):
         value = getattr(module, name)
         if isinstance(value, types.ModuleType):
@@ -49,12 +48,12 @@ def main():
         cuda.__path__ = [os.path.join(sys.argv[1], "cuda")]
     warnings.simplefilter("ignore")
     found = {}
-    for package in map(importlib.import_module, ("cuda.bindings", "cuda.core")):
+    for path in "cuda.bindings", "cuda.core":
+        package = importlib.import_module(path)
         names = [each.name for each in pkgutil.iter_modules(package.__path__)]
-        found[package.__name__] = dict(facts(package))
+        found[path] = dict(facts(package))
         for name in (name for name in names if name[0] != "_" and name not in ("cu12", "cu13")):
-            module = importlib.import_module(f"{package.__name__}.{name}")
-            found[module.__name__] = dict(facts(module))
+            found[f"{path}.{name}"] = dict(facts(importlib.import_module(f"{path}.{name}")))
     json.dump(found, sys.stdout)
 
 

@@ -1,6 +1,7 @@
 """Our names beside those of NVIDIA's wheels for this platform, which ci.cross installs."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 THEIRS = Path(sys.prefix, "nvidia-packages")
+# Two classes of their own plumbing, and counts in which their nvml is behind the header.
+NOT_FOLLOWED = re.compile(r" cudaBindings\w+Global$|\.nvml (\w+\.\w*COUNT|NVLINK_MAX_LINKS)$")
 
 
 def names(*folder):
@@ -25,6 +28,6 @@ def test_we_have_every_name_and_value_of_nvidias_packages():
     wrong = {
         name: (value, ours.get(name, "missing"))
         for name, value in theirs.items()
-        if ours.get(name, "missing") != value
+        if ours.get(name, "missing") != value and not NOT_FOLLOWED.search(name)
     }
     assert wrong == {}

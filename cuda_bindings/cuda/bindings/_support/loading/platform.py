@@ -76,6 +76,7 @@ else:
     SYSTEM_ROOTS = ("/usr",)  # whose libraries the system finds by name
     DRIVER_FOLDERS = {"WSL's driver folder": ["/usr/lib/wsl/lib"]}
     if MACHINE == "aarch64":
+        FILES["cudla"] = "libcudla.so.1"
         DRIVER_FOLDERS["Jetson's driver folders"] = [
             f"/usr/lib/aarch64-linux-gnu/{name}" for name in ("nvidia", "tegra")
         ]
