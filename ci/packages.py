@@ -87,7 +87,7 @@ def build_channel(
             *("--channel", "conda-forge", "--output-dir", output, "--no-build-id"),
             "--no-include-recipe",  # Its rendered form holds this machine's paths.
             *("--target-platform", platform.name, "--test", "skip" if is_cross else "native"),
-            env=shared_caches() | settings,
+            env={**shared_caches(), **settings},
         )
         for earlier in (*channel.glob(_OURS), *channel.glob(_OUR_PIP_FILES)):
             earlier.unlink()
