@@ -23,6 +23,7 @@ PATCH_SETTING = "CUDA_PYTHON_PATCH"
 HOMEPAGE_SETTING = "CUDA_PYTHON_HOMEPAGE"
 FROZEN_FILE = "release.json"
 _FROZEN_FORMAT = 1
+_SYSTEM_FOLDER_ONLY = 0x800  # LOAD_LIBRARY_SEARCH_SYSTEM32
 
 
 def freeze(release: Release, homepage: str = "") -> bytes:
@@ -54,9 +55,9 @@ def _requested() -> tuple[int, ...]:
 
 def _driver_major() -> int:
     """The newest major that this machine's driver runs; 0 if it has none."""
-    version = ctypes.c_int()
+    name, version = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1", ctypes.c_int()
     try:
-        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+        ctypes.CDLL(name, winmode=_SYSTEM_FOLDER_ONLY).cuDriverGetVersion(ctypes.byref(version))
     except (OSError, AttributeError):
         return 0
     return version.value // 1000

@@ -84,8 +84,11 @@ def _link_headers(build_dir: Path, folders: Mapping[str, Path]) -> list[str]:
     (build_dir / "include").mkdir(exist_ok=True)
     for name, folder in folders.items():
         link = build_dir / "include" / name
-        link.unlink(missing_ok=True)
-        link.symlink_to(folder)
+        if sys.platform == "win32":  # where making a link takes a privilege
+            mirror_tree(link, read_tree(folder, "."))
+        else:
+            link.unlink(missing_ok=True)
+            link.symlink_to(folder)
     return [f"-Iinclude/{name}" for name in folders]
 
 
@@ -105,8 +108,12 @@ def _toolkit_headers(toolkit: Toolkit) -> dict[str, Path]:
     return {f"cuda-{toolkit.version}-{n}": folder for n, folder in enumerate(toolkit.include_dirs)}
 
 
+def _for_cmake(value: object) -> str:
+    return f"[==[{value.as_posix() if isinstance(value, Path) else value}]==]"
+
+
 def _write_inputs(build_dir: Path, inputs: Mapping[str, Iterable[object]]) -> None:
-    lists = {name: " ".join(f"[==[{value}]==]" for value in inputs[name]) for name in inputs}
+    lists = {name: " ".join(map(_for_cmake, inputs[name])) for name in inputs}
     text = "".join(f"set({name} {values})\n" for name, values in lists.items())
     write_if_changed(build_dir / "inputs.cmake", os.fsencode(text))
 
@@ -168,7 +175,7 @@ def stage(
     headers = {python.abi: python.include_dir} | _toolkit_headers(toolkit)
     flags = ["-Itree", *_link_headers(build_dir, headers), *_user_compiler_flags("CFLAGS")]
     inputs: dict[str, Iterable[object]] = {
-        "PYTHON": [sys.executable],
+        "PYTHON": [Path(sys.executable)],
         "EXTENSION_SUFFIX": [python.extension_suffix],
         "PYTHON_LIBRARY_DIR": [python.library_dir],
         "STAGED_FLAGS": [shlex.join(flags)],

@@ -16,6 +16,8 @@ except RuntimeError as error:
     raise SystemExit(str(error).partition(" was found")[0] + " was found")
 raise SystemExit(status.name if status else 0)
 """
+# They import what Windows lacks.
+collect_ignore_glob = ["*/test_cufile*.py"] if sys.platform == "win32" else []
 
 
 def pytest_addoption(parser):
@@ -67,6 +69,8 @@ def why_no_gpu():
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     os.environ.pop(DEVICE, None)
+    if sys.platform == "win32" and (marker := item.get_closest_marker("linux")):
+        pytest.skip(f"Windows has no {marker.args[0]}")
     if not item.get_closest_marker("gpu"):
         return
     chosen = item.config.stash[CHOSEN_DEVICE]

@@ -40,8 +40,8 @@ class Windows(CrossPlatform):
         return {
             "WINEPREFIX": str(self.root / "wine"),
             "WINEDEBUG": "-all",
-            # No dialogs, and Microsoft's C library from Python's folder in place of wine's.
-            "WINEDLLOVERRIDES": "mscoree,mshtml=;winedbg.exe=d;ucrtbase=n,b",
+            # No dialogs; no propsys, in which `platform.uname` crashes; and Microsoft's C library.
+            "WINEDLLOVERRIDES": "mscoree,mshtml,propsys=;winedbg.exe=d;ucrtbase=n,b",
             "LC_ALL": "C.UTF-8",
         }
 
@@ -51,7 +51,9 @@ class Windows(CrossPlatform):
             settings, log = self._wine_settings(), self.root / "wine.log"
             run("wine", "winecfg", "-v", "win10", env=settings, log=log)
             stamp.touch()
-        return ["wine", str(self.prefix / "python.exe")]
+        # Under wine, Python cannot start if its output goes straight to a file.
+        script = 'set -o pipefail; wine "$@" </dev/null 2>&1 | cat'
+        return ["bash", "-c", script, "wine", str(self.prefix / "python.exe")]
 
     def run_settings(self) -> dict[str, str]:
         # conda-forge's Windows compiler is for Linux here, so the tests reach it through a bridge.
@@ -59,6 +61,7 @@ class Windows(CrossPlatform):
         compiler = [*(f'"{_in_wine(path)}"' for path in bridge), f'"{self._compiler("gcc")}"']
         return self._wine_settings() | {
             "CC": " ".join(compiler),
+            "PYTHONDONTWRITEBYTECODE": "",  # Many tests start a Python, and none is compiled yet.
             "WINEPATH": _in_wine(self.prefix / "Library/bin"),
             "PYTEST_DEBUG_TEMPROOT": _in_wine(Path(os.environ.get("TMPDIR", "/tmp"))),
         }

@@ -6,7 +6,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from .emit import report
+from .annotations import read_annotations
+from .emit import absent, report
 from .generate import ANNOTATIONS, read_libraries, sources_of, write_if_changed
 from .model import GeneratorError
 from .platforms import NATIVE, TRIPLES
@@ -48,6 +49,10 @@ def main() -> None:
         print(f"warning: {problem}", file=sys.stderr)
     for library in libraries if options.out else ():
         for name, text in sources_of(library).items():
+            write_if_changed(options.out / name, text)
+    if options.out:
+        every = map(read_annotations, options.annotations.glob("*.yaml"))
+        for name, text in absent.emit(every, options.platform).items():
             write_if_changed(options.out / name, text)
     if options.report:
         write_if_changed(options.report / f"cuda-{toolkit[0]}.md", report.emit(toolkit, libraries))

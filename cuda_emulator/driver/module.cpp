@@ -80,7 +80,7 @@ engine::Allocation place_variable(Code& code, const engine::Variable& variable) 
 void check_version(const std::string& ptx) {
     size_t directive = ("\n" + ptx.substr(0, 1 << 16)).find("\n.version");
     if (directive == std::string::npos) return;
-    long major = std::strtol(ptx.c_str() + directive + std::strlen(".version"), nullptr, 10);
+    auto major = std::strtol(ptx.c_str() + directive + std::strlen(".version"), nullptr, 10);
     require(major <= CUDA_VERSION / 1000 - 4, "the PTX is from a newer major version of CUDA than the emulator",
             CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
 }

@@ -1,11 +1,9 @@
 """Compiled clients call through our capsules from C++ destructors, when the interpreter is gone."""
 
-import os
-import subprocess
-
 import pytest
 
 from support.fake_driver import run_script
+from support.system import build_library
 
 CLIENT = r"""
 #include <stdio.h>
@@ -27,8 +25,6 @@ ctypes.CDLL({client!r}).call_at_exit(ctypes.c_void_p(pointer(capsule, name(capsu
 
 @pytest.mark.parametrize(("first", "printed"), [("driver.cuInit(0)", "0 2\n"), ("", "500 0\n")])
 def test_a_first_call_needs_no_interpreter(first, printed, tmp_path):
-    client = str(tmp_path / "client.so")
-    command = [*os.environ.get("CC", "gcc").split(), "-shared", "-fPIC", "-xc", "-", "-o", client]
-    subprocess.run(command, input=CLIENT, text=True, check=True)
+    client = str(build_library(tmp_path / "client.so", source=CLIENT))
     result = run_script(PROGRAM.format(first=first, client=client))
     assert (result.returncode, result.stdout, result.stderr) == (0, printed, "")

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -14,6 +13,7 @@ import cuda.bindings
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.fake_driver import fake_driver_environment
 from support.recorder import include_dirs
+from support.system import build_extension
 
 CLIENT = """
 from cuda.bindings cimport cydriver, cynvjitlink, cynvrtc, cynvvm, cyruntime
@@ -54,9 +54,7 @@ def run_client(tmp_path_factory):
     subprocess.run(
         [sys.executable, "-m", "cython", "-3", "-I", site, "client.pyx"], cwd=folder, check=True
     )
-    includes = [f"-I{path}" for path in (*include_dirs(), sysconfig.get_path("include"))]
-    command = ["cc", "-shared", "-fPIC", *includes, "client.c", "-o", "client.so"]
-    subprocess.run(command, cwd=folder, check=True)
+    build_extension("client.c", *(f"-I{path}" for path in include_dirs()), cwd=folder)
 
     def run(code, **variables):
         variables["PYTHONPATH"] = os.pathsep.join([str(site), str(folder)])

@@ -3,13 +3,14 @@
 import contextlib
 import locale
 from array import array
+from importlib import import_module
 
 import pytest
 
-from cuda.bindings import cufile, nvml
 from cuda.bindings._support.marshalling.records import Record, RecordArray
 from cuda.bindings._support.status_errors import StatusError
 from support.raising_fakes import BUFFER_ROLES, Sample, on_each_fake, samples
+from support.system import A_LOCALE, CUFILE
 
 NEVER_VALID = [2**64, -(2**63) - 1, 1.5, object(), len, [None, None], [2**70, 2**70]]
 CARELESS = [*NEVER_VALID, None, 0, -1, "x", "\0x", b"", bytearray(1), memoryview(b"xy"), [], (0, 0)]
@@ -129,14 +130,15 @@ def test_none_is_no_list_of_one(module, fake):
 def test_a_compile_leaves_the_locale(module, fake):
     name = {"nvjitlink": "nvJitLinkComplete", "nvvm": "nvvmCompileProgram"}[fake.model.name]
     sample = Sample(module, fake, fake.model.calls[name])
-    before = locale.setlocale(locale.LC_ALL, "C.UTF-8")
+    before = locale.setlocale(locale.LC_ALL, A_LOCALE)
     fake.during(lambda seen: locale.setlocale(locale.LC_ALL, "C") != "C")
     sample.function(**sample.inputs)
     assert (fake.last.symbol, locale.setlocale(locale.LC_ALL)) == (name, before)
 
 
-@pytest.mark.parametrize("module", [nvml, cufile])
-def test_a_refused_field_leaves_the_struct_unchanged(module):
+@pytest.mark.parametrize("name", ["nvml", *CUFILE])
+def test_a_refused_field_leaves_the_struct_unchanged(name):
+    module = import_module(f"cuda.bindings.{name}")
     values = [getattr(module, name) for name in dir(module)]
     classes = [v for v in values if isinstance(v, type) and issubclass(v, Record | RecordArray)]
     assert len(classes) > 5

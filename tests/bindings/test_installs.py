@@ -18,9 +18,12 @@ from cuda.bindings._version import CUDA_MAJOR
 from support.fake_driver import fake_driver_path, stub_driver
 from support.fake_nvml import fake_nvml_path
 
-pytestmark = pytest.mark.skipif(
-    "LD_PRELOAD" in os.environ, reason="a preloaded sanitizer brings its own search path"
-)
+pytestmark = [
+    pytest.mark.skipif(
+        "LD_PRELOAD" in os.environ, reason="a preloaded sanitizer brings its own search path"
+    ),
+    pytest.mark.linux("LD_LIBRARY_PATH; see tests/platforms/test_windows.py"),
+]
 OTHER_MAJOR = 25 - CUDA_MAJOR
 FIRST_CALLS = """
 import json, os

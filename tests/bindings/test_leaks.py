@@ -12,6 +12,7 @@ from cuda.bindings._version import CUDA_MAJOR
 from support.child import in_a_child
 from support.raising_fakes import on_each_fake
 from support.recorder import model, recorded
+from support.system import heap_bytes
 
 pytestmark = pytest.mark.heap
 CALLS = 1_000_000
@@ -63,16 +64,6 @@ STATEMENTS = {
 }
 
 
-class Heap(ctypes.Structure):
-    _fields_ = [("before", ctypes.c_int * 7), ("in_use", ctypes.c_int), ("after", ctypes.c_int * 2)]
-
-
-def malloc_in_use():
-    mallinfo = ctypes.CDLL(None).mallinfo
-    mallinfo.restype = Heap
-    return mallinfo().in_use
-
-
 def assert_flat(module, statement, calls=CALLS, **names):
     names |= {"m": module, "ctypes": ctypes}
     exec(f"{SETUP}\ndef repeat(times):\n    for _ in range(times): {statement}", names)
@@ -81,7 +72,7 @@ def assert_flat(module, statement, calls=CALLS, **names):
     def measure(calls):
         names["repeat"](calls)
         gc.collect()
-        return sys.getallocatedblocks(), malloc_in_use(), [sys.getrefcount(w) for w in watched]
+        return sys.getallocatedblocks(), heap_bytes(), [sys.getrefcount(w) for w in watched]
 
     before, after = measure(100), measure(calls)
     assert after[0] - before[0] < 50, statement
@@ -110,6 +101,7 @@ def test_the_raising_modules_converters(module, fake):
         assert_flat(module, statement)
 
 
+@pytest.mark.linux("cuFile, which has roles of its own")
 def test_every_role_is_measured():
     measured, used = set(), set()
     for name in ("driver", "runtime", "nvrtc", "nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile"):

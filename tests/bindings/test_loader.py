@@ -11,6 +11,7 @@ import pytest
 from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.fake_driver import fake_driver_environment, stub_driver
+from support.system import WINDOWS, any_is_loaded, build_library
 
 OTHER_MAJOR = 25 - CUDA_MAJOR
 NVRTC = LIBRARIES["nvrtc"].file
@@ -49,22 +50,20 @@ def isolated(code, **options):
 
 def plant(path, source="int nvrtcVersion(int *a, int *b) { *a = 77; *b = 0; return 0; }"):
     path.parent.mkdir(parents=True, exist_ok=True)
-    command = ["cc", "-shared", "-xc", "-", "-o", path, f"-Wl,-soname,{path.name}"]
-    subprocess.run(command, input=source.encode(), check=True)
-    return path
+    return build_library(path, *([] if WINDOWS else [f"-Wl,-soname,{path.name}"]), source=source)
 
 
 def test_importing_loads_no_cuda_library_and_no_numpy():
-    code = """
+    code = f"""
 import importlib, pkgutil, sys, cuda.bindings
 for found in pkgutil.walk_packages(cuda.bindings.__path__, "cuda.bindings."):
-    importlib.import_module(found.name)
-print("numpy" in sys.modules, open("/proc/self/maps").read())
+    if not ({WINDOWS} and found.name.endswith((".cufile", ".cudla"))):
+        importlib.import_module(found.name)
+print("numpy" in sys.modules, "cuda.bindings.driver" in sys.modules, {any_is_loaded()})
+cuda.bindings.nvrtc.nvrtcVersion()
+print({any_is_loaded()})
 """
-    output = python("-c", code)
-    assert output.startswith("False")
-    assert "/driver.cpython" in output
-    assert [d.file for d in LIBRARIES.values() if d.file.partition(".")[0] + ".so" in output] == []
+    assert python("-c", code).split() == ["False", "True", "False", "True"]
 
 
 @pytest.mark.parametrize("name", LIBRARIES)
@@ -78,7 +77,7 @@ def test_a_missing_library_is_named_briefly_with_a_remedy(name):
 
 def test_a_failure_stops_no_other_library_and_is_tried_again(tmp_path):
     home = tmp_path / "mön dossier"
-    plant(home / "lib64" / NVRTC)
+    plant(home / "lib" / NVRTC)
     lines = isolated(f"""
         print(attempt(driver.cuInit, 0))
         print(attempt(nvrtc.nvrtcVersion))
@@ -86,12 +85,13 @@ def test_a_failure_stops_no_other_library_and_is_tried_again(tmp_path):
         print(nvrtc.nvrtcVersion()[1], loader.load("nvrtc").reason)
         print(attempt(nvrtc.nvrtcGetNumSupportedArchs))
     """).splitlines()
-    assert "libcuda.so.1" in lines[0]
+    assert LIBRARIES["driver"].file in lines[0]
     assert NVRTC in lines[1]
     assert lines[2] == "77 CUDA_HOME"
     assert lines[3].startswith(f"nvrtcGetNumSupportedArchs is not in {home}")
 
 
+@pytest.mark.linux("lib64; see tests/platforms/test_windows.py")
 def test_places_are_tried_in_order(tmp_path):
     places = {
         "CUDA_PYTHON_NVRTC_LIBRARY": tmp_path / "chosen" / NVRTC,
@@ -117,7 +117,7 @@ def test_places_are_tried_in_order(tmp_path):
 
 def test_a_loaded_library_wins_and_brings_its_companions(tmp_path):
     first = plant(tmp_path / "first" / NVRTC)
-    for folder in "first", "home/lib64":
+    for folder in "first", "home/lib":
         plant(tmp_path / folder / LIBRARIES["nvjitlink"].file)
     code = f"""
         import ctypes
@@ -127,6 +127,7 @@ def test_a_loaded_library_wins_and_brings_its_companions(tmp_path):
     assert isolated(code, CUDA_HOME=tmp_path / "home") == f"already loaded {first.parent}\n"
 
 
+@pytest.mark.linux("lib64; see tests/platforms/test_windows.py")
 def test_the_other_major_is_refused(tmp_path):
     other = plant(tmp_path / "lib64" / f"libnvrtc.so.{OTHER_MAJOR}")
     banner = f'char banner[] = "Cuda compilation tools, release {OTHER_MAJOR}.0";'
@@ -153,6 +154,7 @@ def test_the_toolkits_stub_driver_is_called_a_stub():
     assert f"{stub}: it is the toolkit's stub" in message
 
 
+@pytest.mark.linux("lib64; see tests/platforms/test_windows.py")
 def test_the_working_directory_is_never_searched(tmp_path):
     for folder in ".", "lib64", f"nvidia/{WHEEL_FOLDER}":
         plant(tmp_path / folder / NVRTC)

@@ -14,6 +14,7 @@ from cuda.bindings import nvjitlink
 from cuda.bindings._version import CUDA_MAJOR
 from cuda.bindings.nvjitlink import InputType, Result, nvJitLinkError
 from support.compilers import fetch, image
+from support.system import build_library
 
 
 @pytest.fixture
@@ -204,10 +205,11 @@ def test_threads_take_turns_on_one_linker(create):
 
 def test_a_library_with_only_the_first_versioned_symbols(tmp_path):
     library = tmp_path / "early.so"
-    source = f"int __nvJitLinkCreate_{CUDA_MAJOR}_0(long *handle) {{ *handle = 77; return 0; }}"
-    source += f"int __nvJitLinkComplete_{CUDA_MAJOR}_0(long handle) {{ return handle != 77; }}"
-    compiler = os.environ.get("CC", "gcc").split()
-    subprocess.run([*compiler, "-shared", "-xc", "-", "-o", library], input=source.encode())
+    source = (
+        f"int __nvJitLinkCreate_{CUDA_MAJOR}_0(long long *handle) {{ *handle = 77; return 0; }}"
+    )
+    source += f"int __nvJitLinkComplete_{CUDA_MAJOR}_0(long long handle) {{ return handle != 77; }}"
+    build_library(library, source=source)
     script = "from cuda.bindings import nvjitlink as j; print(j.create(0, [])); j.complete(77); j.version()"
     variables = os.environ | {"CUDA_PYTHON_NVJITLINK_LIBRARY": str(library)}
     done = subprocess.run(

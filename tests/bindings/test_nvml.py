@@ -14,7 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cuda.bindings import nvml
+from cuda.bindings._support.loading.libraries import LIBRARIES
 from support.fake_nvml import controls, on_fake_nvml
+from support.system import any_is_loaded
 
 
 def first_device():
@@ -23,13 +25,12 @@ def first_device():
 
 
 def test_importing_needs_neither_numpy_nor_a_library():
-    script = """
+    script = f"""
 import sys
-from cuda.bindings import cufile, nvfatbin, nvjitlink, nvml, nvvm
+from cuda.bindings import {", ".join(LIBRARIES.keys() - {"driver", "cudart"})}
 nvml.FieldId, nvml.Memory_v2().total, nvml.ProcessInfo(2)[1].pid
 assert "numpy" not in sys.modules
-maps = open("/proc/self/maps").read()
-assert not [name for name in ("libnv", "libcufile", "libcuda") if name in maps]
+assert not {any_is_loaded()}
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

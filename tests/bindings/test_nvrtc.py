@@ -7,6 +7,7 @@ import pytest
 
 from cuda.bindings import __version__, checked, nvrtc
 from support.nvrtc_programs import SCALE, compile_to, compiled
+from support.system import A_LOCALE, build_library
 
 
 def test_the_library_has_the_builds_major():
@@ -84,18 +85,27 @@ def test_a_checked_compile_error_carries_the_log():
 
 
 @pytest.mark.parametrize(
-    "change", [b'setlocale(LC_ALL, "C")', b'uselocale(newlocale(LC_ALL_MASK, "C", 0))']
+    "change",
+    [
+        b'setlocale(LC_ALL, "C")',
+        pytest.param(
+            b'uselocale(newlocale(LC_ALL_MASK, "C", 0))', marks=pytest.mark.linux("uselocale")
+        ),
+    ],
 )
 def test_a_compile_leaves_the_locale_alone(tmp_path, change):
     """Against a stand-in, since only some releases of NVRTC change it."""
     source = b"#include <locale.h>\nint nvrtcCompileProgram() { return !%s; }" % change
     library = tmp_path / "nvrtc.so"
-    subprocess.run(["cc", "-shared", "-xc", "-", "-o", library], input=source, check=True)
+    build_library(library, source=source)
     script = f"""
 import locale, os
 os.environ["CUDA_PYTHON_NVRTC_LIBRARY"] = {str(library)!r}
 from cuda.bindings import nvrtc
-locale.setlocale(locale.LC_ALL, "C.UTF-8")
-print(int(nvrtc.nvrtcCompileProgram(None, 0, [])[0]), locale.setlocale(locale.LC_ALL), locale.getencoding())
+locale.setlocale(locale.LC_ALL, {A_LOCALE!r})
+before = locale.getencoding()
+print(int(nvrtc.nvrtcCompileProgram(None, 0, [])[0]), locale.setlocale(locale.LC_ALL), locale.getencoding() == before)
 """
-    assert subprocess.check_output([sys.executable, "-c", script]) == b"0 C.UTF-8 UTF-8\n"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True) == f"0 {A_LOCALE} True\n"
+    )

@@ -5,7 +5,6 @@ import modulefinder
 import os
 import pkgutil
 import signal
-import subprocess
 import threading
 import time
 import weakref
@@ -24,6 +23,7 @@ from support.fake_driver import on_fake_driver, run_script
 from support.kernels import run_python
 from support.nvrtc_programs import SCALE, compile_to
 from support.recorder import recorded
+from support.system import build_library, copy_folder
 
 FLOW_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 needs_flow_callbacks = pytest.mark.skipif(
@@ -80,8 +80,7 @@ def late_caller(tmp_path_factory):
         void start(void *callback) { pthread_create(&thread, 0, callback, 0); atexit(join); }
     """
     path = tmp_path_factory.mktemp("late") / "late.so"
-    command = ["cc", "-shared", "-fPIC", "-pthread", "-xc", "-", "-o", path]
-    subprocess.run(command, input=source, check=True)
+    build_library(path, source=source)
     return f"""
         import atexit, ctypes, threading, time
         from cuda.bindings import driver
@@ -142,6 +141,7 @@ def test_more_callbacks_than_there_are_gates(module, fake):
     )
 
 
+@pytest.mark.linux("fork")
 @on_emulator
 def test_a_forked_child_is_told_to_spawn_and_can_still_compile():
     def refusal():
@@ -156,6 +156,7 @@ def test_a_forked_child_is_told_to_spawn_and_can_still_compile():
     assert driver.cuDeviceGetCount()[0] == 0
 
 
+@pytest.mark.linux("fork")
 @on_fake_driver
 def test_a_forked_child_never_reaches_the_driver(fake):
     driver.cuInit(0)
@@ -179,6 +180,7 @@ def test_a_forked_child_never_reaches_the_driver(fake):
     assert driver.cuStreamSynchronize(stream) == (0,)
 
 
+@pytest.mark.linux("fork")
 @on_fake_driver
 def test_only_a_driver_that_had_started_is_refused_whoever_started_it(fake):
     def works():
@@ -196,6 +198,7 @@ def test_only_a_driver_that_had_started_is_refused_whoever_started_it(fake):
     assert in_a_fork(is_refused) == 0
 
 
+@pytest.mark.linux("fork")
 @pytest.mark.gpu
 @pytest.mark.real_gpu("NVIDIA's libcuda")
 @pytest.mark.parametrize(
@@ -224,6 +227,7 @@ def test_a_checked_error_says_whether_the_context_can_be_used(fake):
             checked_driver.cuCtxSynchronize()
 
 
+@pytest.mark.linux("fork")
 @in_a_child
 def test_the_threads_of_linkers_are_limited_and_reused_and_end_before_a_fork():
     def threads():
@@ -245,6 +249,7 @@ def test_the_threads_of_linkers_are_limited_and_reused_and_end_before_a_fork():
     assert threads() == before
 
 
+@pytest.mark.linux("fork")
 @in_a_child
 def test_a_forked_child_may_drop_an_inherited_linker_and_make_its_own():
     inherited = nvjitlink.create(1, ["-arch=sm_80"])
@@ -259,6 +264,7 @@ def test_a_forked_child_may_drop_an_inherited_linker_and_make_its_own():
     nvjitlink.complete(inherited)
 
 
+@pytest.mark.linux("fork")
 @needs_flow_callbacks
 @in_a_child
 def test_a_program_that_was_busy_at_a_fork_is_refused_and_not_waited_for():
@@ -309,7 +315,7 @@ def test_tools_that_freeze_applications_see_what_the_extensions_import(tmp_path)
     package = Path(cuda.bindings.__file__).parent
     (tmp_path / "cuda").mkdir()
     (tmp_path / "cuda/__init__.py").touch()  # modulefinder knows no namespace packages
-    (tmp_path / "cuda/bindings").symlink_to(package)
+    copy_folder(package, tmp_path / "cuda/bindings")
     finder = modulefinder.ModuleFinder([str(tmp_path)])
     finder.import_hook("cuda.bindings")
     installed = {found.name for found in pkgutil.walk_packages([str(package)], "cuda.bindings.")}

@@ -3,12 +3,16 @@
 import os
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
+
+import pytest
 
 import cuda.bindings
 from support.fake_nvml import fake_nvml_path
 from support.recorder import include_dirs
+from support.system import build_extension
+
+pytestmark = pytest.mark.linux("cuFile")
 
 CLIENT = """
 from cuda.bindings cimport cycufile, cydriver, cynvfatbin, cynvjitlink, cynvml, cynvvm
@@ -52,12 +56,9 @@ client.open_cufile()
 def test_calls_and_error_values(tmp_path):
     (tmp_path / "client.pyx").write_text(CLIENT)
     site = Path(cuda.bindings.__file__).parents[2]
-    includes = [f"-I{path}" for path in (*include_dirs(), sysconfig.get_path("include"))]
-    for command in (
-        [sys.executable, "-m", "cython", "-3", "-I", site, "client.pyx"],
-        ["cc", "-shared", "-fPIC", *includes, "client.c", "-o", "client.so"],
-    ):
-        subprocess.run(command, cwd=tmp_path, check=True)
+    cython = [sys.executable, "-m", "cython", "-3", "-I", site, "client.pyx"]
+    subprocess.run(cython, cwd=tmp_path, check=True)
+    build_extension("client.c", *(f"-I{path}" for path in include_dirs()), cwd=tmp_path)
     absent = ("NVJITLINK", "NVVM", "NVFATBIN", "CUFILE")
     variables = {f"CUDA_PYTHON_{name}_LIBRARY": "/missing.so" for name in absent}
     variables |= {"CUDA_PYTHON_NVML_LIBRARY": str(fake_nvml_path()), "PYTHONPATH": str(site)}

@@ -9,24 +9,25 @@ import locale
 import operator
 import os
 import pkgutil
-import subprocess
 import sys
 import sysconfig
 import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import numpy as np
 import pytest
 
-from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
+from cuda.bindings import driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
 from support.child import in_a_child
 from support.compilers import fetch, image
 from support.emulator import on_emulator
 from support.fake_nvml import on_fake_nvml
 from support.raising_fakes import Sample, on_each_fake
 from support.recorder import recorded
+from support.system import A_LOCALE, CUFILE, build_library
 from support.threads import THREADS, together
 
 pytestmark = pytest.mark.threads
@@ -61,14 +62,14 @@ def test_the_first_call_of_each_library(fake):
         (lambda: nvfatbin.version()[0], driver.CUDA_VERSION // 1000),
         (nvvm.version, (2, 0)),
         (nvml.init_v2, None),
-        (lambda: cufile.get_version() > 1000, True),
+        *[(lambda: import_module("cuda.bindings.cufile").get_version() > 1000, True)] * len(CUFILE),
     ]:
         assert race(lambda _, call=first_call: call()) == [expected] * THREADS
 
 
 @in_a_child
 def test_every_class_is_made_once():
-    for module in nvrtc, nvjitlink, nvml, cufile:
+    for module in nvrtc, nvjitlink, nvml, *(import_module(f"cuda.bindings.{n}") for n in CUFILE):
         names = [name for name in dir(module) if name not in vars(module)]
         results = race(lambda _, m=module, names=names: [getattr(m, name) for name in names])
         for name, *values in zip(names, *results, strict=True):
@@ -254,9 +255,9 @@ def test_compiles_that_overlap_leave_the_locale_alone(tmp_path):
         void (*pause_here)(void);
         int nvrtcCompileProgram() { setlocale(LC_ALL, "C"); pause_here(); return 0; }"""
     library = tmp_path / "nvrtc.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, check=True)
+    build_library(library, source=source)
     os.environ["CUDA_PYTHON_NVRTC_LIBRARY"] = str(library)
-    before = locale.setlocale(locale.LC_ALL, "C.UTF-8")
+    before = locale.setlocale(locale.LC_ALL, A_LOCALE)
     first = threading.Thread(target=nvrtc.nvrtcCompileProgram, args=(None, 0, []))
     first_is_inside, second_is_inside = threading.Event(), threading.Event()
 

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from cuda.bindings import driver, runtime
 from cuda.bindings._support.marshalling.marshal import Field, Struct
 from support.recorder import compile_c, model
+from support.system import CUFILE, build_program
 
 MODULES = pytest.mark.parametrize("module", [driver, runtime], ids=["driver", "runtime"])
 
@@ -51,7 +52,8 @@ def test_sizes_and_offsets_are_the_c_compilers(module):
             expected.append(f"{c_type} {module.sizeof(cls)}")
             assert module.sizeof(cls) == record.size
             add(c_type, cls, "", 0)
-    program = compile_c("int main(void) {\n" + "\n".join(statements) + "\n}", library, "layout")
+    source = "int main(void) {\n" + "\n".join(statements) + "\n}"
+    program = compile_c(source, library, "layout.exe", build=build_program)
     assert subprocess.check_output(program, text=True).splitlines() == expected
     assert len(expected) > 400
 
@@ -233,8 +235,8 @@ def test_the_modules_of_inner_loops_are_plain_ones(module):
 
 
 def test_importing_the_other_modules_builds_no_class():
-    code = """
-from cuda.bindings import cufile, nvml, nvrtc
+    code = f"""
+from cuda.bindings import {", ".join([*CUFILE, "nvml", "nvrtc"])}
 from cuda.bindings._support.marshalling import marshal
 print(marshal.Struct.__subclasses__(), marshal.Handle.__subclasses__()[1:], "nvrtcResult" in vars(nvrtc))
 """

@@ -208,6 +208,7 @@ def test_an_iterator_is_read_once_or_refused(fake, tmp_path):
         assert found == expected or isinstance(found, (TypeError, ValueError)), argument.template
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @pytest.mark.skipif(MAJOR < 13, reason="some of the calls need CUDA 13")
 @on_fake_nvml
 def test_each_public_parameter_is_swept(fake):

@@ -10,7 +10,10 @@ from cuda.core import CUDAError, Device
 from cuda.core.checkpoint import Process
 from support.fake_driver import on_fake_driver
 
-pytestmark = pytest.mark.skipif(driver.CUDA_VERSION < 12080, reason="needs CUDA 12.8")
+pytestmark = [
+    pytest.mark.skipif(driver.CUDA_VERSION < 12080, reason="needs CUDA 12.8"),
+    pytest.mark.linux("checkpointing"),
+]
 
 
 @on_fake_driver

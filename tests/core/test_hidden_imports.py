@@ -5,13 +5,14 @@ import pkgutil
 from pathlib import Path
 
 import cuda.core
+from support.system import copy_folder
 
 
 def test_import_statements_lead_to_every_module_and_to_what_extensions_import(tmp_path):
     package = Path(cuda.core.__file__).parent
     (tmp_path / "cuda").mkdir()
     (tmp_path / "cuda/__init__.py").touch()  # modulefinder knows no namespace packages
-    (tmp_path / "cuda/core").symlink_to(package)
+    copy_folder(package, tmp_path / "cuda/core")
     finder = modulefinder.ModuleFinder([str(tmp_path)])
     finder.import_hook("cuda.core")
     installed = {module.name for module in pkgutil.walk_packages([str(package)], "cuda.core.")}

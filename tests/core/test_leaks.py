@@ -4,7 +4,6 @@ The classes that are made in inner loops get 100,000 cycles of each kind, and th
 which one object or 16 bytes a cycle still shows. `ci/pixi run test-leaks` gives all 100,000.
 """
 
-import ctypes
 import gc
 import os
 import re
@@ -16,29 +15,11 @@ import pytest
 import cuda.core
 from support.core_samples import MAJOR, OWNERS, Samples, closer, public_classes
 from support.fake_nvml import controls, on_fake_nvml
+from support.system import descriptor_count, heap_bytes
 
 FULL = 100_000
 IS_FULL = bool(os.environ.get("FULL_LEAK_TEST"))
 ALWAYS_FULL = ("stream", "event", "buffer")
-
-
-class HeapUsage(ctypes.Structure):
-    """glibc's `struct mallinfo`."""
-
-    _fields_ = (
-        ("unused", ctypes.c_int * 4),
-        ("mapped", ctypes.c_int),
-        ("also_unused", ctypes.c_int * 2),
-        ("allocated", ctypes.c_int),
-        ("rest", ctypes.c_int * 2),
-    )
-
-
-def heap_bytes():
-    mallinfo = ctypes.CDLL(None).mallinfo
-    mallinfo.restype = HeapUsage
-    usage = mallinfo()
-    return usage.allocated + usage.mapped
 
 
 def held(fake, samples):
@@ -50,7 +31,7 @@ def held(fake, samples):
         "handles": fake.live(),
         "address space": fake.library.fake_reserved_bytes(),
         "event sets": controls().fake_event_sets(),
-        "descriptors": len(os.listdir("/proc/self/fd")),
+        "descriptors": descriptor_count(),
     }
 
 

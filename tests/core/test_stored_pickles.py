@@ -121,6 +121,7 @@ def test_nvmls_handle_is_never_pickled():
         pickle.dumps(system.Device._from_handle(1))
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @on_fake_driver
 def test_devices_and_what_processes_share(fake):
     device = opened(DEVICE)

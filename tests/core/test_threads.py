@@ -73,7 +73,7 @@ USES = [
     lambda device, stream: core.graph.GraphDefinition().instantiate().launch(stream),
     lambda device, stream: device.create_opaque_array({"shape": (4,), "format": "int8", "num_channels": 1}),
     lambda device, stream: core.VirtualMemoryResource(device).allocate(1, stream=stream),
-    lambda device, stream: core.DeviceMemoryResource(device, {"ipc_enabled": True}),
+    lambda device, stream: core.DeviceMemoryResource(device, {"ipc_enabled": sys.platform != "win32"}),
     lambda device, stream: device.allocate(8, stream=stream).__dlpack__(),
     lambda device, stream: device.create_context({"resources": device.resources.sm}).create_stream(),
     lambda device, stream: core.host_launch(stream, int),

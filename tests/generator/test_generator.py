@@ -1,10 +1,8 @@
 """The generator on a small library of our own: header -> sources -> extensions -> calls."""
 
 import os
-import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -15,6 +13,7 @@ from cuda_bindings.generator.annotations import read_annotations
 from cuda_bindings.generator.generate import sources_of, write_if_changed
 from cuda_bindings.generator.library import read_library
 from cuda_bindings.generator.model import GeneratorError
+from support.system import build_extension, build_library, copy_folder
 
 PROJECT = Path(__file__).resolve().parents[2] / "cuda_bindings"
 HEADER = """
@@ -79,24 +78,15 @@ def test_generated_code_builds_and_runs(tmp_path):
     for name, text in sources_of(read(tmp_path)).items():
         write_if_changed(tmp_path / name, text)
     support = tmp_path / "cuda/bindings/_support"
-    shutil.copytree(PROJECT / "cuda/bindings/_support", support)
+    copy_folder(PROJECT / "cuda/bindings/_support", support)
     (tmp_path / "cuda/bindings/__init__.pxd").touch()
     (tmp_path / "toy.c").write_text(LIBRARY)
-    compiler = ["cc", "-shared", "-fPIC", "-I.", f"-I{sysconfig.get_path('include')}"]
-    commands = [[*compiler, "toy.c", "-o", "libtoy.so.1"]]
+    build_library("libtoy.so.1", "toy.c", "-I.", cwd=tmp_path)
     for module in "cytoy", "toy":
-        stem = f"cuda/bindings/{module}"
-        cython = [
-            sys.executable,
-            "-m",
-            "cython",
-            "-3",
-            "-I.",
-            f"--module-name=cuda.bindings.{module}",
-        ]
-        commands += [[*cython, f"{stem}.pyx"], [*compiler, f"{stem}.c", "-o", f"{stem}.so"]]
-    for command in commands:
-        subprocess.run(command, cwd=tmp_path, check=True)
+        stem, name = f"cuda/bindings/{module}", f"--module-name=cuda.bindings.{module}"
+        cython = [sys.executable, "-m", "cython", "-3", "-I.", name, f"{stem}.pyx"]
+        subprocess.run(cython, cwd=tmp_path, check=True)
+        build_extension(f"{stem}.c", "-I.", cwd=tmp_path)
     paths = os.pathsep.join(os.path.abspath(path) for path in sys.path if path)
     done = subprocess.run(
         [sys.executable, "-P", "-c", USE],

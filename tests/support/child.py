@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
 
+from support.system import WINDOWS
+
 TIMEOUT = 120
 
 
@@ -46,8 +48,9 @@ def in_child(test, prepare, provided, extra=()):
     @functools.wraps(test)
     def run(**arguments):
         # A fork server has loaded no driver, and spares each child the slow imports.
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["pytest", "numpy"])
+        context = multiprocessing.get_context("spawn" if WINDOWS else "forkserver")
+        if not WINDOWS:
+            context.set_forkserver_preload(["pytest", "numpy"])
         receiver, sender = context.Pipe(duplex=False)
         path, runner = test.__code__.co_filename, prepare(**arguments)
         target = (path, test.__name__, runner, dict(os.environ), sender)
@@ -56,7 +59,7 @@ def in_child(test, prepare, provided, extra=()):
         sender.close()
         try:
             outcome, text = receiver.recv() if receiver.poll(TIMEOUT) else ("fail", "timed out")
-        except EOFError:
+        except (EOFError, BrokenPipeError):
             child.join()
             outcome, text = "fail", f"the process died with status {child.exitcode}"
         finally:

@@ -6,7 +6,10 @@ other values are right too, and `anything(value)` one that has no wrong value.
 
 # ruff: noqa: E501 - one call on each line
 
-from support.core_samples import MAJOR
+import re
+
+from support.core_samples import MAJOR, NOT_ON_WINDOWS
+from support.system import WINDOWS
 
 _EVERYWHERE = """
 Device(also(0, None))
@@ -142,7 +145,7 @@ device.create_texture_object(resource=covered, options=TextureObjectOptions(['wr
 device.create_texture_object(resource=covered, options=TextureObjectOptions(mipmap_filter_mode='point', mipmap_level_bias=0.5, border_color=(0.0, 0.0, 0.0, 1.0)))
 device.create_texture_object(resource=covered, options=TextureObjectOptions(min_mipmap_level_clamp=0.5, max_mipmap_level_clamp=0.5))
 array.copy_from(buffer, stream=stream)
-array.copy_to(host, stream=stream)
+array.copy_to(host.view('f4'), stream=stream)
 mipmap.get_level(1)
 ResourceDescriptor.from_opaque_array(array)
 ResourceDescriptor.from_mipmapped_array(mipmap)
@@ -255,3 +258,6 @@ queues.configure(WorkqueueResourceOptions('green_ctx_balanced', 2))
 """
 
 CALLS = list(filter(None, (_EVERYWHERE + (_FROM_13 if MAJOR >= 13 else "")).splitlines()))
+if WINDOWS:
+    _LACKING = re.compile(rf"({'|'.join(NOT_ON_WINDOWS)}|Process)")
+    CALLS = [call.replace("'posix_fd'", "None") for call in CALLS if not _LACKING.search(call)]

@@ -15,6 +15,7 @@ from cuda.bindings import driver
 from cuda.core import checkpoint, graph, system, texture, utils
 from cuda.core._base.driver_calls import call
 from support.kernels import declared
+from support.system import WINDOWS
 
 MAJOR = driver.CUDA_VERSION // 1000
 
@@ -123,6 +124,18 @@ OTHERS = {
 if MAJOR >= 13:
     OTHERS["queues"] = "device.resources.workqueue"
 
+# These need sharing by file descriptor.
+NOT_ON_WINDOWS = (
+    "imported",
+    "ipc_pool",
+    "imported_pool",
+    "allocation_handle",
+    "exported",
+    "descriptor",
+)
+if WINDOWS:
+    OWNERS = {name: OWNERS[name] for name in OWNERS if name not in NOT_ON_WINDOWS}
+    OTHERS = {name: OTHERS[name] for name in OTHERS if name not in NOT_ON_WINDOWS}
 SAMPLES = OWNERS | OTHERS
 
 

@@ -22,8 +22,10 @@ import types
 from pathlib import Path
 
 from build_support.toolkit import usable_toolkits
+from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.child import TIMEOUT, in_child
+from support.system import WINDOWS, build_once
 
 TESTS = Path(__file__).resolve().parents[1]
 SOURCES = TESTS / "fakes" / "driver"
@@ -54,24 +56,10 @@ def fake_driver_path():
     digest = hashlib.sha256(bytes(include))
     for source in sorted(SOURCES.iterdir()):
         digest.update(source.read_bytes())
-    library = TESTS.parent / "build" / "fake-driver" / digest.hexdigest()[:16] / "libcuda.so.1"
-    if not library.exists():
-        library.parent.mkdir(parents=True, exist_ok=True)
-        partial = library.with_name(f"partial-{os.getpid()}")
-        flags = [
-            "-shared",
-            "-fPIC",
-            "-pthread",
-            "-g",
-            "-Wall",
-            "-fvisibility=hidden",
-            "-Wl,-z,defs",
-        ]
-        compiler = os.environ.get("CC", "gcc").split()
-        sources = sorted(SOURCES.glob("*.c"))
-        subprocess.run([*compiler, *flags, "-I", include, *sources, "-o", partial], check=True)
-        partial.replace(library)
-    return library
+    folder = TESTS.parent / "build" / "fake-driver" / digest.hexdigest()[:16]
+    flags = ["-g", "-Wall", "-fvisibility=hidden", *([] if WINDOWS else ["-Wl,-z,defs"])]
+    sources = sorted(SOURCES.glob("*.c"))
+    return build_once(folder / LIBRARIES["driver"].file, *flags, "-I", include, *sources)
 
 
 def fake_driver_environment(version=13020):

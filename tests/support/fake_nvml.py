@@ -10,10 +10,11 @@ import ctypes
 import functools
 import hashlib
 import os
-import subprocess
 from unittest import mock
 
+from cuda.bindings._support.loading.libraries import LIBRARIES
 from support.fake_driver import TESTS, on_fake_driver, run_script, toolkit_include
+from support.system import build_once
 
 SOURCES = TESTS / "fakes" / "nvml"
 VARIABLE = "CUDA_PYTHON_NVML_LIBRARY"
@@ -24,14 +25,8 @@ def fake_nvml_path():
     """Builds the library, or finds it built from the same sources."""
     include, sources = toolkit_include(), sorted(SOURCES.glob("*.c"))
     digest = hashlib.sha256(b"".join([bytes(include), *(s.read_bytes() for s in sources)]))
-    library = TESTS.parent / "build" / "fake-nvml" / digest.hexdigest()[:16] / "libnvidia-ml.so.1"
-    if not library.exists():
-        library.parent.mkdir(parents=True, exist_ok=True)
-        partial = library.with_name(f"partial-{os.getpid()}")
-        command = [*os.environ.get("CC", "gcc").split(), "-shared", "-fPIC", "-Wall", "-I", include]
-        subprocess.run([*command, *sources, "-o", partial], check=True)
-        partial.replace(library)
-    return library
+    folder = TESTS.parent / "build" / "fake-nvml" / digest.hexdigest()[:16]
+    return build_once(folder / LIBRARIES["nvml"].file, "-Wall", "-I", include, *sources)
 
 
 def controls():

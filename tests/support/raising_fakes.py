@@ -46,7 +46,7 @@ def _build(library):
             f" {'*(int *)&result = status;' * library.returns_status(function)} return result; }}\n"
         )
     includes = [f"-I{folder}" for folder in include_dirs()]
-    return compile_c(source, library, "recorder.so", "-shared", "-fPIC", *includes)
+    return compile_c(source, library, "recorder.so", *includes)
 
 
 class RaisingRecorder(Recorder):
@@ -264,6 +264,8 @@ def on_each_fake(names=("nvjitlink", "nvvm", "nvfatbin", "nvml", "cufile")):
             return functools.partial(_run, library=model(name))
 
         run = in_child(test, prepare, provided={"module", "fake"}, extra={"name"})
-        return pytest.mark.parametrize("name", names)(run)
+        marks = {"cufile": pytest.mark.linux("cuFile")}
+        cases = [pytest.param(name, marks=marks.get(name, ())) for name in names]
+        return pytest.mark.parametrize("name", cases)(run)
 
     return decorate

@@ -13,7 +13,6 @@ import ctypes
 import functools
 import hashlib
 import os
-import subprocess
 import sys
 import types
 from importlib import import_module
@@ -22,6 +21,7 @@ import pytest
 
 from support.child import in_child
 from support.fake_driver import TESTS, toolkit, toolkit_include
+from support.system import build_library, build_once
 
 HOOK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
 ENTRY_POINTS = """
@@ -61,7 +61,7 @@ def model(name):
     return read_library(read_annotations(ANNOTATIONS / f"{name}.yaml"), include_dirs())
 
 
-def compile_c(source, library, name, *flags):
+def compile_c(source, library, name, *flags, build=build_library):
     """Compiles `source` after the library's headers, or finds it compiled."""
     from cuda_bindings.generator.parse import STAND_IN_HEADERS
 
@@ -70,14 +70,8 @@ def compile_c(source, library, name, *flags):
     source = "".join(f"#include <{header}>\n" for header in headers) + source
     digest = hashlib.sha256(f"{toolkit_include()}{source}".encode()).hexdigest()[:16]
     output = TESTS.parent / "build" / "recorder" / digest / name
-    if not output.exists():
-        output.parent.mkdir(parents=True, exist_ok=True)
-        partial = output.with_name(f"partial-{os.getpid()}")
-        command = [*os.environ.get("CC", "gcc").split(), "-w", "-xc", "-", "-o", partial, *flags]
-        command += ["-I", toolkit_include(), "-idirafter", STAND_IN_HEADERS]
-        subprocess.run(command, input=source.encode(), check=True)
-        partial.replace(output)
-    return output
+    flags += ("-w", "-I", toolkit_include(), "-idirafter", STAND_IN_HEADERS)
+    return build_once(output, *flags, source=source, build=build)
 
 
 def _spell(api, ctype):
@@ -115,7 +109,7 @@ def _build(library):
     source += (
         f"static const struct {{ {columns} }} table[] = {{\n{''.join(rows)}}};\n{ENTRY_POINTS}"
     )
-    return compile_c(source, library, "recorder.so", "-shared", "-fPIC")
+    return compile_c(source, library, "recorder.so")
 
 
 def read_number(address, size):

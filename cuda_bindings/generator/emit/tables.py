@@ -61,12 +61,22 @@ def _buffers(index: int, entry: Entry) -> list[str]:
     ]
 
 
+def _size_and_alignment(c_type: str) -> str:
+    if not c_type:
+        return "0, 0"
+    if c_type == "void":  # Only GCC gives it a size, or has arrays of none.
+        return "1, 1"
+    if c_type.endswith("[0]"):
+        return f"0, _Alignof({c_type.removesuffix('[0]')})"
+    return f"sizeof({c_type}), _Alignof({c_type})"
+
+
 def _row(index: int, entry: Entry) -> str:
     columns = [
         f'"{entry.name}"',
         f"KIND_{entry.kind}",
         " | ".join(entry.flags) or "0",
-        f"sizeof({entry.c_type}), __alignof__({entry.c_type})" if entry.c_type else "0, 0",
+        _size_and_alignment(entry.c_type),
         entry.value,
         str(entry.element),
         str(len(entry.items) or entry.count),

@@ -234,6 +234,7 @@ def test_threads_copy_at_once():
     assert results == [True] * 4
 
 
+@pytest.mark.linux("fork")
 def test_the_crew_hinders_neither_fork_nor_exit():
     result = run_script("""
         import os, numpy as np

@@ -23,6 +23,7 @@ from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.kernels import ready, run_python
 from support.memory import start
+from support.system import any_is_loaded
 
 Status = driver.CUresult
 
@@ -107,7 +108,7 @@ def test_call_serves_nvrtc_without_the_driver():
         "    call(nvrtc.nvrtcCompileProgram, program, 0, [])\n"
         "except NVRTCError as error:\n"
         "    print(error.status.name, error.function, 'undeclared' in str(error))\n"
-        "print('libcuda.so' in open('/proc/self/maps').read())"
+        f"print({any_is_loaded('driver')})"
     )
     expected = ["NVRTC_ERROR_COMPILATION", "nvrtcCompileProgram", "True", "False"]
     assert result.stdout.split() == expected, result.stderr
@@ -132,6 +133,7 @@ def test_close_raises_where_a_destructor_warns(fake):
         Device().create_stream()
 
 
+@pytest.mark.linux("fork")
 def test_a_forked_child_is_told_to_spawn_and_frees_nothing():
     result = run_script("""
         import os, sys
@@ -161,7 +163,7 @@ def test_importing_is_lazy():
         "LaunchConfig(grid=1, block=1), StreamOptions()\n"
         "slow = {'numpy', 'ctypes', 'dataclasses', 'enum', 'typing', 're', 'cuda.bindings.driver'}\n"
         "print(slow & (set(sys.modules) - before))\n"
-        "print('libcuda' in open('/proc/self/maps').read())"
+        f"print({any_is_loaded('driver')})"
     )
     assert result.stdout.split() == ["set()", "False"], result.stderr
 
@@ -225,7 +227,7 @@ def test_values_need_no_driver():
         "stream, buffer = Stream.from_handle(64), Buffer.from_handle(64, 8)\n"
         "view = utils.StridedMemoryView.from_buffer(buffer, (8,), itemsize=1)\n"
         "repr([stream, buffer, view, Host(), Kernel.from_handle(64), LaunchConfig(1, block=1)])\n"
-        "print('libcuda.so' in open('/proc/self/maps').read())"
+        f"print({any_is_loaded('driver')})"
     )
     assert result.stdout.split() == ["False"], result.stderr
 

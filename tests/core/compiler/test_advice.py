@@ -5,6 +5,7 @@ import pytest
 from cuda.bindings.nvjitlink import nvJitLinkError
 from cuda.core import Linker, NVRTCError
 from support.programs import CALLER, SCALE, compiled, program
+from support.system import WINDOWS
 
 pytestmark = pytest.mark.usefixtures("no_preload")
 NESTED = "__global__ void inner() {}\n__global__ void outer() { inner<<<1, 1>>>(); }"
@@ -45,6 +46,8 @@ WGMMA = '__global__ void k() { asm("wgmma.fence.sync.aligned;"); }'
     ids=range(7),
 )
 def test_following_the_advice_works(source, options, advice, remedy):
+    if WINDOWS and "compiler" in remedy:
+        pytest.skip("Windows has no compiler='nvcc'")
     with pytest.raises(NVRTCError, match=advice):
         program(source, **options).compile("cubin")
     assert program(source, **options | remedy).compile("cubin").code.startswith(b"\x7fELF")

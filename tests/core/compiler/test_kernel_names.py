@@ -12,6 +12,7 @@ from support.fake_driver import on_fake_driver
 from support.kernels import run_python
 from support.programs import CALLER, FILL, SCALE, compiled, program, without_note
 from support.programs_on_gpu import result_of
+from support.system import COMPILERS
 
 KERNELS = """
 typedef float real;
@@ -167,7 +168,7 @@ def test_a_nested_launch_runs(target, options):
 
 @pytest.mark.gpu
 @pytest.mark.usefixtures("device")
-@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_an_instance_that_was_compiled_on_demand_runs(compiler):
     code = Program(FILL, options={"compiler": compiler}).compile("cubin")
     assert result_of(code.get_kernel("fill<float>"), 7) == 7

@@ -1,8 +1,6 @@
 """Many create and close cycles leave the heap, open files and live handles as they were."""
 
-import ctypes
 import gc
-import os
 import sys
 
 import pytest
@@ -11,23 +9,16 @@ from cuda.core import Linker, LinkerOptions, ObjectCode, Program, ProgramOptions
 from cuda.core.utils import FileStreamProgramCache
 from support.fake_driver import on_fake_driver
 from support.programs import IR_CALLEE, SCALE, compiled
+from support.system import descriptor_count, heap_bytes
 
 pytestmark = pytest.mark.heap
 CYCLES = 100_000
 OPTIONS, LINKER_OPTIONS = ProgramOptions(arch="sm_80"), LinkerOptions(arch="sm_80")
 
 
-class HeapCounts(ctypes.Structure):
-    _fields_ = (("counts", ctypes.c_int * 10),)
-
-
 def usage():
     gc.collect()
-    mallinfo = ctypes.CDLL(None).mallinfo
-    mallinfo.restype = HeapCounts
-    counts = mallinfo().counts
-    mapped, in_use = counts[4], counts[7]
-    return mapped + in_use, sys.getallocatedblocks(), len(os.listdir("/proc/self/fd"))
+    return heap_bytes(), sys.getallocatedblocks(), descriptor_count()
 
 
 def assert_flat(cycle, cycles):

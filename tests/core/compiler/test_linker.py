@@ -71,6 +71,7 @@ def test_a_fatbin_input():
         linker(caller, ObjectCode.from_fatbin(fatbin[:-1]))
 
 
+@pytest.mark.linux("compiler='nvcc'")
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_object_and_library_inputs(tmp_path):
     (tmp_path / "a.cu").write_text(CALLEE)

@@ -10,7 +10,7 @@ import pytest
 from cuda.core import CUDAError, Linker, Program
 from support.programs import SCALE, program
 
-pytestmark = pytest.mark.usefixtures("no_preload")
+pytestmark = [pytest.mark.usefixtures("no_preload"), pytest.mark.linux("compiler='nvcc'")]
 WITH_HOST_CODE = """
 #include <vector>
 namespace a { struct Pair { int n; float x; }; }

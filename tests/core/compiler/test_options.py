@@ -7,6 +7,7 @@ import pytest
 from cuda.core import CUDAError, LinkerOptions, ProgramOptions
 from cuda.core._compiler import toolkit
 from support.programs import SCALE, compiled, program
+from support.system import CACHE_HOME
 
 # Field, value, flag: as cuda-core 1.3.1's as_bytes gives them.
 NVRTC = [
@@ -186,7 +187,7 @@ def test_nvvm_flags():
 
 
 def test_bundled_headers_need_nvrtc_13_3(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv(CACHE_HOME, str(tmp_path))
     monkeypatch.setattr(toolkit, "nvrtc_version", lambda: (13, 3))
     folder = tmp_path / "cuda-python" / "nvrtc-bundled-headers"
     assert flags(use_bundled_headers=True) == [f"--use-bundled-headers={folder}"]

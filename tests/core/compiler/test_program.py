@@ -203,6 +203,7 @@ def test_close(code_type, backend):
         source.compile("cubin" if code_type == "ptx" else "ptx")
 
 
+@pytest.mark.linux("RTLD_NEXT")
 def test_a_compile_leaves_the_locale_as_it_was(tmp_path):
     """Only some releases of NVRTC reset it, so this wraps the real one in one that does."""
     wrapper = b"""
@@ -232,6 +233,7 @@ print(b"scale" in ptx.code, locale.setlocale(locale.LC_ALL))
     assert output == b"True C.UTF-8\n"
 
 
+@pytest.mark.linux("fork")
 def test_a_fork_and_an_exit_with_live_objects_are_quiet():
     script = f"""
 import os, sys, threading

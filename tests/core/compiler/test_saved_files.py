@@ -6,6 +6,7 @@ import pytest
 
 from cuda.core import CUDAError, Linker, NVRTCError, ObjectCode
 from support.programs import IR_CALLEE, SCALE, compiled, program, without_note
+from support.system import COMPILERS
 
 HEADER = "// caf\xe9\n#define other \\\n scale\n"
 HIDES_A_LINE = "// \u8868\n".encode("shift_jis")
@@ -130,7 +131,7 @@ def test_a_header_compiles_the_same_however_it_was_saved(header, saved, source, 
 
 
 @pytest.mark.usefixtures("no_preload")
-@pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
+@pytest.mark.parametrize("compiler", COMPILERS)
 def test_cleaned_headers_keep_their_identity_and_their_lines(header, compiler):
     for folder, value in ("a", 1), ("b", 2):
         header.with_name(folder).mkdir()

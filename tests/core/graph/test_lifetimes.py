@@ -240,6 +240,7 @@ def test_a_finaliser_in_a_garbage_cycle_cannot_reach_a_destroyed_graph(fake):
     assert fake.live("graph") == fake.bad_handles() == 0
 
 
+@pytest.mark.linux("fork")
 def test_exit_and_fork_with_live_graphs_are_silent():
     result = run_script("""
         import os, sys, warnings

@@ -301,6 +301,7 @@ def test_cycles_leave_nothing_behind(fake):
         assert fake.live(kind) == 0
 
 
+@pytest.mark.linux("fork")
 def test_exit_and_fork_with_live_buffers_are_silent():
     result = run_script("""
         import os, sys, warnings

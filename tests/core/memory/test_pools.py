@@ -164,6 +164,7 @@ def test_hosts_are_values():
             Host(wrong)
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @on_fake_driver
 def test_imports_are_shared_and_checked(fake):
     device, stream = start()
@@ -189,6 +190,7 @@ def test_imports_are_shared_and_checked(fake):
     assert fake.live("pool memory") == fake.bad_handles() == 0
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @on_fake_driver
 def test_a_pickle_comes_home_as_the_same_memory(fake):
     device, stream = start()
@@ -209,6 +211,7 @@ def test_a_pickle_comes_home_as_the_same_memory(fake):
     assert len(os.listdir("/proc/self/fd")) == descriptors
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @pytest.mark.parametrize("is_pinned", [False, True])
 @on_fake_driver
 def test_a_sent_buffer_is_written_first_and_outlives_its_close(fake, is_pinned):

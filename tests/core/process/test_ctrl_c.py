@@ -1,6 +1,5 @@
 """Ctrl-C during a wait."""
 
-import os
 import signal
 import sys
 import threading
@@ -12,6 +11,7 @@ from cuda.core import host_launch
 from support.core_samples import Samples
 from support.fake_driver import run_script
 from support.fake_nvml import on_fake_nvml
+from support.system import press_ctrl_c
 
 
 def interrupt_the_wait(fake, times=1):
@@ -21,7 +21,7 @@ def interrupt_the_wait(fake, times=1):
         while not fake.library.fake_waiting():
             time.sleep(0.001)
         for _ in range(times):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            press_ctrl_c()
             time.sleep(0.02)
         fake.hang(False)
 
@@ -80,7 +80,7 @@ def test_ctrl_c_ends_a_wait_for_nvml_events(fake):
     for name in "device_events", "system_events":
         events = Samples()[name]
         events.wait()
-        threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+        threading.Timer(0.05, press_ctrl_c).start()
         with pytest.raises(KeyboardInterrupt):
             events.wait(timeout_ms=3_600_000)
 
@@ -92,12 +92,13 @@ def test_a_second_ctrl_c_during_a_wait_says_how_to_get_out(presses):
         signal.signal(signal.SIGINT, signal.default_int_handler)
         from support.fake_driver import FakeDriver
         from support.kernels import ready
+        from support.system import press_ctrl_c
 
         def press():
             while not fake.library.fake_waiting():
                 time.sleep(0.001)
             for _ in range({presses}):
-                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                press_ctrl_c()
                 time.sleep(0.05)
             fake.hang(False)
 

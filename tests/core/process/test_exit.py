@@ -67,7 +67,7 @@ def test_exit_in_the_middle_of_a_branch_is_silent(last_line):
 
 def test_ctrl_c_ends_the_wait_at_exit_for_a_stuck_host_function():
     result = run_script("""
-        import atexit, os, signal, threading
+        import atexit, signal, threading
         signal.signal(signal.SIGINT, signal.default_int_handler)
         from cuda.core import Device, host_launch
         Device().set_current()
@@ -77,7 +77,7 @@ def test_ctrl_c_ends_the_wait_at_exit_for_a_stuck_host_function():
             started.set()
             exiting.wait()
             threading.Event().wait(0.2)
-            os.kill(os.getpid(), signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
             threading.Event().wait()
 
         threading.Thread(target=host_launch, args=(stream, stuck), daemon=True).start()

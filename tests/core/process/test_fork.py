@@ -5,6 +5,8 @@ import pytest
 from support.fake_driver import run_script
 from support.fake_nvml import run_with_nvml
 
+pytestmark = pytest.mark.linux("fork")
+
 
 def test_a_forked_child_frees_nothing_and_is_told_to_spawn():
     result = run_with_nvml("""

@@ -13,6 +13,7 @@ buffer = device.allocate(4, stream=stream)
 """
 
 
+@pytest.mark.linux("fork")
 @pytest.mark.gpu
 def test_a_real_fork():
     result = run_python(f"""{ON_GPU}

@@ -51,22 +51,32 @@ def test_the_command_alone_gives_its_usage():
 
 @on_emulator
 def test_what_is_not_emulated_is_refused_by_name():
-    from cuda.bindings import cufile, cydriver, driver, runtime
-    from cuda.core import CUDAError, Device, DeviceMemoryResource
+    from cuda.bindings import cydriver, driver, runtime
+    from cuda.core import Device
 
     Device().set_current()
     with pytest.raises(RuntimeError, match=r"emulated device .* does not have the runtime API"):
         runtime.cudaMalloc(8)
-    with pytest.raises(RuntimeError, match=r"emulated device .* does not have cuFile"):
-        cufile.driver_open()
-    with pytest.raises(CUDAError, match="does not have pools that are shared between processes"):
-        DeviceMemoryResource(0, {"ipc_enabled": True, "max_size": 1 << 21})
     status, _ = driver.cuArray3DCreate(driver.CUDA_ARRAY3D_DESCRIPTOR())
     assert status == driver.CUresult.CUDA_ERROR_NOT_SUPPORTED
     assert b"does not have cuArray3DCreate" in driver.cuGetErrorString(status)[1]
     assert [name for name, address in cydriver._addresses().items() if not address] == []
 
 
+@pytest.mark.linux("cuFile, nor sharing by file descriptor")
+@on_emulator
+def test_files_and_shared_pools_are_refused_by_name():
+    from cuda.bindings import cufile
+    from cuda.core import CUDAError, Device, DeviceMemoryResource
+
+    Device().set_current()
+    with pytest.raises(RuntimeError, match=r"emulated device .* does not have cuFile"):
+        cufile.driver_open()
+    with pytest.raises(CUDAError, match="does not have pools that are shared between processes"):
+        DeviceMemoryResource(0, {"ipc_enabled": True, "max_size": 1 << 21})
+
+
+@pytest.mark.linux("fork")
 def test_a_forked_child_is_told_to_spawn():
     result = run_script("""
         import os

@@ -16,6 +16,7 @@ from cuda.core.graph import GraphDefinition
 from support.arrays import pinned
 from support.emulator import on_emulator, run_script
 from support.kernels import compiled
+from support.system import press_ctrl_c
 
 SOURCE = """
 __global__ void store(float* x, float value) { x[threadIdx.x] = value; }
@@ -215,7 +216,7 @@ def test_ctrl_c_stops_endless_work(work):
     def press():
         while not bench.values[0]:
             time.sleep(0.01)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        press_ctrl_c()
 
     threading.Thread(target=press).start()
     with pytest.raises(KeyboardInterrupt):

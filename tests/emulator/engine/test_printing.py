@@ -1,10 +1,9 @@
 """printf in kernels."""
 
-import ctypes
-
 import pytest
 
 from emulator.engine.device import build, run
+from support.system import c_library
 
 pytestmark = pytest.mark.gpu
 
@@ -22,7 +21,7 @@ FORMATS = {
 
 def printed(capfd, body, grid=1, block=1):
     run(build(f'extern "C" __global__ void k() {{ {body} }}'), "k", grid, block)
-    ctypes.CDLL(None).fflush(None)
+    c_library().fflush(None)
     return capfd.readouterr().out
 
 

@@ -356,6 +356,7 @@ def test_a_header_edited_during_the_compile_is_not_cached(folder, monkeypatch):
     assert len(cache) == 0
 
 
+@pytest.mark.linux("named pipes in folders")
 def test_headers_beyond_the_limits_are_not_read(folder, monkeypatch):
     os.mkfifo(folder / "pipe.h")
     with pytest.raises(ValueError, match="not a plain file"):

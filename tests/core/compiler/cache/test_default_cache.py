@@ -10,6 +10,7 @@ import pytest
 
 from cuda.core.utils import FileStreamProgramCache
 from support.programs import SCALE, program
+from support.system import CACHE_HOME
 
 WARNS = "__global__ void k() { int unused; }"
 
@@ -56,11 +57,12 @@ def test_a_setting_that_is_not_understood_is_named(monkeypatch, variable, value)
 
 def test_its_place_is_the_users_cache_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("CUDA_PYTHON_CACHE_DIR")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv(CACHE_HOME, str(tmp_path))
     program().compile("ptx")
     assert len(FileStreamProgramCache(tmp_path / "cuda-python/compiled")) == 1
 
 
+@pytest.mark.linux("permission bits")
 def test_a_folder_that_others_can_write_to_is_not_trusted(compiles, own_program_cache):
     program().compile("ptx")
     own_program_cache.chmod(0o777)

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from cuda.core.utils import FileStreamProgramCache
 from support.programs import SCALE, compiled
 
@@ -53,6 +55,7 @@ for room in 0, 30, 100, 2000:
 """
 
 
+@pytest.mark.linux("fork")
 def test_a_writer_killed_at_any_line_leaves_the_old_entry_or_the_new(tmp_path):
     subprocess.run([sys.executable, "-c", KILLED_WRITERS, tmp_path], check=True)
     caches = [FileStreamProgramCache(tmp_path / str(n)) for n in range(len(os.listdir(tmp_path)))]
@@ -61,6 +64,7 @@ def test_a_writer_killed_at_any_line_leaves_the_old_entry_or_the_new(tmp_path):
     assert {len(cache) for cache in caches} == {1}
 
 
+@pytest.mark.linux("limit on a file's size")
 def test_a_full_disk_keeps_the_old_entry_and_the_compiled_code(tmp_path):
     output = subprocess.check_output([sys.executable, "-B", "-c", FULL_DISK, tmp_path], text=True)
     each_time = f"File too large b'old'\n{len(compiled().code)} The compiled code was not cached\n"

@@ -94,6 +94,7 @@ def test_mistakes(make_cache):
         make_cache()["a"] = "text"
 
 
+@pytest.mark.linux("permission bits")
 def test_the_default_folder_is_private(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     FileStreamProgramCache()["sample"] = b"x"
@@ -149,6 +150,7 @@ def test_what_is_kept_of_entries_that_were_read_is_bounded(tmp_path, monkeypatch
         assert sum(map(len, entry_format._verified.values())) <= 10_000
 
 
+@pytest.mark.linux("named pipes in folders")
 def test_a_pipe_or_a_huge_file_under_an_entrys_name_is_a_miss(tmp_path):
     cache = FileStreamProgramCache(tmp_path)
     os.mkfifo(tmp_path / ENTRY_NAME)
