@@ -82,7 +82,6 @@ def test_the_system_folder_is_searched(monkeypatch):
     from cuda.bindings._support.loading.libraries import Description
 
     monkeypatch.setitem(LIBRARIES, "other", Description("winmm.dll"))
-    monkeypatch.setattr(loader, "_major_of", lambda name, library: None)
     found = loader._search("other")
     assert found.reason == "the system's library path"
     assert os.path.samefile(found.path, Path(os.environ["SYSTEMROOT"], "System32/winmm.dll"))

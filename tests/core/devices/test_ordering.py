@@ -426,6 +426,7 @@ def test_a_launch_polls_few_of_the_streams_that_keep_something(fake):
     assert fake.calls("cuEventQuery") - before <= 2
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @on_fake_driver
 def test_a_buffer_that_is_closed_on_a_queue_arrives(fake):
     _, stream = streams(1)

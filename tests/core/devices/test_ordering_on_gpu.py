@@ -533,6 +533,7 @@ def test_events_and_buffers_go_through_a_queue_though_closed_at_once(bench, tmp_
     assert (child.exitcode, pool.attributes.used_mem_current) == (0, 0)
 
 
+@pytest.mark.linux("setitimer")
 def test_ctrl_c_while_a_dropped_kernel_is_waited_for(bench, code):
     box = [
         ObjectCode.from_cubin(code.code).get_kernel("spin"),

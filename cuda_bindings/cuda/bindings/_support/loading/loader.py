@@ -206,7 +206,7 @@ def _major_of(name: str, library: Library) -> int | None:
         return None if status else 13 if version >= _FIRST_CUFILE_OF_CUDA_13 else 12
     if name == "nvvm":
         return _release_named_in(library.path)
-    start, has_major, _ = platform.FILES[name].partition("{major}")
+    start, has_major, _ = platform.FILES.get(name, "").partition("{major}")
     file = os.path.basename(os.path.realpath(library.path))
     major = file[len(start) :][:2]
     return int(major) if has_major and file.startswith(start) and major.isdigit() else None
