@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path, PureWindowsPath
+from typing import ClassVar
 
 from ..commands import run
 from .base import CrossPlatform
@@ -18,7 +19,7 @@ def _in_wine(path: Path) -> str:
 
 class Windows(CrossPlatform):
     name = "win-64"
-    compilers = ("gxx_impl_win-64={gcc}",)
+    compilers: ClassVar[tuple[str, ...]] = ("gxx_impl_win-64={gcc}",)
     programs = {"wine": "wine and wine64"}  # noqa: RUF012
     tests = ("tests/bindings", "tests/core", "tests/emulator", "tests/generator", "tests/platforms")
 

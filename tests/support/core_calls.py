@@ -259,5 +259,5 @@ queues.configure(WorkqueueResourceOptions('green_ctx_balanced', 2))
 
 CALLS = list(filter(None, (_EVERYWHERE + (_FROM_13 if MAJOR >= 13 else "")).splitlines()))
 if WINDOWS:
-    _LACKING = re.compile(rf"({'|'.join(NOT_ON_WINDOWS)}|Process)")
+    _LACKING = re.compile(rf"\b({'|'.join(NOT_ON_WINDOWS)}|Process)\b")
     CALLS = [call.replace("'posix_fd'", "None") for call in CALLS if not _LACKING.search(call)]
