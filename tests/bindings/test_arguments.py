@@ -259,6 +259,16 @@ def test_callbacks_are_kept_alive(module, fake):
         module.cuLaunchHostFunc(0, ran.append, 5)
 
 
+@recorded("runtime")
+def test_the_runtime_takes_a_ctypes_callback(module, fake):
+    ran = []
+    signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+    module.cudaLaunchHostFunc(0, signature(ran.append), 5)
+    gc.collect()
+    signature(fake.last.number("fn"))(fake.last.number("userData"))
+    assert ran == [5]
+
+
 @recorded("driver")
 def test_list_fields_are_checked_against_their_counts(module, fake):
     config = module.CUlaunchConfig()

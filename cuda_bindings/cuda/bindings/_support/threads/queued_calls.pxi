@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from cuda.bindings._support.errors import LibraryNotFoundError
+
 cdef extern from *:
     """
     typedef struct { void *function, *data; atomic_int has_run; } Once;
@@ -68,8 +70,11 @@ def queued_call(function, int parameters, uintptr_t stream, uintptr_t data, owne
     cdef cydriver.CUresult status
     if not isinstance(function, ctypes._CFuncPtr) or not function:
         return None
-    with nogil:
-        status = cydriver.cuStreamIsCapturing(<cydriver.CUstream>stream, &capture)
+    try:
+        with nogil:
+            status = cydriver.cuStreamIsCapturing(<cydriver.CUstream>stream, &capture)
+    except LibraryNotFoundError:  # The runtime tells that by a status.
+        return None
     if status or capture != cydriver.CU_STREAM_CAPTURE_STATUS_NONE:
         return None
     cdef QueuedCall call = QueuedCall.__new__(QueuedCall)
