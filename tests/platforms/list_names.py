@@ -53,7 +53,11 @@ def main():
         names = [each.name for each in pkgutil.iter_modules(package.__path__)]
         found[path] = dict(facts(package))
         for name in (name for name in names if name[0] != "_" and name not in ("cu12", "cu13")):
-            found[f"{path}.{name}"] = dict(facts(importlib.import_module(f"{path}.{name}")))
+            try:
+                found[f"{path}.{name}"] = dict(facts(importlib.import_module(f"{path}.{name}")))
+            except ModuleNotFoundError as error:
+                if "is not available on Windows" not in str(error):
+                    raise
     json.dump(found, sys.stdout)
 
 

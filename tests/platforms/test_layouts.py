@@ -23,7 +23,7 @@ def structs(library):
 
 
 @pytest.mark.parametrize(
-    "name", [n for n in MODULES if importlib.util.find_spec(f"cuda.bindings.{n}")]
+    "name", [n for n in MODULES if importlib.util.find_spec(f"cuda.bindings.cy{n}")]
 )
 def test_sizes_and_offsets_are_the_compilers(name):
     library, module = model(name), importlib.import_module(f"cuda.bindings.{name}")

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pytest
 from cuda.bindings._support.loading import loader
 from cuda.bindings._support.loading.libraries import LIBRARIES
 from cuda.bindings._version import CUDA_MAJOR
-from cuda.core import Program, ProgramOptions
+from cuda.core import NVRTCError, Program, ProgramOptions
 from cuda.core.utils import FileStreamProgramCache
 from support import emulator
 from support.fake_driver import on_fake_driver
@@ -143,6 +144,23 @@ def test_the_real_compiler_and_its_headers_work_from_an_unusual_folder(tmp_path)
     """
     done = emulator.run_script(code, CUDA_PYTHON_NVRTC_LIBRARY=str(root / "bin" / NVRTC))
     assert done.stdout == "True True\n", done.stderr
+
+
+@pytest.mark.parametrize("name", ["mön dossier", "安装"])
+def test_files_with_any_names_are_included_and_named_in_errors(tmp_path, monkeypatch, name):
+    folder = tmp_path / name
+    (folder / "more").mkdir(parents=True)
+    (folder / f"{name}.h").write_text("constexpr int a = 1;")
+    (folder / "more/b.h").write_text("constexpr int b = 2;\n#ifdef BAD\noops;\n#endif\n")
+    (folder / "first.h").write_text("constexpr int c = 3;")
+    source = f'#include <cuda/std/array>\n#include "{name}.h"\n#include <b.h>\n'
+    (folder / f"{name}.cu").write_text(source + 'static_assert(a + b == c, "");', "utf-8")
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))  # for the precompiled header
+    options = {"arch": "sm_80", "include_path": folder / "more", "pre_include": folder / "first.h"}
+    assert Program(folder / f"{name}.cu", options=options).compile("cubin").code
+    with pytest.raises(NVRTCError) as caught:
+        Program(folder / f"{name}.cu", options=options | {"define_macro": "BAD"}).compile("ptx")
+    assert f"{folder / 'more/b.h'}(3)" in str(caught.value)
 
 
 def test_an_entry_that_is_being_read_is_replaced_once_it_is_closed(tmp_path):

@@ -43,6 +43,27 @@ if sys.platform == "win32":
     def user_caches() -> str:
         return os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local")
 
+    def is_plain_path(path: bytes) -> bool:
+        return path.isascii()
+
+    def for_c_library(path: bytes) -> bytes:
+        if path.isascii():
+            return path
+        import ctypes
+
+        text, short = os.path.abspath(os.fsdecode(path)), ctypes.create_unicode_buffer(1 << 15)
+        spellings = [text]
+        # Most drives give each name a second one in ASCII. A file to be written has none yet.
+        for start, rest in (text, ""), os.path.split(text):
+            if ctypes.WinDLL("kernel32").GetShortPathNameW(start, short, len(short)):
+                spellings.append(os.path.join(short.value, rest) if rest else short.value)
+        for spelling in spellings:
+            try:
+                return spelling.encode("mbcs")
+            except UnicodeEncodeError:
+                continue
+        return path
+
     def _access_list(path: str) -> str:
         import ctypes
 
@@ -144,6 +165,14 @@ else:
     def user_caches() -> str:
         home = os.environ.get("XDG_CACHE_HOME", "")
         return home if os.path.isabs(home) else os.path.expanduser("~/.cache")
+
+    def is_plain_path(path: bytes) -> bool:
+        """Whether NVRTC takes it for a source's name and in an include."""
+        return True
+
+    def for_c_library(path: bytes) -> bytes:
+        """As NVIDIA's libraries can open it: on Windows they read paths in the system's code page."""
+        return path
 
     def is_private(folder: str) -> bool:
         """Whether other users cannot write there."""

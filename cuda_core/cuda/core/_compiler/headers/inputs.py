@@ -6,6 +6,7 @@ import os
 import re
 from functools import cached_property
 
+from cuda.core._base import platform
 from cuda.core._compiler.headers import includes, toolkit_files
 from cuda.core._compiler.options import program_flags
 from cuda.core._compiler.text import clean_source
@@ -61,7 +62,8 @@ class Headers:
 
     @property
     def need_cleaning(self) -> bool:
-        return any(scan.needs_cleaning for scan in self.files.values())
+        are_plain = all(map(platform.is_plain_path, [self.home, *self.files]))
+        return not are_plain or any(scan.needs_cleaning for scan in self.files.values())
 
     @property
     def are_slow(self) -> bool:
