@@ -92,7 +92,7 @@ def test_work_and_refusals_leave_nothing_behind(fake):
         "executable.launch(stream)",
         "running_kernel.update(config=config, kernel=kernel, args=[other_buffer])",
         "executable.update(definition)",
-        "array.copy_from(host, stream=stream)",
+        "array.copy_from(host.view('f4'), stream=stream)",
         "raises(TypeError, launch, stream, config, kernel, 1.5)",
         "raises(MemoryError, device.allocate, 1 << 40, stream=stream)",
     ):
@@ -148,7 +148,7 @@ def test_each_owning_class_has_a_case(fake):
     assert closable - covered - nodes == set()
 
     source = Path(__file__).parents[2] / "cuda_core/cuda/core"
-    text = "".join(path.read_text() for path in source.rglob("*.py*") if path.suffix != ".pyc")
+    text = "".join(path.read_text() for path in source.rglob("*.p[xy]*") if path.suffix != ".pyc")
     freeing = set(re.findall(r"\bcu[A-Z]\w*(?:Destroy|Free|Release|Unmap|Unregister)\w*", text))
     freeing -= {"cuLinkDestroy"}  # the compiler's
     freeing -= {"cuUserObjectRelease"}  # only after a failure

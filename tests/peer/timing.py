@@ -115,5 +115,9 @@ def show(times, with_all):
             figures = f"{turn.ratio:7.2f} {turn.ours:11,.0f} {turn.theirs:11,.0f}"
             print(f"{figures}  {label:44} {turn.probe.source[:60]}")
     mean = math.exp(statistics.fmean(math.log(turn.ratio) for turn in times.values()))
-    slower = sum(turn.ratio > LIMIT for turn in times.values())
-    print(f"{len(times)} calls, of which {slower} are above {LIMIT}; geometric mean {mean:.2f}")
+    losses = [turn.ours - turn.theirs for turn in times.values() if turn.ratio > LIMIT]
+    print(
+        f"{len(times)} calls, of which {len(losses)} are above {LIMIT}; geometric mean {mean:.2f}"
+    )
+    for least, text in (10, "10 ns"), (100, "100 ns"), (1000, "1 µs"):
+        print(f"{sum(loss > least for loss in losses)} of those by more than {text}")

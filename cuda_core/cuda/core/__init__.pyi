@@ -3,7 +3,9 @@
 from cuda.core._arrays.array import Array as Array
 from cuda.core._arrays.array import pinned_empty as pinned_empty
 from cuda.core._arrays.tensor_map import TensorMapDescriptor as TensorMapDescriptor
-from cuda.core._arrays.tensor_map import TensorMapDescriptorOptions as TensorMapDescriptorOptions
+from cuda.core._arrays.tensor_map_options import (
+    TensorMapDescriptorOptions as TensorMapDescriptorOptions,
+)
 from cuda.core._base.exceptions import CUDAError as CUDAError
 from cuda.core._base.exceptions import CUDAOutOfMemoryError as CUDAOutOfMemoryError
 from cuda.core._base.exceptions import CUDAWarning as CUDAWarning

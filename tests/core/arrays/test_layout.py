@@ -105,3 +105,20 @@ def test_a_layout_without_strides_or_elements():
 def test_a_mistake_is_named(mistake, message):
     with pytest.raises(ValueError, match=message):
         mistake()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: WHOLE.reshaped((2**32, 2**32, 120)),
+        lambda: WHOLE.reshaped((2**61 + 15, 8)),
+        lambda: WHOLE.reshaped((-2, -60)),
+        lambda: WHOLE.broadcast_to((2**62, 4, 5, 6)),
+        lambda: WHOLE.unsqueezed(range(62)),
+        lambda: WHOLE.reshaped((120, *[1] * 64)),
+        lambda: _StridedLayout((3, 3), (2**62, 1), 4),
+    ],
+)
+def test_sizes_that_do_not_fit_are_refused(change):
+    with pytest.raises((ValueError, OverflowError)):
+        change()

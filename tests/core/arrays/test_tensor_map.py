@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cuda.core import TensorMapDescriptor, TensorMapDescriptorOptions
-from cuda.core._arrays.tensor_map import TensorMapSwizzle
+from cuda.core._arrays.tensor_map_options import TensorMapSwizzle
 from cuda.core.utils import StridedMemoryView
 from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver

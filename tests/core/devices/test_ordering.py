@@ -184,6 +184,20 @@ def test_a_consumer_counts_until_its_last_array_has_gone(fake):
         assert [pair for pair in waits(fake) if pair[0] == 1] == expected
 
 
+@pytest.mark.parametrize("is_legacy", [False, True])
+@on_fake_driver
+def test_a_consumer_on_the_memorys_own_stream_needs_no_event(fake, is_legacy):
+    _, home, other = streams(2)
+    home = LEGACY_DEFAULT_STREAM if is_legacy else home
+    buffer, copy = (Device().allocate(8, stream=stream) for stream in (home, other))
+    before = fake.calls("cuEventRecord")
+    buffer.__dlpack__(stream=number(home))
+    assert fake.calls("cuEventRecord") == before
+    fake.log()
+    buffer.copy_to(copy, stream=other)
+    assert waits(fake) == pairs((other, home))
+
+
 @on_fake_driver
 def test_a_consumers_library_may_have_moved_to_another_stream(fake):
     _, home, later = streams(2)

@@ -83,6 +83,19 @@ def test_kernel_arguments_are_checked_everywhere(fake):
 
 
 @on_fake_driver
+def test_a_nodes_shape_follows_its_changes(fake):
+    ready()
+    node = GraphDefinition().launch(LaunchConfig(grid=2, block=3), declared())
+    assert (node.grid, node.block) == ((2, 1, 1), (3, 1, 1))
+    node.update(config=LaunchConfig(grid=4, block=5))
+    assert (node.grid, node.block) == ((4, 1, 1), (5, 1, 1))
+    parameters = driver.cuGraphKernelNodeGetParams(node.handle)[1]
+    parameters.gridDimX = 6
+    assert not driver.cuGraphKernelNodeSetParams(node.handle, parameters)[0]
+    assert node.grid == (6, 1, 1)
+
+
+@on_fake_driver
 def test_a_failed_change_leaves_the_graph_as_it_was(fake):
     stream, one = ready()
     definition, kernel = GraphDefinition(), declared("u64")

@@ -12,6 +12,8 @@ cdef class StridedMemoryView(DescribedArray):
         object keeper
         object dtype_key    # a NumPy dtype, a type string, or None for the DLPack type in `info`
         object layout
+        tuple known_shape, known_strides  # None until asked for
+        object known_dtype
         tuple bounds        # a reinterpreted view's origin, and the first and last byte it may use
         bint located        # the device in `info` is certain
         dict exports        # through the CUDA array interface, whose consumers keep this object
@@ -19,6 +21,7 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef int wait_for_producer(self, intptr_t consumer) except -1
     cdef object export_for(self, intptr_t consumer)
+    cdef object export(self, stream, max_version, dl_device, copy)
     cdef int read_tensor(self, object obj, object stream_ptr) except -1
     cdef int read_dictionary(self, object obj, interface, bint on_device, stream_ptr) except -1
     cdef int read_any(self, object obj, object stream_ptr) except -1

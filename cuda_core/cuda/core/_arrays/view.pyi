@@ -5,8 +5,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from cuda.core._arrays.layout import _StridedLayout
-from cuda.core._arrays.tensor_map import (
-    TensorMapDescriptor,
+from cuda.core._arrays.tensor_map import TensorMapDescriptor
+from cuda.core._arrays.tensor_map_options import (
     TensorMapDescriptorOptions,
     TensorMapInterleave,
     TensorMapL2Promotion,

@@ -41,7 +41,15 @@ from cuda.core._base.dlpack cimport (
 )
 from cuda.core._base.lifetime.counted cimport is_destroyed
 from cuda.core._base.vectorcall cimport class_defines
-from cuda.core._devices.ordering cimport Work, export_to, order_after_stream, order_after_uses, wait_on_host
+from cuda.core._devices.marks cimport is_default_handle
+from cuda.core._devices.ordering cimport (
+    Work,
+    export_to,
+    needs_no_ordering,
+    order_after_stream,
+    order_after_uses,
+    wait_on_host,
+)
 from cuda.core._devices.stream cimport LEGACY_STREAM, as_stream, stream_of_device
 from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
 
@@ -54,7 +62,6 @@ from cuda.core._base.integers import as_index
 
 cdef dict numpy_dtypes = {}  # by DLPack's code, bits and lanes, or by type string
 cdef object dtype_type = None
-cdef object layout_type = None
 cdef DLPackExchangeAPI exchange_table
 
 
@@ -93,7 +100,14 @@ cdef tuple to_tuple(const int64_t* values, int count):
     return tuple([values[axis] for axis in range(count)])
 
 
-cdef object copying = None  # imported on first use
+cdef object copying = None, layout_module = None, from_numpy = None, TensorMapDescriptor = None  # imported on first use
+
+
+cdef inline object layouts():
+    global layout_module
+    if layout_module is None:
+        from cuda.core._arrays import layout as layout_module
+    return layout_module
 
 
 cdef int copy_view(dst, src, stream, allocator, blocking) except -1:
@@ -123,6 +137,7 @@ cdef class StridedMemoryView(DescribedArray):
             raise RuntimeError("a StridedMemoryView cannot be initialised twice")
         if obj is not None:
             self.read_any(obj, stream_ptr)
+            self.known_shape = None
 
     cdef int wait_for_producer(self, intptr_t consumer) except -1:
         cdef intptr_t producer = self.info.stream
@@ -145,10 +160,12 @@ cdef class StridedMemoryView(DescribedArray):
         """Order the consumer's stream, and return what its array must keep."""
         cdef int device_id = self.info.device.device_id if self.info.device.device_type == kDLCUDA else -1
         stream = stream_of_device(<cydriver.CUstream>consumer, device_id)
-        _hold = None if self.buffer is None else self.buffer.hold(True)
-        order_after_uses(stream, self)
         if self.buffer is None:
+            order_after_uses(stream, self)
             return self
+        _hold = self.buffer.hold(True)
+        if is_default_handle(stream._pointer) or not needs_no_ordering(self.buffer.uses, stream._pointer, True):
+            order_after_uses(stream, self.buffer.uses)
         return export_to(stream, self.buffer.uses, self)
 
     cdef int read_tensor(self, object obj, object stream_ptr) except -1:
@@ -296,8 +313,10 @@ cdef class StridedMemoryView(DescribedArray):
         cdef StridedMemoryView view = new_view(type(self))
         current = self._layout
         layout = current if layout is None else layout
-        if not isinstance(layout, layout_type):
+        if not isinstance(layout, layouts()._StridedLayout):
             raise TypeError(f"layout must be a strided layout, not {type(layout).__name__}")
+        if not layout.itemsize:
+            raise ValueError("the layout is empty: its __init__ has not run")
         view.info = self.info
         view.dtype_key = self.dtype_key
         if dtype is not None:
@@ -346,14 +365,18 @@ cdef class StridedMemoryView(DescribedArray):
     @property
     def shape(self):
         """The extent of each axis."""
-        return to_tuple(self.info.shape, self.info.ndim)
+        with cython.critical_section(self):
+            if self.known_shape is None:
+                self.known_shape = to_tuple(self.info.shape, self.info.ndim)
+            return self.known_shape
 
     @property
     def strides(self):
         """The step of each axis, in items, or None for C order."""
-        if self.info.has_strides:
-            return to_tuple(self.info.strides, self.info.ndim)
-        return None
+        with cython.critical_section(self):
+            if self.known_strides is None and self.info.has_strides:
+                self.known_strides = to_tuple(self.info.strides, self.info.ndim)
+            return self.known_strides
 
     @property
     def size(self):
@@ -368,9 +391,16 @@ cdef class StridedMemoryView(DescribedArray):
     def dtype(self):
         """The NumPy dtype, or None if the view was made with an item size alone."""
         cdef DLDataType dtype = self.info.dtype
+        with cython.critical_section(self):
+            if self.known_dtype is not None:
+                return self.known_dtype
         if self.dtype_key is None:
-            return numpy_dtype((dtype.code, dtype.bits, dtype.lanes)) if dtype.lanes else None
-        return numpy_dtype(self.dtype_key) if type(self.dtype_key) is str else self.dtype_key
+            found = numpy_dtype((dtype.code, dtype.bits, dtype.lanes)) if dtype.lanes else None
+        else:
+            found = numpy_dtype(self.dtype_key) if type(self.dtype_key) is str else self.dtype_key
+        with cython.critical_section(self):
+            self.known_dtype = found
+        return found
 
     @property
     def device_id(self):
@@ -390,21 +420,16 @@ cdef class StridedMemoryView(DescribedArray):
 
     @property
     def _layout(self):
-        global layout_type
-        if self.layout is None:
-            if self.keeper is None:
-                raise ValueError("this StridedMemoryView views nothing, so it has no layout")
-            if layout_type is None:
-                from cuda.core._arrays.layout import _StridedLayout
-                layout_type = _StridedLayout
-            # Numba asks at each launch, and these values have been checked already.
-            layout = layout_type.__new__(layout_type)
-            layout._shape, layout._strides = self.shape, self.strides
-            layout._itemsize, layout._offset = self.info.itemsize, 0
-            with cython.critical_section(self):
-                if self.layout is None:
-                    self.layout = layout
-        return self.layout
+        with cython.critical_section(self):
+            if self.layout is not None:
+                return self.layout
+        if self.keeper is None:
+            raise ValueError("this StridedMemoryView views nothing, so it has no layout")
+        layout = layouts().layout_of(self)
+        with cython.critical_section(self):
+            if self.layout is None:
+                self.layout = layout
+            return self.layout
 
     def _dlpack_type(self):
         """DLPack's code and bits, or None if there is no dtype."""
@@ -412,7 +437,9 @@ cdef class StridedMemoryView(DescribedArray):
             return self.info.dtype.code, self.info.dtype.bits * self.info.dtype.lanes
         if self.dtype_key is None:
             return None
-        from cuda.core._arrays.dlpack_dtypes import from_numpy
+        global from_numpy
+        if from_numpy is None:
+            from cuda.core._arrays.dlpack_dtypes import from_numpy
         return from_numpy(self.dtype)
 
     def as_tensor_map(
@@ -428,7 +455,9 @@ cdef class StridedMemoryView(DescribedArray):
         oob_fill=None,
     ):
         """Return a tiled TensorMapDescriptor, from `options` or from the single settings."""
-        from cuda.core._arrays.tensor_map import TensorMapDescriptor
+        global TensorMapDescriptor
+        if TensorMapDescriptor is None:
+            from cuda.core._arrays.tensor_map import TensorMapDescriptor
         return TensorMapDescriptor._from_tiled(
             self,
             box_dim,
@@ -464,6 +493,9 @@ cdef class StridedMemoryView(DescribedArray):
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export the view. `stream`, or else the host, waits for all the work that uses it."""
+        return self.export(stream, max_version, dl_device, copy)
+
+    cdef object export(self, stream, max_version, dl_device, copy):
         cdef intptr_t consumer
         if copy is not None and as_flag(copy, "copy"):
             raise BufferError("exporting cannot copy: pass copy=None or copy=False")
@@ -479,7 +511,7 @@ cdef class StridedMemoryView(DescribedArray):
         if consumer != NO_STREAM:
             if device.device_type == kDLCUDA or (stream is not None and device.device_type != kDLCPU):
                 owner = self.export_for(consumer)
-            else:
+            elif not is_unused(self.buffer):
                 wait_on_host(self)
         return export_capsule(
             owner, &self.info, device, max_version is not None and max_version[0] >= DLPACK_MAJOR
@@ -552,6 +584,14 @@ cdef class StridedMemoryView(DescribedArray):
         )
 
 
+cdef bint is_unused(Buffer buffer) except -1:
+    """False for None too, since another library's memory may be in use."""
+    if buffer is None:
+        return False
+    _hold = buffer.hold(True)
+    return buffer.uses.is_idle()
+
+
 cdef inline DLDevice exported_device(DLDevice device) noexcept:
     return device if device.device_type == kDLCUDA else DLDevice(device.device_type, 0)
 
@@ -588,7 +628,11 @@ cdef object unsupported(object obj):
     return BufferError(f"{type(obj).__name__} offers neither DLPack nor the CUDA array interface")
 
 
-def view_of_bytes(Buffer buffer not None):
+def export_bytes(Buffer buffer not None, stream, max_version, dl_device, copy):
+    return view_of_bytes(buffer).export(stream, max_version, dl_device, copy)
+
+
+cpdef StridedMemoryView view_of_bytes(Buffer buffer):
     cdef StridedMemoryView view = StridedMemoryView.__new__(StridedMemoryView)
     view.cover(buffer)
     view.info.dtype = DLDataType(kDLInt, 8, 1)
@@ -697,3 +741,6 @@ exchange_table.managed_tensor_from_py_object_no_sync = export_managed
 exchange_table.managed_tensor_to_py_object_no_sync = import_managed
 exchange_table.dltensor_from_py_object_no_sync = export_borrowed
 exchange_table.current_work_stream = name_default_stream
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core.utils", (StridedMemoryView,))

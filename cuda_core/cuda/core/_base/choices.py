@@ -9,11 +9,18 @@ if TYPE_CHECKING:
 
     Choice = TypeVar("Choice", bound=StrEnum)
 
+_members: dict[tuple[type, str], Any] = {}  # Calling an enum takes several times as long.
+
 
 def as_member(kind: type[Choice], value: Any, name: str) -> Choice:
     """Accept a member of `kind` or its string."""
+    member: Choice | None = _members.get((kind, value)) if isinstance(value, str) else None
+    if member is not None:
+        return member
     try:
-        return kind(value)
+        member = kind(value)
+        _members[kind, member.value] = member
+        return member
     except ValueError:
         choices = ", ".join(repr(choice.value) for choice in kind)
         raise ValueError(f"{name} cannot be {value!r}: choose from {choices}") from None

@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -88,6 +90,7 @@ def _call(function: DriverFunction, /, *args: Any, **kwargs: Any) -> Any:
 call: _Call = _call
 
 
+@cache
 def as_in_cuda_13(function: Function, suffix: str = "_v2") -> Function:
     """CUDA 12 keeps an older form under the plain name, and CUDA 13's under `suffix`."""
     from cuda.bindings import driver
@@ -98,6 +101,7 @@ def as_in_cuda_13(function: Function, suffix: str = "_v2") -> Function:
     return revised
 
 
+@cache
 def supports(version: int) -> bool:
     """Whether both the toolkit of this build and the running driver are as new as `version`."""
     from cuda.bindings import driver

@@ -30,7 +30,7 @@ def as_index(value: Any, name: str) -> int:
 
 def as_integer(value: Any, name: str, lowest: int = 0, bits: int = 64) -> int:
     """Return `value` as an int that is at least `lowest` and fits an unsigned field of `bits`."""
-    number = as_index(value, name)
+    number = value if type(value) is int else as_index(value, name)
     if number < lowest:
         raise out_of_range(f"{name} must be {lowest} or more, not {number}")
     if number >> bits:

@@ -4,6 +4,7 @@ That import takes longer than all of cuda.core's main path. Fields take plain de
 """
 
 from cuda.core._base.flags import as_flag, as_optional_flag
+from cuda.core._base.quick_classes import construct_quickly
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,51 +17,61 @@ else:
     class _Deferred:
         """Takes the attributes that `dataclasses` looks for from a real dataclass with the same fields."""
 
-        def __set_name__(self, owner: type, name: str) -> None:
-            self._owner, self._name = owner, name
+        def __init__(self, owner: type, name: str, defaults: dict) -> None:
+            self._owner, self._name, self._defaults = owner, name, defaults
 
         def __get__(self, instance: object, owner: type | None = None) -> object:
             import dataclasses
 
             cls = self._owner
-            body = {name: vars(cls)[name] for name in cls.__match_args__ if name in vars(cls)}
-            body.update(__annotations__=cls.__annotations__, __module__=cls.__module__)
-            twin = dataclasses.dataclass(type(cls.__name__, (), body))
+            body = {"__annotations__": cls.__annotations__, "__module__": cls.__module__}
+            twin = dataclasses.dataclass(type(cls.__name__, (), body | self._defaults))
             for name in _DEFERRED:
                 setattr(cls, name, getattr(twin, name))
             return getattr(twin, self._name)
 
-    def _make_init(cls: type, names: tuple[str, ...], flags: dict) -> object:
-        parameters = ", ".join(f"{name}={name}" if name in vars(cls) else name for name in names)
+    def _make_init(cls: type, names: tuple[str, ...], defaults: dict) -> object:
+        """For subclasses, signatures and the messages about wrong arguments."""
+        parameters = ", ".join(f"{name}={name}" if name in defaults else name for name in names)
         lines = [f"self.{name} = {name}" for name in names]
-        if flags:  # A bool is stored directly, as __setattr__ would triple the time.
-            lines = [f"self.__dict__.update({', '.join(f'{name}={name}' for name in names)})"]
-            lines += [f"type({name}) is bool or setattr(self, {name!r}, {name})" for name in flags]
         if hasattr(cls, "__post_init__"):
             lines.append("self.__post_init__()")
-        scope = dict(vars(cls))
+        scope = dict(defaults)
         exec(f"def __init__(self, {parameters}): {'; '.join(lines) or 'pass'}", scope)
         scope["__init__"].__qualname__ = f"{cls.__qualname__}.__init__"
         scope["__init__"].__module__ = cls.__module__
         return scope["__init__"]
 
-    def dataclass_with_flags(cls: type) -> type:
+    def _with_slots(cls: type, names: tuple[str, ...], defaults: dict) -> type:
+        """Its pickles hold a dict, as those of a class without slots do."""
+
+        def get_state(self: object) -> dict:
+            return {name: getattr(self, name) for name in names} | getattr(self, "__dict__", {})
+
+        def set_state(self: object, state: dict) -> None:
+            for name, value in (defaults | state).items():
+                object.__setattr__(self, name, value)
+
+        dropped = (*names, "__dict__", "__weakref__")
+        body = {name: value for name, value in vars(cls).items() if name not in dropped}
+        body.update(__slots__=names, __getstate__=get_state, __setstate__=set_state)
+        return type(cls.__name__, (), body)
+
+    def dataclass(cls: type | None = None, *, slots: bool = False) -> object:
+        """Give `cls` what `dataclasses.dataclass` would. It must have no base classes."""
+        return _add_methods(cls, slots, {}) if cls else lambda cls: _add_methods(cls, slots, {})
+
+    def dataclass_with_flags(cls: type | None = None, *, slots: bool = False) -> object:
         """As `dataclass`, and a field that is annotated as a bool takes only a flag."""
+        if cls is None:
+            return lambda cls: dataclass_with_flags(cls, slots=slots)
         hints = cls.__annotations__.items()
         flags = {name: _FLAG_CHECKS[hint] for name, hint in hints if hint in _FLAG_CHECKS}
+        return _add_methods(cls, slots, flags)
 
-        def set_field(self: object, name: str, value: object) -> None:
-            object.__setattr__(self, name, flags[name](value, name) if name in flags else value)
-
-        cls.__setattr__ = set_field
-        return _add_methods(cls, flags)
-
-    def dataclass(cls: type) -> type:
-        """Give `cls` what `dataclasses.dataclass` would, with no arguments and no base classes."""
-        return _add_methods(cls, {})
-
-    def _add_methods(cls: type, flags: dict) -> type:
+    def _add_methods(cls: type, slots: bool, flags: dict) -> type:
         names = tuple(cls.__annotations__)
+        defaults = {name: vars(cls)[name] for name in names if name in vars(cls)}
 
         def equals(self: object, other: object) -> bool:
             if type(other) is not type(self):
@@ -75,14 +86,15 @@ else:
         def replace(self: object, /, **changes: object) -> object:
             return type(self)(**{name: getattr(self, name) for name in names} | changes)
 
-        cls.__init__ = _make_init(cls, names, flags)
+        if slots:
+            cls = _with_slots(cls, names, defaults)
+        cls.__init__ = _make_init(cls, names, defaults)
         cls.__match_args__, cls.__eq__, cls.__hash__, cls.__replace__ = names, equals, None, replace
         if "__repr__" not in vars(cls):
             cls.__repr__ = describe
         for name in _DEFERRED:
-            deferred = _Deferred()
-            deferred.__set_name__(cls, name)
-            setattr(cls, name, deferred)
+            setattr(cls, name, _Deferred(cls, name, defaults))
+        construct_quickly(cls, names, defaults, flags)
         return cls
 
 

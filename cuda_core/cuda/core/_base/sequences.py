@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 def as_list(values: Iterable[Item], name: str, items: str) -> list[Item]:
     """Read `values` once. A string is refused, since its letters are not what was meant."""
+    if type(values) is list or type(values) is tuple:
+        return list(values)
     try:
         iterator = None if isinstance(values, (str, bytes)) else iter(values)
     except TypeError:

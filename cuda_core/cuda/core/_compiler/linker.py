@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from threading import RLock
 
+from cuda.bindings import nvjitlink
 from cuda.bindings._support.for_core import FunctionNotFoundError, LibraryNotFoundError
 from cuda.core._base.enums import CompilerBackendType
 from cuda.core._base.options import options_or_default
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.diagnostics import warn
 from cuda.core._compiler.kernel_table import KernelTable
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import option_kinds
-from cuda.core._compiler.options.fields import copy_of
 from cuda.core._compiler.options.linker_options import LinkerOptions
 from cuda.core._formats import notes
 from cuda.core._formats.mangling import lasting_name
@@ -36,8 +37,6 @@ _LACKS_DEVICE_RUNTIME = re.compile(
 
 
 def _why_not_nvjitlink() -> str | None:
-    from cuda.bindings import nvjitlink
-
     try:
         if tuple(nvjitlink.version()) >= _OLDEST_NVJITLINK:
             return None
@@ -89,6 +88,7 @@ def _linked_signatures(
 class Linker:
     """Links object codes into one, with nvJitLink or, failing that, with the driver's linker."""
 
+    __module__ = "cuda.core"
     __slots__ = (
         "__weakref__",
         "_closed",
@@ -115,7 +115,7 @@ class Linker:
         self._lock = RLock()
         self._link = _open_link(settings)
         self._inputs: tuple[LinkerOptions, tuple[ObjectCode, ...]] | None
-        self._inputs = copy_of(settings), object_codes
+        self._inputs = option_kinds.copy_of(settings), object_codes
         self._symbols = {}
         for code in object_codes:
             self._link.add(code)
@@ -170,7 +170,7 @@ class Linker:
         """Return the linker that is used: NVJITLINK, or DRIVER if that is missing or too old."""
         return CompilerBackendType.DRIVER if _why_not_nvjitlink() else CompilerBackendType.NVJITLINK
 
-    @property
+    @stored_property
     def is_closed(self) -> bool:
         """Whether `close` has been called."""
         return self._closed

@@ -6,6 +6,7 @@ import os
 from threading import RLock
 
 from cuda.core._base.exceptions import CUDAError, also
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._compiler.text import c_path, c_string, clean_ptx, decode
 
 TYPE_CHECKING = False
@@ -108,7 +109,7 @@ class ObjectCode:
         self._content = code if isinstance(code, bytes) else None
         self._code_type = str(code_type)
         self._name = name
-        self._symbols = dict(symbols or {})
+        self._symbols = dict(symbols) if symbols else {}
         self._parameter_lists = parameter_lists
         # The "note" that the code has no room for; for caches, the "log" and the "files" read.
         self._record = record
@@ -138,9 +139,10 @@ class ObjectCode:
         if isinstance(module, DescribedCode) and parameter_lists is None:
             parameter_lists, record = module.parameter_lists or None, dict(module.record)
         self = ObjectCode.__new__(ObjectCode)
-        code = _bytes_or_path(module, code_type)
+        code = module if type(module) is bytes else _bytes_or_path(module, code_type)
         self._fill(code, code_type, name, symbols, parameter_lists, record)
-        self._read()
+        if self._content is None:
+            self._read()
         return self
 
     @staticmethod
@@ -213,17 +215,17 @@ class ObjectCode:
         """Wrap a static library with device code, for a Linker, given as bytes or as a path."""
         return ObjectCode._create(module, "library", name, symbol_mapping)
 
-    @property
+    @stored_property
     def code(self) -> bytes | str:
         """The code, or its path if that is how it was given."""
         return self._code
 
-    @property
+    @stored_property
     def name(self) -> str:
         """The name that messages call it by."""
         return self._name
 
-    @property
+    @stored_property
     def code_type(self) -> str:
         """The format: a value of `ObjectCodeFormatType`."""
         return self._code_type
@@ -231,7 +233,7 @@ class ObjectCode:
     @property
     def symbol_mapping(self) -> dict[Any, Any]:
         """A copy of the table from name expressions to the symbols in the code."""
-        return dict(self._symbols)
+        return self._symbols.copy()
 
     @property
     def handle(self) -> driver.CUlibrary:

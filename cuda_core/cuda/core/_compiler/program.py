@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import io
 import os
+from functools import cache
 from threading import RLock
 
 from cuda.core._base.flags import as_optional_flag
 from cuda.core._base.options import options_or_default
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._compiler.options import option_kinds, program_flags
 from cuda.core._compiler.options.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string, decode
@@ -42,7 +44,7 @@ def compiler_for(code: object, code_type: object, given: object) -> tuple[Compil
     """The compiler has its own copy of the options, and of a file's content."""
     options = program_flags.copy_of(options_or_default(ProgramOptions, given))
     language = "c++" if code_type is None else str(code_type).lower()
-    if isinstance(code, os.PathLike):
+    if type(code) is not str and isinstance(code, os.PathLike):
         path = os.path.abspath(os.fsdecode(code))
         with open(path, "rb") as file:
             code = file.read()
@@ -54,27 +56,35 @@ def compiler_for(code: object, code_type: object, given: object) -> tuple[Compil
         elif language == "c++" and not options.no_source_include and home != os.path.dirname(path):
             others = map(decode, program_flags.paths(options, "include_path"))
             options.include_path = [os.path.dirname(path), *others]
-    return _backend(code, language, options), options
+    return _backend(language, program_flags.uses_nvcc(options))(code, options), options
 
 
-def _backend(code: object, language: str, options: ProgramOptions) -> Compiler:
-    if language == "c++" and program_flags.uses_nvcc(options):
+@cache
+def _backend(language: str, uses_nvcc: bool) -> type[Compiler]:
+    if language == "c++" and uses_nvcc:
         from cuda.core._compiler.backends.nvcc_compiler import NvccCompiler
 
-        return NvccCompiler(code, options)
+        return NvccCompiler
     if language == "c++":
         from cuda.core._compiler.backends.nvrtc_compiler import NvrtcCompiler
 
-        return NvrtcCompiler(code, options)
+        return NvrtcCompiler
     if language == "nvvm":
         from cuda.core._compiler.backends.nvvm_compiler import NvvmCompiler
 
-        return NvvmCompiler(code, options)
+        return NvvmCompiler
     if language == "ptx":
         from cuda.core._compiler.backends.ptx_compiler import PtxCompiler
 
-        return PtxCompiler(code, options)
+        return PtxCompiler
     raise RuntimeError(f"Unsupported code_type={language!r}: use 'c++', 'ptx' or 'nvvm'")
+
+
+@cache
+def _backend_member(name: str) -> CompilerBackendType:
+    from cuda.core._base.enums import CompilerBackendType
+
+    return CompilerBackendType(name)
 
 
 def checked_target(compiler: Compiler, target_type: object) -> str:
@@ -103,6 +113,7 @@ class Program:
     With `arch` in the options, compiling needs neither a GPU nor a driver.
     """
 
+    __module__ = "cuda.core"
     __slots__ = ("__weakref__", "_closed", "_compiler", "_last_hit", "_lock", "_options")
 
     def __init__(
@@ -192,7 +203,7 @@ class Program:
             self._closed = True
             self._compiler.close()
 
-    @property
+    @stored_property
     def is_closed(self) -> bool:
         """Whether `close` has been called."""
         return self._closed
@@ -200,9 +211,7 @@ class Program:
     @property
     def backend(self) -> CompilerBackendType:
         """The library that compiles this program."""
-        from cuda.core._base.enums import CompilerBackendType
-
-        return CompilerBackendType(self._compiler.backend)
+        return _backend_member(self._compiler.backend)
 
     @property
     def handle(self) -> Any:
@@ -219,12 +228,14 @@ class Program:
     @property
     def pch_status(self) -> PCHStatusType | None:
         """What came of `pch` or `create_pch` in the last compile; None if neither was set."""
-        from cuda.core._base.enums import PCHStatusType
-
         status = self._compiler.pch_status
         if self._last_hit is not None and self._options.pch:
             status = "not_attempted"
-        return None if status is None else PCHStatusType(status)
+        if status is None:
+            return None
+        from cuda.core._base.enums import PCHStatusType
+
+        return PCHStatusType(status)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("A Program cannot be pickled or copied, but the ObjectCode it makes can")

@@ -44,6 +44,8 @@ def _decoded(value: object, what: str) -> object:
 
 def clean_source(value: object, what: str) -> bytes:
     """Source text, however it was saved, with no byte order mark and with LF line ends."""
+    if isinstance(value, str) and value.isascii() and "\r" not in value and "\0" not in value:
+        return value.encode().rstrip(_DOS_END_OF_FILE)
     text = c_string(_decoded(value, what), what).removeprefix("\ufeff".encode())
     # To the compilers a lone CR ends no line. A file converted twice has CR CR LF.
     if b"\r" in text:

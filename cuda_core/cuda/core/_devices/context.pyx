@@ -12,6 +12,7 @@ from cuda.core._base.integers import as_index, out_of_range
 
 # Handle -> weak reference to its owner, so that a green context met again is known for one.
 cdef dict green_owners = {}
+cdef object CUcontext = None, Stream = None, resources_of_context = None  # imported on first use
 
 
 @cython.no_gc
@@ -64,8 +65,9 @@ cdef class Context:
     @property
     def handle(self):
         """The `CUcontext`, or None once closed."""
-        from cuda.bindings.driver import CUcontext
-
+        global CUcontext
+        if CUcontext is None:
+            from cuda.bindings.driver import CUcontext
         return None if self._closed else CUcontext(<uintptr_t>self._pointer)
 
     @property
@@ -81,14 +83,17 @@ cdef class Context:
     @property
     def resources(self):
         """The multiprocessors and work queues that this context may use."""
-        from cuda.core._devices.green.resources import resources_of_context
-
-        return resources_of_context(self.copy().hold())
+        global resources_of_context
+        if resources_of_context is None:
+            from cuda.core._devices.green.resources import resources_of_context
+        cdef Context held = self.hold()
+        return resources_of_context(<uintptr_t>held._pointer, held._device_id, held._green)
 
     def create_stream(self, options=None):
         """Create a Stream in this green context, which need not be current."""
-        from cuda.core._devices.stream import Stream
-
+        global Stream
+        if Stream is None:
+            from cuda.core._devices.stream import Stream
         cdef Context held = self.hold()
         if held._green is None:
             raise RuntimeError("this is not a green context: use Device.create_stream()")

@@ -277,8 +277,9 @@ cdef class Device:
     @property
     def resources(self):
         """The multiprocessors and work queues that green contexts are made from."""
-        from cuda.core._devices.green.resources import resources_of_device
-
+        global resources_of_device
+        if resources_of_device is None:
+            from cuda.core._devices.green.resources import resources_of_device
         return resources_of_device(self)
 
     @property
@@ -346,7 +347,7 @@ def is_available():
         return False
 
 
-cdef object array_module = None
+cdef object array_module = None, resources_of_device = None  # imported on first use
 
 
 cdef inline object arrays():

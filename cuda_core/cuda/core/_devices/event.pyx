@@ -23,6 +23,8 @@ from cuda.core._devices.context cimport Context, current_context, enter_context,
 
 from cuda.core._base.options import as_options
 
+cdef object CUevent = None, Device = None, EventOptions = None  # imported on first use
+
 
 cdef inline int destroy_event(void* handle, bint explicit, Context context) except -1:
     cdef Destroyer destroy = <Destroyer>cydriver.cuEventDestroy
@@ -147,8 +149,9 @@ cdef class Event(Counted):
     @property
     def handle(self):
         """The `CUevent`, null once closed."""
-        from cuda.bindings.driver import CUevent
-
+        global CUevent
+        if CUevent is None:
+            from cuda.bindings.driver import CUevent
         return CUevent(0 if self.is_closed else <uintptr_t>self._pointer)
 
     @property
@@ -165,22 +168,23 @@ cdef class Event(Counted):
     @property
     def device(self):
         """The event's Device, or None if it was not created through cuda.core."""
-        from cuda.core._devices.device import Device
-
+        global Device
+        if Device is None:
+            from cuda.core._devices.device import Device
         context = self.context
         return None if context is None else Device(context._device_id)
 
     @property
     def ipc_descriptor(self):
         """What `from_ipc_descriptor` needs in another process. It can be pickled."""
-        from cuda.core._devices.event_descriptor import IPCEventDescriptor
-
         cdef cydriver.CUipcEventHandle exported
-        if not self.is_ipc_enabled:
+        if not self._flags & cydriver.CU_EVENT_INTERPROCESS:
             raise RuntimeError("this Event cannot be shared: record it with ipc_enabled=True")
         enter(self)
         try:
             if self._descriptor is None:
+                from cuda.core._devices.event_descriptor import IPCEventDescriptor
+
                 with self.context._activate(), nogil:
                     check(
                         cydriver.cuIpcGetEventHandle(&exported, self._pointer),
@@ -268,9 +272,6 @@ cdef object elapsed_since(Event start, Event end):
         raise RuntimeError("to subtract events, first record both, in one context")
     check(status, "cuEventElapsedTime")
     return milliseconds
-
-
-cdef object EventOptions = None  # imported on first use
 
 
 cdef int event_flags(object options) except -1:

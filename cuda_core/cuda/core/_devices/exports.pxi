@@ -1,11 +1,15 @@
 # Memory of ours that another library has an array of.
 
 
+import sys
+
 cdef object libraries = None
 
 
 cdef list libraries_in_use(int device_id, object working_on):
     global libraries
+    if "torch.cuda" not in sys.modules and "cupy.cuda" not in sys.modules:
+        return []
     if libraries is None:
         from cuda.core._devices import libraries
     return libraries.peers(device_id, working_on)
@@ -98,10 +102,38 @@ cdef bint mark_last_uses(Consumer consumer, Uses uses, object owner) except -1:
     return True
 
 
+cdef bint forget_on_own_stream(Consumer consumer, Uses uses) except -1:
+    """A consumer that worked only on the memory's pending stream needs no mark. False if it is another."""
+    cdef cydriver.CUcontext current = NULL
+    if consumer.stream is None:
+        return False
+    cdef cydriver.CUstream stream = consumer.stream._pointer
+    cdef void* key = stream
+    if is_default_handle(stream):
+        cydriver.cuCtxGetCurrent(&current)
+        primary, key = retained_primary(consumer.device_id), current
+        if <size_t>stream != LEGACY_STREAM or primary is None or primary._pointer != current:
+            return False
+    if uses.pending_key != key or state_of_stream(stream, None) != RUNNING:
+        return False
+    for library in consumer.libraries:
+        for handle, _ in library():
+            if handle != <intptr_t>stream:
+                return False
+    with cython.critical_section(uses):
+        if uses.pending_key != key or uses.marks is not None or consumer.arrays != 1 or len(uses.peers) != 1:
+            return False
+        consumer.arrays, uses.peers, uses.pending_writes = 0, None, True
+        uses.reader = uses.writer = key
+    return True
+
+
 cdef int end_export(Consumer consumer, Uses uses, object owner) except -1:
     """The library has dropped its array, but may have queued work on it."""
     begin_destructor()
     try:
+        if not in_host_function() and forget_on_own_stream(consumer, uses):
+            return 0
         if in_host_function() or not mark_last_uses(consumer, uses, owner):
             return try_later(lambda: end_export(consumer, uses, owner))
         with cython.critical_section(uses):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import ClassVar, Self
 
 from cuda.core._base.flags import as_flag
+from cuda.core._base.quick_classes import stored_property
 
 
 class Host:
@@ -18,7 +19,11 @@ class Host:
     _numa_id: int | None
 
     def __new__(cls, numa_id: int | None = None, *, is_numa_current: bool = False) -> Host:
-        is_numa_current = as_flag(is_numa_current, "is_numa_current")
+        if type(is_numa_current) is not bool:
+            is_numa_current = as_flag(is_numa_current, "is_numa_current")
+        is_plain = numa_id is None or type(numa_id) is int
+        if is_plain and (known := cls._instances.get((cls, numa_id, is_numa_current))):
+            return known
         if numa_id is not None:
             is_integer = hasattr(numa_id, "__index__") and not isinstance(numa_id, bool)
             if not is_integer or not 0 <= numa_id.__index__() < 1 << 31:
@@ -35,12 +40,12 @@ class Host:
         """The NUMA node nearest to the thread that makes each call."""
         return cls(is_numa_current=True)
 
-    @property
+    @stored_property
     def numa_id(self) -> int | None:
         """The NUMA node, or None."""
         return self._numa_id
 
-    @property
+    @stored_property
     def is_numa_current(self) -> bool:
         """Whether this stands for the calling thread's NUMA node."""
         return self._is_numa_current

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-@dataclass_with_flags
+@dataclass_with_flags(slots=True)
 class StreamOptions:
     """How to create a Stream.
 
@@ -23,7 +23,7 @@ class StreamOptions:
     priority: int | None = None
 
 
-@dataclass_with_flags
+@dataclass_with_flags(slots=True)
 class EventOptions:
     """How to create an Event.
 
@@ -38,7 +38,7 @@ class EventOptions:
     ipc_enabled: bool | None = False
 
 
-@dataclass
+@dataclass(slots=True)
 class ContextOptions:
     """How to create a green context: `resources` is one device resource or a sequence of them."""
 

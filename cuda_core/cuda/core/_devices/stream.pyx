@@ -248,30 +248,12 @@ cdef class Stream(Counted):
     @property
     def is_nonblocking(self):
         """True if the stream does not synchronise with the legacy default stream."""
-        cdef unsigned int flags = 0
-        if self._options is not None and not is_closed(self):
-            return self._options[0] != 0
-        enter(self)
-        try:
-            with nogil:
-                check(cydriver.cuStreamGetFlags(self._pointer, &flags), "cuStreamGetFlags")
-        finally:
-            leave(self)
-        return (flags & cydriver.CU_STREAM_NON_BLOCKING) != 0
+        return options_of(self)[0] != 0
 
     @property
     def priority(self):
         """The stream's priority. Lower numbers run sooner."""
-        cdef int priority = 0
-        if self._options is not None and not is_closed(self):
-            return self._options[1]
-        enter(self)
-        try:
-            with nogil:
-                check(cydriver.cuStreamGetPriority(self._pointer, &priority), "cuStreamGetPriority")
-        finally:
-            leave(self)
-        return priority
+        return options_of(self)[1]
 
     @property
     def context(self):
@@ -317,6 +299,27 @@ cdef class Stream(Counted):
 
     def __reduce__(self):
         raise TypeError("a Stream belongs to one process and cannot be pickled")
+
+
+cdef tuple options_of(Stream stream):
+    """Its flags and its priority."""
+    cdef unsigned int flags = 0
+    cdef int priority = 0
+    if stream._options is not None and not is_closed(stream):
+        return stream._options
+    enter(stream)
+    try:
+        with nogil:
+            check(cydriver.cuStreamGetFlags(stream._pointer, &flags), "cuStreamGetFlags")
+            check(cydriver.cuStreamGetPriority(stream._pointer, &priority), "cuStreamGetPriority")
+    finally:
+        leave(stream)
+    options = flags & cydriver.CU_STREAM_NON_BLOCKING, priority
+    # Written once, because other threads read it without a lock.
+    with cython.critical_section(stream):
+        if stream._options is None:
+            stream._options = options
+    return options
 
 
 cdef object handle_class = None

@@ -14,6 +14,7 @@ cdef class LaunchConfig:
     cdef int _cluster_policy  # -1 for none
     cdef bint _is_cooperative
     cdef bint _programmatic_stream_serialization
+    cdef tuple _grid_tuple, _block_tuple  # None until asked for
     cdef object __weakref__
 
     cdef int add_attributes(self, cydriver.CUlaunchConfig* native) except -1

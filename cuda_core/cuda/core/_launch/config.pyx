@@ -61,28 +61,39 @@ cdef class LaunchConfig:
         cluster_scheduling_policy_preference=None,
         priority=None,
     ):
-        set_fields(
-            self, grid, cluster, block, shmem_size, is_cooperative,
-            programmatic_stream_serialization, cluster_scheduling_policy_preference, priority,
-        )
+        try:
+            set_fields(
+                self, grid, cluster, block, shmem_size, is_cooperative,
+                programmatic_stream_serialization, cluster_scheduling_policy_preference, priority,
+            )
+        finally:
+            forget_tuples(self)
 
     @property
     def grid(self):
         """The grid's three dimensions."""
-        return self._grid[0], self._grid[1], self._grid[2]
+        with cython.critical_section(self):
+            if self._grid_tuple is None:
+                self._grid_tuple = self._grid[0], self._grid[1], self._grid[2]
+            return self._grid_tuple
 
     @grid.setter
     def grid(self, value):
         set_shape(self._grid, value, "grid")
+        forget_tuples(self)
 
     @property
     def block(self):
         """The block's three dimensions."""
-        return self._block[0], self._block[1], self._block[2]
+        with cython.critical_section(self):
+            if self._block_tuple is None:
+                self._block_tuple = self._block[0], self._block[1], self._block[2]
+            return self._block_tuple
 
     @block.setter
     def block(self, value):
         set_shape(self._block, value, "block")
+        forget_tuples(self)
 
     @property
     def cluster(self):
@@ -186,6 +197,11 @@ cdef class LaunchConfig:
         from cuda.core._pickles import as_call
 
         return as_call(type(self), *values(self))
+
+
+cdef void forget_tuples(LaunchConfig config) noexcept:
+    with cython.critical_section(config):
+        config._grid_tuple = config._block_tuple = None
 
 
 cdef tuple values(config):

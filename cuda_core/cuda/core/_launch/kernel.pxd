@@ -11,6 +11,8 @@ cdef class Kernel:
     cdef readonly object _owner
     cdef object _known_symbol
     cdef int64_t _shared_memory  # a device's id in the upper half, and in the lower the bytes that it allows
+    cdef int64_t _limits_version  # when that was read
+    cdef object _attributes, _occupancy  # None until asked for
     cdef int64_t _noted_version  # of the launch history, when it last got this kernel
     cdef void* _noted_key
     cdef object __weakref__

@@ -7,7 +7,7 @@ from libc.stdint cimport int64_t, uintptr_t
 from cuda.bindings cimport cydriver
 
 from cuda.core._base.errors cimport check, initialize_driver
-from cuda.core._base.lifetime.atomics cimport read_counter
+from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
 from cuda.core._devices.context cimport enter_implied_context, leave_context_with_gil
 from cuda.core._devices.device cimport Attribute, AttributeSource, Device, as_device
@@ -26,6 +26,7 @@ cdef dict variables = {}  # by the id of an ObjectCode, which removes its own
 cdef object configure = None  # from launch, which imports this module
 cdef object query_module = None
 cdef object new_tuple = tuple.__new__  # A named tuple's own constructor is Python.
+cdef int64_t limits_version = 0  # Any Kernel of a handle may be the one through which its limit is lowered.
 
 variables_of_code = variables
 
@@ -115,9 +116,9 @@ cdef class Kernel:
         return configure(self, key)
 
     cdef int allow_shared_memory(self, int device_id, int64_t size) except -1:
-        cdef int64_t known = read_counter(&self._shared_memory)
+        cdef int64_t known = read_counter(&self._shared_memory), version = read_counter(&limits_version)
         cdef int allowed = 0
-        if known >> 32 == device_id and size <= known & 0x7FFFFFFF:
+        if known >> 32 == device_id and size <= known & 0x7FFFFFFF and self._limits_version == version:
             return 0
         with nogil:
             cydriver.cuKernelGetAttribute(
@@ -125,7 +126,7 @@ cdef class Kernel:
             )
         if size > allowed:
             allowed = queries().allow_shared_memory(self, device_id, size)
-        self._shared_memory = <int64_t>device_id << 32 | allowed
+        self._shared_memory, self._limits_version = <int64_t>device_id << 32 | allowed, version
         return 0
 
     def _declare(self, signature):
@@ -175,12 +176,21 @@ cdef class Kernel:
     @property
     def attributes(self):
         """The kernel's attributes on the current device; index it for another device."""
-        return queries().KernelAttributes(self, None)
+        with cython.critical_section(self):
+            if self._attributes is not None:
+                return self._attributes
+        made = queries().KernelAttributes(twin_of(self), None)
+        with cython.critical_section(self):
+            self._attributes = made
+        return made
 
     @property
     def occupancy(self):
         """Calculators of how the kernel fills the current device."""
-        return KernelOccupancy.__new__(KernelOccupancy, self)
+        with cython.critical_section(self):
+            if self._occupancy is None:
+                self._occupancy = KernelOccupancy.__new__(KernelOccupancy, twin_of(self))
+            return self._occupancy
 
     @property
     def num_arguments(self):
@@ -210,6 +220,11 @@ cdef class Kernel:
 
     def __reduce__(self):
         raise TypeError("a Kernel cannot be pickled: pickle its ObjectCode instead")
+
+
+cdef inline Kernel twin_of(Kernel kernel):
+    """For what the kernel keeps, so that there is no cycle."""
+    return Kernel._create(<uintptr_t>kernel._pointer, kernel._owner, kernel._known_symbol)
 
 
 include "kernel_attributes.pxi"

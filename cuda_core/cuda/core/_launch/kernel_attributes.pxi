@@ -4,10 +4,11 @@
 cdef class KernelAttributeSource(AttributeSource):
     cdef Kernel kernel
     cdef Device device  # None for the current one
+    cdef dict known  # the attributes that cannot be set, by device and number
     cdef object __weakref__
 
     def __cinit__(self, Kernel kernel not None, Device device):
-        self.kernel, self.device = kernel, device
+        self.kernel, self.device, self.known = kernel, device, {}
 
     def __getitem__(self, device):
         """The attributes on `device`, whichever is current."""
@@ -24,7 +25,12 @@ cdef class KernelAttributeSource(AttributeSource):
         return value
 
     cdef object read(self, Attribute attribute):
-        return self._read(attribute.number)
+        if attribute.writable:
+            return self._read(attribute.number)
+        key = <object>(as_device(self.device)._device_id << 8 | attribute.number)
+        if (value := self.known.get(key)) is None:
+            value = self.known[key] = self._read(attribute.number)
+        return value
 
     cdef int write(self, Attribute attribute, object value) except -1:
         cdef cydriver.CUfunction_attribute name = <cydriver.CUfunction_attribute>attribute.number
@@ -39,7 +45,7 @@ cdef class KernelAttributeSource(AttributeSource):
         except CUDAError as error:
             add_explanation(error, f"Setting {attribute.name} to {value} failed.")
             raise
-        self.kernel._shared_memory = 0
+        add_to_counter(&limits_version, 1)
         return 0
 
     def __copy__(self):

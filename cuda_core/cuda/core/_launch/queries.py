@@ -87,7 +87,7 @@ def allow_shared_memory(kernel: Kernel, device_id: int, size: int) -> int:
 
 
 class KernelAttributes(KernelAttributeSource):
-    """Each `CU_FUNC_ATTRIBUTE_*` under its name in lower case, read afresh every time.
+    """Each `CU_FUNC_ATTRIBUTE_*` under its name in lower case.
 
     The limit on dynamic shared memory, the carveout and the settings of clusters can be assigned.
     """

@@ -12,6 +12,7 @@ from cuda.core.graph import GraphBuilder
 
 StreamLike: TypeAlias = Stream | GraphBuilder | IsStreamType
 
+def checked_range(ptr: DevicePointerType, size: object) -> tuple[int, int]: ...
 def as_pattern(value: object) -> tuple[int, int]: ...
 
 _Target = TypeVar("_Target")

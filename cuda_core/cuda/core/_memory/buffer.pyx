@@ -63,7 +63,7 @@ include "freeing.pxi"
 include "resource.pxi"
 include "transfers.pxi"
 
-cdef object view_of_bytes = None  # from _arrays, which imports this module
+cdef object export_bytes = None  # from _arrays, which imports this module
 
 
 cdef size_t as_size(object value, str name) except? 0:
@@ -109,6 +109,11 @@ cdef tuple describe_address(cydriver.CUdeviceptr address):
     if kind == 0:
         return False, True, False, -1
     return True, managed != 0 or kind == cydriver.CU_MEMORYTYPE_HOST, managed != 0, device
+
+
+def checked_range(ptr, size):
+    """An address and a size as ints, for a resource that is written in Python."""
+    return as_address(ptr), as_size(size, "size")
 
 
 cdef inline int check_open(Buffer buffer) except -1:
@@ -432,13 +437,10 @@ cdef class Buffer(Counted):
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export the bytes as int8. `stream` or else the host waits for all their uses."""
-        global view_of_bytes
-        if view_of_bytes is None:
-            import cuda.core._arrays.view
-            view_of_bytes = cuda.core._arrays.view.view_of_bytes
-        return view_of_bytes(self).__dlpack__(
-            stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
-        )
+        global export_bytes
+        if export_bytes is None:
+            from cuda.core._arrays.view import export_bytes
+        return export_bytes(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self):
         """Return DLPack's device type and id."""

@@ -8,11 +8,13 @@ from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import is_forked_child
 from cuda.core._base.integers import as_integer
-from cuda.core._base.lifetime.closable import Closable
+from cuda.core._base.lifetime.counted import Handle
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.context import Context
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._pickles import ProcessBound
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,11 +72,11 @@ class _Mapping(MemoryResource):
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: IsStreamType) -> None:
         self.unmap(stream)
 
-    @property
+    @stored_property
     def is_device_accessible(self) -> bool:
         return True
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         return False
 
@@ -83,14 +85,20 @@ class _Mapping(MemoryResource):
         return self._context._device_id
 
 
-class GraphicsResource(Closable):
+class GraphicsResource(ProcessBound):
     """An OpenGL buffer or image that is registered with the current CUDA context.
 
     Its OpenGL context must be current in the thread that registers, maps or closes it.
     """
 
+    __module__ = "cuda.core"
+    __slots__ = ("__dict__", "__weakref__", "_is_closed", "_value")
+
     _context: Context
     _lock: RLock
+    _handle: Handle
+    _is_closed: bool
+    _value: int
     _entry_stream: IsStreamType | None = None
     _mapping: _Mapping | None = None
     _buffer: Buffer | None = None
@@ -110,7 +118,9 @@ class GraphicsResource(Closable):
             with context._activate():
                 call(driver.cuGraphicsUnregisterResource, handle)
 
-        self._own(int(call(function, *arguments)), unregister)
+        self._value, self._is_closed = int(call(function, *arguments)), False
+        self._handle = Handle(self._value, unregister)
+        self._handle.label = cls.__name__
         return self
 
     @classmethod
@@ -142,7 +152,7 @@ class GraphicsResource(Closable):
     def map(self, *, stream: IsStreamType) -> Buffer:
         """Take a buffer from OpenGL for the work on `stream`. Closing the result hands it back."""
         with self._lock:
-            registration = self._hold()
+            registration = self._handle.hold()
             if self.is_mapped:
                 raise RuntimeError("this GraphicsResource is already mapped: call unmap() first")
             mapping = _Mapping(registration, self._context, stream)
@@ -161,7 +171,7 @@ class GraphicsResource(Closable):
     def unmap(self, *, stream: IsStreamType | None = None) -> None:
         """Close the mapped Buffer, after the work now on `stream` or else on the mapping's."""
         with self._lock:
-            self._hold()
+            self._handle.hold()
             if not self.is_mapped:
                 raise RuntimeError("this GraphicsResource is not mapped: call map() first")
             self._unmap(stream)
@@ -182,10 +192,19 @@ class GraphicsResource(Closable):
                     self._unmap(queue)
             finally:
                 self._entry_stream = self._mapping = self._buffer = None
-                super().close()
+                self._value, self._is_closed = 0, True
+                self._handle.close()
 
     def __enter__(self) -> Any:
         return self if self._entry_stream is None else self.map(stream=self._entry_stream)
+
+    def __exit__(self, exc_type: object, exc_val: object, exc_tb: object) -> None:
+        self.close()
+
+    @stored_property
+    def is_closed(self) -> bool:
+        """True after `close()`."""
+        return self._is_closed
 
     @property
     def is_mapped(self) -> bool:
@@ -193,12 +212,12 @@ class GraphicsResource(Closable):
         mapping = self._mapping
         return mapping is not None and mapping.registration is not None
 
-    @property
+    @stored_property
     def handle(self) -> int:
         """The `CUgraphicsResource` as an int; 0 once closed."""
         return self._value
 
-    @property
+    @stored_property
     def resource_handle(self) -> int:
         """The same as `handle`."""
         return self._value

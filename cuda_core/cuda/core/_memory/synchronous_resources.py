@@ -5,9 +5,10 @@ from __future__ import annotations
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAOutOfMemoryError
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
-from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.buffer import Buffer, MemoryResource, checked_range
 from cuda.core._memory.caches import release_caches
 
 TYPE_CHECKING = False
@@ -47,14 +48,14 @@ class _SynchronousResource(MemoryResource):
     ) -> None:
         """Wait for `stream`, then free the memory at `ptr`."""
         queue = None if stream is None else to_stream(stream)._share()
-        if address := Buffer.from_handle(ptr, size).handle:
+        if address := checked_range(ptr, size)[0]:
             try:
                 if queue is not None:
                     queue.sync()
             finally:
                 call(self._free_function, address)
 
-    @property
+    @stored_property
     def is_device_accessible(self) -> bool:
         """True: kernels can use the memory."""
         return True
@@ -70,12 +71,12 @@ class LegacyPinnedMemoryResource(_SynchronousResource):
     def _allocate(self, size: int) -> int:
         return int(call(driver.cuMemAllocHost, size))
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         """True: the CPU can use the memory."""
         return True
 
-    @property
+    @stored_property
     def device_id(self) -> int:
         """-1: the memory belongs to no device."""
         return -1
@@ -83,6 +84,8 @@ class LegacyPinnedMemoryResource(_SynchronousResource):
 
 class SynchronousDeviceMemoryResource(_SynchronousResource):
     """Device memory, for devices that have no pools."""
+
+    __slots__ = ("_device_id",)
 
     _free_function = driver.cuMemFree
 
@@ -93,12 +96,12 @@ class SynchronousDeviceMemoryResource(_SynchronousResource):
         with Device(self._device_id)._bound_context()._activate():
             return int(call(driver.cuMemAlloc, size))
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         """False: the CPU cannot use device memory."""
         return False
 
-    @property
+    @stored_property
     def device_id(self) -> int:
         """The device that holds the memory."""
         return self._device_id

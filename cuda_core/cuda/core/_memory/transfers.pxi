@@ -22,7 +22,7 @@ cdef int copy(Buffer dst, Buffer src, object stream, object options) except -1:
     if dst.nbytes != src.nbytes:
         raise ValueError(f"buffer sizes mismatch: src has {src.nbytes} bytes, dst {dst.nbytes}")
     if options is not None:
-        from cuda.core._memory.copies import copy_batch
+        from cuda.core._memory.batch import copy_batch
         copy_batch(queue, [src], [dst], options=[options])
         return 0
     if src.nbytes == 0:

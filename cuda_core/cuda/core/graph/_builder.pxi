@@ -165,11 +165,11 @@ cdef class GraphBuilder:
     def last_node(self):
         """The node that has just been captured, which `graph[node]` can change later."""
         cdef GraphDefinition definition = self.open_capture().definition
-        nodes = end_of_capture(self.stream_handle()).nodes
-        if len(nodes) != 1:
-            raise RuntimeError(f"the capture now ends in {len(nodes)} nodes, not in one")
+        cdef NodeList last = end_of_capture(self.stream_handle())
+        if last.count != 1:
+            raise RuntimeError(f"the capture now ends in {last.count} nodes, not in one")
         with definition.graph_record:
-            return definition.node(nodes[0])
+            return definition.node(last.nodes[0])
 
     cdef GraphDefinition finished(self, type error):
         cdef Capture capture = self.get_capture()
@@ -232,7 +232,7 @@ cdef class GraphBuilder:
         """Create a condition for one node. Each launch resets it to `default_value`, if given."""
         return new_condition(self.open_capture().definition.graph_record, self._as_stream().context, default_value)
 
-    cdef tuple branch(self, object condition, object form, object count):
+    cdef tuple branch(self, object condition, int form, object count):
         cdef Capture capture = self.open_capture()
         cdef uintptr_t stream = self.stream_handle()
         cdef GraphNode node = add_conditional(capture.definition, end_of_capture(stream), condition, form, count)
@@ -255,11 +255,11 @@ cdef class GraphBuilder:
 
     def switch(self, condition, count):
         """Return a builder for each value of the condition below `count`."""
-        return self.branch(condition, GraphConditionalType.SWITCH, count)
+        return self.branch(condition, SWITCH_FORM, count)
 
     def while_loop(self, condition):
         """Return a builder for work that is repeated here until the condition is zero."""
-        return self.branch(condition, GraphConditionalType.WHILE, 1)[0]
+        return self.branch(condition, WHILE_FORM, 1)[0]
 
     def embed(self, child):
         """Run a copy of a finished builder's graph, or of a GraphDefinition, here."""
@@ -269,9 +269,11 @@ cdef class GraphBuilder:
         cdef GraphDefinition definition = self.open_capture().definition
         cdef GraphRecord graph = definition.graph_record
         cdef uintptr_t node, stream = self.stream_handle()
-        parameters = node_parameters(cydriver.CU_GRAPH_NODE_TYPE_GRAPH)
-        with definition.locked_to_embed(source) as parameters.graph.graph:
-            node = add_node(graph.handle, end_of_capture(stream), parameters)
+        cdef cydriver.CUgraphNodeParams parameters
+        start_parameters(&parameters, cydriver.CU_GRAPH_NODE_TYPE_GRAPH)
+        with definition.locked_to_embed(source):
+            parameters.graph.graph = <cydriver.CUgraph>source.graph_record.handle
+            node = add_node(graph.handle, end_of_capture(stream), &parameters)
             graph.inherit(graph.node(node), source.graph_record)
         continue_capture_after(stream, node)
 

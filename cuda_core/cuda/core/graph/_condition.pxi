@@ -1,7 +1,13 @@
 # The value that steers a conditional node.
 
 
-cdef object IF_FORM = GraphConditionalType["IF"]  # which is a keyword of Cython
+# The values of CUgraphConditionalNodeType, of which older toolkits lack the last.
+cdef enum:
+    IF_FORM
+    WHILE_FORM
+    SWITCH_FORM
+
+cdef tuple FORMS = (GraphConditionalType["IF"], GraphConditionalType.WHILE, GraphConditionalType.SWITCH)
 
 
 cdef object refuse_pickling(object self):
@@ -49,8 +55,16 @@ cdef GraphCondition wrap_condition(unsigned long long handle, GraphRecord graph,
 
 cdef GraphCondition new_condition(GraphRecord graph, Context context, object default):
     require(12040, "a conditional graph node")
-    value = 0 if default is None else as_integer(default, "default_value", bits=32)
-    flags = 0 if default is None else driver.CU_GRAPH_COND_ASSIGN_DEFAULT
-    with graph as handle:
-        made = call(driver.cuGraphConditionalHandleCreate, handle, <uintptr_t>context._pointer, value, flags)
-        return wrap_condition(int(made), graph, context)
+    cdef unsigned int value = 0 if default is None else as_integer(default, "default_value", 0, 32)
+    cdef unsigned int flags = 0 if default is None else cydriver.CU_GRAPH_COND_ASSIGN_DEFAULT
+    cdef cydriver.CUgraphConditionalHandle made = 0
+    graph.take()
+    try:
+        with nogil:
+            status = cydriver.cuGraphConditionalHandleCreate(
+                &made, <cydriver.CUgraph>graph.handle, context._pointer, value, flags
+            )
+        check(status, "cuGraphConditionalHandleCreate")
+        return wrap_condition(made, graph, context)
+    finally:
+        graph.lock.release()

@@ -127,8 +127,7 @@ cdef class GraphDefinition(NodeSource):
     def id(self):
         """The number by which DOT files and profilers know the graph."""
         require_identifiers("GraphDefinition.id")
-        with self.graph_record as handle:
-            return int(call(driver.cuGraphGetId, handle))
+        return self.graph_record.identifier(get_graph_id, "cuGraphGetId")
 
     def __eq__(self, other):
         if not isinstance(other, GraphDefinition):

@@ -13,19 +13,29 @@ ctypedef cydriver.CUresult (*ListNeighbours)(
 ctypedef cydriver.CUresult (*ChangeEdges)(
     uintptr_t graph, uintptr_t* sources, uintptr_t* targets, cydriver.CUgraphEdgeData* data, size_t count
 ) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+ctypedef cydriver.CUresult (*AddNode)(
+    uintptr_t* made, uintptr_t graph, uintptr_t* after, cydriver.CUgraphEdgeData* data, size_t count, void* parameters
+) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+ctypedef cydriver.CUresult (*ListCaptureEnd)(
+    uintptr_t stream, int* state, void* capture, void* graph, void** nodes, void** data, size_t* count
+) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+ctypedef cydriver.CUresult (*SetCaptureEnd)(
+    uintptr_t stream, uintptr_t* nodes, cydriver.CUgraphEdgeData* data, size_t count, unsigned int flags
+) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+ctypedef cydriver.CUresult (*GetId)(uintptr_t handle, void* number) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
 
-
-cdef void* with_edge_data(str name) except NULL:
-    """What a cimport would give. CUDA 12 has this form under a name that CUDA 13 lacks."""
-    capsule = cydriver_module.__pyx_capi__[name if cydriver.CUDA_VERSION >= 13000 else f"{name}_v2"]
-    return PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule))
-
-
-cdef ListEdges get_edges = <ListEdges>with_edge_data("cuGraphGetEdges")
-cdef ListNeighbours get_predecessors = <ListNeighbours>with_edge_data("cuGraphNodeGetDependencies")
-cdef ListNeighbours get_successors = <ListNeighbours>with_edge_data("cuGraphNodeGetDependentNodes")
-cdef ChangeEdges add_edges = <ChangeEdges>with_edge_data("cuGraphAddDependencies")
-cdef ChangeEdges remove_edges = <ChangeEdges>with_edge_data("cuGraphRemoveDependencies")
+cdef ListEdges get_edges = <ListEdges>function_of_cuda_13("cuGraphGetEdges", "_v2")
+cdef ListNeighbours get_predecessors = <ListNeighbours>function_of_cuda_13("cuGraphNodeGetDependencies", "_v2")
+cdef ListNeighbours get_successors = <ListNeighbours>function_of_cuda_13("cuGraphNodeGetDependentNodes", "_v2")
+cdef ChangeEdges add_edges = <ChangeEdges>function_of_cuda_13("cuGraphAddDependencies", "_v2")
+cdef ChangeEdges remove_edges = <ChangeEdges>function_of_cuda_13("cuGraphRemoveDependencies", "_v2")
+cdef AddNode add_any_node = <AddNode>function_of_cuda_13("cuGraphAddNode", "_v2")
+cdef ListCaptureEnd get_capture_end = <ListCaptureEnd>function_of_cuda_13("cuStreamGetCaptureInfo", "_v3")
+cdef SetCaptureEnd set_capture_end = <SetCaptureEnd>function_of_cuda_13("cuStreamUpdateCaptureDependencies", "_v2")
+cdef GetId get_graph_id = <GetId>driver_function("cuGraphGetId")
+cdef GetId get_executable_id = <GetId>driver_function("cuGraphExecGetId")
+cdef GetId get_local_id = <GetId>driver_function("cuGraphNodeGetLocalId")
+cdef GetId get_tools_id = <GetId>driver_function("cuGraphNodeGetToolsId")
 
 
 @cython.final
@@ -102,43 +112,70 @@ cdef int type_of_node(uintptr_t node) except -1 nogil:
     return kind
 
 
+cdef bint has_identifiers = False
+
+
 cdef int require_identifiers(str feature) except -1:
-    try:
-        require(13010, feature)
-    except RuntimeError as error:
-        raise NotImplementedError(str(error)) from None
+    global has_identifiers
+    if not has_identifiers:
+        try:
+            require(13010, feature)
+        except RuntimeError as error:
+            raise NotImplementedError(str(error)) from None
+        has_identifiers = True
     return 0
 
 
-@cython.final
-@cython.internal
-cdef class Position:
-    """Where a new node goes: the nodes it follows, and the data of those edges."""
-
-    cdef list nodes
-    cdef object edges
-
-    def __cinit__(self, list nodes not None, edges=None):
-        self.nodes, self.edges = nodes, edges
+cdef object read_id(GetId function, uintptr_t handle, const char* name):
+    cdef unsigned long long number = 0  # Most fill only the low half.
+    with nogil:
+        check(function(handle, &number), name)
+    return number
 
 
-cdef object node_parameters(int kind):
-    parameters = driver.CUgraphNodeParams()
-    parameters.type = driver.CUgraphNodeType(kind)
-    return parameters
+cdef NodeList node_list(list handles):
+    """The nodes that a new one follows, by plain edges."""
+    cdef NodeList found = NodeList.__new__(NodeList)
+    cdef size_t index
+    if handles:
+        found.count = len(handles)
+        found.reserve()
+        found.data = NULL
+        for index in range(found.count):
+            found.nodes[index] = handles[index]
+    return found
 
 
-cdef uintptr_t add_node(uintptr_t graph, Position after, object parameters) except 0:
-    function = as_in_cuda_13(driver.cuGraphAddNode)
-    return int(call(function, graph, after.nodes, after.edges, len(after.nodes), parameters))
+cdef inline void start_parameters(cydriver.CUgraphNodeParams* parameters, cydriver.CUgraphNodeType kind) noexcept:
+    memset(parameters, 0, sizeof(parameters[0]))
+    parameters.type = kind
 
 
-cdef Position end_of_capture(uintptr_t stream):
-    """Where the next node of a stream's capture goes."""
-    nodes, edges = call(as_in_cuda_13(driver.cuStreamGetCaptureInfo, "_v3"), stream)[3:5]
-    return Position([int(node) for node in nodes or ()], edges or None)
+cdef uintptr_t add_node(uintptr_t graph, NodeList after, cydriver.CUgraphNodeParams* parameters) except 0:
+    cdef uintptr_t made = 0
+    with nogil:
+        check(add_any_node(&made, graph, after.nodes, after.data, after.count, parameters), "cuGraphAddNode")
+    return made
+
+
+cdef NodeList end_of_capture(uintptr_t stream):
+    """What the next node of a stream's capture follows."""
+    cdef NodeList found = NodeList.__new__(NodeList)
+    cdef void* nodes = NULL
+    cdef void* data = NULL
+    cdef int state
+    with nogil:
+        check(get_capture_end(stream, &state, NULL, NULL, &nodes, &data, &found.count), "cuStreamGetCaptureInfo")
+    if found.count:
+        found.reserve()
+        memcpy(found.nodes, nodes, found.count * sizeof(uintptr_t))
+        if data == NULL:
+            found.data = NULL
+        else:
+            memcpy(found.data, data, found.count * sizeof(cydriver.CUgraphEdgeData))
+    return found
 
 
 cdef int continue_capture_after(uintptr_t stream, uintptr_t node) except -1:
-    call(as_in_cuda_13(driver.cuStreamUpdateCaptureDependencies), stream, [node], None, 1, <int>SET_DEPENDENCIES)
-    return 0
+    with nogil:
+        return check(set_capture_end(stream, &node, NULL, 1, SET_DEPENDENCIES), "cuStreamUpdateCaptureDependencies")

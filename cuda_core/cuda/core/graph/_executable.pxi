@@ -280,7 +280,7 @@ cdef class Graph(Counted):
         require_identifiers("Graph.id")
         self.take()
         try:
-            return call(driver.cuGraphExecGetId, <uintptr_t>self._pointer)
+            return read_id(get_executable_id, <uintptr_t>self._pointer, "cuGraphExecGetId")
         finally:
             self.give_back()
 

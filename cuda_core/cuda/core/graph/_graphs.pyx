@@ -1,7 +1,6 @@
 """The classes of cuda.core.graph. Each included file holds one topic."""
 
 cimport cython
-from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
 from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.weakref cimport PyWeakref_NewRef
@@ -12,6 +11,7 @@ from libc.string cimport memcmp, memcpy, memset
 from cuda.bindings cimport cydriver
 
 from cuda.core._arrays.reader cimport DescribedArray, is_c_contiguous
+from cuda.core._base.driver_functions cimport driver_function, function_of_cuda_13
 from cuda.core._base.errors cimport check, initialize_driver, launch_history_version, note_launch
 from cuda.core._base.lifetime.captures cimport (
     attach_to_graph,
@@ -41,6 +41,7 @@ from cuda.core._devices.context cimport (
     leave_context_with_gil,
     wrap_context,
 )
+from cuda.core._devices.device cimport as_device
 from cuda.core._devices.event cimport Event
 from cuda.core._devices.ordering cimport Work, begin_work
 from cuda.core._devices.stream cimport Entry, Stream, as_stream, enter_stream, leave_stream, new_stream, share_stream
@@ -53,20 +54,17 @@ import os
 from collections.abc import MutableSet
 from itertools import count as count_from
 
-from cuda.bindings import cydriver as cydriver_module
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
-from cuda.core._base.driver_calls import as_in_cuda_13, call, require, supports
+from cuda.core._base.driver_calls import call, require, supports
 from cuda.core._base.enums import GraphConditionalType, GraphMemoryType
 from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._base.integers import as_integer
 from cuda.core._base.options import as_options
 from cuda.core._base.sequences import as_list
-from cuda.core._devices.device import Device
 from cuda.core._devices.host_launch import HostCallback, host_launch, python_callable_at
 from cuda.core._devices.stream import builder_of_block
 from cuda.core._memory.buffer import as_pattern
-from cuda.core._memory.locations import access, location
 from cuda.core.graph._options import GraphCompleteOptions, debug_flags
 
 include "_driver.pxi"

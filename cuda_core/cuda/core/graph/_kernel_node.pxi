@@ -14,6 +14,9 @@ cdef class KernelNode(GraphNode):
 
     cdef int read(self, KernelParameters* found) except -1:
         """The result's arguments must not be used."""
+        if self.node_record.is_readable():
+            found[0] = (<KernelWork>self.node_record.work).parameters
+            return 0
         self.node_record.take()
         try:
             if not self.node_record.is_as_recorded():
@@ -22,6 +25,20 @@ cdef class KernelNode(GraphNode):
             return 0
         finally:
             self.node_record.lock.release()
+
+    cdef tuple shape(self):
+        cdef NodeRecord record = self.node_record
+        cdef KernelParameters found
+        if record.is_readable() and record.shape is not None:
+            return record.shape
+        record.take()
+        try:
+            self.read(&found)
+            grid = found.gridDimX, found.gridDimY, found.gridDimZ
+            record.shape = grid, (found.blockDimX, found.blockDimY, found.blockDimZ)
+            return record.shape
+        finally:
+            record.lock.release()
 
     cdef Context context(self):
         cdef KernelParameters found
@@ -34,16 +51,12 @@ cdef class KernelNode(GraphNode):
     @property
     def grid(self):
         """The grid's dimensions, in blocks."""
-        cdef KernelParameters found
-        self.read(&found)
-        return found.gridDimX, found.gridDimY, found.gridDimZ
+        return self.shape()[0]
 
     @property
     def block(self):
         """A block's dimensions, in threads."""
-        cdef KernelParameters found
-        self.read(&found)
-        return found.blockDimX, found.blockDimY, found.blockDimZ
+        return self.shape()[1]
 
     @property
     def shmem_size(self):
@@ -89,6 +102,7 @@ cdef class KernelNode(GraphNode):
             raise ValueError("a new kernel needs args, even if they are empty")
         record.take()
         try:
+            record.shape = None
             if config is not None or kernel is not None:
                 record.changed_at = next(clock)
             if config is None:

@@ -1,40 +1,64 @@
 # Nodes that allocate, free, fill and copy memory.
 
 
-cdef object allocation_parameters(object size, object device, object memory_type, object peer_access):
-    kind = as_member(GraphMemoryType, "device" if memory_type is None else memory_type, "memory_type")
-    parameters = driver.CUDA_MEM_ALLOC_NODE_PARAMS()
-    parameters.bytesize = as_integer(size, "size", 1)
-    pool = parameters.poolProps
-    if kind == GraphMemoryType.MANAGED:
+cdef object DEVICE_MEMORY = GraphMemoryType.DEVICE, HOST_MEMORY = GraphMemoryType.HOST
+cdef object MANAGED_MEMORY = GraphMemoryType.MANAGED
+
+
+cdef enum:
+    MANAGED_ALLOCATION = 2  # a CUmemAllocationType that CUDA 12 lacks
+
+
+cdef inline void locate_on(cydriver.CUmemLocation* place, int device_id) noexcept:
+    place.type, place.id = cydriver.CU_MEM_LOCATION_TYPE_DEVICE, device_id
+
+
+cdef bytearray describe_allocation(Allocation* parameters, size, device, memory_type, peer_access):
+    """Returns the memory that `parameters` points into."""
+    kind = as_member(GraphMemoryType, DEVICE_MEMORY if memory_type is None else memory_type, "memory_type")
+    memset(parameters, 0, sizeof(Allocation))
+    parameters.bytesize = as_count(size, "size", 1)
+    parameters.poolProps.allocType = cydriver.CU_MEM_ALLOCATION_TYPE_PINNED
+    if kind is MANAGED_MEMORY:
         require(13000, "managed memory in a graph")
-        pool.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_MANAGED
+        parameters.poolProps.allocType = <cydriver.CUmemAllocationType>MANAGED_ALLOCATION
+    if kind is HOST_MEMORY:
+        parameters.poolProps.location.type = cydriver.CU_MEM_LOCATION_TYPE_HOST
     else:
-        pool.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
-    pool.location = location("host") if kind == GraphMemoryType.HOST else location("device", Device(device).device_id)
-    listed = [] if peer_access is None else as_list(peer_access, "peer_access", "Devices")
-    if listed:
-        parameters.accessDescs = [access(location("device", Device(peer).device_id), "READWRITE") for peer in listed]
-        parameters.accessDescCount = len(listed)
-    return parameters
+        locate_on(&parameters.poolProps.location, as_device(device)._device_id)
+    if peer_access is None or not (peers := as_list(peer_access, "peer_access", "Devices")):
+        return None
+    cdef bytearray memory = bytearray(len(peers) * sizeof(cydriver.CUmemAccessDesc))
+    cdef cydriver.CUmemAccessDesc* descriptions = <cydriver.CUmemAccessDesc*><char*>memory
+    cdef Py_ssize_t index
+    for index, peer in enumerate(peers):
+        locate_on(&descriptions[index].location, as_device(peer)._device_id)
+        descriptions[index].flags = cydriver.CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+    parameters.accessDescs, parameters.accessDescCount = descriptions, len(peers)
+    return memory
 
 
 @cython.no_gc
 cdef class AllocNode(GraphNode):
     """A node that allocates memory."""
 
+    cdef Allocation parameters
+    cdef tuple peers
+
     _SHOWN = ("dptr", "bytesize")
 
-    cdef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS read(self) except *:
-        cdef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS found
-        self.node_record.take()
-        try:
-            with nogil:
-                status = cydriver.cuGraphMemAllocNodeGetParams(<cydriver.CUgraphNode>self.node_record.handle, &found)
-        finally:
-            self.node_record.lock.release()
+    cdef int learn(self) except -1:
+        cdef Allocation* found = &self.parameters
+        cdef size_t index
+        with nogil:
+            status = cydriver.cuGraphMemAllocNodeGetParams(<cydriver.CUgraphNode>self.node_record.handle, found)
         check(status, "cuGraphMemAllocNodeGetParams")
-        return found
+        self.peers = tuple([found.accessDescs[index].location.id for index in range(found.accessDescCount)])
+        return 0
+
+    cdef inline Allocation* read(self) except NULL:
+        self.node_record.require_valid()
+        return &self.parameters
 
     @property
     def dptr(self):
@@ -54,33 +78,36 @@ cdef class AllocNode(GraphNode):
     @property
     def memory_type(self):
         """Whether this is device, host or managed memory."""
-        cdef cydriver.CUmemPoolProps pool = self.read().poolProps
+        cdef cydriver.CUmemPoolProps* pool = &self.read().poolProps
         if pool.allocType != cydriver.CU_MEM_ALLOCATION_TYPE_PINNED:
-            return GraphMemoryType.MANAGED
-        if pool.location.type == cydriver.CU_MEM_LOCATION_TYPE_DEVICE:
-            return GraphMemoryType.DEVICE
-        return GraphMemoryType.HOST
+            return MANAGED_MEMORY
+        return DEVICE_MEMORY if pool.location.type == cydriver.CU_MEM_LOCATION_TYPE_DEVICE else HOST_MEMORY
 
     @property
     def peer_access(self):
         """The ordinals of the devices that were given access."""
-        cdef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS found
-        cdef size_t index
-        with self.node_record:
-            found = self.read()
-            return tuple([found.accessDescs[index].location.id for index in range(found.accessDescCount)])
+        self.node_record.require_valid()
+        return self.peers
 
 
 @cython.no_gc
 cdef class FreeNode(GraphNode):
     """A node that frees an allocation node's memory."""
 
+    cdef cydriver.CUdeviceptr address
+
     _SHOWN = ("dptr",)
+
+    cdef int learn(self) except -1:
+        with nogil:
+            status = cydriver.cuGraphMemFreeNodeGetParams(<cydriver.CUgraphNode>self.node_record.handle, &self.address)
+        return check(status, "cuGraphMemFreeNodeGetParams")
 
     @property
     def dptr(self):
         """The address that is freed."""
-        return int(self.ask(driver.cuGraphMemFreeNodeGetParams))
+        self.node_record.require_valid()
+        return self.address
 
 
 @cython.no_gc
@@ -91,6 +118,8 @@ cdef class MemsetNode(GraphNode):
 
     cdef cydriver.CUDA_MEMSET_NODE_PARAMS read(self) except *:
         cdef cydriver.CUDA_MEMSET_NODE_PARAMS found
+        if self.node_record.is_readable():
+            return (<MemsetWork>self.node_record.work).parameters
         self.node_record.take()
         try:
             if self.node_record.is_as_recorded():
@@ -136,6 +165,9 @@ cdef class MemsetNode(GraphNode):
         """Change what is given and keep the rest."""
         cdef cydriver.CUDA_MEMSET_NODE_PARAMS old
         cdef MemsetWork known
+        if dst is value is width is height is pitch is dst_owner is None:
+            self.node_record.require_valid()
+            return
         self.node_record.take()
         try:
             old, known = self.read(), <MemsetWork>self.node_record.work
@@ -169,6 +201,8 @@ cdef class MemcpyNode(GraphNode):
 
     cdef cydriver.CUDA_MEMCPY3D read(self) except *:
         cdef cydriver.CUDA_MEMCPY3D found
+        if self.node_record.is_readable():
+            return (<MemcpyWork>self.node_record.work).parameters
         self.node_record.take()
         try:
             if self.node_record.is_as_recorded():

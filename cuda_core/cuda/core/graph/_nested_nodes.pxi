@@ -8,24 +8,49 @@ cdef class ChildGraphNode(GraphNode):
     @property
     def child_graph(self):
         """The node's copy. Changing it changes the node."""
-        with self.node_record as handle:
-            if self.node_record.subgraphs is None:
-                child = call(driver.cuGraphChildGraphNodeGetGraph, handle)
-                self.node_record.subgraphs = [self.owner.graph_record.inner(int(child))]
-            return self.owner.nested(self.node_record.subgraphs[0])
+        cdef NodeRecord record = self.node_record
+        cdef cydriver.CUgraph child = NULL
+        record.take()
+        try:
+            if record.subgraphs is None:
+                with nogil:
+                    status = cydriver.cuGraphChildGraphNodeGetGraph(<cydriver.CUgraphNode>record.handle, &child)
+                check(status, "cuGraphChildGraphNodeGetGraph")
+                record.subgraphs = [self.owner.graph_record.inner(<uintptr_t>child)]
+            return self.owner.nested(record.subgraphs[0])
+        finally:
+            record.lock.release()
 
     def update(self, child):
         """Run a copy of `child` instead. The previous `child_graph` becomes invalid."""
-        with self.owner.locked_with(child) as source, self.node_record as handle:
-            # Through a clone, because `child` may be part of what is being replaced.
-            parameters = node_parameters(cydriver.CU_GRAPH_NODE_TYPE_GRAPH)
-            parameters.graph.graph = clone = call(driver.cuGraphClone, source)
-            try:
-                call(driver.cuGraphNodeSetParams, handle, parameters)
-                self.owner.graph_record.inherit(self.node_record, (<GraphDefinition>child).graph_record)
-                self.node_record.invalidate_subgraphs()
-            finally:
-                call(driver.cuGraphDestroy, clone)
+        cdef cydriver.CUgraphNodeParams parameters
+        cdef GraphRecord source
+        start_parameters(&parameters, cydriver.CU_GRAPH_NODE_TYPE_GRAPH)
+        with self.owner.locked_with(child):
+            self.node_record.require_valid()
+            source = (<GraphDefinition>child).graph_record
+            parameters.graph.graph = <cydriver.CUgraph>source.handle
+            if source.lock is self.node_record.lock:  # It may be part of what is being replaced.
+                self.assign_clone(&parameters)
+            else:
+                self.assign(&parameters)
+            self.owner.graph_record.inherit(self.node_record, source)
+            self.node_record.invalidate_subgraphs()
+
+    cdef int assign(self, cydriver.CUgraphNodeParams* parameters) except -1:
+        with nogil:
+            status = cydriver.cuGraphNodeSetParams(<cydriver.CUgraphNode>self.node_record.handle, parameters)
+        return check(status, "cuGraphNodeSetParams")
+
+    cdef int assign_clone(self, cydriver.CUgraphNodeParams* parameters) except -1:
+        cdef cydriver.CUgraph clone = NULL
+        with nogil:
+            check(cydriver.cuGraphClone(&clone, parameters.graph.graph), "cuGraphClone")
+        try:
+            parameters.graph.graph = clone
+            return self.assign(parameters)
+        finally:
+            destroy_handle(<Destroyer>cydriver.cuGraphDestroy, clone, "cuGraphDestroy", False, None)
 
 
 @cython.final
@@ -33,39 +58,45 @@ cdef class ChildGraphNode(GraphNode):
 @cython.no_gc
 cdef class Branching(NodeWork):
     cdef GraphCondition condition
-    cdef object form  # a GraphConditionalType
-
-    def __cinit__(self, GraphCondition condition not None, form):
-        self.condition, self.form = condition, form
+    cdef int form
 
 
-cdef GraphNode add_conditional(GraphDefinition graph, Position after, object condition, object form, object count):
+cdef Branching branching(GraphCondition condition, int form):
+    cdef Branching work = Branching.__new__(Branching)
+    work.condition, work.form = condition, form
+    return work
+
+
+cdef GraphNode add_conditional(GraphDefinition graph, NodeList after, object condition, int form, object count):
     cdef GraphRecord record = graph.graph_record
+    cdef cydriver.CUgraphNodeParams parameters
     cdef NodeRecord node
     cdef uintptr_t user_object
     if not isinstance(condition, GraphCondition):
         raise TypeError(f"condition must be a GraphCondition, got {type(condition).__name__}")
-    count = as_integer(count, "count", 1, bits=32)
-    if form == GraphConditionalType.SWITCH or count > 1:
+    cdef unsigned int _index, size = as_integer(count, "count", 1, 32)
+    if form == SWITCH_FORM or size > 1:
         require(12080, "a switch or if-else graph node")
-    work = Branching(condition, form)
-    with record as handle:
+    cdef Branching work = branching(condition, form)
+    start_parameters(&parameters, cydriver.CU_GRAPH_NODE_TYPE_CONDITIONAL)
+    parameters.conditional.handle = work.condition._kernel_argument
+    parameters.conditional.ctx = work.condition.context._pointer
+    parameters.conditional.type, parameters.conditional.size = <cydriver.CUgraphConditionalNodeType>form, size
+    record.take()
+    try:
         if work.condition.graph_number not in record.get_lineage():
             raise also(ValueError, CUDAError)("the condition belongs to another graph")
-        parameters = node_parameters(cydriver.CU_GRAPH_NODE_TYPE_CONDITIONAL)
-        conditional = parameters.conditional
-        conditional.handle, conditional.ctx = condition.handle, <uintptr_t>work.condition.context._pointer
-        conditional.type = driver.CUgraphConditionalNodeType[f"CU_GRAPH_COND_TYPE_{form.name}"]
-        conditional.size = count
         user_object = record.attach(work)
         try:
-            node = record.new_node(add_node(handle, after, parameters), cydriver.CU_GRAPH_NODE_TYPE_CONDITIONAL)
+            node = record.new_node(add_node(record.handle, after, &parameters), parameters.type)
         except BaseException:
             record.release(user_object)
             raise
         node.work, node.user_object = work, user_object
-        node.subgraphs = [record.inner(int(body)) for body in parameters.conditional.phGraph_out]
+        node.subgraphs = [record.inner(<uintptr_t>parameters.conditional.phGraph_out[_index]) for _index in range(size)]
         return wrap_node(graph, node)
+    finally:
+        record.lock.release()
 
 
 cdef type class_of_conditional(GraphRecord graph, NodeRecord node):
@@ -73,13 +104,12 @@ cdef type class_of_conditional(GraphRecord graph, NodeRecord node):
         if not supports(13020):
             return ConditionalNode
         found = call(driver.cuGraphNodeGetParams, node.handle).conditional
-        condition = wrap_condition(int(found.handle), graph, Context._wrap(int(found.ctx), -1))
-        node.work = Branching(condition, GraphConditionalType[found.type.name.rpartition("_")[2]])
+        node.work = branching(wrap_condition(int(found.handle), graph, Context._wrap(int(found.ctx), -1)), found.type)
         node.subgraphs = [graph.inner(int(body)) for body in found.phGraph_out]
-    form = (<Branching>node.work).form
+    cdef int form = (<Branching>node.work).form
     if form == IF_FORM:
         return IfNode if len(node.subgraphs) == 1 else IfElseNode
-    return WhileNode if form == GraphConditionalType.WHILE else SwitchNode
+    return WhileNode if form == WHILE_FORM else SwitchNode
 
 
 @cython.no_gc
@@ -90,25 +120,36 @@ cdef class ConditionalNode(GraphNode):
     this class, no `condition`, no `cond_type` and no `branches`.
     """
 
+    cdef Branching branching
+    cdef tuple bodies
+
     _SHOWN = ("condition",)
+
+    cdef int learn(self) except -1:
+        self.branching = self.node_record.work
+        self.bodies = tuple([self.owner.nested(graph) for graph in self.node_record.subgraphs or ()])
+        return 0
+
+    cdef inline tuple get_branches(self):
+        self.node_record.require_valid()
+        return self.bodies
 
     @property
     def condition(self):
         """The condition that steers the node."""
-        with self.node_record:
-            return None if self.node_record.work is None else (<Branching>self.node_record.work).condition
+        self.node_record.require_valid()
+        return None if self.branching is None else self.branching.condition
 
     @property
     def cond_type(self):
         """Whether this is an if, a while or a switch."""
-        with self.node_record:
-            return None if self.node_record.work is None else (<Branching>self.node_record.work).form
+        self.node_record.require_valid()
+        return None if self.branching is None else FORMS[self.branching.form]
 
     @property
     def branches(self):
         """The node's graphs, to be filled with work."""
-        with self.node_record:
-            return tuple([self.owner.nested(graph) for graph in self.node_record.subgraphs or ()])
+        return self.get_branches()
 
 
 @cython.no_gc
@@ -118,7 +159,7 @@ cdef class IfNode(ConditionalNode):
     @property
     def then(self):
         """The graph for a condition that is not zero."""
-        return self.branches[0]
+        return self.get_branches()[0]
 
 
 @cython.no_gc
@@ -128,12 +169,12 @@ cdef class IfElseNode(ConditionalNode):
     @property
     def then(self):
         """The graph for a condition that is not zero."""
-        return self.branches[0]
+        return self.get_branches()[0]
 
     @property
     def else_(self):
         """The graph for a condition of zero."""
-        return self.branches[1]
+        return self.get_branches()[1]
 
 
 @cython.no_gc
@@ -143,7 +184,7 @@ cdef class WhileNode(ConditionalNode):
     @property
     def body(self):
         """The graph that is repeated."""
-        return self.branches[0]
+        return self.get_branches()[0]
 
 
 @cython.no_gc

@@ -25,6 +25,10 @@ cdef class GraphNode(NodeSource):
     cdef Record source(self):
         return self.node_record
 
+    cdef int learn(self) except -1:
+        """Note what never changes about the node. The caller has the graph's lock."""
+        return 0
+
     cdef object ask(self, object function):
         with self.node_record as handle:
             return call(function, handle)
@@ -71,13 +75,13 @@ cdef class GraphNode(NodeSource):
     def local_id(self):
         """The node's number within its graph, as in DOT files."""
         require_identifiers("GraphNode.local_id")
-        return int(self.ask(driver.cuGraphNodeGetLocalId))
+        return self.node_record.identifier(get_local_id, "cuGraphNodeGetLocalId")
 
     @property
     def tools_id(self):
         """The number by which profilers know the node."""
         require_identifiers("GraphNode.tools_id")
-        return int(self.ask(driver.cuGraphNodeGetToolsId))
+        return self.node_record.identifier(get_tools_id, "cuGraphNodeGetToolsId")
 
     @property
     def pred(self):
@@ -129,5 +133,6 @@ cdef GraphNode wrap_node(GraphDefinition graph, NodeRecord record):
         cls = class_of_conditional(graph.graph_record, record)
     node = cls.__new__(cls)
     node.owner, node.node_record = graph, record
+    node.learn()
     record.wrapper = PyWeakref_NewRef(node, None)
     return node

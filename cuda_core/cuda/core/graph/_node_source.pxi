@@ -1,6 +1,9 @@
 # The methods that add nodes, which graphs and nodes share.
 
 
+ctypedef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS Allocation
+
+
 @cython.no_gc
 cdef class NodeSource:
     """On a node, each method adds a node that follows it. On a graph, it adds a root."""
@@ -25,13 +28,31 @@ cdef class NodeSource:
         finally:
             source.lock.release()
 
-    cdef GraphNode add_through_bindings(self, object function, object argument):
+    cdef GraphNode add_plain(self, cydriver.CUgraphNodeType kind, void* argument):
         """For a node that keeps nothing alive."""
         cdef GraphDefinition graph = self.definition()
-        with self.source():
-            after = self.predecessors()
-            made = call(function, graph.graph_record.handle, after, len(after), argument)
-            return wrap_node(graph, graph.graph_record.new_node(int(made), -1))
+        cdef Record source = self.source()
+        cdef cydriver.CUgraphNode made = NULL, after = NULL if graph is self else <cydriver.CUgraphNode>source.handle
+        cdef cydriver.CUgraph handle = <cydriver.CUgraph>graph.graph_record.handle
+        source.take()
+        try:
+            with nogil:
+                if kind == cydriver.CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+                    status = cydriver.cuGraphAddMemAllocNode(
+                        &made, handle, &after, after != NULL, <Allocation*>argument
+                    )
+                    check(status, "cuGraphAddMemAllocNode")
+                elif kind == cydriver.CU_GRAPH_NODE_TYPE_MEM_FREE:
+                    status = cydriver.cuGraphAddMemFreeNode(&made, handle, &after, after != NULL, <uintptr_t>argument)
+                    check(status, "cuGraphAddMemFreeNode")
+                else:
+                    status = cydriver.cuGraphAddChildGraphNode(
+                        &made, handle, &after, after != NULL, <cydriver.CUgraph>argument
+                    )
+                    check(status, "cuGraphAddChildGraphNode")
+            return wrap_node(graph, graph.graph_record.new_node(<uintptr_t>made, kind))
+        finally:
+            source.lock.release()
 
     def launch(self, config, kernel, *args):
         """Add a kernel. Its arguments are checked as by `cuda.core.launch`, and kept alive."""
@@ -49,12 +70,13 @@ cdef class NodeSource:
 
     def allocate(self, size, *, device=None, memory_type="device", peer_access=None):
         """Add an allocation of `size` bytes. Its address, `dptr`, is the same in every launch."""
-        parameters = allocation_parameters(size, device, memory_type, peer_access)
-        return self.add_through_bindings(driver.cuGraphAddMemAllocNode, parameters)
+        cdef Allocation parameters
+        _descriptions = describe_allocation(&parameters, size, device, memory_type, peer_access)
+        return self.add_plain(cydriver.CU_GRAPH_NODE_TYPE_MEM_ALLOC, &parameters)
 
     def deallocate(self, dptr):
         """Add a node that frees the memory of an allocation node."""
-        return self.add_through_bindings(driver.cuGraphAddMemFreeNode, as_address(dptr, "dptr"))
+        return self.add_plain(cydriver.CU_GRAPH_NODE_TYPE_MEM_FREE, <void*>as_address(dptr, "dptr"))
 
     def memset(self, dst, value, width, height=1, pitch=0, *, dst_owner=None):
         """Add a fill of `height` rows, `pitch` bytes apart, each of `width` copies of `value`.
@@ -75,7 +97,7 @@ cdef class NodeSource:
         cdef GraphDefinition graph = self.definition()
         cdef GraphNode node
         with graph.locked_to_embed(child) as handle:
-            node = self.add_through_bindings(driver.cuGraphAddChildGraphNode, handle)
+            node = self.add_plain(cydriver.CU_GRAPH_NODE_TYPE_GRAPH, <void*><uintptr_t>handle)
             graph.graph_record.inherit(node.node_record, (<GraphDefinition>child).graph_record)
         return node
 
@@ -91,9 +113,13 @@ cdef class NodeSource:
         """Add a call on the host, with the arguments and the rules of `host_launch`."""
         return self.add(host_work(fn, user_data))
 
-    cdef GraphNode branch(self, object condition, object kind, object count):
-        with self.source():
-            return add_conditional(self.definition(), Position(self.predecessors()), condition, kind, count)
+    cdef GraphNode branch(self, object condition, int kind, object count):
+        cdef Record source = self.source()
+        source.take()
+        try:
+            return add_conditional(self.definition(), node_list(self.predecessors()), condition, kind, count)
+        finally:
+            source.lock.release()
 
     def if_then(self, condition):
         """Add a node that runs its graph `then` if the condition is not zero."""
@@ -105,11 +131,11 @@ cdef class NodeSource:
 
     def while_loop(self, condition):
         """Add a node that repeats its graph `body` until the condition is zero."""
-        return self.branch(condition, GraphConditionalType.WHILE, 1)
+        return self.branch(condition, WHILE_FORM, 1)
 
     def switch(self, condition, count):
         """Add a node that runs the one of its `count` branches that the condition names, if any."""
-        return self.branch(condition, GraphConditionalType.SWITCH, count)
+        return self.branch(condition, SWITCH_FORM, count)
 
     def __reduce__(self):
         refuse_pickling(self)
@@ -118,17 +144,14 @@ cdef class NodeSource:
 cdef GraphNode add_empty(NodeSource first, tuple others):
     cdef GraphDefinition graph = first.definition()
     cdef Record source = first.source()
-    cdef NodeList after = NodeList.__new__(NodeList)
+    cdef NodeList after
     cdef cydriver.CUgraphNode made = NULL
     source.take()
     try:
         handles = first.predecessors()
         if others:
             handles = list(dict.fromkeys(handles + [graph.handle_of(node) for node in others]))
-        after.count = len(handles)
-        after.reserve()
-        for index in range(after.count):
-            after.nodes[index] = handles[index]
+        after = node_list(handles)
         with nogil:
             status = cydriver.cuGraphAddEmptyNode(
                 &made, <cydriver.CUgraph>graph.graph_record.handle, <cydriver.CUgraphNode*>after.nodes, after.count

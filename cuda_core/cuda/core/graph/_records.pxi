@@ -4,6 +4,10 @@
 # are hidden from the collector, which would empty them before that.
 
 
+cdef extern from *:
+    bint CYTHON_COMPILING_IN_CPYTHON_FREETHREADING
+
+
 cdef object clock = count_from(1)
 
 
@@ -56,6 +60,20 @@ cdef class Record:
             raise RuntimeError("this node has been destroyed, and cannot be used")
         raise RuntimeError("this GraphDefinition is not valid: its node was changed, or its capture failed")
 
+    cdef inline int require_valid(self) except -1:
+        """For reading what never changes, which needs no lock."""
+        if not self.is_valid:
+            self.take()
+            self.lock.release()
+        return 0
+
+    cdef object identifier(self, GetId function, const char* name):
+        self.take()
+        try:
+            return read_id(function, self.handle, name)
+        finally:
+            self.lock.release()
+
     def __enter__(self):
         self.take()
         return self.handle
@@ -75,9 +93,14 @@ cdef class NodeRecord(Record):
     cdef Py_ssize_t changed_at  # by `clock`: when its kernel or its configuration last changed
     cdef list subgraphs  # None if there are none
     cdef object wrapper  # a weak reference
+    cdef tuple shape  # a kernel node's grid and block, once they have been read
 
     cdef inline bint is_as_recorded(self) noexcept:
         return self.work is not None and not self.lock.is_exposed
+
+    cdef inline bint is_readable(self) noexcept:
+        """Whether `work` may be read without the lock. It only changes under the GIL."""
+        return not CYTHON_COMPILING_IN_CPYTHON_FREETHREADING and self.is_as_recorded()
 
     cdef bint has_capture(self) except -1:
         cdef GraphRecord graph

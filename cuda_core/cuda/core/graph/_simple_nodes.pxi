@@ -63,9 +63,15 @@ cdef class HostCallbackNode(GraphNode):
     @property
     def callback(self):
         """The Python callable, or None for a C function. This hides `GraphNode.callback`."""
-        with self.node_record:
-            parameters = self.ask(driver.cuGraphHostNodeGetParams)
-            return python_callable_at(int(parameters.fn), parameters.userData)
+        cdef cydriver.CUDA_HOST_NODE_PARAMS found
+        self.node_record.take()
+        try:
+            with nogil:
+                status = cydriver.cuGraphHostNodeGetParams(<cydriver.CUgraphNode>self.node_record.handle, &found)
+            check(status, "cuGraphHostNodeGetParams")
+            return python_callable_at(<uintptr_t><void*>found.fn, <uintptr_t>found.userData)
+        finally:
+            self.node_record.lock.release()
 
     def update(self, fn, *, user_data=None):
         """Call another function."""

@@ -1,6 +1,9 @@
 """Readings that are taken at once and do not change."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
 from typing import Self
 
 from cuda.bindings import nvml
@@ -9,11 +12,16 @@ from cuda.core._pickles import versioned
 _NOT_AVAILABLE = 2**64 - 1
 
 
+@cache
+def _reader(names: tuple[str, ...]) -> Callable[[object], tuple[int, ...]]:
+    return attrgetter(*(name.lstrip("_") for name in names))
+
+
 @dataclass(frozen=True)
 class _Counts:
     @classmethod
     def _copy_of(cls, struct: object) -> Self:
-        return cls(*(int(getattr(struct, field.name.lstrip("_"))) for field in fields(cls)))
+        return cls(*map(int, _reader(cls.__match_args__)(struct)))
 
 
 @versioned

@@ -1,10 +1,17 @@
 """Opaque arrays, and the texture and surface objects through which kernels use them."""
 
-from cuda.core.texture._array import OpaqueArray, OpaqueArrayOptions
-from cuda.core.texture._mipmapped_array import MipmappedArray, MipmappedArrayOptions
-from cuda.core.texture._objects import SurfaceObject, TextureObject
-from cuda.core.texture._resource import ResourceDescriptor
-from cuda.core.texture._sampling import TextureObjectOptions
+from cuda.core.texture._options import (
+    MipmappedArrayOptions,
+    OpaqueArrayOptions,
+    TextureObjectOptions,
+)
+from cuda.core.texture._textures import (
+    MipmappedArray,
+    OpaqueArray,
+    ResourceDescriptor,
+    SurfaceObject,
+    TextureObject,
+)
 
 __all__ = [
     "MipmappedArray",

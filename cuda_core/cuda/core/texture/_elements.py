@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
-from cuda.bindings import driver
 from cuda.core._base.choices import as_member
 from cuda.core._base.enums import ArrayFormatType
 from cuda.core._base.integers import as_integer
@@ -13,22 +13,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# The driver's name for each format, and its bytes.
-_FORMATS = {
-    ArrayFormatType.UINT8: ("UNSIGNED_INT8", 1),
-    ArrayFormatType.UINT16: ("UNSIGNED_INT16", 2),
-    ArrayFormatType.UINT32: ("UNSIGNED_INT32", 4),
-    ArrayFormatType.INT8: ("SIGNED_INT8", 1),
-    ArrayFormatType.INT16: ("SIGNED_INT16", 2),
-    ArrayFormatType.INT32: ("SIGNED_INT32", 4),
-    ArrayFormatType.FLOAT16: ("HALF", 2),
-    ArrayFormatType.FLOAT32: ("FLOAT", 4),
+# The CUarray_format of each format, and its bytes.
+FORMATS = {
+    ArrayFormatType.UINT8: (0x01, 1),
+    ArrayFormatType.UINT16: (0x02, 2),
+    ArrayFormatType.UINT32: (0x03, 4),
+    ArrayFormatType.INT8: (0x08, 1),
+    ArrayFormatType.INT16: (0x09, 2),
+    ArrayFormatType.INT32: (0x0A, 4),
+    ArrayFormatType.FLOAT16: (0x10, 2),
+    ArrayFormatType.FLOAT32: (0x20, 4),
 }
+_BY_NAME: dict[str, ArrayFormatType] = {format: format for format in FORMATS}
 
 
 def as_format(value: Any) -> ArrayFormatType:
     """Accept an ArrayFormatType, its string, or anything else that NumPy takes for a dtype."""
-    if not (value is None or (isinstance(value, str) and value in _FORMATS)):
+    if isinstance(value, str) and value in _BY_NAME:
+        return _BY_NAME[value]
+    if value is not None:
         import numpy
 
         try:
@@ -39,6 +42,8 @@ def as_format(value: Any) -> ArrayFormatType:
 
 
 def as_channels(value: object) -> int:
+    if type(value) is int and value in (1, 2, 4):
+        return value
     count = value.__index__() if hasattr(value, "__index__") else value
     if isinstance(value, bool) or count not in (1, 2, 4):
         raise ValueError(
@@ -56,48 +61,34 @@ def as_shape(value: Any) -> tuple[int, ...]:
         ) from None
     if not 1 <= len(sizes) <= 3:
         raise ValueError(f"shape must have 1, 2 or 3 dimensions, got {len(sizes)}")
-    return tuple(as_integer(size, f"shape[{axis}]", 1) for axis, size in enumerate(sizes))
+    for size in sizes:
+        if type(size) is not int or size < 1 or size >> 64:
+            return tuple(as_integer(size, f"shape[{axis}]", 1) for axis, size in enumerate(sizes))
+    return sizes
 
 
-def native_format(format: ArrayFormatType) -> Any:
-    return driver.CUarray_format[f"CU_AD_FORMAT_{_FORMATS[format][0]}"]
+@lru_cache(64)
+def name_of_code(code: str, itemsize: int) -> str:
+    """NumPy's name for a memoryview's format, if that is a plain number."""
+    letter = code.lstrip("@=<>!")
+    if letter not in tuple("efdhilqHILQ"):
+        return code
+    order = "big-endian " if code[0] in ">!" else ""
+    kind = "float" if letter in "efd" else "uint" if letter.isupper() else "int"
+    return f"{order}{kind}{8 * itemsize}"
 
 
-def element_bytes(format: ArrayFormatType, channels: int) -> int:
-    return _FORMATS[format][1] * channels
-
-
-class Layout:
-    """The checked description of an array, or of the first level of a mipmapped one."""
-
-    def __init__(self, shape: object, format: object, channels: object, surface: object) -> None:
-        self.shape, self.format = as_shape(shape), as_format(format)
-        self.channels, self.surface = as_channels(channels), bool(surface)
-
-    def level(self, level: int) -> Layout:
-        shape = [max(1, size >> level) for size in self.shape]
-        return Layout(shape, self.format, self.channels, self.surface)
-
-    def check_items(self, item_type: str, name: str) -> None:
-        """Integers pass for integers of a channel's or a whole element's size. Bytes always pass."""
-        if not re.fullmatch(r"(big-endian )?(u?int|b?float)(16|32|64)|>[iuf]\d", item_type):
-            return
-        fitting = {str(self.format)}
-        if "int" in self.format:
-            sizes = element_bytes(self.format, 1), element_bytes(self.format, self.channels)
-            fitting = {f"{kind}{8 * size}" for kind in ("int", "uint") for size in sizes}
-        if item_type not in fitting:
-            raise TypeError(
-                f"{name} holds {item_type}, and the array's format is {self.format}: "
-                f"convert {name}, or view it as uint8 to copy its bytes"
-            )
-
-    def descriptor(self) -> driver.CUDA_ARRAY3D_DESCRIPTOR:
-        descriptor = driver.CUDA_ARRAY3D_DESCRIPTOR()
-        descriptor.Width, descriptor.Height, descriptor.Depth = (*self.shape, 0, 0)[:3]
-        descriptor.Format, descriptor.NumChannels = native_format(self.format), self.channels
-        descriptor.Flags = driver.CUDA_ARRAY3D_SURFACE_LDST if self.surface else 0
-        return descriptor
-
-    def __str__(self) -> str:
-        return f"shape={self.shape}, format={self.format.name}, num_channels={self.channels}"
+@lru_cache(64)
+def check_items(item_type: object, format: ArrayFormatType, channels: int, name: str) -> None:
+    """Integers pass for integers of a channel's or a whole element's size. Bytes always pass."""
+    if not re.fullmatch(r"(big-endian )?(u?int|b?float)(16|32|64)|>[iuf]\d", str(item_type)):
+        return
+    fitting = {str(format)}
+    if "int" in format:
+        sizes = FORMATS[format][1], FORMATS[format][1] * channels
+        fitting = {f"{kind}{8 * size}" for kind in ("int", "uint") for size in sizes}
+    if str(item_type) not in fitting:
+        raise TypeError(
+            f"{name} holds {item_type}, and the array's format is {format}: "
+            f"convert {name}, or view it as uint8 to copy its bytes"
+        )

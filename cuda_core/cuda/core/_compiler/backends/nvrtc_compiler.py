@@ -44,10 +44,10 @@ class NvrtcCompiler(CppCompiler):
         return [os.fsencode(folder) for folder in (_STANDARD_FOLDER, *found)]
 
     def handle(self) -> nvrtc.nvrtcProgram:
-        from cuda.core._compiler.backends.nvrtc_program import NvrtcProgram
-
         self.handle_is_out = True
         if self._program is None:
+            from cuda.core._compiler.backends.nvrtc_program import NvrtcProgram
+
             self.forget_headers()
             source, headers, _ = self._texts()
             self._program = NvrtcProgram(source, program_flags.file_name(self._options), headers)

@@ -6,24 +6,26 @@ import warnings
 
 from cuda.core._base.flags import as_flag
 from cuda.core._base.light_dataclass import dataclass
-from cuda.core._compiler.options import option_kinds
-from cuda.core._compiler.options.fields import settle_iterators, spell
 from cuda.core._compiler.options.option_kinds import (
+    Spelling,
     assembler_option,
     choice,
+    current_arch,
     each,
     natural,
     one,
+    stated,
     switch,
+    text,
     thread_count,
 )
-from cuda.core._compiler.text import c_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
 _NVJITLINK = {
+    "arch": one("-arch=", text),
     "max_register_count": one("-maxrregcount=", natural),
     "time": switch("-time"),
     "verbose": switch("-verbose"),
@@ -45,6 +47,7 @@ _NVJITLINK = {
     "no_cache": switch("-no-cache"),
     "incremental": switch("-r"),
 }
+_FOR_NVJITLINK = Spelling(_NVJITLINK)
 
 
 @dataclass
@@ -101,15 +104,15 @@ class LinkerOptions:
     incremental: bool | None = None
 
     def __post_init__(self) -> None:
-        settle_iterators(self)
+        stated(self)
         if self.numba_debug is not None:
             as_flag(self.numba_debug, "numba_debug")
             message = "No linker has numba_debug: set it in ProgramOptions instead."
-            warnings.warn(message, DeprecationWarning, stacklevel=3)
+            warnings.warn(message, DeprecationWarning, stacklevel=2)
 
     def as_bytes(self, backend: str = "nvjitlink") -> list[bytes]:
         """Return the flags for nvJitLink, the only linker that takes its options as text."""
-        if str(backend).lower() != "nvjitlink":
+        if backend != "nvjitlink" and str(backend).lower() != "nvjitlink":
             raise ValueError(f"as_bytes() only supports 'nvjitlink', not {str(backend)!r}")
-        arch = option_kinds.current_arch() if self.arch is None else self.arch
-        return [b"-arch=" + c_string(arch, "arch"), *spell(self, _NVJITLINK)]
+        flags = _FOR_NVJITLINK.flags(self)
+        return flags if self.arch is not None else [f"-arch={current_arch()}".encode(), *flags]

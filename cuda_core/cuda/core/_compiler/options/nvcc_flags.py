@@ -10,8 +10,8 @@ import re
 
 from cuda.bindings._support.for_core import loader
 from cuda.core._compiler.options import program_flags
-from cuda.core._compiler.options.fields import spell
 from cuda.core._compiler.options.option_kinds import (
+    Spelling,
     each,
     items,
     one,
@@ -84,7 +84,7 @@ def for_nvcc(options: ProgramOptions, target: str) -> list[bytes]:
         raise ValueError(
             f"These options are for NVRTC, not for compiler='nvcc': {', '.join(refused)}"
         )
-    flags = [*_TARGETS[target], *_AS_NVRTC, *spell(options, _NVCC)]
+    flags = [*_TARGETS[target], *_AS_NVRTC, *Spelling(_NVCC).flags(options)]
     if loader.is_emulated() and not (options.debug or options.lineinfo):
         flags.append(b"-lineinfo")  # Which keeps the PTX in a cubin.
     if target == "ltoir":

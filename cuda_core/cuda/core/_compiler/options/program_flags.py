@@ -6,9 +6,9 @@ import os
 
 from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._base.flags import as_flag
-from cuda.core._compiler.options import fields
-from cuda.core._compiler.options.fields import settle_iterators, spell
+from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.option_kinds import (
+    Spelling,
     assembler_option,
     choice,
     current_arch,
@@ -16,6 +16,7 @@ from cuda.core._compiler.options.option_kinds import (
     items,
     natural,
     one,
+    stated,
     switch,
     text,
     thread_count,
@@ -198,7 +199,8 @@ _NVVM: dict[str, Speller] = {
     "prec_div": choice("-prec-div=", "1", "0"),
     "fma": choice("-fma=", "1", "0"),
 }
-_NVVM_WITHOUT_FLAGS = ("name", "link_time_optimization", "extra_sources", "use_libdevice")
+_FOR_NVRTC, _FOR_NVVM = Spelling(_NVRTC), Spelling(_NVVM)
+_UNDERSTOOD_BY_NVVM = {*_NVVM, "name", "link_time_optimization", "extra_sources", "use_libdevice"}
 
 # The fields that LinkerOptions has too, with the same meaning.
 _LINKER = (
@@ -219,14 +221,14 @@ def spelled_alike(*names: str) -> dict[str, Speller]:
 
 def copy_of(options: ProgramOptions, **changes: object) -> ProgramOptions:
     fill_in(options)
-    copy = fields.copy_of(options)
-    vars(copy).update(changes)
+    copy = option_kinds.copy_of(options)
+    if changes:
+        vars(copy).update(changes)
     return copy
 
 
 def fill_in(options: ProgramOptions) -> None:
     """Called again at each use, since fields can be assigned until a Program takes its copy."""
-    settle_iterators(options)
     if options.name is None:
         options.name = DEFAULT_NAME
     if options.arch is None:
@@ -243,9 +245,9 @@ def name_of(options: ProgramOptions) -> str:
     return name
 
 
-def _checked_flags(options: ProgramOptions, spellers: dict[str, Speller]) -> list[bytes]:
+def _checked_flags(options: ProgramOptions) -> list[bytes]:
     fill_in(options)
-    flags = spell(options, spellers)
+    flags = _FOR_NVRTC.flags(options)
     name_of(options)
     if options.use_libdevice is not None:
         as_flag(options.use_libdevice, "use_libdevice")
@@ -271,9 +273,9 @@ def stated_beyond(options: ProgramOptions, understood: Container[str]) -> list[s
     """The fields outside `understood` that ask for something."""
     return [
         field
-        for field in options.__match_args__
+        for field, value in stated(options)
         if field not in understood
-        and (value := getattr(options, field)) is not None
+        and field in options.__match_args__
         and (_NVRTC[field](field, value) if field in _NVRTC else value)
     ]
 
@@ -283,7 +285,7 @@ def is_unoptimized(options: ProgramOptions) -> bool:
 
 
 def for_nvrtc(options: ProgramOptions) -> list[bytes]:
-    flags = _checked_flags(options, _NVRTC)
+    flags = _checked_flags(options)
     if is_unoptimized(options) and not options.debug:
         # NVRTC has no --dopt=off: short of a debug build, only the assembler can be told.
         flags.append(b"--ptxas-options=-O0")
@@ -304,12 +306,13 @@ def for_debug_information(options: ProgramOptions, *, optimized: bool) -> Progra
 
 
 def for_nvvm(options: ProgramOptions, target_type: str | None) -> list[bytes]:
-    _checked_flags(options, _NVRTC)  # Also the values that give NVVM no flag.
-    if refused := stated_beyond(options, {*_NVVM, *_NVVM_WITHOUT_FLAGS}):
+    _checked_flags(options)  # Also the values that give NVVM no flag.
+    if refused := stated_beyond(options, _UNDERSTOOD_BY_NVVM):
         raise CUDAError(
             f"NVVM has no flag for these options, so leave them out: {', '.join(refused)}"
         )
-    return spell(options, _NVVM) + [b"-gen-lto"] * (target_type == "ltoir")
+    flags = _FOR_NVVM.flags(options)
+    return [*flags, b"-gen-lto"] if target_type == "ltoir" else flags
 
 
 def for_linker(options: ProgramOptions) -> LinkerOptions:
@@ -317,6 +320,7 @@ def for_linker(options: ProgramOptions) -> LinkerOptions:
     from cuda.core._compiler.options.linker_options import LinkerOptions
 
     fill_in(options)
+    stated(options)
     return LinkerOptions(
         **{field: getattr(options, field) for field in _LINKER},
         time=True if options.time else None,
@@ -326,7 +330,7 @@ def for_linker(options: ProgramOptions) -> LinkerOptions:
 
 def too_late_for_ptx(options: ProgramOptions) -> list[str]:
     """The stated fields that act on C++, and so cannot change source that is PTX already."""
-    _checked_flags(options, _NVRTC)
+    _checked_flags(options)
     # The linker logs its times, but writes no file.
     timed = ["time"] if options.time is True else []
     return stated_beyond(options, {*_LINKER, *timed, "device_code_optimize"})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._compiler.options import program_flags
+from cuda.core._compiler.options.option_kinds import stated
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -153,6 +154,7 @@ class ProgramOptions:
     compiler: str | None = None
 
     def __post_init__(self) -> None:
+        stated(self)
         program_flags.fill_in(self)
         if self.extra_sources is not None:
             from cuda.core._compiler.backends.nvvm_compiler import extra_sources
@@ -165,7 +167,7 @@ class ProgramOptions:
         target_type: ObjectCodeFormatType | str | None = None,
     ) -> list[bytes]:
         """Return the flags for `backend`, "nvrtc" or "nvvm". NVVM's depend on `target_type`."""
-        if str(backend).lower() == "nvrtc":
+        if backend == "nvrtc" or str(backend).lower() == "nvrtc":
             return program_flags.for_nvrtc(self)
         if str(backend).lower() == "nvvm":
             if (target := str(target_type).lower()) not in ("none", "ptx", "ltoir"):
@@ -174,5 +176,4 @@ class ProgramOptions:
         raise ValueError(f"Unknown backend {str(backend)!r}: use 'nvrtc' or 'nvvm'")
 
     def __repr__(self) -> str:
-        stated = (f"{field}={value!r}" for field, value in vars(self).items() if value is not None)
-        return f"ProgramOptions({', '.join(stated)})"
+        return f"ProgramOptions({', '.join(f'{name}={value!r}' for name, value in stated(self))})"

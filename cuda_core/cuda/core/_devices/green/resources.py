@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
@@ -13,6 +13,7 @@ from cuda.core._base.flags import as_flag
 from cuda.core._base.integers import as_integer
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.options import as_options
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
 from cuda.core._devices.green import sm_split
 from cuda.core._devices.green.handle import GreenHandle
@@ -23,10 +24,9 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     from cuda.core._base.driver_calls import DriverFunction
-    from cuda.core._devices.context import Context
 
 
-@dataclass
+@dataclass(slots=True)
 class SMResourceOptions:
     """How to split multiprocessors (SMs). A sequence as `count` asks for one group per item.
 
@@ -44,7 +44,7 @@ class SMResourceOptions:
     backfill: bool | Sequence[bool] = False
 
 
-@dataclass
+@dataclass(slots=True)
 class WorkqueueResourceOptions:
     """Settings of the work queues. None leaves a setting as it is.
 
@@ -64,6 +64,16 @@ class WorkqueueResourceOptions:
             as_integer(self.concurrency_limit, "concurrency_limit", 1, bits=32)
 
 
+_SM = driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM
+
+
+@cache
+def _usual_limits(device_id: int) -> tuple[int, int]:
+    """The smallest group of SMs, and how many sit together."""
+    major = Device(device_id).compute_capability.major
+    return (8, 8) if major >= 9 else (4 if major == 8 else 2, 2)
+
+
 class _Queried(ProcessBound):
     _device_id: int
 
@@ -75,9 +85,14 @@ class SMResource(_Queried):
     """A set of a device's multiprocessors (SMs)."""
 
     __module__ = "cuda.core"
+    __slots__ = ("_alignment", "_count", "_flags", "_smallest")
 
     _parts: list[driver.CUdevResource]
     _origin: object  # the context that the parts were queried from
+    _count: int
+    _smallest: int
+    _alignment: int
+    _flags: int
     _from_split = False
     _dry_run = False
 
@@ -85,6 +100,14 @@ class SMResource(_Queried):
     def _create(device_id: int, parts: list[driver.CUdevResource], origin: object) -> SMResource:
         self = object.__new__(SMResource)
         self._device_id, self._parts, self._origin = device_id, parts, origin
+        first, (smallest, alignment) = parts[0].sm, _usual_limits(device_id)
+        self._count = 0
+        for part in parts:
+            self._count += part.sm.smCount if part.type == _SM else 0
+        # Older toolkits lack these fields, and older drivers leave them 0.
+        self._smallest = getattr(first, "minSmPartitionSize", 0) or smallest
+        self._alignment = getattr(first, "smCoscheduledAlignment", 0) or alignment
+        self._flags = getattr(first, "flags", 0)
         return self
 
     def _provision(self) -> list[driver.CUdevResource]:
@@ -98,11 +121,7 @@ class SMResource(_Queried):
     def _whole(self) -> SMResource:
         """The same SMs as a green context reports them, which is in one part that can be split."""
         green = GreenHandle(self._device_id, self._provision(), self._origin)
-        part = call(
-            driver.cuGreenCtxGetDevResource,
-            green.value,
-            driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM,
-        )
+        part = call(driver.cuGreenCtxGetDevResource, green.value, _SM)
         whole = SMResource._create(self._device_id, [part], green)
         # If threads race here, all get the one that is kept: `handle` points into it.
         kept: SMResource = vars(self).setdefault("_known_whole", whole)
@@ -126,40 +145,30 @@ class SMResource(_Queried):
             resource._from_split, resource._dry_run = True, dry_run
         return made[:-1], made[-1]
 
-    def _reported(self, field: str) -> int:
-        """0 if the toolkit or the driver is too old to report it."""
-        return int(getattr(self._parts[0].sm, field, 0))
-
     @property
     def handle(self) -> int:
         """The address of the `CUdevResource`, valid while this object lives."""
         return int(self._parts[0].getPtr()) if len(self._parts) == 1 else self._whole.handle
 
-    @property
+    @stored_property
     def sm_count(self) -> int:
         """The number of SMs."""
-        return sum(
-            part.sm.smCount
-            for part in self._parts
-            if part.type == driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM
-        )
+        return self._count
 
-    @property
+    @stored_property
     def min_partition_size(self) -> int:
         """The fewest SMs that a group can have by default."""
-        major = Device(self._device_id).compute_capability.major
-        return self._reported("minSmPartitionSize") or (8 if major >= 9 else 4 if major == 8 else 2)
+        return self._smallest
 
-    @property
+    @stored_property
     def coscheduled_alignment(self) -> int:
         """The number of SMs that sit together, of which a group's size is a multiple."""
-        major = Device(self._device_id).compute_capability.major
-        return self._reported("smCoscheduledAlignment") or (8 if major >= 9 else 2)
+        return self._alignment
 
-    @property
+    @stored_property
     def flags(self) -> int:
         """The driver's `CUdevSmResourceGroup_flags` for the group."""
-        return self._reported("flags")
+        return self._flags
 
     def __repr__(self) -> str:
         return f"<SMResource sm_count={self.sm_count} device={self._device_id}>"
@@ -232,7 +241,7 @@ class DeviceResources(_Queried):
     def sm(self) -> SMResource:
         """The multiprocessors."""
         require(12040, "SMResource")
-        part = call(self._function, self._subject, driver.CUdevResourceType.CU_DEV_RESOURCE_TYPE_SM)
+        part = call(self._function, self._subject, _SM)
         return SMResource._create(self._device_id, [part], self._origin)
 
     @property
@@ -249,16 +258,19 @@ class DeviceResources(_Queried):
         return resource
 
 
+@cache
 def resources_of_device(device: Device) -> DeviceResources:
-    return DeviceResources._create(
-        device.device_id, driver.cuDeviceGetDevResource, int(device), None
-    )
+    return DeviceResources._create(int(device), driver.cuDeviceGetDevResource, int(device), None)
 
 
-def resources_of_context(context: Context) -> DeviceResources:
-    green, device_id = context._green, context._device_id
+@lru_cache(64)
+def _resources_of_ordinary(context: int, device_id: int) -> DeviceResources:
+    return DeviceResources._create(device_id, driver.cuCtxGetDevResource, context, None)
+
+
+def resources_of_context(
+    context: int, device_id: int, green: GreenHandle | None
+) -> DeviceResources:
     if green is None:
-        return DeviceResources._create(
-            device_id, driver.cuCtxGetDevResource, int(context.handle), None
-        )
+        return _resources_of_ordinary(context, device_id)
     return DeviceResources._create(device_id, driver.cuGreenCtxGetDevResource, green.value, green)

@@ -6,20 +6,17 @@ from collections.abc import Iterable, Iterator, MutableSet
 from typing import TYPE_CHECKING, Any, Self
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import as_in_cuda_13, call
+from cuda.core._base.exceptions import also
 from cuda.core._base.flags import as_flag
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
 from cuda.core._devices.host import Host
-from cuda.core._memory.batch import as_location
+from cuda.core._memory import batch
 from cuda.core._memory.buffer import HostBuffer, MemoryResource
-from cuda.core._memory.managed import batch
 
 if TYPE_CHECKING:
     from cuda.core._base.type_aliases import DevicePointerType
     from cuda.core._memory.buffer import StreamLike
-
-_CPU, _NOWHERE = -1, -2  # the driver's device ordinals for these
 
 
 class ManagedBuffer(HostBuffer):
@@ -41,29 +38,13 @@ class ManagedBuffer(HostBuffer):
         """Wrap existing managed memory, as `Buffer.from_handle` does."""
         return cls._init(ptr, size, mr, None, owner, stream=stream)
 
-    def _advise(self, advice: str, place: object = None) -> None:
-        where = as_location(Host() if place is None else place)
-        hold = self._hold()
-        name = driver.CUmem_advise[f"CU_MEM_ADVISE_{advice}"]
-        call(as_in_cuda_13(driver.cuMemAdvise), hold.handle, hold.size, name, where)
-
-    def _read(self, attribute: str, count: int = 1) -> Any:
-        hold = self._hold()
-        name = driver.CUmem_range_attribute[f"CU_MEM_RANGE_ATTRIBUTE_{attribute}"]
-        return call(driver.cuMemRangeGetAttribute, 4 * count, name, hold.handle, hold.size)
-
-    def _read_location(self, attribute: str) -> Device | Host | None:
-        kind = self._read(f"{attribute}_TYPE")
-        if kind == driver.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE:
-            return Device(self._read(f"{attribute}_ID"))
-        if kind == driver.CUmemLocationType.CU_MEM_LOCATION_TYPE_HOST_NUMA:
-            return Host(self._read(f"{attribute}_ID"))
-        return Host() if kind else None
+    def _advise(self, advice: str, place: Device | Host | None = None) -> None:
+        batch.advise(self, driver.CUmem_advise[f"CU_MEM_ADVISE_{advice}"], place)
 
     @property
     def read_mostly(self) -> bool:
         """Whether each reader gets its own copy, which a write then invalidates."""
-        return bool(self._read("READ_MOSTLY"))
+        return batch.is_read_mostly(self)
 
     @read_mostly.setter
     def read_mostly(self, value: bool) -> None:
@@ -72,7 +53,7 @@ class ManagedBuffer(HostBuffer):
     @property
     def preferred_location(self) -> Device | Host | None:
         """Where the memory stays when it can be used remotely, or None."""
-        return self._read_location("PREFERRED_LOCATION")
+        return batch.preferred_place(self)
 
     @preferred_location.setter
     def preferred_location(self, place: Device | Host | None) -> None:
@@ -81,7 +62,7 @@ class ManagedBuffer(HostBuffer):
     @property
     def last_prefetch_location(self) -> Device | Host | None:
         """Where the whole buffer was last asked to move, or None."""
-        return self._read_location("LAST_PREFETCH_LOCATION")
+        return batch.last_prefetch_place(self)
 
     @property
     def accessed_by(self) -> AccessedBySet:
@@ -112,7 +93,9 @@ class ManagedBuffer(HostBuffer):
 
 
 def _accessor(place: Device | Host) -> Device | Host:
-    as_location(place)
+    if not isinstance(place, (Device, Host)):
+        got = type(place).__name__
+        raise also(TypeError, ValueError)(f"accessed_by takes a Device or Host(), not {got}")
     if isinstance(place, Host) and place != Host():
         raise ValueError(f"accessed_by takes a Device or Host(), not a NUMA node: {place!r}")
     return place
@@ -130,18 +113,14 @@ class AccessedBySet(MutableSet[Device | Host]):
     def _from_iterable(cls, places: Iterable[Any]) -> set[Any]:
         return set(places)
 
-    def _current(self) -> list[Device | Host]:
-        ordinals = self._buffer._read("ACCESSED_BY", call(driver.cuDeviceGetCount) + 1)
-        return [Host() if n == _CPU else Device(n) for n in ordinals if n != _NOWHERE]
-
     def __contains__(self, value: object) -> bool:
-        return value in self._current()
+        return value in batch.accessors(self._buffer)
 
     def __iter__(self) -> Iterator[Device | Host]:
-        return iter(self._current())
+        return iter(batch.accessors(self._buffer))
 
     def __len__(self) -> int:
-        return len(self._current())
+        return len(batch.accessors(self._buffer))
 
     def add(self, value: Device | Host) -> None:
         """Keep the memory mapped for `value`, wherever it migrates."""
@@ -153,4 +132,4 @@ class AccessedBySet(MutableSet[Device | Host]):
             self._buffer._advise("UNSET_ACCESSED_BY", value)
 
     def __repr__(self) -> str:
-        return f"AccessedBySet({self._current()})"
+        return f"AccessedBySet({batch.accessors(self._buffer)})"

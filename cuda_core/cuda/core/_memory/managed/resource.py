@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute, require
 from cuda.core._base.enums import ManagedMemoryLocationType
 from cuda.core._base.integers import as_index
+from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.options import options_or_default
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
 from cuda.core._memory.locations import location
 from cuda.core._memory.managed.buffer import ManagedBuffer
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Preference = tuple[ManagedMemoryLocationType, int | None]
 
 
-@dataclass
+@dataclass(slots=True)
 class ManagedMemoryResourceOptions:
     """Where the memory of a new managed pool prefers to be.
 
@@ -68,6 +69,7 @@ class ManagedMemoryResource(Pool):
     """A pool of managed memory: the current one, or a new one if there are `options`. CUDA 13."""
 
     __module__ = "cuda.core"
+    __slots__ = ("__dict__", "_device_id", "_preference")
 
     def __init__(
         self, options: ManagedMemoryResourceOptions | dict[str, Any] | None = None
@@ -76,6 +78,7 @@ class ManagedMemoryResource(Pool):
         chosen = options_or_default(ManagedMemoryResourceOptions, options)
         self._preference = _preference(chosen)
         kind, number = self._preference or ("invalid", None)
+        self._device_id = number or 0 if kind == "device" else -1
         place = location(kind, number or 0)
         for device_id in range(call(driver.cuDeviceGetCount)):
             if not device_attribute(
@@ -97,23 +100,22 @@ class ManagedMemoryResource(Pool):
 
         def allocate(self, size: int, *, stream: StreamLike) -> ManagedBuffer: ...
 
-    @property
+    @stored_property
     def preferred_location(self) -> Preference | None:
         """The kind and number of the place that the memory prefers, or None."""
         return self._preference
 
-    @property
+    @stored_property
     def device_id(self) -> int:
         """The device that the memory prefers, or -1."""
-        kind, number = self._preference or (None, None)
-        return number if kind == "device" and number is not None else -1
+        return self._device_id
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         """True: the CPU can use the memory."""
         return True
 
-    @property
+    @stored_property
     def is_managed(self) -> bool:
         """True: the driver migrates the memory on demand."""
         return True

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import as_options
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
 from cuda.core._memory.pools.shareable_pool import ShareablePool
 
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
     from cuda.core._memory.pools.peer_access import PeerAccessSet
 
 
-@dataclass_with_flags
+@dataclass_with_flags(slots=True)
 class DeviceMemoryResourceOptions:
     """The settings of a new pool of device memory.
 
@@ -35,6 +38,7 @@ class DeviceMemoryResource(ShareablePool):
     """A pool of device memory: the device's current pool, or a new one if there are `options`."""
 
     __module__ = "cuda.core"
+    __slots__ = ("__dict__", "_device_id")
 
     def __init__(
         self,
@@ -59,12 +63,12 @@ class DeviceMemoryResource(ShareablePool):
 
         return ipc.import_pool(cls, alloc_handle, _device_id=Device(device_id).device_id)
 
-    @property
+    @stored_property
     def device_id(self) -> int:
         """The device that holds the memory."""
         return self._device_id
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         """False: the CPU cannot use device memory."""
         return False
@@ -72,13 +76,18 @@ class DeviceMemoryResource(ShareablePool):
     @property
     def peer_accessible_by(self) -> PeerAccessSet:
         """The other devices that can use the pool's memory, as a live set that can be changed."""
-        from cuda.core._memory.pools.peer_access import PeerAccessSet
-
-        return PeerAccessSet(self)
+        return _peer_access_class()(self)
 
     @peer_accessible_by.setter
     def peer_accessible_by(self, devices: Iterable[Device | int]) -> None:
         self.peer_accessible_by._replace(devices)
+
+
+@cache
+def _peer_access_class() -> type[PeerAccessSet]:
+    from cuda.core._memory.pools.peer_access import PeerAccessSet
+
+    return PeerAccessSet
 
 
 def default_resource(device: Device | int) -> MemoryResource:

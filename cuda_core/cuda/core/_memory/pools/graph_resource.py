@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call
 from cuda.core._base.exceptions import CUDAError
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
-from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._memory.buffer import Buffer, MemoryResource, checked_range
 
 if TYPE_CHECKING:
     from cuda.core._base.type_aliases import DevicePointerType
@@ -84,14 +85,18 @@ class GraphMemoryResource(MemoryResource):
     """Adds allocation and free nodes to a graph being captured. There is one for each device."""
 
     __module__ = "cuda.core"
+    __slots__ = ("__dict__", "__weakref__", "_device_id")
 
     _instances: ClassVar[dict[tuple[type, int], GraphMemoryResource]] = {}
     _device_id: int
 
     def __new__(cls, device_id: Device | int) -> GraphMemoryResource:
-        resource = super().__new__(cls)
-        resource._device_id = Device(device_id).device_id
-        return cls._instances.setdefault((cls, resource._device_id), resource)
+        key = cls, Device(device_id).device_id
+        if (resource := cls._instances.get(key)) is None:
+            resource = super().__new__(cls)
+            resource._device_id = key[1]
+            resource = cls._instances.setdefault(key, resource)
+        return resource
 
     def allocate(self, size: int, *, stream: StreamLike) -> Buffer:
         """Return a Buffer that later nodes captured from `stream` can use."""
@@ -101,7 +106,7 @@ class GraphMemoryResource(MemoryResource):
             raise RuntimeError("GraphMemoryResource cannot allocate on a non-capturing stream")
         if (actual := queue.device.device_id) != self._device_id:
             raise ValueError(f"the stream is on device {actual}, not on device {self._device_id}")
-        if not Buffer.from_handle(0, size).size:
+        if not checked_range(0, size)[1]:
             return Buffer.from_handle(0, 0, self, stream=queue)
         address = call(driver.cuMemAllocAsync, size, share.handle)
         return Buffer._init(address, size, self, stream=queue, release=_free)
@@ -109,7 +114,7 @@ class GraphMemoryResource(MemoryResource):
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: StreamLike) -> None:
         """Free graph memory: inside the graph if `stream` is capturing, otherwise after it."""
         queue = to_stream(stream)._share()
-        if address := Buffer.from_handle(ptr, size).handle:
+        if address := checked_range(ptr, size)[0]:
             call(driver.cuMemFreeAsync, address, queue.handle)
 
     def close(self) -> None:
@@ -124,17 +129,17 @@ class GraphMemoryResource(MemoryResource):
         """The device's use of graph memory."""
         return GraphMemoryResourceAttributes(self._device_id)
 
-    @property
+    @stored_property
     def device_id(self) -> int:
         """The device that holds the memory."""
         return self._device_id
 
-    @property
+    @stored_property
     def is_device_accessible(self) -> bool:
         """True: kernels can use the memory."""
         return True
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         """False: the CPU cannot use device memory."""
         return False

@@ -100,7 +100,8 @@ def from_registry(kind: type[PoolType], uuid: UUID) -> PoolType:
 
 def export_pool(pool: ShareablePool) -> None:
     descriptor = call(driver.cuMemPoolExportToShareableHandle, pool.handle, POSIX_FD, 0)
-    pool._allocation_handle, pool._is_shared = IPCAllocationHandle(int(descriptor)), True
+    pool._allocation_handle = IPCAllocationHandle(int(descriptor))
+    pool._is_shared = pool._is_ipc_enabled = True
     reduction.register(type(pool), _send_pool)
     register(pool, uuid4())
 
@@ -113,7 +114,9 @@ def import_pool(
         if (known := _registered(kind, handle.uuid)) is not None:
             return known
         pool = kind.__new__(kind)
-        vars(pool).update(attributes, _allocation_handle=handle, _is_mapped=True)
+        for name, value in attributes.items():
+            setattr(pool, name, value)
+        pool._allocation_handle, pool._is_mapped, pool._is_ipc_enabled = handle, True, True
         pool._adopt(call(driver.cuMemPoolImportFromShareableHandle, int(handle), POSIX_FD, 0), True)
         pool._is_shared = True
         reduction.register(kind, _send_pool)

@@ -11,10 +11,13 @@ from uuid import UUID
 from cuda.core._base.exceptions import also
 from cuda.core._base.integers import as_index
 from cuda.core._base.platform import require_file_descriptors
+from cuda.core._base.quick_classes import stored_property
 
 
 class IPCAllocationHandle:
     """Owns a file descriptor. `multiprocessing` can send it; a plain pickle cannot."""
+
+    __slots__ = ("__weakref__", "_closer", "_descriptor", "_uuid")
 
     def __init__(self, descriptor: int, uuid: UUID | None = None) -> None:
         self._descriptor, self._uuid = descriptor, uuid
@@ -35,19 +38,20 @@ class IPCAllocationHandle:
 
     def close(self) -> None:
         """Close the file descriptor."""
+        self._descriptor = -1
         self._closer()
 
     @property
     def is_closed(self) -> bool:
         """Whether the file descriptor has been closed."""
-        return not self._closer.alive
+        return self._descriptor < 0
 
-    @property
+    @stored_property
     def handle(self) -> int:
         """The file descriptor, or -1 once closed."""
-        return -1 if self.is_closed else self._descriptor
+        return self._descriptor
 
-    @property
+    @stored_property
     def uuid(self) -> UUID | None:
         """The uuid of the pool, if it is known."""
         return self._uuid

@@ -7,6 +7,7 @@ from cuda.core._base.driver_calls import call, device_attribute, supports
 from cuda.core._base.integers import as_index
 from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import options_or_default
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
 from cuda.core._memory.locations import access, location
 from cuda.core._memory.pools.shareable_pool import ShareablePool
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
 
 
-@dataclass_with_flags
+@dataclass_with_flags(slots=True)
 class PinnedMemoryResourceOptions:
     """The settings of a new pool of pinned host memory.
 
@@ -39,11 +40,11 @@ class PinnedMemoryResource(ShareablePool):
     """A pool of pinned host memory: the current one, or a new one if there are `options`."""
 
     __module__ = "cuda.core"
-
-    _numa_id = -1
+    __slots__ = ("__dict__", "_numa_id")
 
     def __init__(self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None) -> None:
         chosen = options_or_default(PinnedMemoryResourceOptions, options)
+        self._numa_id = -1
         if chosen.numa_id is not None:
             self._numa_id = as_index(chosen.numa_id, "numa_id")
             if self._numa_id < 0:
@@ -88,21 +89,21 @@ class PinnedMemoryResource(ShareablePool):
         """Import another process's pool. A file descriptor given as an int is duplicated."""
         from cuda.core._memory.pools import ipc
 
-        pool = ipc.import_pool(cls, alloc_handle)
+        pool = ipc.import_pool(cls, alloc_handle, _numa_id=-1)
         pool._admit_devices()
         return pool
 
-    @property
+    @stored_property
     def numa_id(self) -> int:
         """The NUMA node that holds the memory, or -1 if the system chooses or it is unknown."""
         return self._numa_id
 
-    @property
+    @stored_property
     def device_id(self) -> int:
         """-1: the memory belongs to no device."""
         return -1
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         """True: the CPU can use the memory."""
         return True

@@ -49,12 +49,12 @@ from cuda.core._devices.stream cimport (
 )
 from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size, blank_buffer
 
-from cuda.core._memory.buffer import HostBuffer
+from cuda.core._memory.buffer import HostBuffer, checked_range
 from cuda.core._memory.caches import register_cache, release_caches
 
 include "free_lists.pxi"
 
-cdef object PoolAttributes = None  # imported on first use
+cdef object CUmemoryPool = None, PoolAttributes = None  # imported on first use
 
 
 cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
@@ -292,7 +292,7 @@ cdef class Pool(MemoryResource):
     def deallocate(self, ptr, size, *, stream):
         """Free memory that no Buffer owns, once the work now on `stream` is done."""
         cdef Stream queue = as_stream(stream)
-        cdef cydriver.CUdeviceptr address = Buffer.from_handle(ptr, size).handle
+        cdef cydriver.CUdeviceptr address = checked_range(ptr, size)[0]
         cdef Entry entry
         cdef bint can_free
         enter_stream(queue, &entry)
@@ -330,13 +330,15 @@ cdef class Pool(MemoryResource):
     @property
     def handle(self):
         """The pool as a CUmemoryPool; null once closed."""
-        from cuda.bindings.driver import CUmemoryPool
+        global CUmemoryPool
+        if CUmemoryPool is None:
+            from cuda.bindings.driver import CUmemoryPool
         return CUmemoryPool(0 if self.is_closed else <uintptr_t>self.pool)
 
     @property
     def is_handle_owned(self):
         """Whether this resource destroys the pool."""
-        return self.owned and not self.is_closed
+        return self.owned and not is_closed(self.counted)
 
     @property
     def attributes(self):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._memory.pools.pool import Pool
 
 TYPE_CHECKING = False
@@ -17,9 +18,18 @@ if TYPE_CHECKING:
 class ShareablePool(Pool):
     """Base of the pools whose buffers other processes can map."""
 
-    _allocation_handle: IPCAllocationHandle | None = None
-    _uuid: UUID | None = None
-    _is_mapped = False
+    __slots__ = ("_allocation_handle", "_is_ipc_enabled", "_is_mapped", "_uuid")
+
+    _allocation_handle: IPCAllocationHandle | None
+    _uuid: UUID | None
+    _is_ipc_enabled: bool
+    _is_mapped: bool
+
+    def __new__(cls, *args: object, **kwargs: object) -> Self:
+        self = super().__new__(cls)
+        self._allocation_handle = self._uuid = None
+        self._is_ipc_enabled = self._is_mapped = False
+        return self
 
     def _create(self, place: CUmemLocation, max_size: int, ipc_enabled: bool) -> None:
         from cuda.bindings import driver
@@ -49,17 +59,17 @@ class ShareablePool(Pool):
 
         transit.reclaim(even_lingering)
 
-    @property
+    @stored_property
     def is_ipc_enabled(self) -> bool:
         """Whether other processes can map the pool's buffers."""
-        return self._allocation_handle is not None
+        return self._is_ipc_enabled
 
-    @property
+    @stored_property
     def is_mapped(self) -> bool:
         """Whether the pool was imported from another process."""
         return self._is_mapped
 
-    @property
+    @stored_property
     def uuid(self) -> UUID | None:
         """What identifies a shared pool in every process, or None."""
         return self._uuid

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from cuda.bindings import driver
@@ -33,6 +34,7 @@ _CHOICES: dict[str, type[StrEnum]] = {
     "self_access": VirtualMemoryAccessType,
     "peer_access": VirtualMemoryAccessType,
 }
+_MEMBERS = {name: tuple(kind) for name, kind in _CHOICES.items()}
 _OPTIONAL = ("handle_type", "self_access", "peer_access")
 _USUAL_SHARING = VirtualMemoryHandleType.POSIX_FD if platform.SHARES_FILE_DESCRIPTORS else None
 
@@ -78,7 +80,7 @@ def handle_type(name: str | None) -> Any:
 def _check(options: VirtualMemoryResourceOptions) -> None:
     for name, kind in _CHOICES.items():
         value = getattr(options, name)
-        if value not in list(kind) and not (value is None and name in _OPTIONAL):
+        if value not in _MEMBERS[name] and not (value is None and name in _OPTIONAL):
             raise ValueError(f"{name} must be one of {', '.join(kind)}, not {value!r}")
     if options.numa_id is not None and (
         options.location_type != "host_numa" or as_index(options.numa_id, "numa_id") < 0
@@ -144,6 +146,7 @@ class Placement:
         self.access = [access(where, _PROTECTIONS[level]) for where, level in grants if level]
         self.device_accessible = self.on_device or bool(peers and options.peer_access)
 
+    @cached_property
     def granularity(self) -> int:
         name = f"CU_MEM_ALLOC_GRANULARITY_{self.options.granularity.upper()}"
         option = driver.CUmemAllocationGranularity_flags[name]

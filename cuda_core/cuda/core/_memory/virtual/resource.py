@@ -8,9 +8,10 @@ from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._base.options import as_options, options_or_default
+from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
-from cuda.core._memory.buffer import Buffer, HostBuffer, MemoryResource
+from cuda.core._memory.buffer import Buffer, HostBuffer, MemoryResource, checked_range
 
 # Not on first use: that may be inside a pickler, which ignores reducers registered after it starts.
 from cuda.core._memory.virtual.ipc import export_chunks
@@ -33,7 +34,7 @@ def _round_up(size: int, unit: int) -> int:
 
 
 def _checked_size(size: int) -> int:
-    return Buffer.from_handle(0, size).size
+    return checked_range(0, size)[1]
 
 
 def _wait_for(stream: Stream) -> None:
@@ -71,6 +72,16 @@ class VirtualMemoryResource(MemoryResource):
     """Allocates with the driver's virtual memory functions. Sizes round up to the granularity."""
 
     __module__ = "cuda.core"
+    __slots__ = (
+        "__dict__",
+        "__weakref__",
+        "_config",
+        "_device_id",
+        "_holder",
+        "_is_device_accessible",
+        "_is_host_accessible",
+        "_is_ipc_enabled",
+    )
 
     _frees_late = True
     _allocates_in_order = False
@@ -88,8 +99,14 @@ class VirtualMemoryResource(MemoryResource):
         ):
             raise RuntimeError(f"device {number} does not support virtual memory management")
         options = options_or_default(VirtualMemoryResourceOptions, config)
-        self._placement = Placement(options, number)
-        self._read_only = self.config.self_access == "r"
+        self._placement = placement = Placement(options, number)
+        self._config = options = placement.options
+        self._holder = self._device if placement.on_device else None
+        self._device_id = number if placement.on_device else -1
+        self._is_device_accessible = placement.device_accessible
+        self._is_host_accessible = not placement.on_device and options.self_access is not None
+        self._is_ipc_enabled = placement.sharing in ("posix_fd", "fabric")
+        self._read_only = options.self_access == "r"
 
     def _wrap(
         self,
@@ -116,13 +133,13 @@ class VirtualMemoryResource(MemoryResource):
 
     def _reserve(self, size: int, placement: Placement) -> Mapping:
         options = placement.options
-        alignment = max(options.addr_align or 0, placement.granularity())
+        alignment = max(options.addr_align or 0, placement.granularity)
         return Mapping(size, alignment, options.addr_hint or 0)
 
     def allocate(self, size: int, *, stream: StreamLike | None = None) -> VirtualMemoryBuffer:
         """Return at least `size` bytes, usable at once. Freeing it waits for `stream`."""
         placement = self._placement
-        size = _round_up(_checked_size(size), placement.granularity())
+        size = _round_up(_checked_size(size), placement.granularity)
         if not size:
             return self._wrap([], 0, stream)
         mapping = self._reserve(size, placement)
@@ -157,7 +174,7 @@ class VirtualMemoryResource(MemoryResource):
         if (new_size := _checked_size(new_size)) <= mapped:
             return self._wrap(mappings, mapped, stream, alias_of=hold)
 
-        chunk = Chunk.create(_round_up(new_size - mapped, placement.granularity()), placement)
+        chunk = Chunk.create(_round_up(new_size - mapped, placement.granularity), placement)
         extension = _reserve_at(hold.handle + mapped, chunk.size) if mappings else None
         if extension is not None:
             extension.fill([chunk], [placement.access])
@@ -174,7 +191,7 @@ class VirtualMemoryResource(MemoryResource):
     ) -> None:
         """Wait for `stream`, then unmap and free an address range that no buffer of ours owns."""
         queue = None if stream is None else to_stream(stream)._share()
-        if address := Buffer.from_handle(ptr, size).handle:
+        if address := checked_range(ptr, size)[0]:
             if queue is not None:
                 _wait_for(queue)
             call(driver.cuMemUnmap, address, size)
@@ -195,35 +212,35 @@ class VirtualMemoryResource(MemoryResource):
             mappings[0].fill(chunks, [placement.access] * len(chunks))
         return self._wrap(mappings, descriptor.size, stream, descriptor)
 
-    @property
+    @stored_property
     def config(self) -> VirtualMemoryResourceOptions:
         """The options that the resource was made with."""
-        return self._placement.options
+        return self._config
 
-    @property
+    @stored_property
     def device(self) -> Device | None:
         """The device that holds the memory, or None if the host does."""
-        return self._device if self._placement.on_device else None
+        return self._holder
 
-    @property
+    @stored_property
     def device_id(self) -> int:
         """The device that holds the memory, or -1."""
-        return self._device.device_id if self._placement.on_device else -1
+        return self._device_id
 
-    @property
+    @stored_property
     def is_device_accessible(self) -> bool:
         """Whether kernels can use the memory. Host memory needs the device among `peers`."""
-        return self._placement.device_accessible
+        return self._is_device_accessible
 
-    @property
+    @stored_property
     def is_host_accessible(self) -> bool:
         """Whether the CPU can use the memory."""
-        return not self._placement.on_device and self.config.self_access is not None
+        return self._is_host_accessible
 
-    @property
+    @stored_property
     def is_ipc_enabled(self) -> bool:
         """Whether other processes can map the buffers."""
-        return self._placement.sharing in ("posix_fd", "fabric")
+        return self._is_ipc_enabled
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self._device.device_id, self.config)

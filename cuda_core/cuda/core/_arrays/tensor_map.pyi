@@ -1,0 +1,6 @@
+from cuda.core._devices.device import Device
+
+class TensorMapDescriptor:
+    @property
+    def device(self) -> Device: ...
+    def replace_address(self, tensor: object) -> None: ...

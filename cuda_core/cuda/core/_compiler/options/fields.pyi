@@ -1,9 +1,0 @@
-from typing import TypeVar
-
-from cuda.core._compiler.options.option_kinds import Speller
-
-_Options = TypeVar("_Options")
-
-def settle_iterators(options: object) -> None: ...
-def copy_of(options: _Options) -> _Options: ...
-def spell(options: object, spellers: dict[str, Speller]) -> list[bytes]: ...
