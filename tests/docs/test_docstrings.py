@@ -9,6 +9,7 @@ import pytest
 
 import cuda.bindings
 from ci.docs.core_api import public_api
+from cuda import core
 from cuda.core._devices.device import Attribute
 
 BINDINGS = [
@@ -86,6 +87,16 @@ def is_named(value):
 def has_public_path(value):
     module = importlib.import_module(value.__module__)
     return "._" not in module.__name__ and getattr(module, value.__name__, None) is value
+
+
+def test_what_core_exports_shows_a_public_path():
+    exported = [
+        entry for entries in public_api().values() for entry in entries if entry.is_exported
+    ]
+    named = [entry.value for entry in exported if is_named(entry.value)]
+    assert [value for value in named if not has_public_path(value)] == []
+    assert repr(core.Stream) == "<class 'cuda.core.Stream'>"
+    assert core.launch.__module__ == "cuda.core"
 
 
 @pytest.mark.parametrize("name", ["cuda.bindings", *BINDINGS])
