@@ -228,3 +228,10 @@ else:
         node = ctypes.c_uint(0)
         ctypes.CDLL(None).getcpu(None, ctypes.byref(node))
         return node.value
+
+
+def for_writing(path: bytes) -> bytes:
+    """Like `for_c_library`, for a file that the library is to write."""
+    if not is_plain_path(path):
+        open(path, "ab").close()  # Only a file that exists has a short name.
+    return for_c_library(path)

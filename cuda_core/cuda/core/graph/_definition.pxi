@@ -86,7 +86,7 @@ cdef class GraphDefinition(NodeSource):
 
     def debug_dot_print(self, path, options=None):
         """Write the graph to a file in Graphviz's DOT format."""
-        flags, encoded = debug_flags(options), os.fsencode(path)
+        flags, encoded = debug_flags(options), platform.for_writing(os.fsencode(path))
         with self.graph_record as handle:
             call(driver.cuGraphDebugDotPrint, handle, encoded, flags)
 

@@ -55,6 +55,7 @@ from collections.abc import MutableSet
 from itertools import count as count_from
 
 from cuda.bindings import driver
+from cuda.core._base import platform
 from cuda.core._base.choices import as_member
 from cuda.core._base.driver_calls import call, require, supports
 from cuda.core._base.enums import GraphConditionalType, GraphMemoryType
