@@ -95,8 +95,9 @@ def build_channel(
             destination = channel / package.relative_to(output)
             destination.parent.mkdir(parents=True, exist_ok=True)
             repack(package, destination, commit_time)
-        (channel / PIP_FOLDER).mkdir(exist_ok=True)
-        add_wheels(wheels, channel / PIP_FOLDER, platform)
+        if not is_cross:  # auditwheel gives only its own machine's tags.
+            (channel / PIP_FOLDER).mkdir(exist_ok=True)
+            add_wheels(wheels, channel / PIP_FOLDER, platform)
         if platform == matrix.platforms[0]:
             build_sdists(channel / PIP_FOLDER, toolkits, patch)
     FileChannel(channel).reindex()

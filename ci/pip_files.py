@@ -24,7 +24,7 @@ def wheel_tag(platform: Platform) -> str:
 
 def add_wheels(built: Path, folder: Path, platform: Platform) -> None:
     """auditwheel refuses a wheel that needs a newer system than the tag promises."""
-    for wheel in sorted(built.rglob("*.whl")):
+    for wheel in sorted(built.glob("*.whl")):
         if wheel.name.endswith("-any.whl") or platform.target.windows:
             shutil.copyfile(wheel, folder / wheel.name)
             continue

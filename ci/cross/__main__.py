@@ -77,7 +77,9 @@ def _install(platform: CrossPlatform, wheels: list[Path]) -> None:
 
 def _python(platform: CrossPlatform, *arguments: str, log: Path | None = None) -> None:
     command = platform.python_command()
-    settings = dict.fromkeys((*_OF_THE_HOST, "PYTHONPATH")) | platform.run_settings()
+    # Compiling every module at every start is slow under emulation.
+    unset = (*_OF_THE_HOST, "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+    settings = dict.fromkeys(unset) | platform.run_settings()
     # The rest of the environment's programs would offer this machine's CUDA toolkit.
     folders = os.environ["PATH"].split(os.pathsep)
     path = os.pathsep.join(each for each in folders if not Path(each).is_relative_to(sys.prefix))
