@@ -500,7 +500,8 @@ def receive(inbox, outbox):
     stream, host = Device().create_stream(), LegacyPinnedMemoryResource().allocate(16)
     while (item := inbox.get()) is not None:
         event, buffer = item
-        stream.wait(event)
+        if event is not None:
+            stream.wait(event)
         buffer.copy_to(host, stream=stream)
         buffer.close()
         Device().sync()
@@ -509,7 +510,8 @@ def receive(inbox, outbox):
 
 
 @pytest.mark.real_gpu("sharing between processes")
-def test_events_and_buffers_go_through_a_queue_though_closed_at_once(bench, tmp_path, monkeypatch):
+@pytest.mark.parametrize("with_event", [True, False])
+def test_buffers_go_through_a_queue_though_closed_at_once(bench, tmp_path, monkeypatch, with_event):
     (tmp_path / "queue_receiver.py").write_text(RECEIVER)
     monkeypatch.syspath_prepend(tmp_path)
     spawn = multiprocessing.get_context("spawn")
@@ -522,8 +524,10 @@ def test_events_and_buffers_go_through_a_queue_though_closed_at_once(bench, tmp_
     )
     for value in range(5):
         with pool.allocate(16, stream=bench.stream) as buffer:
-            buffer.fill(np.float32(value), stream=bench.stream)
-            events.append(bench.stream.record(options={"ipc_enabled": True}))
+            launch(bench.stream, FOUR, bench.fill, buffer, value, LATE)
+            events.append(
+                bench.stream.record(options={"ipc_enabled": True}) if with_event else None
+            )
             queues[0].put((events[-1], buffer))
     assert [queues[1].get(timeout=40) for _ in range(5)] == list(range(5))
     queues[0].put(None)
