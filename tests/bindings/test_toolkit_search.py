@@ -28,8 +28,10 @@ def test_headers_come_from_the_first_toolkit_of_our_major(tmp_path):
     plant(tmp_path / "prefix/include/cuda.h", major=11)
     with pytest.raises(RuntimeError, match="cuda-cudart-dev"):
         utils.get_cuda_include_dirs()
-    plant(tmp_path / "cuda-1/include/cuda.h")
-    newer = plant(tmp_path / "cuda-2/include/cuda.h")
+    plant(tmp_path / "site/nvidia/cu13/include/cuda.h")  # without the profiler's
+    for header in "cuda.h", "cudaProfiler.h":
+        plant(tmp_path / "cuda-1/include" / header)
+        newer = plant(tmp_path / "cuda-2/include" / header)
     assert utils.get_cuda_include_dirs() == [newer]
 
 

@@ -80,10 +80,12 @@ def envvar_bool(name: str, default: bool = False) -> bool:
 def get_cuda_include_dirs() -> list[str]:
     """The folders with the toolkit's headers, for building an extension on the `cy*` modules."""
     for folders in installs.include_folders(installs.everywhere(CUDA_MAJOR), CUDA_MAJOR):
-        return folders
+        # The wheels that PyTorch installs have the other headers, but not this one.
+        if installs.find(folders, "cudaProfiler.h"):
+            return folders
     raise RuntimeError(
         f"The headers of CUDA {CUDA_MAJOR} were not found. "
-        "Install conda's cuda-cudart-dev, or set CUDA_HOME to a toolkit."
+        "Install conda's cuda-cudart-dev and cuda-profiler-api, or set CUDA_HOME to a toolkit."
     )
 
 

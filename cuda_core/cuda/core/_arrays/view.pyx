@@ -73,7 +73,7 @@ cdef intptr_t stream_handle(object stream, str name) except? -2:
             stream = int(stream)
         elif not hasattr(stream, "__index__"):
             return <intptr_t>as_stream(stream)._pointer
-    return NO_STREAM if stream == NO_STREAM else <intptr_t>as_size(stream, name)
+    return NO_STREAM if stream == -1 else <intptr_t>as_size(stream, name)
 
 
 cdef object numpy_dtype(object key):
@@ -170,13 +170,13 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef int read_tensor(self, object obj, object stream_ptr) except -1:
         cdef intptr_t consumer = NO_STREAM
-        device_type = obj.__dlpack_device__()[0] if stream_ptr is None else None
-        if device_type == <int>kDLCUDAManaged:
+        cdef int device_type = obj.__dlpack_device__()[0] if stream_ptr is None else <int>kDLCUDA
+        if device_type == kDLCUDAManaged:
             consumer = LEGACY_STREAM
-        elif device_type not in (<int>kDLCPU, <int>kDLCUDAHost):
+        elif device_type not in (kDLCPU, kDLCUDAHost):
             consumer = stream_handle(stream_ptr, "stream_ptr")
         self.keeper = read_dlpack(obj, consumer, &self.info)
-        if is_tensor(obj):
+        if self.keeper is obj or is_tensor(obj):  # Only a tensor's description is borrowed.
             self.keeper = checked_storage(obj, self.info.address, self.info.dtype.code)
         else:
             refuse_hidden_state(obj, self.info.dtype.code)

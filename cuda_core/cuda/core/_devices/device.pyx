@@ -391,6 +391,8 @@ cdef Device as_device(object device):
     cdef cydriver.CUresult status
     if device is None:
         devices = thread_devices()
+        if len(devices) == 1:
+            return <Device>devices[0]
         # Asked first, because debuggers report every call that fails.
         check(cydriver.cuCtxGetCurrent(&context), "cuCtxGetCurrent")
         if context != NULL:
