@@ -15,8 +15,9 @@ from time import perf_counter_ns as now
 
 from peer.compare import raises
 from peer.tracing import Tracer, label_of
-from peer.worker import SECONDS_FOR_A_PROBE, compile_probe, prepare, run
+from peer.worker import compile_probe, prepare, run
 
+SECONDS_FOR_A_PROBE = 15
 NANOSECONDS_OF_A_TURN = 8e6
 FEWEST_RUNS, MOST_RUNS = 4, 40
 READS = 50  # One is too short for the clock.

@@ -11,11 +11,13 @@ import math
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 from typing import NamedTuple
 
 LIMIT = 1.05
 SUSPECT = 0.9
+BEYOND_DOUBT = 1.5  # after one recheck
 RECHECKS, TURNS_IN_A_RECHECK = 3, 3
 PROBES_OF_A_CALL = 3
 
@@ -54,6 +56,7 @@ class Timer:
         if answer := self.answers.readline():
             return json.loads(answer)
         self.close()
+        print(f"not timed, as {self.side.name} ended: {probe.source[:80]}", file=sys.stderr)
         return {}
 
     def close(self):
@@ -98,11 +101,15 @@ def measure(sides, probes, environments):
         if statistics.median_high(each).ratio > SUSPECT
         for turn in each[max(0, (len(each) - PROBES_OF_A_CALL + 1) // 2) :][:PROBES_OF_A_CALL]
     }
-    chosen, again = {probe for _, probe in suspects}, collections.defaultdict(list)
+    again = collections.defaultdict(list)
     for _ in range(RECHECKS):
-        turns = take_turns(sides, sorted(chosen), environments, TURNS_IN_A_RECHECK)
+        chosen = sorted({probe for _, probe in suspects})
+        print(f"timing {len(chosen)} probes again", file=sys.stderr)
+        turns = take_turns(sides, chosen, environments, TURNS_IN_A_RECHECK)
         for key in suspects & turns.keys():
             again[key] += turns[key]
+            if not SUSPECT < statistics.median_high(again[key]).ratio < BEYOND_DOUBT:
+                suspects.remove(key)
     return {label: statistics.median_high(each) for label, each in (first | middles(again)).items()}
 
 
