@@ -79,6 +79,7 @@ def test_a_driver_of_an_older_major_gives_one_warning():
     assert run_script(code, version=13000).stderr == ""
 
 
+@pytest.mark.linux("runtime that answers without a driver")
 def test_the_static_runtime_answers_without_a_driver():
     assert runtime.cudaGetErrorName(2) == (0, b"cudaErrorMemoryAllocation")
     assert runtime.getLocalRuntimeVersion()[1] // 1000 == runtime.CUDART_VERSION // 1000

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 import cuda.bindings
+from cuda.bindings import runtime
 from cuda.bindings._version import CUDA_MAJOR, CUDA_MINOR
 from support.fake_driver import fake_driver_environment
 from support.recorder import include_dirs
-from support.system import build_extension
+from support.system import WINDOWS, build_extension
 
 CLIENT = """
 from cuda.bindings cimport cydriver, cynvjitlink, cynvrtc, cynvvm, cyruntime
@@ -29,7 +30,7 @@ def versions():
         cynvjitlink.nvJitLinkVersion(&nvjitlink, &unsigned_minor)
         name = cyruntime.cudaGetErrorName(cyruntime.cudaErrorInvalidValue)
         extent = cyruntime.make_cudaExtent(1, 2, 3)
-    return nvrtc, nvjitlink, nvvm, name, extent.depth, cydriver.CUDA_VERSION // 1000
+    return nvrtc, nvjitlink, nvvm, <bytes>name if name else None, extent.depth, cydriver.CUDA_VERSION // 1000
 
 def count_devices():
     cdef int count = 0
@@ -67,7 +68,9 @@ def run_client(tmp_path_factory):
 def test_a_client(run_client):
     major = int(cuda.bindings.__version__.partition(".")[0])
     done = run_client("print(client.versions())")
-    assert done.stdout == f"{(major, major, 2, b'cudaErrorInvalidValue', 3, major)}\n", done.stderr
+    name = runtime.cudaGetErrorName(1)[1]  # On Windows, the runtime may need a driver to know it.
+    assert name == b"cudaErrorInvalidValue" or WINDOWS
+    assert done.stdout == f"{(major, major, 2, name, 3, major)}\n", done.stderr
     assert (
         run_client("print(client.count_devices() > 0)", **fake_driver_environment()).stdout
         == "True\n"

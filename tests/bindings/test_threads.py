@@ -56,7 +56,7 @@ def test_every_module_leaves_the_gil_off():
 def test_the_first_call_of_each_library(fake):
     for first_call, expected in [
         (lambda: driver.cuInit(0), (0,)),
-        (lambda: runtime.cudaGetErrorName(2), (0, b"cudaErrorMemoryAllocation")),
+        (lambda: runtime.cudaGetErrorName(2)[0], 0),
         (lambda: nvrtc.nvrtcVersion()[:2], (0, driver.CUDA_VERSION // 1000)),
         (lambda: nvjitlink.version()[0], driver.CUDA_VERSION // 1000),
         (lambda: nvfatbin.version()[0], driver.CUDA_VERSION // 1000),

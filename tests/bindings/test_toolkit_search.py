@@ -1,6 +1,8 @@
 """The one search for a toolkit's folders, which the loader, cuda.core and the build share."""
 
+import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -37,7 +39,7 @@ def test_headers_come_from_the_first_toolkit_of_our_major(tmp_path):
 
 def test_the_wheels_of_cuda_12_are_one_install_and_apart_from_later_ones(tmp_path):
     root = tmp_path / "site/nvidia"
-    crt = plant(root / "cuda_nvcc/include/crt/host_defines.h").removesuffix("/crt")
+    crt = os.path.dirname(plant(root / "cuda_nvcc/include/crt/host_defines.h"))
     runtime = plant(root / "cuda_runtime/include/cuda.h", major=12)
     later = plant(root / "cu13/include/cuda.h", major=13)
     own = installs.around(str(root / "cuda_nvcc/nvvm/lib64/libnvvm.so"), 12)
@@ -48,4 +50,4 @@ def test_the_wheels_of_cuda_12_are_one_install_and_apart_from_later_ones(tmp_pat
 @pytest.mark.parametrize(("machine", "target"), [("x86_64", "x86_64"), ("aarch64", "sbsa")])
 def test_a_target_folder_is_named_as_the_toolkit_does(machine, target):
     folders = installs.Install("here", "/toolkit", machine).library_folders()
-    assert f"/toolkit/targets/{target}-linux/lib" in folders
+    assert Path(f"/toolkit/targets/{target}-linux/lib") in map(Path, folders)

@@ -30,4 +30,6 @@ def test_we_have_every_name_and_value_of_nvidias_packages():
         for name, value in theirs.items()
         if ours.get(name, "missing") != value and not NOT_FOLLOWED.search(name)
     }
+    if sys.platform == "win32":  # Their cudla imports there, though its library is only for Arm.
+        wrong = {name: wrong[name] for name in wrong if not re.match(r"\S+\.(cy)?cudla ", name)}
     assert wrong == {}

@@ -152,7 +152,7 @@ def test_unnamed_source_gets_a_file_for_the_debugger(tmp_path, monkeypatch):
     source = program(text, lineinfo=True)
     ptx = source.compile("ptx")
     assert Path(ptx.name).read_text() == text
-    assert f'"{ptx.name}"'.encode() in ptx.code
+    assert f'"{ptx.name}"'.encode() in ptx.code.replace(b"\\\\", b"\\")
     assert b".loc\t1 2 " in ptx.code
     source.close()
     assert not Path(ptx.name).exists()

@@ -148,6 +148,6 @@ def test_cleaned_headers_keep_their_identity_and_their_lines(header, compiler):
 
 def test_a_file_that_an_if_keeps_out_need_not_be_text(header):
     header.write_bytes(b"\xff\xfe\0\0\1")
-    header.with_name("marked.h").write_text("\ufeff")
+    header.with_name("marked.h").write_text("\ufeff", "utf-8")
     source = '#if 0\n#include "h.h"\n#endif\n#include "marked.h"\n' + SCALE
     assert list(program(source).compile("ptx").signatures) == ["scale"]

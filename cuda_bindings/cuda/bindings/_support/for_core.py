@@ -3,6 +3,7 @@
 from cuda.bindings._support import binaries, elf
 from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError, also
 from cuda.bindings._support.loading import installs, loader
+from cuda.bindings._support.loading.platform import for_c_library
 from cuda.bindings._support.loading.symbols import driver_is_inherited
 from cuda.bindings._version import CUDA_MAJOR
 
@@ -14,6 +15,7 @@ __all__ = [
     "binaries",
     "driver_is_inherited",
     "elf",
+    "for_c_library",
     "installs",
     "loader",
 ]

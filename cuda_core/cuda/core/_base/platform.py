@@ -46,24 +46,6 @@ if sys.platform == "win32":
     def is_plain_path(path: bytes) -> bool:
         return path.isascii()
 
-    def for_c_library(path: bytes) -> bytes:
-        if path.isascii():
-            return path
-        import ctypes
-
-        text, short = os.path.abspath(os.fsdecode(path)), ctypes.create_unicode_buffer(1 << 15)
-        spellings = [text]
-        # Most drives give each name a second one in ASCII. A file to be written has none yet.
-        for start, rest in (text, ""), os.path.split(text):
-            if ctypes.WinDLL("kernel32").GetShortPathNameW(start, short, len(short)):
-                spellings.append(os.path.join(short.value, rest) if rest else short.value)
-        for spelling in spellings:
-            try:
-                return spelling.encode("mbcs")
-            except UnicodeEncodeError:
-                continue
-        return path
-
     def _access_list(path: str) -> str:
         import ctypes
 
@@ -170,10 +152,6 @@ else:
         """Whether NVRTC takes it for a source's name and in an include."""
         return True
 
-    def for_c_library(path: bytes) -> bytes:
-        """As NVIDIA's libraries can open it: on Windows they read paths in the system's code page."""
-        return path
-
     def is_private(folder: str) -> bool:
         """Whether other users cannot write there."""
         status = os.stat(folder)
@@ -231,7 +209,9 @@ else:
 
 
 def for_writing(path: bytes) -> bytes:
-    """Like `for_c_library`, for a file that the library is to write."""
+    """As one of NVIDIA's libraries can open it, for a file that the library is to write."""
+    from cuda.bindings._support.for_core import for_c_library
+
     if not is_plain_path(path):
         open(path, "ab").close()  # Only a file that exists has a short name.
     return for_c_library(path)

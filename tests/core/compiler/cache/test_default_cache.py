@@ -10,7 +10,7 @@ import pytest
 
 from cuda.core.utils import FileStreamProgramCache
 from support.programs import SCALE, program
-from support.system import CACHE_HOME
+from support.system import CACHE_HOME, WINDOWS
 
 WARNS = "__global__ void k() { int unused; }"
 
@@ -20,7 +20,7 @@ def test_a_second_compile_is_a_hit_with_the_same_log(compiles, own_program_cache
     first, second = (program(WARNS).compile("cubin", logs=log) for log in logs)
     assert (len(compiles), second.code) == (1, first.code)
     assert logs[0].getvalue() == logs[1].getvalue() != ""
-    assert own_program_cache.stat().st_mode & 0o777 == 0o700
+    assert WINDOWS or own_program_cache.stat().st_mode & 0o777 == 0o700
 
 
 def test_another_process_finds_it(compiles):

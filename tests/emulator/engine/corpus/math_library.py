@@ -71,7 +71,14 @@ for c_type, slack in ("float", 0), ("double", 8):
     add(c_type, "erfc(a)", from_python(math.erfc), -3, 8, 5 + slack)
     add(c_type, "tgamma(a)", from_python(math.gamma), 0.1, 20, 6 + 2 * slack)
     add(c_type, "lgamma(a)", from_python(math.lgamma), 4, 50, 7 + slack)
-    add(c_type, "sinpi(a)", lambda a: np.sin(PI * a), -0.9, 0.9, 3)
+    add(
+        c_type,
+        "sinpi(a)",
+        lambda a: np.sin(PI * np.where(abs(a) > 0.5, np.sign(a) - a, a)),
+        -0.9,
+        0.9,
+        3,
+    )
 
 add("float", "__sinf(a)", np.sin, -3.14, 3.14, 0, 2**-21.41)
 add("float", "__cosf(a)", np.cos, -3.14, 3.14, 0, 2**-21.19)

@@ -59,8 +59,9 @@ FUNCTIONS = {
     "U(__float_as_uint(float(short(A)) / (short(B) | 1)))": lambda a, b: (
         as_float(a, "f4") / as_float(b | 1, "f4")
     ).view("u4"),
-    "U(__double_as_longlong(sqrt(double(A)) + short(B)))": lambda a, b: (
-        np.sqrt(a.astype("f8")) + as_float(b, "f8")
+    # Never of a constant, which NVRTC for Windows can fold to one unit off.
+    "U(__double_as_longlong(sqrt(double(A ^ INDEX)) + short(B)))": lambda a, b: (
+        np.sqrt((a ^ THREAD.astype("u8")).astype("f8")) + as_float(b, "f8")
     ).view("u8"),
     "U((long long)(float(int(A)) * short(B)))": lambda a, b: (
         a.astype("i4").astype("f4") * as_float(b, "f4")

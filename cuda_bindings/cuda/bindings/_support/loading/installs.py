@@ -97,7 +97,7 @@ def in_variables(names: Iterable[str] = VARIABLES, machine: str = MACHINE) -> It
 
 def in_system(machine: str = MACHINE) -> Iterator[Install]:
     for folder in SYSTEM_FOLDERS:
-        roots = [folder]
+        roots = [folder := os.path.normpath(folder)]
         if (start := folder.removesuffix("*")) != folder:
             roots = [root for root in _entries(os.path.dirname(folder)) if root.startswith(start)]
         for root in reversed(roots):

@@ -55,6 +55,24 @@ if sys.platform == "win32":
     def register_at_fork(**handlers: Callable[[], object]) -> None:
         pass
 
+    def for_c_library(path: bytes) -> bytes:
+        if path.isascii():
+            return path
+        import ctypes
+
+        text, short = os.path.abspath(os.fsdecode(path)), ctypes.create_unicode_buffer(1 << 15)
+        spellings = [text]
+        # Most drives give each name a second one in ASCII. A file to be written has none yet.
+        for start, rest in (text, ""), os.path.split(text):
+            if ctypes.WinDLL("kernel32").GetShortPathNameW(start, short, len(short)):
+                spellings.append(os.path.join(short.value, rest) if rest else short.value)
+        for spelling in spellings:
+            try:
+                return spelling.encode("mbcs")
+            except UnicodeEncodeError:
+                continue
+        return path
+
 else:
     MACHINE = os.uname().machine
 
@@ -82,6 +100,10 @@ else:
         ]
 
     register_at_fork = os.register_at_fork
+
+    def for_c_library(path: bytes) -> bytes:
+        """As NVIDIA's libraries can open it: on Windows they read paths in the system's code page."""
+        return path
 
 
 def version_in_name(path: str) -> str | None:

@@ -85,10 +85,16 @@ cdef char* to_image_path(value, Scope scope, const char* where) except NULL:
     cdef Span span
     from mmap import ACCESS_READ, mmap
 
-    if not isfile(path):
+    from cuda.bindings._support.loading.platform import for_c_library
+
+    cdef bytes given = path
+    if not isfile(given):
         return path
+    cdef bytes spelled = for_c_library(given)
+    scope.hold(spelled)
+    path = spelled
     try:
-        with open(path, "rb") as file:
+        with open(given, "rb") as file:
             content = mmap(file.fileno(), 0, access=ACCESS_READ)
     except (OSError, ValueError):
         return path

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from cuda.core._compiler.signatures.probe import Probe
 
 _STANDARD_FOLDER = os.path.join(
-    os.path.dirname(os.path.abspath(toolkit.__file__)), "headers/standard"
+    os.path.dirname(os.path.abspath(toolkit.__file__)), "headers", "standard"
 )
 _PCH_FIELDS = ("pch", "pch_dir", "use_pch")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from cuda.bindings import nvrtc
+from cuda.bindings._support.for_core import for_c_library
 from cuda.core._base import platform
 from cuda.core._base.driver_calls import call
 from cuda.core._compiler.text import c_string, decode_log, line_directive
@@ -53,7 +54,7 @@ class NvrtcProgram:
         if option not in _PATH_FLAGS:
             return flag
         is_in_memory = path in self.made_from[2]
-        return b"%s=%s" % (option, _plain(path) if is_in_memory else platform.for_c_library(path))
+        return b"%s=%s" % (option, _plain(path) if is_in_memory else for_c_library(path))
 
     def compile(self, flags: list[bytes], expressions: Sequence[str | bytes]) -> bool:
         """Says whether it succeeded."""

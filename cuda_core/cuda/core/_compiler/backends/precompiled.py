@@ -46,7 +46,9 @@ _LEADING = re.compile(
     rb"|#[ \t]*+(\w*+)(?:[^\n\\/]++|\\.|/\*(?:[^*]++|\*(?!/))*+\*/|/)*+\n)",
     re.DOTALL,
 )
-_TROUBLE = re.compile(r"(?:error|arning)[^\n]*?(?:PCH|recompiled header|\.pch)")
+_TROUBLE = re.compile(
+    r"(?:error|arning)[^\n]*?(?:PCH|recompiled header|\.pch|obtain mapped memory)"
+)
 _STATUSES = {"NVRTC_SUCCESS": "created", "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": "not_attempted"}
 
 
