@@ -53,7 +53,7 @@ def checked_index(what: str, index: int, count: int) -> int:
 def set_bits(words: Iterable[int]) -> list[int]:
     """The positions of the set bits in an array of `unsigned long`."""
     bits = 8 * platform.LONG_BYTES
-    return [bits * i + at for i, word in enumerate(words) for at in range(bits) if word >> at & 1]
+    return [bits * i + at for i, word in enumerate(words) for at in range(64) if word >> at & 1]
 
 
 class Codes(Generic[Member]):
