@@ -81,8 +81,8 @@ def parameter_places(image: bytes, symbol: bytes) -> list[tuple[int, int]] | Non
     """The offset and size of each of the kernel's parameters, or None if `image` does not tell."""
     found = {}
     for attribute, _, content in _attributes(image, symbol) or ():
-        if attribute in _SIZE_SHIFTS and len(content) == _PARAMETER.size:
-            position, offset, word = _PARAMETER.unpack(content)
+        if attribute in _SIZE_SHIFTS and len(content) >= _PARAMETER.size:  # 13.5 adds a word.
+            position, offset, word = _PARAMETER.unpack_from(content)
             found[position] = offset, word >> _SIZE_SHIFTS[attribute] & 0xFFFF
     places = [found.get(position, (0, 0)) for position in range(len(found))]
     end = 0
