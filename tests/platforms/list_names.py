@@ -17,7 +17,8 @@ import cuda
 
 
 def public(thing):
-    return [name for name in dir(thing) if not name.startswith("_")]
+    names = [*dir(thing), *getattr(thing, "__dataclass_fields__", ())]
+    return [name for name in names if not name.startswith("_")]
 
 
 def facts(module):
