@@ -182,11 +182,8 @@ class Column:
             self._field.__set__(item, value)
 
 
-class ListColumn:
+class ListColumn(Column):
     """A counted list of structs in every struct of a RecordArray. Each has its own length."""
-
-    def __init__(self, field: marshal.Field[Any, Any]) -> None:
-        self._field = field
 
     def __get__(self, instance: RecordArray | None, owner: type) -> Any:
         if instance is None:
@@ -207,7 +204,7 @@ def make_class(
 ) -> type:
     for key, field in list(namespace.items()):
         if is_array and not key.startswith("_"):
-            namespace[key] = ListColumn(field) if key in lists else Column(field, key in numbers)
+            namespace[key] = (ListColumn if key in lists else Column)(field, key in numbers)
     return type(name, (RecordArray if is_array else Record,), namespace)
 
 
