@@ -70,10 +70,12 @@ class Environment:
     def build(self) -> None:
         shutil.rmtree(self.source, ignore_errors=True)
         digest = hashlib.sha256()
-        for name, path in source_files(ROOT).items():
+        # A project with its own copy of build_support has its own matrix too, as an sdist does.
+        matrices = {f"{name}/ci/matrix.yaml": ROOT / "ci/matrix.yaml" for name in _PROJECTS}
+        for name, path in (source_files(ROOT) | matrices).items():
             (self.source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, self.source / name)
-            if name.startswith((*_PROJECTS, "ci/matrix.yaml")):
+            if name.startswith(_PROJECTS):
                 digest.update(os.fsencode(name) + path.read_bytes())
         stamp, wheels = self.folder / "venv/built", self.folder / "wheels"
         if stamp.exists() and stamp.read_text() == digest.hexdigest():

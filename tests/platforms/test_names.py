@@ -11,6 +11,10 @@ import pytest
 THEIRS = Path(sys.prefix, "nvidia-packages")
 # Two classes of their own plumbing, and counts in which their nvml is behind the header.
 NOT_FOLLOWED = re.compile(r" cudaBindings\w+Global$|\.nvml (\w+\.\w*COUNT|NVLINK_MAX_LINKS)$")
+# Their wheel for Windows has the names of cuDLA, EGL and VDPAU, though the toolkit there does not.
+ONLY_FOR_LINUX = re.compile(
+    r"(?i)\.(cy)?cudla |egl|vdp|driver (MAX_PLANES|anon_union24)|runtime anon_union13"
+)
 
 
 def names(*folder):
@@ -30,6 +34,6 @@ def test_we_have_every_name_and_value_of_nvidias_packages():
         for name, value in theirs.items()
         if ours.get(name, "missing") != value and not NOT_FOLLOWED.search(name)
     }
-    if sys.platform == "win32":  # Their cudla imports there, though its library is only for Arm.
-        wrong = {name: wrong[name] for name in wrong if not re.match(r"\S+\.(cy)?cudla ", name)}
+    if sys.platform == "win32":
+        wrong = {name: wrong[name] for name in wrong if not ONLY_FOR_LINUX.search(name)}
     assert wrong == {}
