@@ -167,7 +167,7 @@ class Program:
 
     def _toolkit_folders(self) -> tuple[str, ...]:
         folders: list[bytes] = getattr(self._compiler, "toolkit_folders", list)()
-        return tuple(f"{decode(folder)}/" for folder in folders)
+        return tuple(os.path.join(decode(folder), "") for folder in folders)
 
     def _default_cache(self, *, is_asked_for: bool) -> ProgramCacheResource | None:
         from cuda.core._compiler.cache import default
