@@ -306,6 +306,7 @@ def test_a_new_conditional_node_has_null_bodies(cls):
     assert "phGraph_out : []" in repr(node)
 
 
+@pytest.mark.linux("EGL")
 def test_an_item_of_an_array_field_is_a_copy():
     frame = runtime.cudaEglFrame()
     planes = frame.frame.pPitch

@@ -2,6 +2,7 @@
 
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.tuple cimport PyTuple_GET_ITEM
+from libc.stddef cimport wchar_t
 
 cdef enum:
     RECENT_TYPES = 61
@@ -92,7 +93,11 @@ cdef inline unsigned long long to_bits(value, size_t size, const char* where) ex
 
 
 cdef inline size_t integer_size(int code) noexcept:
-    return 1 if code in b"cbB" else 2 if code in b"hH" else 4 if code in b"iIu" else 8
+    if code in b"lL":  # On Windows, c_int has these letters too.
+        return sizeof(unsigned long)
+    if code == ord("u"):
+        return sizeof(wchar_t)
+    return 1 if code in b"cbB" else 2 if code in b"hH" else 4 if code in b"iI" else 8
 
 
 cdef inline unsigned long long to_pointer_value(value, const char* where) except? UNUSUAL:
