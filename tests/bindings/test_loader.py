@@ -58,7 +58,7 @@ def test_importing_loads_no_cuda_library_and_no_numpy():
 import importlib, pkgutil, sys, cuda.bindings
 for found in pkgutil.walk_packages(cuda.bindings.__path__, "cuda.bindings."):
     needs_arm = found.name.endswith((".cudla_modules", "._hidden_imports"))
-    if not (needs_arm or ({WINDOWS} and found.name.endswith((".cufile", ".cudla")))):
+    if not (needs_arm or ({WINDOWS} and found.name.endswith((".cufile", ".cufile_stats", ".cudla")))):
         importlib.import_module(found.name)
 print("numpy" in sys.modules, "cuda.bindings.driver" in sys.modules, {any_is_loaded()})
 cuda.bindings.nvrtc.nvrtcVersion()
