@@ -57,8 +57,7 @@ def test_importing_loads_no_cuda_library_and_no_numpy():
     code = f"""
 import importlib, pkgutil, sys, cuda.bindings
 for found in pkgutil.walk_packages(cuda.bindings.__path__, "cuda.bindings."):
-    needs_arm = found.name.endswith((".cudla_modules", "._hidden_imports"))
-    if not (needs_arm or ({WINDOWS} and found.name.endswith((".cufile", ".cufile_stats", ".cudla")))):
+    if not ({WINDOWS} and found.name.endswith((".cufile", ".cufile_stats", ".cudla", "._hidden_imports"))):
         importlib.import_module(found.name)
 print("numpy" in sys.modules, "cuda.bindings.driver" in sys.modules, {any_is_loaded()})
 cuda.bindings.nvrtc.nvrtcVersion()
@@ -204,7 +203,8 @@ except LibraryNotFoundError as error:
     for found in error, pickle.loads(pickle.dumps(error)):
         print(isinstance(found, DynamicLibNotFoundError), found.remedy)
 """
-    variables = {"PYTHONPATH": str(tmp_path), "CUDA_PYTHON_NVRTC_LIBRARY": "/no/such/library.so"}
+    paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    variables = {"PYTHONPATH": paths, "CUDA_PYTHON_NVRTC_LIBRARY": "/no/such/library.so"}
     done = subprocess.run(
         [sys.executable, "-c", script], env=os.environ | variables, capture_output=True, text=True
     )

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cuda.core
+from cuda.bindings import utils
 from build_support.import_lists import exports_module
 from build_support.trees import read_tree
 from support.manual import ROOT, blocks_of
@@ -45,6 +46,10 @@ def test_the_readmes_file_passes_its_own_test(tmp_path):
 def test_the_cython_extension_builds_and_runs(tmp_path):
     for module in "Cython", "setuptools":
         pytest.importorskip(module)
+    try:
+        utils.get_cuda_include_dirs()
+    except RuntimeError as error:
+        pytest.skip(str(error))
     for name, text in files_of("docs/cython.md").items():
         (tmp_path / name).write_text(text)
     [commands] = [block for block in blocks_of(ROOT / "docs/cython.md") if block.language == "sh"]

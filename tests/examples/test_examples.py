@@ -94,6 +94,8 @@ def mpi_command(folder):
 
 def built_extension(folder):
     require(folder, "Cython and setuptools", sys.executable, "-c", "import Cython, setuptools")
+    probe = "from cuda.bindings import utils; utils.get_cuda_include_dirs()"
+    require(folder, "the toolkit's headers", sys.executable, "-c", probe)
     copy = folder / "cython_extension"
     leftovers = shutil.ignore_patterns("build", "*.c", "*.so")
     shutil.copytree(EXAMPLES / "cython_extension", copy, ignore=leftovers)

@@ -11,22 +11,23 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-cudla = importlib.import_module("cuda.bindings.cudla")  # Only a build for Arm has it.
-_Kind = cudla.ModuleAttributeType
 _COUNTED_BY = {
-    _Kind.INPUT_TENSOR_DESCRIPTORS: _Kind.NUM_INPUT_TENSORS,
-    _Kind.OUTPUT_TENSOR_DESCRIPTORS: _Kind.NUM_OUTPUT_TENSORS,
-    _Kind.OUTPUT_TASK_STATISTICS_DESCRIPTORS: _Kind.NUM_OUTPUT_TASK_STATISTICS,
+    "INPUT_TENSOR_DESCRIPTORS": "NUM_INPUT_TENSORS",
+    "OUTPUT_TENSOR_DESCRIPTORS": "NUM_OUTPUT_TENSORS",
+    "OUTPUT_TASK_STATISTICS_DESCRIPTORS": "NUM_OUTPUT_TASK_STATISTICS",
 }
 
 
 def prepare(module: int, kind: int, attribute: Any) -> Callable[[], Any]:
     """Every count shares one place in the union, and so does every pointer."""
-    if kind in _COUNTED_BY.values():
+    cudla = importlib.import_module("cuda.bindings.cudla")  # Only a build for Arm has it.
+    kinds = cudla.ModuleAttributeType
+    counted_by = {kinds[items]: kinds[count] for items, count in _COUNTED_BY.items()}
+    if kind in counted_by.values():
         return lambda: attribute.num_input_tensors
-    if kind not in _COUNTED_BY:  # It might write through the pointer.
+    if kind not in counted_by:  # It might write through the pointer.
         raise ValueError(f"module_get_attributes() does not know the attribute {kind}")
-    count = cudla.module_get_attributes(module, _COUNTED_BY[kind])
+    count = cudla.module_get_attributes(module, counted_by[kind])
     descriptor = cudla.ModuleTensorDescriptor
     size = marshal.record_layout(descriptor)["itemsize"]
     room = attribute.input_tensor_desc = memoryview(bytearray(size * max(count, 1)))

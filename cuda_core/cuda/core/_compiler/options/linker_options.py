@@ -112,7 +112,7 @@ class LinkerOptions:
 
     def as_bytes(self, backend: str = "nvjitlink") -> list[bytes]:
         """Return the flags for nvJitLink, the only linker that takes its options as text."""
-        if backend != "nvjitlink" and str(backend).lower() != "nvjitlink":
+        if str(backend).lower() != "nvjitlink":
             raise ValueError(f"as_bytes() only supports 'nvjitlink', not {str(backend)!r}")
         flags = _FOR_NVJITLINK.flags(self)
         return flags if self.arch is not None else [f"-arch={current_arch()}".encode(), *flags]

@@ -167,7 +167,7 @@ class ProgramOptions:
         target_type: ObjectCodeFormatType | str | None = None,
     ) -> list[bytes]:
         """Return the flags for `backend`, "nvrtc" or "nvvm". NVVM's depend on `target_type`."""
-        if backend == "nvrtc" or str(backend).lower() == "nvrtc":
+        if str(backend).lower() == "nvrtc":
             return program_flags.for_nvrtc(self)
         if str(backend).lower() == "nvvm":
             if (target := str(target_type).lower()) not in ("none", "ptx", "ltoir"):
