@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 import cuda.core
-from cuda.bindings import utils
 from build_support.import_lists import exports_module
 from build_support.trees import read_tree
+from cuda.bindings import utils
 from support.manual import ROOT, blocks_of
 
 
