@@ -41,7 +41,7 @@ def toolkit():
 
 
 def toolkit_include():
-    return toolkit().include_dirs[0]
+    return next(folder for folder in toolkit().include_dirs if (folder / "cuda.h").exists())
 
 
 def stub_driver():
