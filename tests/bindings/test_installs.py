@@ -122,7 +122,7 @@ def test_one_absent_library_stops_no_other(install, require_absent, absent):
     message = found.pop(absent)
     assert message.startswith(f"No usable {LIBRARIES[absent].file} was found")
     assert LIBRARIES[absent].remedy in message
-    assert len(message) < 450
+    assert len(message) < 600  # It may also name this system's toolkit of the other major.
     assert found == {name: str(install.lib / LIBRARIES[name].file) for name in found}
 
 

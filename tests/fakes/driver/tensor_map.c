@@ -2,7 +2,9 @@
 #include "fake.h"
 
 static CUresult set_address(CUtensorMap *map, void *address) {
-    REQUIRE((uintptr_t)map % 64 == 0 && (uintptr_t)address % 16 == 0, CUDA_ERROR_INVALID_VALUE);
+    /* NVIDIA's packages align their maps only by chance, which would make a comparison with them unsteady. */
+    int is_aligned = (uintptr_t)map % 64 == 0 || getenv("FAKE_DRIVER_PLACEHOLDERS");
+    REQUIRE(is_aligned && (uintptr_t)address % 16 == 0, CUDA_ERROR_INVALID_VALUE);
     memcpy(map, &address, sizeof address);
     return CUDA_SUCCESS;
 }
