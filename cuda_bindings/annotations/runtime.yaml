@@ -70,28 +70,39 @@ struct_fields:
   cudaGraphNodeParams.extSemWait: when type cudaGraphNodeTypeExtSemaphoreWait
   cudaGraphNodeParams.memcpyBatch: when type cudaGraphNodeTypeMemcpyBatch
 
-# Where an array takes part, a width counts its elements. They are taken as bytes, the least they can be.
 struct_buffers:
   cudaMemcpy3DParms cudaMemcpy3DPeerParms:
     srcPtr.ptr:
       reads: extent.width extent.height extent.depth
       from: srcPos.x srcPos.y srcPos.z
       pitches: srcPtr.pitch srcPtr.ysize
+      array: dstArray
     dstPtr.ptr:
       writes: extent.width extent.height extent.depth
       from: dstPos.x dstPos.y dstPos.z
       pitches: dstPtr.pitch dstPtr.ysize
+      array: srcArray
   cudaMemcpy3DBatchOp:
     src.op.ptr.ptr:
       reads: extent.width extent.height extent.depth
-      pitches: src.op.ptr.rowLength src.op.ptr.layerHeight
+      lengths: src.op.ptr.rowLength src.op.ptr.layerHeight
+      array: dst.op.array.array when dst.type cudaMemcpyOperandTypeArray
       when: src.type cudaMemcpyOperandTypePointer
     dst.op.ptr.ptr:
       writes: extent.width extent.height extent.depth
-      pitches: dst.op.ptr.rowLength dst.op.ptr.layerHeight
+      lengths: dst.op.ptr.rowLength dst.op.ptr.layerHeight
+      array: src.op.array.array when src.type cudaMemcpyOperandTypeArray
       when: dst.type cudaMemcpyOperandTypePointer
   cudaMemsetParams:
     dst: {writes: width*elementSize height, pitches: pitch}
+  cudaResourceDesc:
+    res.linear.devPtr: {reads: res.linear.sizeInBytes, when: resType cudaResourceTypeLinear}
+    res.pitch2D.devPtr:
+      reads: >-
+        res.pitch2D.width*((res.pitch2D.desc.x+res.pitch2D.desc.y+res.pitch2D.desc.z+res.pitch2D.desc.w)/8)
+        res.pitch2D.height
+      pitches: res.pitch2D.pitchInBytes
+      when: resType cudaResourceTypePitch2D
 
 values:
   cudaMemPoolAttr:
@@ -165,6 +176,7 @@ functions:
   cudaMemcpy3DBatchAsync: {opList: list numOps, failIdx: out}
   cudaMemset cudaMemsetAsync: {devPtr: writes count}
   cudaMemset2D*: {devPtr: writes pitch width height}
+  cudaMemset3D*: {pitchedDevPtr: value spans extent}
   cudaMemPrefetchAsync cudaMemAdvise cudaMemRangeGetAttribute*: {devPtr: reads count}
   cudaMemPrefetchBatchAsync cudaMemDiscard*BatchAsync:
     dptrs: buffers count sizes

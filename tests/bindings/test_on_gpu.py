@@ -189,3 +189,43 @@ print(*(get(0) == get(2) for get in (driver.cuStreamGetId, runtime.cudaStreamGet
 def test_the_report_lists_the_gpu(architecture):
     output = subprocess.check_output([sys.executable, "-m", "cuda.bindings", "--json"])
     assert json.loads(output)["gpus"][0]["architecture"] == architecture
+
+
+@pytest.mark.real_gpu("the runtime's arrays")
+@pytest.mark.parametrize("is_batch", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "bits"),
+    [
+        ("Float", (32, 32, 0, 0)),
+        ("Unsigned", (16, 0, 0, 0)),
+        ("UnsignedNormalized8X4", (8, 8, 8, 8)),
+        ("UnsignedBlockCompressed1", (8, 8, 8, 8)),
+        ("UnsignedBlockCompressed4", (8, 0, 0, 0)),
+        ("UnsignedBlockCompressed7", (8, 8, 8, 8)),
+    ],
+)
+def test_a_copy_from_an_array_needs_just_the_bytes_that_it_writes(device, kind, bits, is_batch):
+    def copy(target):
+        pointer = runtime.make_cudaPitchedPtr(target, 256, 256, 16)
+        if is_batch:
+            op = runtime.cudaMemcpy3DBatchOp()
+            op.src.type, op.src.op.array.array, op.dst.type, op.dst.op.ptr.ptr = 2, array, 1, target
+            op.extent, op.srcAccessOrder, op.dst.op.ptr.rowLength = extent, 1, 32
+            runtime.cudaMemcpy3DBatchAsync(1, [op], 0, stream)
+            runtime.cudaStreamSynchronize(stream)
+        else:
+            box = runtime.cudaMemcpy3DParms()
+            box.srcArray, box.dstPtr, box.extent, box.kind = array, pointer, extent, 2
+            runtime.cudaMemcpy3D(box)
+
+    channels = runtime.cudaCreateChannelDesc(
+        *bits, runtime.cudaChannelFormatKind[f"cudaChannelFormatKind{kind}"]
+    )
+    array, extent = runtime.cudaMallocArray(channels, 16, 16, 0), runtime.make_cudaExtent(8, 8, 1)
+    stream, first, second = runtime.cudaStreamCreate(), np.zeros(8192, "u1"), np.ones(8192, "u1")
+    copy(first), copy(second)
+    end = np.flatnonzero(first == second)[-1] + 1
+    copy(first[:end])
+    with pytest.raises(ValueError, match=f"but {end} bytes are needed"):
+        copy(first[: end - 1])
+    runtime.cudaFreeArray(array), runtime.cudaStreamDestroy(stream)

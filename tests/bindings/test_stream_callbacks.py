@@ -72,3 +72,29 @@ def test_exit_waits_for_the_contexts_that_the_program_made_and_has_not_destroyed
         print("last line")
     """)
     assert (done.returncode, done.stdout, done.stderr) == (0, "last line\n7\n", "")
+
+
+def test_an_address_in_another_librarys_context_is_not_called_after_the_exit():
+    done = run_script("""
+        import atexit, ctypes
+        atexit.register(lambda: globals().__setitem__("late", Late()))
+        from cuda.bindings.checked import driver
+
+        class Late:
+            def __del__(self, driver=driver):
+                driver.cuStreamSynchronize(self.stream)
+
+        driver.cuInit(0)
+        found = driver.cuGetProcAddress(b"cuCtxCreate", driver.CUDA_VERSION, 0)[0]
+        create = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 4)(found)
+        assert create(ctypes.byref(ctypes.c_void_p()), 0, 0, 0) == 0
+        function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(print)
+        address = ctypes.cast(function, ctypes.c_void_p).value
+        Late.stream = driver.cuStreamCreate(0)
+        driver.cuLaunchHostFunc(Late.stream, address, 7)
+        driver.cuStreamSynchronize(Late.stream)
+        driver.cuLaunchHostFunc(Late.stream, address, 8)
+        driver.cuCtxPopCurrent()
+    """)
+    assert (done.returncode, done.stdout) == (0, "7\n")
+    assert "a callback was not run" in done.stderr

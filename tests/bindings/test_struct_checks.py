@@ -88,6 +88,56 @@ def test_the_runtimes_copies_stay_within_their_buffers(module, fake, side):
 
 
 @recorded("runtime")
+def test_a_pitched_fill_and_a_texture_stay_within_their_buffers(module, fake):
+    def box(buffer):
+        return module.make_cudaPitchedPtr(buffer, 16, 4, 5), 0, module.make_cudaExtent(4, 3, 2)
+
+    def texture(**fields):
+        return module.cudaCreateTextureObject(
+            filled(module.cudaResourceDesc(), **fields), None, None
+        )
+
+    def linear(buffer):
+        return texture(resType=2, res__linear__devPtr=buffer, res__linear__sizeInBytes=40)
+
+    def pitched(buffer):
+        fields = {"devPtr": buffer, "width": 3, "height": 2, "pitchInBytes": 32, "desc__x": 32}
+        return texture(resType=3, **{f"res__pitch2D__{name}": v for name, v in fields.items()})
+
+    needs_exactly(116, "pitchedDevPtr", lambda buffer: module.cudaMemset3D(*box(buffer)))
+    needs_exactly(116, "pitchedDevPtr", lambda buffer: module.cudaMemset3DAsync(*box(buffer), 0))
+    needs_exactly(40, "res.linear.devPtr", linear)
+    needs_exactly(44, "res.pitch2D.devPtr", pitched)
+    with pytest.raises(ValueError, match="read-only"):
+        module.cudaMemset3D(*box(memoryview(bytes(116))))
+    assert module.cudaMemset3D(*box(4096)) == (0,)
+
+
+@pytest.mark.parametrize(("side", "other"), [("src", "dst"), ("dst", "src")])
+@recorded("runtime")
+def test_beside_an_array_the_extent_counts_its_elements(module, fake, side, other):
+    @fake.during
+    def describe_pairs_of_floats(seen):
+        if seen.symbol == "cudaArrayGetInfo":
+            seen.put("desc", 32, 32, 0, 0, 2, size=4)
+
+    def copy(buffer):
+        named = {f"{side}Ptr": module.make_cudaPitchedPtr(buffer, 64, 4, 3), f"{other}Array": 1}
+        return module.cudaMemcpy3D(filled(module.cudaMemcpy3DParms(), extent=extent, **named))
+
+    def batch(buffer):
+        named = {f"{side}__type": 1, f"{side}__op__ptr__ptr": buffer}
+        named |= {f"{side}__op__ptr__rowLength": 8, f"{other}__type": 2}
+        named |= {f"{other}__op__array__array": 1}
+        op = filled(module.cudaMemcpy3DBatchOp(), extent=extent, **named)
+        return module.cudaMemcpy3DBatchAsync(1, [op], 0, 1)
+
+    extent = module.make_cudaExtent(4, 3, 1)
+    needs_exactly(160, f"{side}Ptr.ptr", copy)
+    needs_exactly(160, f"{side}.op.ptr.ptr", batch)
+
+
+@recorded("runtime")
 def test_fills_and_batches_stay_within_their_buffers(module, fake):
     def fill(buffer):
         fields = {"dst": buffer, "width": 3, "elementSize": 4, "height": 2, "pitch": 16}

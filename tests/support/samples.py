@@ -31,8 +31,12 @@ class Sample:
             getattr(self, f"_{argument.role}")(argument)
 
     def respond(self, seen):
-        for step in self._steps:
-            step(seen)
+        # A wrapper that queues a callback first asks about the stream.
+        if self.call.name.startswith("cuStreamGetCtx") or not seen.symbol.startswith(
+            "cuStreamGetCtx"
+        ):
+            for step in self._steps:
+                step(seen)
 
     def make(self, ctype):
         """A value of a C type that no other argument has, and its bytes."""

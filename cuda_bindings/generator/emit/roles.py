@@ -77,6 +77,9 @@ class Roles:
                 f"(<{self._spell(ctype)}*>{self.local})[0]",
                 self.types[ctype].takes,
             )
+            if "spans" in self.details:
+                passage.prepare.append(self._check_box())
+                passage.stage = 2
             return passage
         if is_bare_callback(ctype):
             conversion = f"<void*>to_handle({self.name}, {self._spec(ctype)}, {self.where})"
@@ -84,16 +87,21 @@ class Roles:
         default = "0" if "zero" in self.details else ""
         return Passage(self.local, [self._scalar(ctype)], self.types[ctype].takes, default, stage=0)
 
+    def _check_box(self) -> str:
+        """`value spans EXTENT`: a pitched pointer, of whose memory the call writes that box."""
+        extent = self.call.argument(self.details[1])
+        box, own = (f"(<{self._spell(a.type)}*>c_{a.name})" for a in (extent, self.argument))
+        numbers = f"{box}.width, {box}.height, {box}.depth, {own}.pitch, {own}.ysize"
+        return f"check_filled_box({self.name}, &{own}.ptr, {numbers}, {self.where})"
+
     def _callback_that_runs_once(self) -> Passage:
         """`value once STREAM DATA`: a ctypes function is kept only until it has run."""
         ctype, name = self.argument.type, self.name
         stream, data = map(self.call.argument, (self.details[1], self.details[2]))
-        given = f"{name}, {len(ctype.resolved.inner.resolved.parameters)}, <size_t>c_{stream.name}"
+        parameters = len(ctype.resolved.inner.resolved.parameters)
+        queued = f"<size_t>c_{stream.name}, <size_t>c_{data.name}, {data.python_name}"
         prepare = [
-            "_queued = None",
-            f"if callable({name}):",
-            "    from cuda.bindings._support.threads.callbacks import queued_call",
-            f"    _queued = queued_call({given}, <size_t>c_{data.name}, {data.python_name})",
+            f"_queued = to_queued_call({name}, {self._spec(ctype)}, {parameters}, {queued}, {self.where})",
             "if _queued is not None:",
             f"    {name}, c_{data.name} = _queued.function, <void*><size_t>_queued.data",
             self._scalar(ctype),

@@ -47,11 +47,14 @@ def emit(library: Library) -> str:
 def _buffers(index: int, entry: Entry) -> list[str]:
     functions, rows = [], []
     for position, pointer in enumerate(entry.buffers):
-        function, offset = f"needed_{index}_{position}", f"offsetof({entry.c_type}, {pointer.path})"
-        body = f"const {entry.c_type} *s = holder; return {pointer.needed};"
-        functions.append(f"static size_t {function}(const void *holder) {{ {body} }}")
-        name = f"{entry.name}.{pointer.path}"
-        rows.append(f'    {{"{name}", {offset}, {int(pointer.is_written)}, {function}}},')
+        needed, array = f"needed_{index}_{position}", f"array_{index}_{position}"
+        start = f"const {entry.c_type} *s = holder; (void)s;"
+        functions += [
+            f"static size_t {needed}(const void *holder, Unit unit) {{ {start} return {pointer.needed}; }}",
+            f"static const void *{array}(const void *holder) {{ {start} return {pointer.array}; }}",
+        ]
+        name, offset = f"{entry.name}.{pointer.path}", f"offsetof({entry.c_type}, {pointer.path})"
+        rows.append(f'    {{"{name}", {offset}, {int(pointer.is_written)}, {needed}, {array}}},')
     return [
         *functions,
         f"static const BufferSpec buffers_{index}[] = {{",

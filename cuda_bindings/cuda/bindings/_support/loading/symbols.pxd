@@ -39,6 +39,7 @@ cdef void handle_created(unsigned int family, void* handle) noexcept nogil
 cdef void handle_destroyed(unsigned int family, void* handle) noexcept nogil
 cdef void context_created(void* context) noexcept nogil
 cdef void context_destroyed(void* context) noexcept nogil
+cdef bint is_listed_context(void* context) noexcept nogil
 cdef size_t list_contexts(void** found, size_t room) noexcept nogil
 cdef LockOutcome lock_handle(unsigned int family, void* handle, bint shared) noexcept nogil
 cdef void unlock_handle(unsigned int family, void* handle, bint shared) noexcept nogil

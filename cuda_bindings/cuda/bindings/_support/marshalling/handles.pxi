@@ -187,6 +187,20 @@ cdef size_t to_callback(value, const TypeSpec* spec, const char* where) except? 
     return address
 
 
+cdef object queued_call = None
+
+
+cdef object to_queued_call(
+    function, const TypeSpec* spec, int parameters, size_t stream, size_t data, owner_of_data, const char* where
+):
+    """What to queue in place of a function that a stream runs once, or None to queue the function itself."""
+    global queued_call
+    if queued_call is None:
+        from cuda.bindings._support.threads.callbacks import queued_call
+    given = function if callable(function) else handle_value(function, spec, where)
+    return queued_call(given, parameters, stream, data, owner_of_data)
+
+
 cdef size_t ctypes_function(value, const char* where) except? UNUSUAL:
     import ctypes
 

@@ -20,11 +20,18 @@ cdef extern from "cuda/bindings/_support/marshalling/tables.h" nogil:
         int overlaps
         int key
 
+    ctypedef struct Unit:
+        size_t bytes
+        size_t side
+
+    size_t box_end(const size_t* size, const size_t* start, const size_t* pitches)
+
     ctypedef struct BufferSpec:
         const char* name
         size_t offset
         int is_written
-        size_t (*needed)(const void* holder) noexcept
+        size_t (*needed)(const void* holder, Unit unit) noexcept
+        const void* (*array)(const void* holder) noexcept
 
     ctypedef struct TypeSpec:
         const char* name
@@ -178,6 +185,12 @@ cdef inline size_t to_handle(value, const TypeSpec* spec, const char* where) exc
     return to_any_handle(value, spec, where)
 
 cdef size_t to_live_handle(value, const TypeSpec* spec, bint shared, Scope scope, const char* where) except? UNUSUAL
+cdef int check_filled_box(
+    holder, void** slot, size_t width, size_t height, size_t depth, size_t pitch, size_t rows, const char* where
+) except -1
+cdef object to_queued_call(
+    function, const TypeSpec* spec, int parameters, size_t stream, size_t data, owner_of_data, const char* where
+)
 cdef void* to_struct(value, const TypeSpec* spec, bint optional, Scope scope, const char* where) except? NULL
 
 cdef void* to_readable(value, size_t size, Scope scope, const char* where) except? NULL

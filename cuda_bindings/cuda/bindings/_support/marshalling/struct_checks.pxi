@@ -104,21 +104,47 @@ cdef int check_items(Kept entry) except -1:
     return 0
 
 
+cdef Unit unit_of(const void* array) except *:
+    if array == NULL:
+        return Unit(1, 1)
+    from cuda.bindings._support.marshalling.array_units import unit_of_array
+
+    size, side = unit_of_array(<uintptr_t>array)
+    return Unit(size, side)
+
+
+cdef int check_room(source, Span* span, size_t needed, bint is_written, const char* where) except -1:
+    if needed > span.size:
+        raise ValueError(f"{text_of(where)} holds {span.size} bytes, but {needed} bytes are needed")
+    return check_writable(source, span, where) if needed and is_written else 0
+
+
 cdef int check_buffers(const TypeSpec* spec, char* data, tuple kept) except -1:
     cdef const BufferSpec* buffer = spec.buffers
     cdef Kept entry
     cdef Span span
-    cdef size_t needed
     while buffer.name:
         for entry in kept:
             if entry.slot == data + buffer.offset and (<void**>entry.slot)[0] == entry.target:
-                source, needed = measure(entry.thing, &span), buffer.needed(data)
-                if source is not None and needed > span.size:
-                    raise ValueError(f"{text_of(buffer.name)} holds {span.size} bytes, but {needed} bytes are needed")
-                if source is not None and needed and buffer.is_written:
-                    check_writable(source, &span, buffer.name)
+                source = measure(entry.thing, &span)
+                if source is not None:
+                    needed = buffer.needed(data, unit_of(buffer.array(data)))
+                    check_room(source, &span, needed, buffer.is_written, buffer.name)
         buffer += 1
     return 0
+
+
+cdef int check_filled_box(
+    holder, void** slot, size_t width, size_t height, size_t depth, size_t pitch, size_t rows, const char* where
+) except -1:
+    """For a pointer in `holder`, whose extent is another argument."""
+    cdef size_t[3] size = [width, height, depth]
+    cdef size_t[3] start = [0, 0, 0]
+    cdef size_t[2] pitches = [pitch, rows]
+    cdef Span span
+    cdef Kept entry = kept_at(root_of(<Struct>holder), <char*>slot)
+    source = None if entry is None else measure(entry.thing, &span)
+    return 0 if source is None else check_room(source, &span, box_end(size, start, pitches), True, where)
 
 
 cdef Struct returned(Struct result):

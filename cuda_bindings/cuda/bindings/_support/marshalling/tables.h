@@ -44,12 +44,18 @@ typedef struct {
     int key;      /* what the sibling holds while this member of a union is in use */
 } ItemSpec;
 
+/* What a copy's sizes count: so many bytes hold a square of elements with that side. */
+typedef struct {
+    size_t bytes, side;
+} Unit;
+
 /* A pointer in a struct whose other fields say how much memory must be behind it. */
 typedef struct {
     const char *name; /* NULL ends the table */
     size_t offset;
     int is_written;
-    size_t (*needed)(const void *holder);
+    size_t (*needed)(const void *holder, Unit unit);
+    const void *(*array)(const void *holder); /* the CUDA array that sets the unit, or NULL for bytes */
 } BufferSpec;
 
 static inline size_t capped_offset(size_t count, size_t step, size_t more) {
@@ -57,6 +63,10 @@ static inline size_t capped_offset(size_t count, size_t step, size_t more) {
     int is_small = !((count | step | more) >> 32); /* which spares the division */
     return is_small || !step || count <= (most - more) / step ? count * step + more : most;
 }
+
+static inline size_t rows_down(size_t elements, Unit unit) { return elements / unit.side + (elements % unit.side != 0); }
+
+static inline size_t bytes_across(size_t elements, Unit unit) { return capped_offset(rows_down(elements, unit), unit.bytes, 0); }
 
 /* Where a box ends in memory that has `pitches`: bytes in a row and rows in a layer, or 0 for no gaps. */
 static inline size_t box_end(const size_t size[3], const size_t start[3], const size_t pitches[2]) {

@@ -8,7 +8,7 @@ from libc.stdlib cimport calloc, free
 
 from cuda.bindings cimport cydriver
 from cuda.bindings._support.loading cimport platform
-from cuda.bindings._support.loading.symbols cimport list_contexts
+from cuda.bindings._support.loading.symbols cimport is_listed_context, list_contexts
 
 import atexit
 import itertools

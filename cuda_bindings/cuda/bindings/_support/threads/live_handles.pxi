@@ -79,6 +79,13 @@ cdef void context_destroyed(void* context) noexcept nogil:
     handle_destroyed(CONTEXTS, context)
 
 
+cdef bint is_listed_context(void* context) noexcept nogil:
+    platform.lock_acquire(&live_mutex)
+    cdef bint is_listed = find_live(CONTEXTS, context)[0] != NULL
+    platform.lock_release(&live_mutex)
+    return is_listed
+
+
 cdef size_t list_contexts(void** found, size_t room) noexcept nogil:
     """Copies those that cuCtxCreate has made, as far as there is room, and says how many there are."""
     cdef LiveHandle* entry

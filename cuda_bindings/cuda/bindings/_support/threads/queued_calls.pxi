@@ -1,4 +1,4 @@
-# A ctypes function that a stream runs once. It needs no gate, and is let go after it has run.
+# A function that a stream runs once. It needs no lasting gate, and is let go after it has run.
 
 from collections import deque
 
@@ -62,15 +62,39 @@ cdef class QueuedCall:
         queued_calls.append(self)
 
 
-def queued_call(function, int parameters, uintptr_t stream, uintptr_t data, owner_of_data):
-    """None if the function is not from ctypes, or may go into a graph."""
-    import ctypes
+cdef set primary_contexts = set()
 
+
+cdef bint is_awaited_at_exit(cydriver.CUstream stream) except -1:
+    """False for a context of another library, which may be gone by then."""
+    cdef cydriver.CUcontext context = NULL, primary = NULL
+    cdef unsigned int flags = 0
+    cdef int device, count = 0, is_active = 0
+    with nogil:
+        cydriver.cuStreamGetCtx(stream, &context)
+    if context == NULL or <uintptr_t>context in primary_contexts or is_listed_context(context):
+        return True
+    with nogil:
+        cydriver.cuDeviceGetCount(&count)
+        for device in range(count):
+            if primary != context and not cydriver.cuDevicePrimaryCtxGetState(device, &flags, &is_active) and is_active:
+                if not cydriver.cuDevicePrimaryCtxRetain(&primary, device):
+                    cydriver.cuDevicePrimaryCtxRelease(device)
+    if primary == context:
+        primary_contexts.add(<uintptr_t>context)
+    return primary == context
+
+
+def queued_call(function, int parameters, uintptr_t stream, uintptr_t data, owner_of_data):
+    """`function` is from ctypes or an address. None if it may go into a graph, or needs no guard."""
     cdef cydriver.CUstreamCaptureStatus capture = cydriver.CU_STREAM_CAPTURE_STATUS_NONE
     cdef cydriver.CUresult status
-    if not isinstance(function, ctypes._CFuncPtr) or not function:
+    cdef bint is_address = type(function) is int
+    if not (is_address or isinstance(function, getattr(sys.modules.get("ctypes"), "_CFuncPtr", ()))) or not function:
         return None
     try:
+        if is_address and is_awaited_at_exit(<cydriver.CUstream>stream):
+            return None
         with nogil:
             status = cydriver.cuStreamIsCapturing(<cydriver.CUstream>stream, &capture)
     except LibraryNotFoundError:  # The runtime tells that by a status.
@@ -78,7 +102,8 @@ def queued_call(function, int parameters, uintptr_t stream, uintptr_t data, owne
     if status or capture != cydriver.CU_STREAM_CAPTURE_STATUS_NONE:
         return None
     cdef QueuedCall call = QueuedCall.__new__(QueuedCall)
-    call.once.function, call.once.data = <void*><uintptr_t>int.from_bytes(bytes(function), "little"), <void*>data
+    call.once.function = <void*><uintptr_t>(function if is_address else int.from_bytes(bytes(function), "little"))
+    call.once.data = <void*>data
     call.function = <uintptr_t>(<void*>run_host_function if parameters == 1 else <void*>run_stream_callback)
     call.owners = function, owner_of_data
     return call
