@@ -14,8 +14,7 @@ from cuda.core._arrays.tensor_map import TensorMapSwizzle
 from cuda.core._launch.queries import ParamInfo
 from cuda.core._memory.pools.ipc import PoolBufferDescriptor
 from cuda.core._memory.virtual.ipc import VirtualMemoryFabricBufferDescriptor
-from cuda.core.system._fields import FieldValue, FieldValues
-from cuda.core.system._records import MemoryInfo
+from cuda.core.system._records import FieldValue, FieldValues, MemoryInfo
 from support.fake_driver import on_fake_driver
 
 # The stored samples are pickles of protocol 0, with | for a line end.

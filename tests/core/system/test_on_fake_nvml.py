@@ -212,7 +212,7 @@ def test_fields_are_numbered_for_the_driver(monkeypatch, version, numbers):
 def test_a_value_newer_than_this_release_keeps_its_number():
     from cuda.core.system._events import TYPES
 
-    known, newer = TYPES.members_in(4 | 1 << 40)
+    known, newer = TYPES.member(4), TYPES.member(1 << 40)
     assert (known, newer) == ("pstate", str(1 << 40))
     assert isinstance(newer, typing.EventType)
 

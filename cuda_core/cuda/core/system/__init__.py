@@ -5,17 +5,15 @@ Devices are numbered as nvidia-smi numbers them, whatever CUDA_VISIBLE_DEVICES s
 
 from cuda.core.system import exceptions as exceptions
 from cuda.core.system import typing as typing
-from cuda.core.system._device import (
+from cuda.core.system._gpus import (
     Device,
-    get_p2p_status,
-    get_topology_common_ancestor,
-)
-from cuda.core.system._driver import (
     get_driver_branch,
     get_kernel_mode_driver_version,
     get_num_devices,
     get_nvml_version,
+    get_p2p_status,
     get_process_name,
+    get_topology_common_ancestor,
     get_user_mode_driver_version,
 )
 from cuda.core.system._nvlink import (
@@ -44,5 +42,6 @@ __all__ = [
     "register_events",
 ]
 for _value in filter(callable, map(globals().get, __all__)):
-    _value.__module__ = __name__  # For help().
+    if _value.__module__ != __name__:
+        _value.__module__ = __name__  # For help().
 __all__ += exceptions.__all__

@@ -1,78 +1,62 @@
-"""Clocks and performance states."""
+# Clocks and performance states.
 
-from dataclasses import dataclass
+cdef enum:
+    PSTATE_COUNT = 16
+    UTILIZATION_DOMAINS = 8
 
-from cuda.bindings import nvml
-from cuda.core._pickles import ProcessBound, versioned
-from cuda.core.system._nvml import Codes, checked_index, function_from
-from cuda.core.system.typing import ClockId, ClocksEventReasons, ClockType
-
-PSTATE_COUNT = 16
-EVENT_REASONS = Codes(ClocksEventReasons, [0, *(1 << bit for bit in range(11))])
-_CLOCK_IDS = Codes(ClockId, [0, 3])
-_CLOCK_TYPES = Codes(ClockType)
-_UTILIZATION_DOMAINS = 8
+cdef object EVENT_REASONS = Codes(ClocksEventReasons, [0, *[1 << bit for bit in range(11)]])
+cdef object CLOCK_IDS = Codes(ClockId, [0, 3]), CLOCK_TYPES = Codes(ClockType)
 
 
-@versioned
-@dataclass(frozen=True)
-class ClockOffsets:
-    """A clock's offset, and the range that it may be set in."""
-
-    clock_offset_mhz: int
-    min_offset_mhz: int
-    max_offset_mhz: int
-
-
-@versioned
-@dataclass(frozen=True)
-class GpuDynamicPstatesUtilization:
-    """How busy a domain is, and the percentages at which the performance state changes."""
-
-    is_present: bool
-    percentage: int
-    inc_threshold: int
-    dec_threshold: int
+cdef tuple dynamic_pstates(Gpu gpu):
+    cdef cynvml.nvmlGpuDynamicPstatesInfo_t found
+    cdef int index
+    memset(&found, 0, sizeof(found))
+    with nogil:
+        status = cynvml.nvmlDeviceGetDynamicPstatesInfo(gpu, &found)
+    check(status, "nvmlDeviceGetDynamicPstatesInfo")
+    return tuple([
+        record(_records.GpuDynamicPstatesUtilization, {
+            "is_present": found.utilization[index].bIsPresent != 0,
+            "percentage": found.utilization[index].percentage,
+            "inc_threshold": found.utilization[index].incThreshold,
+            "dec_threshold": found.utilization[index].decThreshold,
+        })
+        for index in range(UTILIZATION_DOMAINS)
+    ])
 
 
-def dynamic_pstates(device: int) -> tuple[GpuDynamicPstatesUtilization, ...]:
-    domains = nvml.device_get_dynamic_pstates_info(device).utilization
-    return tuple(
-        GpuDynamicPstatesUtilization(
-            bool(domain.b_is_present), domain.percentage, domain.inc_threshold, domain.dec_threshold
-        )
-        for domain in (domains[index] for index in range(_UTILIZATION_DOMAINS))
-    )
-
-
-class ClockInfo(ProcessBound):
+cdef class ClockInfo(OfGpu):
     """One clock of a device. A performance state is from 0, the fastest, to 15."""
 
-    def __init__(self, device: int, clock_type: ClockType | str) -> None:
-        self._device = device
-        self._type = _CLOCK_TYPES.number(clock_type)
+    cdef cynvml.nvmlClockType_t kind
 
-    def get_current_mhz(self, clock_id: ClockId | str = ClockId.CURRENT) -> int:
+    def get_current_mhz(self, clock_id=ClockId.CURRENT):
         """Return the clock's speed."""
-        return nvml.device_get_clock(self._device, self._type, _CLOCK_IDS.number(clock_id))
+        cdef cynvml.nvmlClockId_t which = code_of(CLOCK_IDS, clock_id)
+        cdef unsigned int speed = 0
+        with nogil:
+            status = cynvml.nvmlDeviceGetClock(self.gpu, self.kind, which, &speed)
+        check(status, "nvmlDeviceGetClock")
+        return speed
 
-    def get_max_mhz(self) -> int:
+    def get_max_mhz(self):
         """Return the highest speed."""
-        return nvml.device_get_max_clock_info(self._device, self._type)
+        return nvml.device_get_max_clock_info(self._handle, <int>self.kind)
 
-    def get_max_customer_boost_mhz(self) -> int:
+    def get_max_customer_boost_mhz(self):
         """Return the highest boosted speed that the board's maker allows."""
-        return nvml.device_get_max_customer_boost_clock(self._device, self._type)
+        return nvml.device_get_max_customer_boost_clock(self._handle, <int>self.kind)
 
-    def get_min_max_clock_of_pstate_mhz(self, pstate: int) -> tuple[int, int]:
+    def get_min_max_clock_of_pstate_mhz(self, pstate):
         """Return the lowest and the highest speed in a performance state."""
         state = checked_index("P-state", pstate, PSTATE_COUNT)
-        return nvml.device_get_min_max_clock_of_p_state(self._device, self._type, state)
+        return nvml.device_get_min_max_clock_of_p_state(self._handle, <int>self.kind, state)
 
-    def get_offsets(self, pstate: int) -> ClockOffsets:
+    def get_offsets(self, pstate):
         """Return the offset in a performance state."""
         state = checked_index("P-state", pstate, PSTATE_COUNT)
-        found = function_from("12.5", "device_get_clock_offsets")(self._device, self._type, state)
-        return ClockOffsets(
+        found = function_from("12.5", "device_get_clock_offsets")(self._handle, <int>self.kind, state)
+        return _records.ClockOffsets(
             found.clock_offset_m_hz, found.min_clock_offset_m_hz, found.max_clock_offset_m_hz
         )

@@ -12,7 +12,7 @@ from cuda.core.system._nvml import Codes, wait_in_slices
 from cuda.core.system.typing import EventType
 
 if TYPE_CHECKING:
-    from cuda.core.system._device import Device
+    from cuda.core.system._gpus import Device
 
 TYPES = Codes(EventType, [0, *(1 << bit for bit in (*range(5), *range(7, 16)))])
 

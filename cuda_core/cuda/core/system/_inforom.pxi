@@ -1,43 +1,40 @@
-"""The InfoROM, the board's small persistent memory."""
+# The InfoROM, the board's small persistent memory.
 
-from cuda.bindings import nvml
-from cuda.core._pickles import ProcessBound
-from cuda.core.system._nvml import Codes
-from cuda.core.system.typing import InforomObject
-
-_OBJECTS = Codes(InforomObject)
+cdef object INFOROM_OBJECTS = Codes(InforomObject)
 
 
-class InforomInfo(ProcessBound):
+cdef class InforomInfo(OfGpu):
     """A device's InfoROM."""
 
-    def __init__(self, device: int) -> None:
-        self._device = device
-
-    def get_version(self, inforom: InforomObject | str) -> str:
+    def get_version(self, inforom):
         """Return the version of one part."""
-        return nvml.device_get_inforom_version(self._device, _OBJECTS.number(inforom))
+        cdef cynvml.nvmlInforomObject_t part = code_of(INFOROM_OBJECTS, inforom)
+        cdef char[TEXT_BYTES] text
+        with nogil:
+            status = cynvml.nvmlDeviceGetInforomVersion(self.gpu, part, text, TEXT_BYTES)
+        check(status, "nvmlDeviceGetInforomVersion")
+        return decoded(text)
 
-    def validate(self) -> None:
+    def validate(self):
         """Raise CorruptedInforomError if the checksums are wrong."""
-        nvml.device_validate_inforom(self._device)
+        nvml.device_validate_inforom(self._handle)
 
     @property
-    def image_version(self) -> str:
+    def image_version(self):
         """The version of the whole image."""
-        return nvml.device_get_inforom_image_version(self._device)
+        return nvml.device_get_inforom_image_version(self._handle)
 
     @property
-    def configuration_checksum(self) -> int:
+    def configuration_checksum(self):
         """A checksum that is equal for boards configured alike."""
-        return nvml.device_get_inforom_configuration_checksum(self._device)
+        return nvml.device_get_inforom_configuration_checksum(self._handle)
 
     @property
-    def bbx_flush_time(self) -> tuple[int, int]:
+    def bbx_flush_time(self):
         """When the black box was last written, and how many microseconds that took."""
-        return nvml.device_get_last_bbx_flush_time(self._device)
+        return nvml.device_get_last_bbx_flush_time(self._handle)
 
     @property
-    def board_part_number(self) -> str:
+    def board_part_number(self):
         """The board's part number."""
-        return nvml.device_get_board_part_number(self._device)
+        return nvml.device_get_board_part_number(self._handle)

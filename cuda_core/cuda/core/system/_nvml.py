@@ -1,28 +1,17 @@
-"""Starting NVML, and translating between its numbers and our enums."""
+"""Translating between NVML's numbers and our enums, and checks that its callers share."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from cuda.bindings import nvml
-from cuda.core._base import platform
 from cuda.core._base.integers import as_index, as_integer, out_of_range
 
 Member = TypeVar("Member", bound=StrEnum)
 Result = TypeVar("Result")
 
 _WAIT_SLICE_MS = 100
-
-_started_in: int | None = None
-
-
-def start() -> None:
-    """NVML counts its starts, so a race here is harmless. A forked child needs its own."""
-    global _started_in
-    if _started_in != os.getpid():
-        nvml.init_v2()
-        _started_in = os.getpid()
 
 
 def wait_in_slices(wait: Callable[[int], Result], timeout_ms: int) -> Result:
@@ -36,6 +25,7 @@ def wait_in_slices(wait: Callable[[int], Result], timeout_ms: int) -> Result:
     return wait(left)
 
 
+@cache
 def function_from(version: str, name: str) -> Callable[..., Any]:
     """A function that older toolkits' headers lack."""
     function: Callable[..., Any] | None = getattr(nvml, name, None)
@@ -50,33 +40,24 @@ def checked_index(what: str, index: int, count: int) -> int:
     return number
 
 
-def set_bits(words: Iterable[int]) -> list[int]:
-    """The positions of the set bits in an array of `unsigned long`."""
-    bits = 8 * platform.LONG_BYTES
-    return [bits * i + at for i, word in enumerate(words) for at in range(64) if word >> at & 1]
-
-
 class Codes(Generic[Member]):
     """NVML's number for each member of an enum. By default they count from 0."""
 
     def __init__(self, enum: type[Member], numbers: Iterable[int] | None = None) -> None:
         self._enum = enum
         numbers = range(len(enum)) if numbers is None else numbers
-        self._numbers: Mapping[str, int] = dict(zip(enum, numbers, strict=True))
-        self._members = {self._numbers[member]: member for member in enum}
+        self.numbers: Mapping[str, int] = dict(zip(enum, numbers, strict=True))
+        self.members = {self.numbers[member]: member for member in enum}
 
     def number(self, member: Member | str) -> int:
-        if not isinstance(member, str) or member not in self._numbers:
+        if not isinstance(member, str) or member not in self.numbers:
             choices = ", ".join(repr(str(choice)) for choice in self._enum)
             raise ValueError(f"{member!r} is not a {self._enum.__name__}: use one of {choices}")
-        return self._numbers[member]
-
-    def get(self, number: int) -> Member | None:
-        return self._members.get(int(number))
+        return self.numbers[member]
 
     def member(self, number: int) -> Member:
         """A number newer than this release gives a member that carries the number as its text."""
-        if (member := self.get(number)) is None:
+        if (member := self.members.get(int(number))) is None:
             member = str.__new__(self._enum, str(int(number)))
             member._name_, member._value_ = f"UNKNOWN_{int(number)}", str(int(number))
         return member
@@ -85,6 +66,3 @@ class Codes(Generic[Member]):
         if isinstance(members, bytes) or not isinstance(members, Iterable):
             raise TypeError(f"Expected a {self._enum.__name__} or several, not {members!r}")
         return sum({self.number(m) for m in ([members] if isinstance(members, str) else members)})
-
-    def members_in(self, mask: int) -> list[Member]:
-        return [self.member(1 << bit) for bit in set_bits([int(mask)])]

@@ -1,32 +1,15 @@
 """Readings that are taken at once and do not change."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from operator import attrgetter
-from typing import Self
 
 from cuda.bindings import nvml
 from cuda.core._pickles import versioned
-
-_NOT_AVAILABLE = 2**64 - 1
-
-
-@cache
-def _reader(names: tuple[str, ...]) -> Callable[[object], tuple[int, ...]]:
-    return attrgetter(*(name.lstrip("_") for name in names))
-
-
-@dataclass(frozen=True)
-class _Counts:
-    @classmethod
-    def _copy_of(cls, struct: object) -> Self:
-        return cls(*map(int, _reader(cls.__match_args__)(struct)))
+from cuda.core.system.typing import CoolerControl, CoolerTarget, ThermalController, ThermalTarget
 
 
 @versioned
 @dataclass(frozen=True)
-class MemoryInfo(_Counts):
+class MemoryInfo:
     """Device memory in bytes. What is reserved belongs to the driver and the firmware."""
 
     free: int
@@ -47,7 +30,7 @@ class BAR1MemoryInfo:
 
 @versioned
 @dataclass(frozen=True)
-class Utilization(_Counts):
+class Utilization:
     """The percentage of the last sampling period in which kernels ran, and memory was accessed."""
 
     gpu: int
@@ -56,7 +39,7 @@ class Utilization(_Counts):
 
 @versioned
 @dataclass(frozen=True)
-class DeviceAttributes(_Counts):
+class DeviceAttributes:
     """A MIG device's share of its GPU."""
 
     multiprocessor_count: int
@@ -87,7 +70,7 @@ def _instance(number: int) -> int:
 
 @versioned
 @dataclass(frozen=True)
-class ProcessInfo(_Counts):
+class ProcessInfo:
     """A process that uses a device, with the bytes of device memory that it holds.
 
     `used_gpu_memory` is None where the driver does not know it, as under WSL.
@@ -98,10 +81,6 @@ class ProcessInfo(_Counts):
     _gpu_instance_id: int
     _compute_instance_id: int
 
-    def __post_init__(self) -> None:
-        if self.used_gpu_memory == _NOT_AVAILABLE:
-            object.__setattr__(self, "used_gpu_memory", None)
-
     @property
     def gpu_instance_id(self) -> int:
         """Its GPU instance. Raises NotSupportedError outside MIG."""
@@ -111,3 +90,82 @@ class ProcessInfo(_Counts):
     def compute_instance_id(self) -> int:
         """Its compute instance. Raises NotSupportedError outside MIG."""
         return _instance(self._compute_instance_id)
+
+
+@versioned
+@dataclass(frozen=True)
+class ClockOffsets:
+    """A clock's offset, and the range that it may be set in."""
+
+    clock_offset_mhz: int
+    min_offset_mhz: int
+    max_offset_mhz: int
+
+
+@versioned
+@dataclass(frozen=True)
+class GpuDynamicPstatesUtilization:
+    """How busy a domain is, and the percentages at which the performance state changes."""
+
+    is_present: bool
+    percentage: int
+    inc_threshold: int
+    dec_threshold: int
+
+
+@versioned
+@dataclass(frozen=True)
+class CoolerInfo:
+    """How a cooler is driven, if it can be, and what it cools."""
+
+    signal_type: CoolerControl | None
+    target: list[CoolerTarget]
+
+
+@versioned
+@dataclass(frozen=True)
+class ThermalSensor:
+    """A sensor's reading and its usual range, in degrees Celsius."""
+
+    controller: ThermalController
+    default_min_temp: int
+    default_max_temp: int
+    current_temp: int
+    target: ThermalTarget
+
+
+@versioned
+@dataclass(frozen=True)
+class FieldValue:
+    """One field. `timestamp` is in microseconds since 1970; `latency_usec` is how long it took."""
+
+    field_id: int
+    scope_id: int
+    timestamp: int
+    latency_usec: int
+    _status: int
+    _value: int | float | None
+
+    @property
+    def value(self) -> int | float:
+        """The value. Raises the NvmlError with which this field failed, if it did."""
+        nvml.check_status(self._status)
+        if self._value is None:
+            raise RuntimeError(f"The value of field {self.field_id!r} is of an unknown type")
+        return self._value
+
+
+@versioned
+class FieldValues(tuple[FieldValue, ...]):
+    """Fields in the order in which they were asked for."""
+
+    __slots__ = ()
+
+    def validate(self) -> None:
+        """Raise the error of the first field that failed."""
+        for field in self:
+            nvml.check_status(field._status)
+
+    def get_all_values(self) -> list[int | float]:
+        """Return every value, or raise as `validate` does."""
+        return [field.value for field in self]

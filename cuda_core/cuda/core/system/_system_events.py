@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from cuda.bindings import nvml
 from cuda.core._pickles import ProcessBound, versioned
-from cuda.core.system._device import Device
 from cuda.core.system._events import free_with
-from cuda.core.system._nvml import Codes, function_from, start, wait_in_slices
+from cuda.core.system._gpus import Device, start
+from cuda.core.system._nvml import Codes, function_from, wait_in_slices
 from cuda.core.system.typing import SystemEventType
 
 _TYPES = Codes(SystemEventType, [1, 2])
