@@ -36,9 +36,10 @@ class Stopwatch(Tracer):
         return result
 
     def read(self, owner, name):
-        start = now()
         value = getattr(owner, name)
         if label := label_of(owner, name):
+            start = now()
+            getattr(owner, name)
             reads = READS if now() - start < 20_000 else 1
             turns, get = repeat(None, reads), getattr
             start = now()

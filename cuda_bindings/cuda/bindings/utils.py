@@ -34,7 +34,12 @@ _CUDA_FOR_PTX: dict[int, tuple[int, ...] | range] = {
     8: (12000, 12010, 12020, 12030, 12040, 12050, 12070, 12080, 12090),
     9: range(13000, 14000, 10),  # PTX 9.n comes with CUDA 13.n
 }
-_VERSION_DIRECTIVE = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)|\.version\s+(\d+\.\d+)", re.DOTALL)
+_CUDA_BY_PTX_VERSION = {
+    f"{major}.{minor}": cuda
+    for major, versions in _CUDA_FOR_PTX.items()
+    for minor, cuda in enumerate(versions)
+}
+_VERSION_DIRECTIVE = re.compile(r"\.version\s+(\d+\.\d+)|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _EMPTY_KERNEL = """
 target triple = "nvptx64-nvidia-cuda"
 target datalayout = "e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-\
@@ -99,18 +104,18 @@ def get_cuda_native_handle(obj: Any) -> int:
 def get_ptx_ver(ptx: str | bytes) -> str:
     """The version in PTX's `.version` directive, such as "8.8"."""
     text = ptx.decode("latin-1") if isinstance(ptx, (bytes, bytearray)) else ptx
-    for found in _VERSION_DIRECTIVE.finditer(text):
-        if found[1]:
-            return found[1]
+    found = _VERSION_DIRECTIVE.search(text)
+    while found:
+        if version := found[1]:
+            return version
+        found = _VERSION_DIRECTIVE.search(text, found.end())
     raise ValueError("ptx has no .version directive")
 
 
 def get_minimal_required_cuda_ver_from_ptx_ver(ptx_version: str) -> int:
     """The oldest CUDA whose driver loads a version of PTX, as 1000 * major + 10 * minor."""
-    if found := re.fullmatch(r"(\d{1,3})\.(\d{1,3})", str(ptx_version)):
-        versions = _CUDA_FOR_PTX.get(int(found[1]), ())
-        if int(found[2]) < len(versions):
-            return versions[int(found[2])]
+    if cuda := _CUDA_BY_PTX_VERSION.get(str(ptx_version)):
+        return cuda
     raise ValueError(f"{ptx_version!r} is not a known PTX version")
 
 

@@ -236,15 +236,6 @@ def test_launching_with_a_view_counts_as_a_use_of_its_buffer(fake):
     view.__dlpack__()
     assert fake.log()[-1] == f"stream 1 waits for stream {int(other.handle)}"
 
-    class Foreign(DeviceMemoryResource):
-        _frees_late = False
-
-    buffer = Foreign(device).allocate(16, stream=stream)
-    view = StridedMemoryView.from_buffer(buffer, (4,), dtype="i4")
-    buffer.close()
-    with pytest.raises(ValueError, match="closed"):
-        add(other, view, 4, 1)
-
 
 @on_emulator
 def test_from_buffer_checks_the_layout():
@@ -285,6 +276,7 @@ def test_strided_copies_agree_with_numpy():
 @on_emulator
 def test_a_view_of_freed_memory_is_refused_everywhere():
     class Immediate(MemoryResource):
+        _is_borrowed = True  # as OpenGL's memory is
         is_device_accessible, is_host_accessible, device_id = True, False, 0
 
         def deallocate(self, ptr, size, *, stream):

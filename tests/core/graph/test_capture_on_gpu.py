@@ -18,6 +18,7 @@ from cuda.core.graph import (
     MemcpyNode,
     MemsetNode,
 )
+from cuda.core.utils import StridedMemoryView
 from support.graphs import is_kept, is_released, kernel, pinned, run, watched_callback
 from support.kernels import ready, run_python
 
@@ -141,11 +142,27 @@ def test_graph_memory_is_allocated_and_freed_inside_the_graph():
     scratch.fill(np.int32(40), stream=builder.stream)
     launch(builder, one, kernel("add"), scratch, 2)
     scratch.copy_to(out, stream=builder.stream)
+    view = StridedMemoryView.from_buffer(scratch, (1,), dtype="i4")
     scratch.close()
+    with pytest.raises(ValueError, match="closed"):
+        launch(builder, one, kernel("add"), view, 2)
     kinds = {type(node).__name__ for node in builder.end_building().graph_definition.nodes()}
     assert {"AllocNode", "FreeNode"} <= kinds
     run(builder.complete(), stream, 2)
     assert values[0] == 42
+
+
+def test_graph_memory_that_outlives_its_graph_is_freed_after_its_views():
+    stream, one = ready()
+    builder = building()
+    scratch = GraphMemoryResource(Device()).allocate(4, stream=builder.stream)
+    scratch.fill(np.int32(40), stream=builder.stream)
+    view = StridedMemoryView.from_buffer(scratch, (1,), dtype="i4")
+    run(builder.end_building().complete(), stream, 1)
+    scratch.close()
+    launch(stream, one, kernel("add"), view, 2)
+    view.copy_to(result := np.zeros(1, "i4"), stream)
+    assert result[0] == 42
 
 
 def test_captured_nodes_can_be_inspected_and_changed():

@@ -148,8 +148,10 @@ def test_with_sizes_alone(fake):
 def test_an_old_driver_launches_unchecked(fake):
     stream, config = ready()
     kernel = foreign("u32", "f32", "f64", 12)
-    launch(stream, config, kernel, 7, np.float32(2), 3.0, Pair(1, 2.0, 3))
+    launch(stream, config, kernel, 7, np.float32(2), np.float64(3), Pair(1, 2.0, 3))
     assert b"".join(fake.last_launch().arguments) == struct.pack("ifd", 7, 2, 3) + PAIR
+    with pytest.raises(TypeError, match=r"argument 2 of 4 is a Python float.*float32 or float64"):
+        launch(stream, config, kernel, 7, 2.0, np.float64(3), Pair(1, 2.0, 3))
     with pytest.raises(NotImplementedError, match=r"12\.4.*12\.3"):
         kernel.num_arguments  # noqa: B018
 

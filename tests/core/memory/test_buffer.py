@@ -351,3 +351,23 @@ def test_wrong_copy_options_are_named_before_utils_is_imported():
         "buffer.copy_to(buffer, stream=Stream.from_handle(64), options={})"
     )
     assert result.stderr.splitlines()[-1].startswith("TypeError: options must be CopyOptions")
+
+
+@pytest.mark.parametrize("kind", ["memoryview", "dlpack", "view"])
+@on_fake_driver
+def test_a_users_memory_is_freed_only_after_its_arrays(fake, kind):
+    class OnHost(MemoryResource):
+        is_device_accessible, is_host_accessible = False, True
+
+        def deallocate(self, ptr, size, *, stream):
+            freed.append(ptr)
+
+    memory, freed = np.zeros(8, "u1"), []
+    buffer = Buffer.from_handle(memory.ctypes.data, 8, OnHost())
+    view = StridedMemoryView.from_buffer
+    exports = {"memoryview": memoryview, "dlpack": np.from_dlpack}
+    array = view(buffer, (8,), dtype="u1") if kind == "view" else exports[kind](buffer)
+    buffer.close()
+    assert buffer.is_closed and not freed
+    del array
+    assert freed == [memory.ctypes.data]

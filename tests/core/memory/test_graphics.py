@@ -6,8 +6,10 @@ import pytest
 
 from cuda.core import CUDAError, Device, GraphicsResource
 from cuda.core.graph import GraphDefinition
+from cuda.core.utils import StridedMemoryView
 from support.fake_driver import on_fake_driver
 from support.kernels import ready
+from support.memory import add
 
 
 @on_fake_driver
@@ -47,6 +49,19 @@ def test_a_with_block_maps_when_a_stream_was_given(fake):
     node.destroy()
     stream.sync()
     assert fake.calls("cuGraphicsUnmapResources") == 1
+
+
+@on_fake_driver
+def test_unmapping_waits_for_a_views_work_and_ends_its_use(fake):
+    first, _ = ready()
+    second, resource = Device().create_stream(), GraphicsResource.from_gl_buffer(1)
+    view = StridedMemoryView.from_buffer(resource.map(stream=first), (4,), dtype="i4")
+    add(second, view, 4, 1)
+    resource.unmap()
+    one, two = int(first.handle), int(second.handle)
+    assert fake.log()[-2:] == [f"stream {one} waits for stream {two}", f"unmap on stream {one}"]
+    with pytest.raises(ValueError, match="closed"):
+        add(second, view, 4, 1)
 
 
 @on_fake_driver

@@ -17,6 +17,7 @@ cdef struct Order:
 
 
 @cython.no_gc
+@cython.freelist(8)  # It is too large for Python's own allocator.
 cdef class _StridedLayout:
     """Maps indices to offsets, counted in items. `strides=None` means C order."""
 

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from functools import cache
 
+from cuda.core._base.checked_call import checked_call
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -57,37 +59,7 @@ if TYPE_CHECKING:
         ) -> tuple[First, Second, *Rest]: ...
 
 
-_NOT_INITIALIZED = 3
-
-
-def _starts_driver(status: IntEnum) -> bool:
-    if status != _NOT_INITIALIZED or type(status).__name__ != "CUresult":
-        return False
-    from cuda.core._base.errors import ensure_initialized, is_forked_child
-
-    if is_forked_child():
-        return False
-    ensure_initialized()
-    return True
-
-
-def _call(function: DriverFunction, /, *args: Any, **kwargs: Any) -> Any:
-    """Return the outputs of a driver or NVRTC function: None, one value or a tuple.
-
-    A failure raises CUDAError. The driver is started only if the function turns out to need it.
-    """
-    result = function(*args, **kwargs)
-    if result[0] and _starts_driver(result[0]):
-        result = function(*args, **kwargs)
-    if result[0]:
-        from cuda.core._base.error_messages import error_for
-
-        program = args[0] if function.__name__ == "nvrtcCompileProgram" else None
-        raise error_for(result[0], function.__name__, program)
-    return result[1] if len(result) == 2 else result[1:] or None
-
-
-call: _Call = _call
+call: _Call = checked_call
 
 
 @cache

@@ -131,6 +131,10 @@ class ObjectCode:
         symbols: Symbols | None = None,
         parameter_lists: dict[str, str] | None = None,
     ) -> ObjectCode:
+        self = object.__new__(ObjectCode)
+        if type(module) is bytes and type(name) is str and symbols is None:
+            self._fill(module, code_type, name, None, parameter_lists, {})
+            return self
         if not isinstance(name, str):
             name = "" if name is None else decode(c_path(name, "name"))
         if symbols is not None:
@@ -138,8 +142,7 @@ class ObjectCode:
         record = {}
         if isinstance(module, DescribedCode) and parameter_lists is None:
             parameter_lists, record = module.parameter_lists or None, dict(module.record)
-        self = ObjectCode.__new__(ObjectCode)
-        code = module if type(module) is bytes else _bytes_or_path(module, code_type)
+        code = _bytes_or_path(module, code_type)
         self._fill(code, code_type, name, symbols, parameter_lists, record)
         if self._content is None:
             self._read()
@@ -297,8 +300,8 @@ class ObjectCode:
     def _read(self) -> bytes:
         """The bytes. A file is read once, so that later changes to it do not matter."""
         if self._content is None:
-            with open(self._code, "rb") as file:
-                self._content = file.read()
+            with open(self._code, "rb", buffering=0) as file:
+                self._content = file.readall()
         return self._content
 
     def _description(self) -> str:
@@ -333,6 +336,9 @@ class ObjectCode:
             )
 
     def _loaded(self) -> Library:
+        if (library := self._library) is not None:
+            return library
+
         from cuda.core._compiler.kernel_lookup import runnable_image
         from cuda.core._compiler.library import Library
         from cuda.core._launch.kernel import remember_code
@@ -340,11 +346,14 @@ class ObjectCode:
         self._refuse_unloadable()
         with self._lock:
             if self._library is None:
-                self._library = Library(runnable_image(self))
-                remember_code(self._library.handle, self)
+                library = Library(runnable_image(self))
+                remember_code(library.handle, self)
+                self._library = library
             return self._library
 
     def _table(self) -> KernelTable:
+        if (table := self._kernels) is not None:
+            return table
         with self._lock:
             if self._kernels is None:
                 from cuda.core._compiler.kernel_table import KernelTable

@@ -13,6 +13,7 @@ from cuda.core._base.integers import as_index, out_of_range
 # Handle -> weak reference to its owner, so that a green context met again is known for one.
 cdef dict green_owners = {}
 cdef object CUcontext = None, Stream = None, resources_of_context = None  # imported on first use
+cdef dict resources_of_primaries = {}
 
 
 @cython.no_gc
@@ -84,10 +85,16 @@ cdef class Context:
     def resources(self):
         """The multiprocessors and work queues that this context may use."""
         global resources_of_context
+        if self._green is None and not self._closed:
+            if (known := resources_of_primaries.get(<uintptr_t>self._pointer)) is not None:
+                return known
         if resources_of_context is None:
             from cuda.core._devices.green.resources import resources_of_context
         cdef Context held = self.hold()
-        return resources_of_context(<uintptr_t>held._pointer, held._device_id, held._green)
+        found = resources_of_context(<uintptr_t>held._pointer, held._device_id, held._green)
+        if is_primary(held):
+            resources_of_primaries[<uintptr_t>held._pointer] = found
+        return found
 
     def create_stream(self, options=None):
         """Create a Stream in this green context, which need not be current."""

@@ -24,6 +24,7 @@ cdef class Device:
     cdef Context _context  # None until set_current()
     cdef object _memory_resource
     cdef object _properties
+    cdef object _resources
     cdef object __weakref__
 
     # Raises CUDAError before set_current().

@@ -191,8 +191,9 @@ cdef class Device:
 
     def to_system_device(self):
         """Return the `cuda.core.system.Device` for the same GPU."""
-        from cuda.core.system import Device as SystemDevice
-
+        global SystemDevice
+        if SystemDevice is None:
+            from cuda.core.system import Device as SystemDevice
         return SystemDevice(uuid=self.uuid)
 
     def can_access_peer(self, peer):
@@ -277,10 +278,14 @@ cdef class Device:
     @property
     def resources(self):
         """The multiprocessors and work queues that green contexts are made from."""
-        global resources_of_device
-        if resources_of_device is None:
+        if self._resources is None:
             from cuda.core._devices.green.resources import resources_of_device
-        return resources_of_device(self)
+
+            found = resources_of_device(self)
+            with cython.critical_section(self):
+                if self._resources is None:
+                    self._resources = found
+        return self._resources
 
     @property
     def context(self):
@@ -347,7 +352,7 @@ def is_available():
         return False
 
 
-cdef object array_module = None, resources_of_device = None  # imported on first use
+cdef object array_module = None, SystemDevice = None  # imported on first use
 
 
 cdef inline object arrays():

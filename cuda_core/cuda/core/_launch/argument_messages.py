@@ -102,6 +102,15 @@ def wrong_count(kernel: Kernel, parameters: tuple[Parameter, ...], given: int) -
     return TypeError(f"{_name(kernel)} takes {count} argument{plural}{listed}, got {given}")
 
 
+def unknown_width(kernel: Kernel, index: int, count: int, value: object) -> TypeError:
+    choices = "complex64 or complex128" if isinstance(value, complex) else "float32 or float64"
+    return TypeError(
+        f"{_name(kernel)}: argument {index + 1} of {count} is a Python {type(value).__name__}, and "
+        f"a driver before CUDA 12.4 does not tell this kernel's precision: pass a NumPy {choices}, "
+        "or declare the signature in get_kernel"
+    )
+
+
 def struct_bytes(value: object) -> bytes:
     """The contents of a struct of cuda.bindings."""
     import ctypes

@@ -34,8 +34,10 @@ cdef int pack_arguments(
         packed.entry.key = NULL
     start_packing(packed, stream)
     cdef Plan plan = kernel._plan
-    if plan is None or plan.parameters is None or len(plan.parameters) != count:
-        plan = plan_for(kernel, values, count)
+    if plan is None:
+        plan = kernel.get_plan()
+    if plan.parameters is None or len(plan.parameters) != count:
+        plan = guess_or_refuse(plan, kernel, values, count)
     if all_variables:
         use_variables(packed, kernel, stream)
     if stream is None:
@@ -43,15 +45,12 @@ cdef int pack_arguments(
     return pack_by_plan(packed, plan, kernel, stream, values, count)
 
 
-cdef Plan plan_for(Kernel kernel, PyObject** values, Py_ssize_t count):
-    cdef Plan plan = kernel.get_plan()
+cdef Plan guess_or_refuse(Plan plan, Kernel kernel, PyObject** values, Py_ssize_t count):
     if plan.parameters is None:
-        return guess_plan(values, count)
-    if len(plan.parameters) != count:
-        from cuda.core._launch.argument_messages import wrong_count
+        return guess_plan(kernel, values, count)
+    from cuda.core._launch.argument_messages import wrong_count
 
-        raise wrong_count(kernel, plan.parameters, count)
-    return plan
+    raise wrong_count(kernel, plan.parameters, count)
 
 
 cdef int use_variables(PackedArguments* packed, Kernel kernel, Stream stream) except -1:
@@ -308,9 +307,9 @@ cdef Outcome store_wrapped(
     return store_address(slot, content) if parameter.size == 8 else WRONG_TYPE
 
 
-cdef Plan guess_plan(PyObject** values, Py_ssize_t count):
+cdef Plan guess_plan(Kernel kernel, PyObject** values, Py_ssize_t count):
     """For a kernel that nothing describes: each argument is taken to have the right type."""
-    from cuda.core._launch.argument_messages import natural_size
+    from cuda.core._launch.argument_messages import natural_size, unknown_width
 
     cdef Py_ssize_t index
     cdef int category
@@ -318,6 +317,8 @@ cdef Plan guess_plan(PyObject** values, Py_ssize_t count):
     for index in range(count):
         value = <object>values[index]
         category = describe_type(type(value)) & types.CATEGORY_MASK
+        if category in (types.PYTHON_REAL, types.PYTHON_COMPLEX) and not hasattr(value, "dtype"):
+            raise unknown_width(kernel, index, count, value)
         is_pointer = category in (
             types.OTHER, types.BUFFER, types.HOST_MEMORY, types.ARRAY_NAMING_STREAM
         )

@@ -18,7 +18,7 @@ def as_pattern(value: object) -> tuple[int, int]: ...
 _Target = TypeVar("_Target")
 
 class MemoryResource:
-    _frees_late: ClassVar[bool]
+    _is_borrowed: ClassVar[bool]
     _allocates_in_order: ClassVar[bool]
     _free_synchronizes: ClassVar[bool]
     _read_only: bool

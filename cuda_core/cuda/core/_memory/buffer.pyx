@@ -55,6 +55,7 @@ from cuda.core._devices.stream cimport (
 )
 
 import sys
+from weakref import ref
 
 from cuda.core._base.flags import as_optional_flag
 from cuda.core._base.integers import as_integer
@@ -212,10 +213,13 @@ cdef class Buffer(Counted):
         self.closed = True
         if resource is not None and resource._is_shared and resource._linger(self):
             return
-        # Another library's array of the memory can only be known to be gone when this object is.
-        if self.exports is not None and (resource is None or (resource._frees_late and not self.mapped)):
-            return
-        if count_close(&self._count):
+        if self.is_exported and not is_taken_back(self, resource):
+            # An array made from the CUDA array interface can only be known to be gone when this object is.
+            if self.exports is not None:
+                return
+        elif self.loan is not None and (loan := self.loan()) is not None:
+            (<Loan>loan).hold = None
+        if count_close(&self._count) and not is_recycled(self):
             free(self, queue)
 
     def _stop_lingering(self):
@@ -267,11 +271,9 @@ cdef class Buffer(Counted):
 
     cdef object export_hold(self):
         resource = self.get_resource()
-        check_open(self)
-        self.is_exposed = True
-        if resource is None or (resource._frees_late and not self.mapped):
-            return self.hold(False)
-        return self
+        hold = self.hold(False)
+        self.is_exposed = self.is_exported = True
+        return loan_of(self, hold) if self.in_graph or (resource is not None and resource._is_borrowed) else hold
 
     def copy_to(self, dst=None, *, stream, options=None):
         """Copy to `dst`, a Buffer or an array, or to a new buffer from the same resource, and return it."""

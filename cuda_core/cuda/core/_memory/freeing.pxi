@@ -77,6 +77,40 @@ cdef int bind_new(Buffer buffer, MemoryResource resource, Stream stream) except 
         leave_stream(stream, &entry)
 
 
+@cython.final
+@cython.internal
+cdef class Loan:
+    """What the views and arrays of a buffer share, if its close() may have to free it without them."""
+
+    cdef Buffer buffer
+    cdef Hold hold
+    cdef object __weakref__
+
+
+cdef Loan loan_of(Buffer buffer, Hold hold):
+    cdef Loan loan
+    with cython.critical_section(buffer):
+        loan = None if buffer.loan is None else buffer.loan()
+        if loan is None:
+            loan = Loan.__new__(Loan)
+            loan.buffer, loan.hold, buffer.loan = buffer, hold, ref(loan)
+    return loan
+
+
+cdef bint is_taken_back(Buffer buffer, MemoryResource resource) except -1:
+    """Whether a close() now cannot wait: OpenGL needs its memory, and a capture needs its free node."""
+    cdef Stream home
+    if resource is not None and resource._is_borrowed:
+        return True
+    if not buffer.in_graph or inherited_by_fork() or in_host_function() or not join(buffer):
+        return False
+    try:
+        home = None if buffer.home is None else buffer.home.here()
+        return home is None or state_of_stream(home._pointer, home._context) != RUNNING
+    finally:
+        leave(buffer)
+
+
 cdef inline bint is_recycled(Buffer buffer) except -1:
     if not buffer.is_in_device_pool or inherited_by_fork() or in_host_function():
         return False
@@ -91,8 +125,6 @@ cdef int free(Buffer buffer, Stream lent) except -1:
     cdef Stream target
     if inherited_by_fork():
         return forget(buffer)
-    if is_recycled(buffer):
-        return 0
     if buffer.resource is None and (buffer.keeper is None or buffer.uses.is_idle()):
         return forget(buffer)
     if in_host_function():

@@ -50,7 +50,7 @@ def _as_flags(flags: str | Iterable[str] | None) -> int:
 class _Mapping(MemoryResource):
     """The resource of a mapped Buffer: freeing the buffer hands the memory back to OpenGL."""
 
-    _is_private = True
+    _is_private = _is_borrowed = True
 
     def __init__(self, registration: Hold, context: Context, stream: IsStreamType) -> None:
         self._context, self._lock = context, RLock()

@@ -4,8 +4,8 @@
 cdef class MemoryResource(Allocator):
     """Base class of allocators. A subclass implements both methods and the properties."""
 
-    # Whether `close()` may put off freeing a buffer until the arrays that view it are gone.
-    _frees_late = False
+    # Whether `close()` must give a buffer back at once, though arrays still view it.
+    _is_borrowed = False
     _read_only = False
     # Whether it only serves to free a buffer, whose `memory_resource` is then None.
     _is_private = False

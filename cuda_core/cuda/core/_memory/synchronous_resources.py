@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class _SynchronousResource(MemoryResource):
-    _frees_late = _free_synchronizes = True
+    _free_synchronizes = True
     _allocates_in_order = False
     _allocate: Callable[[int], int]
     _free_function: DriverFunction

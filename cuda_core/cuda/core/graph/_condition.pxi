@@ -53,9 +53,15 @@ cdef GraphCondition wrap_condition(unsigned long long handle, GraphRecord graph,
     return condition
 
 
+cdef bint has_conditions = False
+
+
 cdef GraphCondition new_condition(GraphRecord graph, Context context, object default):
-    require(12040, "a conditional graph node")
-    cdef unsigned int value = 0 if default is None else as_integer(default, "default_value", 0, 32)
+    global has_conditions
+    if not has_conditions:
+        require(12040, "a conditional graph node")
+        has_conditions = True
+    cdef unsigned int value = 0 if default is None else as_count(default, "default_value", 0, 32)
     cdef unsigned int flags = 0 if default is None else cydriver.CU_GRAPH_COND_ASSIGN_DEFAULT
     cdef cydriver.CUgraphConditionalHandle made = 0
     graph.take()

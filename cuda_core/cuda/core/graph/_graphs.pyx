@@ -48,7 +48,7 @@ from cuda.core._devices.stream cimport Entry, Stream, as_stream, enter_stream, l
 from cuda.core._launch.config cimport MAX_LAUNCH_ATTRIBUTES, LaunchConfig, fill_launch
 from cuda.core._launch.kernel cimport Kernel
 from cuda.core._launch.launch cimport PackedArguments, free_arguments, pack_arguments
-from cuda.core._memory.buffer cimport Buffer
+from cuda.core._memory.buffer cimport Buffer, as_size
 
 import os
 from collections.abc import MutableSet

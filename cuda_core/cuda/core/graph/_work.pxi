@@ -94,14 +94,14 @@ cdef KernelWork kernel_work(object config, object kernel, object args, Context c
     return work
 
 
-cdef inline size_t as_count(object value, str name, size_t lowest) except? 0:
+cdef inline size_t as_count(object value, str name, size_t lowest, int bits=64) except? 0:
     if type(value) is int and lowest <= value <= 0x3FFFFFFF:
         return value
-    return as_integer(value, name, lowest)
+    return as_integer(value, name, lowest, bits)
 
 
 cdef inline uintptr_t as_address(object value, str name) except? 0:
-    return as_integer(int(value) if isinstance(value, driver.CUdeviceptr) else value, name)
+    return as_size(int(value) if type(value) is not int and isinstance(value, driver.CUdeviceptr) else value, name)
 
 
 @cython.final

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 from cuda.bindings import driver
 from cuda.core._base.choices import as_member
@@ -101,9 +101,10 @@ class SMResource(_Queried):
         self = object.__new__(SMResource)
         self._device_id, self._parts, self._origin = device_id, parts, origin
         first, (smallest, alignment) = parts[0].sm, _usual_limits(device_id)
-        self._count = 0
-        for part in parts:
-            self._count += part.sm.smCount if part.type == _SM else 0
+        if len(parts) == 1:
+            self._count = first.smCount if parts[0].type == _SM else 0
+        else:
+            self._count = sum([part.sm.smCount for part in parts])
         # Older toolkits lack these fields, and older drivers leave them 0.
         self._smallest = getattr(first, "minSmPartitionSize", 0) or smallest
         self._alignment = getattr(first, "smCoscheduledAlignment", 0) or alignment
@@ -258,19 +259,13 @@ class DeviceResources(_Queried):
         return resource
 
 
-@cache
 def resources_of_device(device: Device) -> DeviceResources:
     return DeviceResources._create(int(device), driver.cuDeviceGetDevResource, int(device), None)
-
-
-@lru_cache(64)
-def _resources_of_ordinary(context: int, device_id: int) -> DeviceResources:
-    return DeviceResources._create(device_id, driver.cuCtxGetDevResource, context, None)
 
 
 def resources_of_context(
     context: int, device_id: int, green: GreenHandle | None
 ) -> DeviceResources:
     if green is None:
-        return _resources_of_ordinary(context, device_id)
+        return DeviceResources._create(device_id, driver.cuCtxGetDevResource, context, None)
     return DeviceResources._create(device_id, driver.cuGreenCtxGetDevResource, green.value, green)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 STRUCTURED_SPLITS = 13010
 _IGNORE_COSCHEDULING = 1
 _FINEST_GROUP = 2
+_SINGLE = frozenset([int, bool, type(None)])
 
 
 class Group:
@@ -39,6 +40,9 @@ def _number(value: object, name: str) -> int:
 
 
 def groups_of(options: SMResourceOptions) -> list[Group]:
+    fields = options.coscheduled_sm_count, options.preferred_coscheduled_sm_count, options.backfill
+    if _SINGLE.issuperset(map(type, (options.count, *fields))):
+        return [Group(options.count, *fields)]
     counts = list(options.count) if isinstance(options.count, Iterable) else [options.count]
     if not counts:
         raise ValueError("count must not be empty")

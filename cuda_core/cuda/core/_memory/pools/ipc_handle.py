@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import weakref
+from collections.abc import Callable
 from multiprocessing import reduction
 from typing import Any
 from uuid import UUID
@@ -17,12 +17,15 @@ from cuda.core._base.quick_classes import stored_property
 class IPCAllocationHandle:
     """Owns a file descriptor. `multiprocessing` can send it; a plain pickle cannot."""
 
-    __slots__ = ("__weakref__", "_closer", "_descriptor", "_uuid")
+    __slots__ = ("__weakref__", "_descriptor", "_unclosed", "_uuid")
 
     def __init__(self, descriptor: int, uuid: UUID | None = None) -> None:
         self._descriptor, self._uuid = descriptor, uuid
-        self._closer = weakref.finalize(self, os.close, descriptor)
-        self._closer.atexit = False  # type: ignore[misc]
+        self._unclosed = {0: descriptor}  # Only one of the threads that close it can pop this.
+
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:
+        for descriptor in self._unclosed.values():
+            close(descriptor)
 
     @classmethod
     def _duplicate(cls, source: int | IPCAllocationHandle) -> IPCAllocationHandle:
@@ -39,7 +42,8 @@ class IPCAllocationHandle:
     def close(self) -> None:
         """Close the file descriptor."""
         self._descriptor = -1
-        self._closer()
+        if (descriptor := self._unclosed.pop(0, None)) is not None:
+            os.close(descriptor)
 
     @property
     def is_closed(self) -> bool:

@@ -49,6 +49,8 @@ from cuda.core._devices.stream cimport (
 )
 from cuda.core._memory.buffer cimport Buffer, MemoryResource, allocated_on, as_size, blank_buffer
 
+from weakref import ref
+
 from cuda.core._memory.buffer import HostBuffer, checked_range
 from cuda.core._memory.caches import register_cache, release_caches
 
@@ -75,6 +77,18 @@ def leave_pool(pool):
     """For one that is only borrowed."""
 
 
+cdef uint64_t read_attribute(Handle pool, cydriver.CUmemPool_attribute name) except? 1:
+    cdef uint64_t value = 0  # the flags fill only the low half
+    enter(pool)
+    try:
+        with nogil:
+            status = cydriver.cuMemPoolGetAttribute(<cydriver.CUmemoryPool>pool.value, name, &value)
+    finally:
+        leave(pool)
+    check(status, "cuMemPoolGetAttribute")
+    return value
+
+
 cdef class Pool(MemoryResource):
     """Base of the memory resources that wrap a CUDA memory pool."""
 
@@ -87,9 +101,8 @@ cdef class Pool(MemoryResource):
         bint own_deallocate
         int home_device  # of its buffers
         object buffer_type
+        object known_attributes
         object __weakref__
-
-    _frees_late = True
 
     cdef inline int take_count(self) except -1:
         if self.counted is None:
@@ -136,7 +149,7 @@ cdef class Pool(MemoryResource):
         cdef cydriver.CUmemPool_attribute name = cydriver.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
         mode = relax_capture_mode()  # A device's first allocation may be in a capture.
         try:
-            if self.attribute(name) == 0:
+            if read_attribute(self.counted, name) == 0:
                 with nogil:
                     check(
                         cydriver.cuMemPoolSetAttribute(self.pool, name, &threshold),
@@ -144,23 +157,6 @@ cdef class Pool(MemoryResource):
                     )
         finally:
             restore_capture_mode(mode)
-
-    cdef object attribute(self, int name):
-        cdef uint64_t value = 0  # the flags fill only the low half
-        self.take_count()
-        try:
-            if self.recycles and name == cydriver.CU_MEMPOOL_ATTR_USED_MEM_CURRENT:
-                release_free_lists()
-            with nogil:
-                check(
-                    cydriver.cuMemPoolGetAttribute(
-                        self.pool, <cydriver.CUmemPool_attribute>name, &value
-                    ),
-                    "cuMemPoolGetAttribute",
-                )
-        finally:
-            leave(self.counted)
-        return value
 
     def _hold(self):
         """Return an object that keeps the handle valid, even if the resource is closed."""
@@ -348,7 +344,10 @@ cdef class Pool(MemoryResource):
             from cuda.core._memory.pools.attributes import PoolAttributes
         self.take_count()
         leave(self.counted)
-        return PoolAttributes(self)
+        with cython.critical_section(self):
+            if self.known_attributes is None:
+                self.known_attributes = PoolAttributes(self)
+            return self.known_attributes
 
     @property
     def is_device_accessible(self):
@@ -372,13 +371,23 @@ cdef class Pool(MemoryResource):
 
 
 cdef class PoolAttributeSource(AttributeSource):
-    cdef Pool pool
+    """The pool keeps this, so this keeps only the pool's handle."""
+
+    cdef Handle counted
+    cdef bint recycles
+    cdef object resource  # a weak reference
 
     def __cinit__(self, Pool pool not None):
-        self.pool = pool
+        pool.take_count()
+        leave(pool.counted)
+        self.counted, self.recycles, self.resource = pool.counted, pool.recycles, ref(pool)
 
     cdef object read(self, Attribute attribute):
-        return self.pool.attribute(attribute.number)
+        if self.recycles and attribute.number == cydriver.CU_MEMPOOL_ATTR_USED_MEM_CURRENT:
+            release_free_lists()
+        return read_attribute(self.counted, <cydriver.CUmemPool_attribute>attribute.number)
 
     def __reduce__(self):
-        return type(self), (self.pool,)
+        if (pool := self.resource()) is None:
+            raise TypeError("these attributes cannot be pickled, because their memory resource is gone")
+        return type(self), (pool,)

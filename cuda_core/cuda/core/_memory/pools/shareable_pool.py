@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from cuda.core._base.driver_calls import call
 from cuda.core._base.quick_classes import stored_property
 from cuda.core._memory.pools.pool import Pool
 
@@ -33,7 +34,6 @@ class ShareablePool(Pool):
 
     def _create(self, place: CUmemLocation, max_size: int, ipc_enabled: bool) -> None:
         from cuda.bindings import driver
-        from cuda.core._base.driver_calls import call
 
         properties = driver.CUmemPoolProps()
         properties.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
@@ -77,13 +77,13 @@ class ShareablePool(Pool):
     @property
     def allocation_handle(self) -> IPCAllocationHandle:
         """The file descriptor from which another process can import the pool."""
+        if (handle := self._allocation_handle) is not None:
+            return handle
         if self.is_closed:
             raise RuntimeError(f"this {type(self).__name__} has been closed: make another")
-        if self._allocation_handle is None:
-            raise RuntimeError(
-                "this pool cannot be shared between processes: make it with ipc_enabled=True"
-            )
-        return self._allocation_handle
+        raise RuntimeError(
+            "this pool cannot be shared between processes: make it with ipc_enabled=True"
+        )
 
     def register(self, uuid: UUID) -> Self:
         """Let pickled buffers find this pool by `uuid`. Return the pool registered for it."""
@@ -103,8 +103,9 @@ class ShareablePool(Pool):
         try:
             super().close()
         finally:
-            if self._allocation_handle is not None:
-                self._allocation_handle.close()
+            handle, self._allocation_handle = self._allocation_handle, None
+            if handle is not None:
+                handle.close()
 
     def __reduce__(self) -> tuple[object, ...]:
         """Plain pickles carry the uuid alone; `multiprocessing` also sends the descriptor."""

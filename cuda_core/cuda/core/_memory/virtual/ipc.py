@@ -117,8 +117,9 @@ def export_chunks(
         for chunk in chunks
     )
     if sharing == "posix_fd":
-        handles = [IPCAllocationHandle(int(descriptor)) for descriptor in exports]
-        return VirtualMemoryFdBufferDescriptor.from_fds(handles, sizes, size=size)
+        descriptor = VirtualMemoryFdBufferDescriptor(len(sizes), sizes, size)
+        descriptor.handles = tuple([IPCAllocationHandle(int(number)) for number in exports])
+        return descriptor
     blocks = [ctypes.string_at(handle.getPtr(), _FABRIC_BYTES) for handle in exports]
     return VirtualMemoryFabricBufferDescriptor.from_handles(
         blocks, sizes, size=size, owner_uuid=owner_uuid

@@ -83,7 +83,6 @@ class VirtualMemoryResource(MemoryResource):
         "_is_ipc_enabled",
     )
 
-    _frees_late = True
     _allocates_in_order = False
 
     def __init__(
