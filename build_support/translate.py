@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,9 @@ def _run_cython(source: str, output: Path) -> dict[str, bytes]:
     def note_read(event: str, arguments: tuple[Any, ...]) -> None:
         path = arguments[0] if event == "open" else None
         if isinstance(path, str) and path.endswith((".pyx", ".pxd", ".pxi")):
-            read.add(os.path.relpath(path))
+            # Files outside the tree are Cython's own, which its version stands for.
+            with suppress(ValueError):
+                read.add(Path(os.path.abspath(path)).relative_to(os.getcwd()).as_posix())
 
     sys.addaudithook(note_read)
     scratch = output.with_suffix(".partial.c")
@@ -54,8 +57,7 @@ def _run_cython(source: str, output: Path) -> dict[str, bytes]:
         sys.exit(1)
     code = scratch.read_bytes()
     scratch.unlink()
-    # Files outside the tree are Cython's own, which its version stands for.
-    inputs = {name: _file_digest(name) for name in sorted(read) if not name.startswith("..")}
+    inputs = {name: _file_digest(name) for name in sorted(read)}
     return {"module.c": code, "inputs.json": json.dumps(inputs).encode()}
 
 

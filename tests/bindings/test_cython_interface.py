@@ -107,6 +107,7 @@ def test_capsule_signatures(module, name, signature):
     assert f'"{signature}"' in repr(capsule)
 
 
+@pytest.mark.linux("report of its own; tests/platforms checks its names")
 def test_every_function_of_the_api_report_is_exported():
     """The report is committed, so a function cannot leave the compiled interface unseen."""
     report = Path(__file__).parents[2] / f"cuda_bindings/api/cuda-{CUDA_MAJOR}.md"

@@ -16,7 +16,7 @@ import pytest
 from cuda.bindings import nvml
 from cuda.bindings._support.loading.libraries import LIBRARIES
 from support.fake_nvml import controls, on_fake_nvml
-from support.system import any_is_loaded
+from support.system import TOP_BIT_OF_LONG, any_is_loaded
 
 
 def first_device():
@@ -182,7 +182,7 @@ def test_a_struct_longer_than_its_type(fake):
     host = nvml.device_get_vgpu_metadata(first_device())
     result = nvml.get_vgpu_compatibility(nvml.VgpuMetadata(), host)
     assert result.vgpu_vm_compatibility == 7
-    assert result.compatibility_limit_code == 2**31
+    assert result.compatibility_limit_code % 2**32 == 2**31  # On Windows, enums are signed.
     assert nvml.get_vgpu_compatibility(nvml.VgpuMetadata(), host.ptr) == result
     with pytest.raises(TypeError, match="must be a VgpuMetadata, not VgpuPgpuMetadata"):
         nvml.get_vgpu_compatibility(host, host)
@@ -193,7 +193,7 @@ def test_field_values(fake):
     device, replays = first_device(), nvml.FieldId.DEV_PCIE_REPLAY_COUNTER
     values = nvml.device_get_field_values(device, iter([1, 3, (replays, 2)]))
     assert values[0].value.d_val[0] == 1.5
-    assert values[1].value.ul_val[0] == 2**40
+    assert values[1].value.ul_val[0] == TOP_BIT_OF_LONG
     assert values[2].value.ui_val[0] == 62
     nvml.device_clear_field_values(device, [replays])
     assert nvml.device_get_field_values(device, values) is values

@@ -89,6 +89,7 @@ def late_caller(tmp_path_factory):
             return ctypes.c_void_p(int(driver.CUhostFn(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(function))))"""
 
 
+@pytest.mark.linux("exit handlers of libraries that run while stderr is open")
 def test_a_callback_that_comes_after_python_has_gone_is_reported(late_caller):
     done = run_script(f"""{late_caller}
         late.call_at_exit(address(print))

@@ -5,6 +5,7 @@ import functools
 import inspect
 import multiprocessing
 import os
+import reprlib
 import sys
 import traceback
 import types
@@ -17,6 +18,20 @@ from _pytest.assertion.rewrite import rewrite_asserts
 from support.system import WINDOWS
 
 TIMEOUT = 120
+
+
+def _variables_of(test, error):
+    """They name the case, where one child goes through many because each child is slow to start."""
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    found = next((frame.f_locals for frame in frames if frame.f_code.co_name == test), {})
+    return "".join(f"\n{name} = {_shown(value)}" for name, value in found.items())
+
+
+def _shown(value):
+    is_lambda = getattr(value, "__name__", None) == "<lambda>"
+    return (
+        f"the lambda on line {value.__code__.co_firstlineno}" if is_lambda else reprlib.repr(value)
+    )
 
 
 def _run_child(path, name, runner, environment, report):
@@ -33,8 +48,8 @@ def _run_child(path, name, runner, environment, report):
         runner(inspect.unwrap(getattr(module, name)))
     except pytest.skip.Exception as skipped:
         report.send(("skip", str(skipped)))
-    except BaseException:
-        report.send(("fail", traceback.format_exc()))
+    except BaseException as error:
+        report.send(("fail", traceback.format_exc() + _variables_of(name, error)))
     else:
         report.send(("pass", ""))
 

@@ -8,6 +8,7 @@ from cuda.bindings import driver, nvml
 from cuda.core import system
 from cuda.core.system import Device, typing
 from support.fake_nvml import controls, on_fake_nvml
+from support.system import TOP_BIT_OF_LONG
 
 UUID_1 = "00000000-0000-0000-0000-000000000001"
 
@@ -184,7 +185,7 @@ def test_mig_and_processes(fake):
 @on_fake_nvml
 def test_fields(fake):
     device = Device(index=0)
-    expected = [1.5, 4_000_000_000, 2**40, 2**63, -(2**40), -5, 65000]
+    expected = [1.5, 4_000_000_000, TOP_BIT_OF_LONG, 2**63, -(2**40), -5, 65000]
     assert device.get_field_values(range(1, 8)).get_all_values() == expected
     replays, absent = fields = device.get_field_values([(94, 2), 9999])
     assert replays.field_id is typing.FieldId.DEV_PCIE_REPLAY_COUNTER

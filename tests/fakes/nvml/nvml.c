@@ -199,7 +199,7 @@ DEVICE(GetDeviceHandleFromMigDeviceHandle, (nvmlDevice_t *out), REQUIRE(n >= GPU
 
 /* Fields 1 to 7 have the value types 0 to 6. */
 static nvmlReturn_t read_field(nvmlDevice_t device, nvmlFieldValue_t *field) {
-    static const nvmlValue_t typed[] = {{.dVal = 1.5},        {.uiVal = 4000000000u}, {.ulVal = 1ul << 40},
+    static const nvmlValue_t typed[] = {{.dVal = 1.5},        {.uiVal = 4000000000u}, {.ulVal = ~(~0ul >> 1)},
                                         {.ullVal = 1ull << 63}, {.sllVal = -(1ll << 40)}, {.siVal = -5}, {.usVal = 65000}};
     field->timestamp = 77, field->latencyUsec = 8, field->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
     if (field->fieldId - 1 < 7) field->valueType = field->fieldId - 1, field->value = typed[field->fieldId - 1];

@@ -138,7 +138,8 @@ cdef from_items(Codec item, const void* source, Py_ssize_t count):
         return structs_at(item, copy.data, count, copy)
     from cuda.bindings._support.marshalling.number_arrays import Numbers
 
-    code = "I" if item.spec.size == 4 else "Q" if item.spec.name == b"unsigned long long" else "L"
+    is_wide = item.spec.name == b"unsigned long long" or Numbers("L").itemsize < item.spec.size
+    code = "I" if item.spec.size == 4 else "Q" if is_wide else "L"
     return Numbers(code, load_items(item, <char*>source, count, None))
 
 

@@ -1,16 +1,17 @@
 #pragma once
 // NVRTC has the functions built in.
+// These two are no macros, because <cuda/std/cmath> defines those without looking.
 #ifndef INFINITY
-#define INFINITY __builtin_bit_cast(float, 0x7f800000)
+static constexpr __device__ float INFINITY = __builtin_bit_cast(float, 0x7f800000);
+#endif
+#ifndef NAN
+static constexpr __device__ float NAN = __builtin_bit_cast(float, 0x7fc00000);
 #endif
 #ifndef HUGE_VALF
 #define HUGE_VALF __builtin_bit_cast(float, 0x7f800000)
 #endif
 #ifndef HUGE_VAL
 #define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000LL)
-#endif
-#ifndef NAN
-#define NAN __builtin_bit_cast(float, 0x7fc00000)
 #endif
 #ifndef M_PI
 #define M_E 2.71828182845904523536
