@@ -218,6 +218,8 @@ def test_a_copy_from_an_array_needs_just_the_bytes_that_it_writes(device, kind, 
             box.srcArray, box.dstPtr, box.extent, box.kind = array, pointer, extent, 2
             runtime.cudaMemcpy3D(box)
 
+    if is_batch and "Compressed" in kind:
+        pytest.skip("the driver takes no compressed array in a batch")
     channels = runtime.cudaCreateChannelDesc(
         *bits, runtime.cudaChannelFormatKind[f"cudaChannelFormatKind{kind}"]
     )

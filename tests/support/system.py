@@ -22,6 +22,7 @@ EXTENSION_SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 A_LOCALE = "en_US.UTF-8" if WINDOWS else "C.UTF-8"
 CACHE_HOME = "LOCALAPPDATA" if WINDOWS else "XDG_CACHE_HOME"
 TOP_BIT_OF_LONG = 2**31 if WINDOWS else 2**63
+SIZE_T = "unsigned long long" if WINDOWS else "unsigned long"
 CUFILE = [] if WINDOWS else ["cufile"]
 COMPILERS = ["nvrtc", pytest.param("nvcc", marks=pytest.mark.linux("compiler='nvcc'"))]
 

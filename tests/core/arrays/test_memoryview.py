@@ -12,7 +12,6 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import (
     Buffer,
-    DeviceMemoryResource,
     LegacyPinnedMemoryResource,
     MemoryResource,
     launch,

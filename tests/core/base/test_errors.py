@@ -1,6 +1,7 @@
 import os
 import pickle
 import re
+from itertools import takewhile
 
 import pytest
 
@@ -203,7 +204,7 @@ def test_the_context_survives_running_out_of_memory():
 def test_what_an_old_driver_lacks_is_refused_with_both_versions(fake, tmp_path):
     os.chdir(tmp_path)
     refused = 0
-    for source in CALLS[: CALLS.index("Process(os.getpid())")]:
+    for source in takewhile(lambda call: not call.startswith(("Process(", "system.")), CALLS):
         try:
             Samples().prepare(source)()
         except (RuntimeError, CUDAError) as error:

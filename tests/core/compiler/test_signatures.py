@@ -11,6 +11,7 @@ from cuda.core import Linker, NVRTCError, ObjectCode, Signature
 from cuda.core.utils import InMemoryProgramCache
 from support.compilers import fetch
 from support.programs import SCALE, compiled, program, without_note
+from support.system import SIZE_T
 
 RECORDS = """
 struct Pair { int n; float a; };
@@ -52,7 +53,7 @@ def is_whole(code):
         (
             'namespace a { extern "C" { __global__ void k(size_t n) {} } }',
             [],
-            ["void k(unsigned long n)"],
+            [f"void k({SIZE_T} n)"],
             1,
         ),
         (
@@ -204,7 +205,8 @@ def test_types_that_are_incomplete_or_refer_to_themselves():
 
 
 @pytest.mark.parametrize(
-    ("underlying", "dtype"), [("unsigned", "u4"), ("signed char", "i1"), ("unsigned long", "u8")]
+    ("underlying", "dtype"),
+    [("unsigned", "u4"), ("signed char", "i1"), ("unsigned long long", "u8")],
 )
 def test_an_enum_that_the_source_does_not_show_has_its_sign(underlying, dtype):
     found = parameter(

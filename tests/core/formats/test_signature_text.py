@@ -10,6 +10,7 @@ from cuda.core._compiler.signatures.outline import Outline
 from cuda.core._formats import declarations, notes
 from cuda.core._formats.dwarf import DebugInformation
 from support.seeded import seeded
+from support.system import SIZE_T
 
 NOTE_VERSION_1 = (
     b'\n// cuda-python signatures 1 {"types": [{"kind": "float", "name": "float", "size": 4, '
@@ -30,7 +31,7 @@ NOTE_VERSION_1 = (
         ("float x[], char* const* names", "float* x, char* const* names"),
         (
             "size_t, std::uint8_t*, half2 h, CUtensorMap",
-            "unsigned long, unsigned char*, __half2 h, CUtensorMap",
+            f"{SIZE_T}, unsigned char*, __half2 h, CUtensorMap",
         ),
         (
             "cuda::std::complex< float > z, struct P* p, enum E",

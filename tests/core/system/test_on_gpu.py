@@ -1,6 +1,7 @@
 """Getters only: NVML's setters change the machine."""
 
 import os
+from inspect import isdatadescriptor
 
 import pytest
 
@@ -51,7 +52,7 @@ def test_every_property_answers_or_is_unavailable(device):
     failures, answered = {}, 0
     for source in device, device.pci_info, device.inforom, device.temperature:
         for name, member in vars(type(source)).items():
-            if isinstance(member, property) and name not in ONLY_CUDA_13:
+            if isdatadescriptor(member) and name[0] != "_" and name not in ONLY_CUDA_13:
                 try:
                     getattr(source, name)
                     answered += 1

@@ -39,6 +39,10 @@ cdef inline int check(Status status, const char* function) except -1:
     return 0
 
 
+cdef inline unsigned int as_unsigned(value, str name) except? 0:
+    return value if type(value) is int and 0 <= value <= 0x3FFFFFFF else as_integer(value, name, 0, 32)
+
+
 cdef inline str decoded(const char* text):
     return PyUnicode_DecodeUTF8(text, strlen(text), "surrogateescape")
 
@@ -96,9 +100,14 @@ cdef class OfGpu:
     cdef Gpu gpu
     cdef object __weakref__
 
+    cdef inline Gpu checked(self) except NULL:
+        if self.gpu == NULL:
+            raise RuntimeError(f"{type(self).__name__}.__init__ has not run")
+        return self.gpu
+
     @property
     def _handle(self):
-        return <uintptr_t>self.gpu
+        return <uintptr_t>self.checked()
 
     def __reduce__(self):
         raise TypeError(f"a {type(self).__name__} belongs to one process and cannot be pickled")

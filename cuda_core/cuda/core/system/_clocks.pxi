@@ -31,7 +31,7 @@ cdef class ClockInfo(OfGpu):
 
     cdef cynvml.nvmlClockType_t kind
 
-    def get_current_mhz(self, clock_id=ClockId.CURRENT):
+    def get_current_mhz(self, clock_id="current"):
         """Return the clock's speed."""
         cdef cynvml.nvmlClockId_t which = code_of(CLOCK_IDS, clock_id)
         cdef unsigned int speed = 0

@@ -26,7 +26,8 @@ cdef list set_bits(words):
 
 
 cdef class Device(OfGpu):
-    """A GPU, chosen by exactly one of its NVML index, its UUID and its PCI address.
+    """Device(*, index=None, uuid=None, pci_bus_id=None)\n--\n
+    A GPU, chosen by exactly one of its NVML index, its UUID and its PCI address.
 
     What the hardware cannot report raises NotSupportedError.
     """
@@ -64,8 +65,7 @@ cdef class Device(OfGpu):
     @classmethod
     def get_all_devices_with_cpu_affinity(cls, cpu_index):
         """Return the GPUs that are near a processor."""
-        start()
-        yield from map(cls._from_handle, nvml.system_get_topology_gpu_set(cpu_index))
+        return devices_near_processor(cls, as_unsigned(cpu_index, "cpu_index"))
 
     def to_cuda_device(self):
         """Return the same GPU as a `cuda.core.Device`."""
@@ -251,7 +251,7 @@ cdef class Device(OfGpu):
     def get_clock(self, clock_type):
         """Return one of the clocks."""
         cdef ClockInfo clock = ClockInfo.__new__(ClockInfo)
-        clock.gpu, clock.kind = self.gpu, code_of(CLOCK_TYPES, clock_type)
+        clock.gpu, clock.kind = self.checked(), code_of(CLOCK_TYPES, clock_type)
         return clock
 
     @property
@@ -315,12 +315,12 @@ cdef class Device(OfGpu):
         """Return one of the fans."""
         return FanInfo(self._handle, fan)
 
-    def get_memory_affinity(self, scope=AffinityScope.NODE):
+    def get_memory_affinity(self, scope="node"):
         """Return the NUMA nodes that are near the GPU."""
         code = code_of(SCOPES, scope)
         return set_bits(nvml.device_get_memory_affinity(self._handle, mask_words(), code))
 
-    def get_cpu_affinity(self, scope=AffinityScope.NODE):
+    def get_cpu_affinity(self, scope="node"):
         """Return the processors that are near the GPU."""
         code = code_of(SCOPES, scope)
         words = nvml.device_get_cpu_affinity_within_scope(self._handle, mask_words(), code)
@@ -336,8 +336,7 @@ cdef class Device(OfGpu):
 
     def get_topology_nearest_gpus(self, level):
         """Return the GPUs that are joined to this one at `level`."""
-        handles = nvml.device_get_topology_nearest_gpus(self._handle, code_of(LEVELS, level))
-        yield from map(self._from_handle, handles)
+        return devices_near_gpu(type(self), <uintptr_t>self.checked(), code_of(LEVELS, level))
 
     def get_nvlink_count(self):
         """Return the number of NVLinks."""
@@ -373,13 +372,22 @@ cdef class Device(OfGpu):
         return self.gpu == (<Device>other).gpu if isinstance(other, Device) else NotImplemented
 
     def __hash__(self):
-        return hash(self._handle)
+        return hash(<uintptr_t>self.gpu)
 
     def __repr__(self):
         try:
             return f"<system.Device {self.name} {self.uuid}>"
         except nvml.NvmlError:
-            return f"<system.Device handle={self._handle:#x}>"
+            return f"<system.Device handle={<uintptr_t>self.gpu:#x}>"
+
+
+def devices_near_processor(cls, cpu_index):
+    start()
+    yield from map(cls._from_handle, nvml.system_get_topology_gpu_set(cpu_index))
+
+
+def devices_near_gpu(cls, handle, level):
+    yield from map(cls._from_handle, nvml.device_get_topology_nearest_gpus(handle, level))
 
 
 cdef object process_in(found):

@@ -15,10 +15,6 @@ cdef list as_requests(field_ids):
     return requests
 
 
-cdef inline unsigned int as_unsigned(value, str name) except? 0:
-    return value if 0 <= value <= 0x3FFFFFFF else as_integer(value, name, 0, 32)
-
-
 cdef object value_in(cynvml.nvmlFieldValue_t* found):
     """None if the field failed, or is of a type newer than this release."""
     cdef int kind = -1 if found.nvmlReturn else <int>found.valueType

@@ -79,7 +79,6 @@ class ManagedMemoryResource(Pool):
         self._preference = _preference(chosen)
         kind, number = self._preference or ("invalid", None)
         self._device_id = number or 0 if kind == "device" else -1
-        place = location(kind, number or 0)
         for device_id in range(call(driver.cuDeviceGetCount)):
             if not device_attribute(
                 driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device_id
@@ -87,14 +86,13 @@ class ManagedMemoryResource(Pool):
                 raise RuntimeError(
                     f"managed pools need concurrent managed access, which device {device_id} lacks"
                 )
-        managed = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_MANAGED
         if options is None:
-            self._adopt(call(driver.cuMemGetMemPool, place, managed), False, ManagedBuffer)
+            managed = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_MANAGED
+            pool = call(driver.cuMemGetMemPool, location(kind), managed)
+            self._adopt(pool, False, ManagedBuffer)
             self._keep_freed_memory()
         else:
-            properties = driver.CUmemPoolProps()
-            properties.allocType, properties.location = managed, place
-            self._adopt(call(driver.cuMemPoolCreate, properties), True, ManagedBuffer)
+            self._create_pool(str(kind), number or 0, 0, buffer_type=ManagedBuffer)
 
     if TYPE_CHECKING:
 

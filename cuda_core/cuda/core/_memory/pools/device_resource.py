@@ -47,10 +47,8 @@ class DeviceMemoryResource(ShareablePool):
     ) -> None:
         self._device_id = Device(device_id).device_id
         if options is not None:
-            from cuda.core._memory.locations import location
-
             chosen = as_options(DeviceMemoryResourceOptions, options)
-            self._create(location("device", self._device_id), chosen.max_size, chosen.ipc_enabled)
+            self._create("device", self._device_id, chosen.max_size, chosen.ipc_enabled)
         elif not self._adopt_current(self._device_id):
             raise RuntimeError(f"device {self._device_id} does not support memory pools")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute, supports
 from cuda.core._base.integers import as_index
@@ -9,7 +11,7 @@ from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import options_or_default
 from cuda.core._base.quick_classes import stored_property
 from cuda.core._devices.device import Device
-from cuda.core._memory.locations import access, location
+from cuda.core._memory.locations import location
 from cuda.core._memory.pools.shareable_pool import ShareablePool
 
 TYPE_CHECKING = False
@@ -36,6 +38,13 @@ class PinnedMemoryResourceOptions:
     numa_id: int | None = None
 
 
+@cache
+def _has_pools(place: str, device_id: int) -> bool:
+    """Before CUDA 12.9 the driver does not say."""
+    name = f"CU_DEVICE_ATTRIBUTE_{place.upper()}_MEMORY_POOLS_SUPPORTED"
+    return not supports(12090) or bool(device_attribute(driver.CUdevice_attribute[name], device_id))
+
+
 class PinnedMemoryResource(ShareablePool):
     """A pool of pinned host memory: the current one, or a new one if there are `options`."""
 
@@ -57,32 +66,19 @@ class PinnedMemoryResource(ShareablePool):
                 ),
                 0,
             )
-        place = location("host") if self._numa_id < 0 else location("host_numa", self._numa_id)
-        support = (
-            f"CU_DEVICE_ATTRIBUTE_HOST{'' if self._numa_id < 0 else '_NUMA'}_MEMORY_POOLS_SUPPORTED"
-        )
-        if supports(12090) and not device_attribute(
-            driver.CUdevice_attribute[support], Device().device_id
-        ):
+        place = ("host", 0) if self._numa_id < 0 else ("host_numa", self._numa_id)
+        if not _has_pools(place[0], Device().device_id):
             raise RuntimeError(
                 "the device does not support this kind of host memory pool; "
                 "use LegacyPinnedMemoryResource"
             )
         if options is None and supports(13000):
             pinned = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
-            self._adopt(call(driver.cuMemGetMemPool, place, pinned), False)
+            self._adopt(call(driver.cuMemGetMemPool, location(*place), pinned), False)
             self._keep_freed_memory()
         else:
-            self._create(place, chosen.max_size, chosen.ipc_enabled)
+            self._create(*place, chosen.max_size, chosen.ipc_enabled)
         self._admit_devices()
-
-    def _admit_devices(self) -> None:
-        """A host pool starts out accessible to the CPU alone."""
-        for device_id in range(call(driver.cuDeviceGetCount)):
-            # A device without host pools refuses, which must not keep the others out.
-            driver.cuMemPoolSetAccess(
-                self.handle, [access(location("device", device_id), "READWRITE")], 1
-            )
 
     @classmethod
     def from_allocation_handle(cls, alloc_handle: int | IPCAllocationHandle) -> Self:

@@ -2,11 +2,11 @@
 
 cimport cython
 from libc.stdint cimport UINT64_MAX, int64_t, uint64_t, uintptr_t
-from libc.string cimport memmove
+from libc.string cimport memmove, memset
 
 from cuda.bindings cimport cydriver
 
-from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, initialize_driver
+from cuda.core._base.errors cimport check, count_devices, in_host_function, inherited_by_fork, initialize_driver
 from cuda.core._base.lifetime.atomics cimport IS_FREE_THREADED, add_to_counter, read_counter
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
 from cuda.core._base.lifetime.counted cimport Handle, as_hold, enter, is_closed, join, leave, open_counted
@@ -57,6 +57,15 @@ from cuda.core._memory.caches import register_cache, release_caches
 include "free_lists.pxi"
 
 cdef object CUmemoryPool = None, PoolAttributes = None  # imported on first use
+cdef dict PLACES = {
+    "invalid": cydriver.CU_MEM_LOCATION_TYPE_INVALID,
+    "device": cydriver.CU_MEM_LOCATION_TYPE_DEVICE,
+    "host": cydriver.CU_MEM_LOCATION_TYPE_HOST,
+    "host_numa": cydriver.CU_MEM_LOCATION_TYPE_HOST_NUMA,
+}
+
+cdef enum:
+    MANAGED_ALLOCATION = 2  # a CUmemAllocationType that CUDA 12 lacks
 
 
 cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
@@ -109,7 +118,7 @@ cdef class Pool(MemoryResource):
             raise RuntimeError(f"{type(self).__name__}.__init__ has not run")
         return enter(self.counted)
 
-    def _adopt(self, handle, bint owned, buffer_type=None):
+    cpdef _adopt(self, handle, bint owned, buffer_type=None):
         if self.counted is not None:
             raise RuntimeError(f"{type(self).__name__} is initialised already")
         self.pool = <cydriver.CUmemoryPool><uintptr_t>int(handle)
@@ -122,6 +131,37 @@ cdef class Pool(MemoryResource):
             self.buffer_type = HostBuffer
         self.own_allocate = type(self).allocate is Pool.allocate
         self.own_deallocate = type(self).deallocate is Pool.deallocate
+
+    def _create_pool(self, str place, int number, max_size, bint is_shared=False, buffer_type=None):
+        """With a `buffer_type`, the pool is of managed memory."""
+        cdef cydriver.CUmemPoolProps properties
+        cdef cydriver.CUmemoryPool pool
+        memset(&properties, 0, sizeof(properties))
+        properties.allocType = cydriver.CU_MEM_ALLOCATION_TYPE_PINNED
+        if buffer_type is not None:
+            properties.allocType = <cydriver.CUmemAllocationType>MANAGED_ALLOCATION
+        properties.location.type, properties.location.id = PLACES[place], number
+        properties.maxSize = as_size(max_size, "max_size")
+        if is_shared:
+            properties.handleTypes = cydriver.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
+        initialize_driver()
+        with nogil:
+            check(cydriver.cuMemPoolCreate(&pool, &properties), "cuMemPoolCreate")
+        self._adopt(<uintptr_t>pool, True, buffer_type)
+
+    def _admit_devices(self):
+        """A host pool starts out accessible to the CPU alone."""
+        cdef cydriver.CUmemAccessDesc access
+        cdef int device_id, count = count_devices()
+        memset(&access, 0, sizeof(access))
+        access.location.type = cydriver.CU_MEM_LOCATION_TYPE_DEVICE
+        access.flags = cydriver.CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+        _hold = self._hold()
+        with nogil:
+            for device_id in range(count):
+                # A device without host pools refuses, which must not keep the others out.
+                access.location.id = device_id
+                cydriver.cuMemPoolSetAccess(self.pool, &access, 1)
 
     def _adopt_current(self, int device_id):
         """Borrow the device's current pool. Return False if the device has no pools."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from cuda.core._base.driver_calls import call
 from cuda.core._base.quick_classes import stored_property
 from cuda.core._memory.pools.pool import Pool
 
@@ -11,7 +10,6 @@ if TYPE_CHECKING:
     from typing import Self
     from uuid import UUID
 
-    from cuda.bindings.driver import CUmemLocation
     from cuda.core._memory.buffer import Buffer
     from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
 
@@ -32,22 +30,16 @@ class ShareablePool(Pool):
         self._is_ipc_enabled = self._is_mapped = False
         return self
 
-    def _create(self, place: CUmemLocation, max_size: int, ipc_enabled: bool) -> None:
-        from cuda.bindings import driver
+    def _create(self, place: str, number: int, max_size: int, ipc_enabled: bool) -> None:
+        if not ipc_enabled:
+            self._create_pool(place, number, max_size)
+            return
+        from cuda.core._base.platform import require_file_descriptors
+        from cuda.core._memory.pools import ipc
 
-        properties = driver.CUmemPoolProps()
-        properties.allocType = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
-        properties.location = place
-        properties.maxSize = max_size
-        if ipc_enabled:
-            from cuda.core._base.platform import require_file_descriptors
-            from cuda.core._memory.pools import ipc
-
-            require_file_descriptors()
-            properties.handleTypes = ipc.POSIX_FD
-        self._adopt(call(driver.cuMemPoolCreate, properties), True)
-        if ipc_enabled:
-            ipc.export_pool(self)
+        require_file_descriptors()
+        self._create_pool(place, number, max_size, is_shared=True)
+        ipc.export_pool(self)
 
     def _linger(self, buffer: Buffer) -> bool:
         from cuda.core._memory.pools import transit
