@@ -65,6 +65,19 @@ def test_unmapping_waits_for_a_views_work_and_ends_its_use(fake):
 
 
 @on_fake_driver
+def test_closing_the_buffer_unmaps_it_after_a_graph_that_still_holds_it(fake):
+    first, _ = ready()
+    second, resource = Device().create_stream(), GraphicsResource.from_gl_buffer(1)
+    with resource.map(stream=first) as buffer:
+        definition = GraphDefinition()
+        definition.memset(buffer, 0, 1)
+        definition.instantiate().launch(second)
+    one, two = int(first.handle), int(second.handle)
+    assert fake.log()[-2:] == [f"stream {one} waits for stream {two}", f"unmap on stream {one}"]
+    assert not resource.is_mapped
+
+
+@on_fake_driver
 def test_the_buffer_keeps_the_registration(fake):
     stream, _ = ready()
     cycle = [GraphicsResource.from_gl_buffer(1).map(stream=stream)]

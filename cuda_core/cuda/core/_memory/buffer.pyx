@@ -219,8 +219,11 @@ cdef class Buffer(Counted):
                 return
         elif self.loan is not None and (loan := self.loan()) is not None:
             (<Loan>loan).hold = None
-        if count_close(&self._count) and not is_recycled(self):
-            free(self, queue)
+        if count_close(&self._count):
+            if not is_recycled(self):
+                free(self, queue)
+        elif resource is not None and resource._is_borrowed and not inherited_by_fork():
+            resource._hand_back(self, queue)
 
     def _stop_lingering(self):
         close_counted(self, False)

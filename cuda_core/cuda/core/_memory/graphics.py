@@ -12,6 +12,7 @@ from cuda.core._base.lifetime.counted import Handle
 from cuda.core._base.quick_classes import stored_property
 from cuda.core._base.sequences import as_list
 from cuda.core._devices.context import Context
+from cuda.core._devices.ordering import Work
 from cuda.core._devices.stream import to_stream
 from cuda.core._memory.buffer import Buffer, MemoryResource
 from cuda.core._pickles import ProcessBound
@@ -68,6 +69,13 @@ class _Mapping(MemoryResource):
                 call(driver.cuGraphicsUnmapResources, 1, [self.registration.handle], queue.handle)
             self.registration = None
             self._stream.close()
+
+    def _hand_back(self, buffer: Buffer, stream: IsStreamType | None) -> None:
+        with self._lock:
+            if self.registration is not None:
+                with Work(self._stream if stream is None else to_stream(stream)) as work:
+                    work.use(buffer, True)
+                self.unmap(stream)
 
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: IsStreamType) -> None:
         self.unmap(stream)
@@ -179,8 +187,7 @@ class GraphicsResource(ProcessBound):
     def _unmap(self, stream: IsStreamType | None) -> None:
         if self._mapping is not None and self._buffer is not None:
             self._buffer.close(stream)
-            # OpenGL gets its memory back now, even if a graph still holds the buffer.
-            self._mapping.unmap(stream)
+            self._mapping.unmap(stream)  # A capture may have put the buffer's free off.
             self._mapping = self._buffer = None
 
     def close(self, stream: IsStreamType | None = None) -> None:

@@ -4,7 +4,7 @@
 cdef class MemoryResource(Allocator):
     """Base class of allocators. A subclass implements both methods and the properties."""
 
-    # Whether `close()` must give a buffer back at once, though arrays still view it.
+    # Whether `close()` gives a buffer back at once: through `_hand_back`, if something still holds it.
     _is_borrowed = False
     _read_only = False
     # Whether it only serves to free a buffer, whose `memory_resource` is then None.

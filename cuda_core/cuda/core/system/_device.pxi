@@ -415,7 +415,7 @@ cdef object handle_of(device):
         raise TypeError(
             f"Expected a system.Device, not {device!r}. A cuda.core.Device gives one from to_system_device()."
         )
-    return <uintptr_t>(<Device>device).gpu
+    return <uintptr_t>(<Device>device).checked()
 
 
 def get_topology_common_ancestor(device1, device2):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute, require
 from cuda.core._base.enums import ManagedMemoryLocationType
-from cuda.core._base.integers import as_index
+from cuda.core._base.integers import as_index, as_integer
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.options import options_or_default
 from cuda.core._base.quick_classes import stored_property
@@ -62,7 +62,7 @@ def _preference(options: ManagedMemoryResourceOptions) -> Preference | None:
             raise RuntimeError("the current device has no NUMA node: set preferred_location")
     if number is None or number < 0:
         raise ValueError(f"preferred_location must be a {kind} number >= 0, not {number}")
-    return kinds(kind), number
+    return kinds(kind), as_integer(number, "preferred_location", bits=31)
 
 
 class ManagedMemoryResource(Pool):

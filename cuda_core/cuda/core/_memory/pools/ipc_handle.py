@@ -24,7 +24,7 @@ class IPCAllocationHandle:
         self._unclosed = {0: descriptor}  # Only one of the threads that close it can pop this.
 
     def __del__(self, close: Callable[[int], None] = os.close) -> None:
-        for descriptor in self._unclosed.values():
+        for descriptor in getattr(self, "_unclosed", {}).values():
             close(descriptor)
 
     @classmethod

@@ -6,7 +6,7 @@ from functools import cache
 
 from cuda.bindings import driver
 from cuda.core._base.driver_calls import call, device_attribute, supports
-from cuda.core._base.integers import as_index
+from cuda.core._base.integers import as_integer
 from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core._base.options import options_or_default
 from cuda.core._base.quick_classes import stored_property
@@ -55,9 +55,7 @@ class PinnedMemoryResource(ShareablePool):
         chosen = options_or_default(PinnedMemoryResourceOptions, options)
         self._numa_id = -1
         if chosen.numa_id is not None:
-            self._numa_id = as_index(chosen.numa_id, "numa_id")
-            if self._numa_id < 0:
-                raise ValueError(f"numa_id must be >= 0, not {chosen.numa_id}")
+            self._numa_id = as_integer(chosen.numa_id, "numa_id", bits=31)
         elif chosen.ipc_enabled or not supports(13000):
             # Shared pools, and all pools before CUDA 13, must name a node.
             self._numa_id = max(
