@@ -71,6 +71,8 @@ def pytest_runtest_setup(item):
     os.environ.pop(DEVICE, None)
     if sys.platform == "win32" and (marker := item.get_closest_marker("linux")):
         pytest.skip(f"Windows has no {marker.args[0]}")
+    if "UNDER_QEMU" in os.environ and (marker := item.get_closest_marker("beyond_qemu")):
+        pytest.skip(f"qemu cannot {marker.args[0]}")
     if not item.get_closest_marker("gpu"):
         return
     chosen = item.config.stash[CHOSEN_DEVICE]

@@ -36,4 +36,4 @@ class Aarch64(CrossPlatform):
         return [str(script)]
 
     def run_settings(self) -> dict[str, str]:
-        return self.build_settings()
+        return self.build_settings() | {"UNDER_QEMU": "1"}

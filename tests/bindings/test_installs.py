@@ -29,11 +29,13 @@ FIRST_CALLS = """
 import json, os
 from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
 from cuda.bindings._support.loading import loader
+from cuda.bindings._support.loading.libraries import LIBRARIES
 outcomes = {}
 for name, call in dict(
     driver=driver.cuDriverGetVersion, nvml=nvml.init_v2, cudart=runtime.getLocalRuntimeVersion,
     nvrtc=nvrtc.nvrtcVersion, nvjitlink=nvjitlink.version, nvfatbin=nvfatbin.version,
     nvvm=nvvm.version, cufile=cufile.get_version,
+    **({"cudla": lambda: loader.load("cudla")} if "cudla" in LIBRARIES else {}),
 ).items():
     try:
         call()

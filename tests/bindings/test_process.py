@@ -250,6 +250,7 @@ def test_the_threads_of_linkers_are_limited_and_reused_and_end_before_a_fork():
     assert threads() == before
 
 
+@pytest.mark.beyond_qemu("start a thread after a fork of several")
 @pytest.mark.linux("fork")
 @in_a_child
 def test_a_forked_child_may_drop_an_inherited_linker_and_make_its_own():

@@ -59,25 +59,30 @@ def test_a_captured_function_runs_at_every_launch():
 
 def test_exit_waits_for_the_contexts_that_the_program_made_and_has_not_destroyed():
     done = run_script("""
-        import ctypes
+        import ctypes, threading, time
         from cuda.bindings.checked import driver
         driver.cuInit(0)
+        has_ended = threading.Event()
         arguments = (0, 0) if driver.CUDA_VERSION < 13000 else (None, 0, 0)
         driver.cuCtxDestroy(driver.cuCtxCreate(*arguments))
         driver.cuCtxCreate(*arguments)
-        function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(print)
+        def late(data):
+            has_ended.wait(), time.sleep(0.2), print(data)
+        function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(late)
         address = ctypes.cast(function, ctypes.c_void_p).value
         driver.cuLaunchHostFunc(driver.cuStreamCreate(0), address, 7)
         driver.cuCtxPopCurrent()
         print("last line")
+        has_ended.set()
     """)
     assert (done.returncode, done.stdout, done.stderr) == (0, "last line\n7\n", "")
 
 
 def test_an_address_in_another_librarys_context_is_not_called_after_the_exit():
     done = run_script("""
-        import atexit, ctypes
-        atexit.register(lambda: globals().__setitem__("late", Late()))
+        import atexit, ctypes, threading, time
+        has_ended = threading.Event()
+        atexit.register(has_ended.set)
         from cuda.bindings.checked import driver
 
         class Late:
@@ -93,7 +98,10 @@ def test_an_address_in_another_librarys_context_is_not_called_after_the_exit():
         Late.stream = driver.cuStreamCreate(0)
         driver.cuLaunchHostFunc(Late.stream, address, 7)
         driver.cuStreamSynchronize(Late.stream)
+        delay = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: (has_ended.wait(), time.sleep(1)))
+        driver.cuLaunchHostFunc(Late.stream, delay, 0)
         driver.cuLaunchHostFunc(Late.stream, address, 8)
+        late = Late()
         driver.cuCtxPopCurrent()
     """)
     assert (done.returncode, done.stdout) == (0, "7\n")

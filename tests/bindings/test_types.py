@@ -5,7 +5,6 @@ import ctypes
 import enum
 import gc
 import pickle
-import subprocess
 import sys
 import weakref
 
@@ -17,7 +16,7 @@ from hypothesis import strategies as st
 from cuda.bindings import driver, runtime
 from cuda.bindings._support.marshalling.marshal import Field, Struct
 from support.recorder import compile_c, model
-from support.system import CUFILE, build_program
+from support.system import CUFILE
 
 MODULES = pytest.mark.parametrize("module", [driver, runtime], ids=["driver", "runtime"])
 
@@ -34,13 +33,12 @@ def fields_of(cls):
 @MODULES
 def test_sizes_and_offsets_are_the_c_compilers(module):
     library = model(module.__name__.rpartition(".")[2])
-    expected, statements = [], []
+    claims = []
 
     def add(c_type, cls, path, offset):
         for field in fields_of(cls):
             member, value = f"{path}{field.name}", getattr(cls(), field.name)
-            statements.append(f'printf("{c_type} {member} %zu\\n", offsetof({c_type}, {member}));')
-            expected.append(f"{c_type} {member} {offset + field.offset}")
+            claims.append(f"offsetof({c_type}, {member}) == {offset + field.offset}")
             if type(value).__name__.startswith("anon_"):
                 add(c_type, type(value), f"{member}.", offset + field.offset)
 
@@ -48,14 +46,12 @@ def test_sizes_and_offsets_are_the_c_compilers(module):
         if not record.anonymous and hasattr(module, record.key):
             cls = getattr(module, record.key)
             c_type = f"{'union' if record.is_union else 'struct'} " * record.tagged + record.key
-            statements.append(f'printf("{c_type} %zu\\n", sizeof({c_type}));')
-            expected.append(f"{c_type} {module.sizeof(cls)}")
+            claims.append(f"sizeof({c_type}) == {module.sizeof(cls)}")
             assert module.sizeof(cls) == record.size
             add(c_type, cls, "", 0)
-    source = "int main(void) {\n" + "\n".join(statements) + "\n}"
-    program = compile_c(source, library, "layout.exe", build=build_program)
-    assert subprocess.check_output(program, text=True).splitlines() == expected
-    assert len(expected) > 400
+    source = "".join(f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
+    compile_c(source, library, "layout.so")
+    assert len(claims) > 400
 
 
 @MODULES

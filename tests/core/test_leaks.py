@@ -129,6 +129,7 @@ def test_a_failure_at_any_step_of_making_one_leaks_nothing(fake):
     assert fake.bad_handles() == 0
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @on_fake_nvml
 def test_each_owning_class_has_a_case(fake):
     """An owning class is one that can be closed, or whose module names a way to free a handle."""

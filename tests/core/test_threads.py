@@ -17,6 +17,7 @@ from support.emulator import on_emulator
 from support.fake_driver import on_fake_driver, run_script
 from support.fake_nvml import on_fake_nvml
 from support.kernels import declared, ready
+from support.system import WINDOWS
 
 pytestmark = pytest.mark.threads
 THREADS = 16
@@ -136,8 +137,10 @@ def test_what_is_made_on_first_use_is_made_once(fake):
     for _ in range(20):
         samples = Samples()
         samples["fresh"] = Device.__new__(Device)
-        samples["sent"] = samples["ipc_pool"].allocate(8, stream=samples["stream"])
-        lazy = "fresh.memory_resource, fresh.properties, sent.ipc_descriptor, view._layout"
+        lazy = "fresh.memory_resource, fresh.properties, fresh.resources, pool.attributes, view._layout"
+        if not WINDOWS:
+            samples["sent"] = samples["ipc_pool"].allocate(8, stream=samples["stream"])
+            lazy += ", sent.ipc_descriptor"
         read = samples.prepare(f"{lazy}, ipc_event.ipc_descriptor")
         found = racers.run(lambda _, read=read: read())
         assert len({tuple(map(id, each)) for each in found}) == 1
@@ -173,7 +176,10 @@ USES = {
     "buffer": BUFFER_USES,
     "pinned": [*BUFFER_USES, "bytes(x)", "pack_host_copy_args(x, host, 64)"],
     "managed": ["x.prefetch(device, stream=stream)", "x.read_mostly"],
-    "virtual": ["virtual_resource.modify_allocation(x, 1 << 17)", "x.ipc_descriptor"],
+    "virtual": [
+        "virtual_resource.modify_allocation(x, 1 << 17)",
+        "x.size" if WINDOWS else "x.ipc_descriptor",
+    ],
     "pool": ["x.allocate(8, stream=stream)", "x.trim()", "len(x.peer_accessible_by)"],
     "array": [
         "x.copy_from(buffer, stream=stream)",

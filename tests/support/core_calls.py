@@ -261,3 +261,4 @@ CALLS = list(filter(None, (_EVERYWHERE + (_FROM_13 if MAJOR >= 13 else "")).spli
 if WINDOWS:
     _LACKING = re.compile(rf"\b({'|'.join(NOT_ON_WINDOWS)}|Process)\b")
     CALLS = [call.replace("'posix_fd'", "None") for call in CALLS if not _LACKING.search(call)]
+    CALLS = [call.replace("ResourceOptions(True", "ResourceOptions(False") for call in CALLS]

@@ -132,6 +132,7 @@ NOT_ON_WINDOWS = (
     "allocation_handle",
     "exported",
     "descriptor",
+    "process",  # It needs checkpoints.
 )
 if WINDOWS:
     OWNERS = {name: OWNERS[name] for name in OWNERS if name not in NOT_ON_WINDOWS}

@@ -21,7 +21,7 @@ import pytest
 
 from support.child import in_child
 from support.fake_driver import TESTS, toolkit, toolkit_include
-from support.system import build_library, build_once
+from support.system import build_once
 
 HOOK = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)
 ENTRY_POINTS = """
@@ -61,7 +61,7 @@ def model(name):
     return read_library(read_annotations(ANNOTATIONS / f"{name}.yaml"), include_dirs())
 
 
-def compile_c(source, library, name, *flags, build=build_library):
+def compile_c(source, library, name, *flags):
     """Compiles `source` after the library's headers, or finds it compiled."""
     from cuda_bindings.generator.parse import STAND_IN_HEADERS
 
@@ -71,7 +71,7 @@ def compile_c(source, library, name, *flags, build=build_library):
     digest = hashlib.sha256(f"{toolkit_include()}{source}".encode()).hexdigest()[:16]
     output = TESTS.parent / "build" / "recorder" / digest / name
     flags += ("-w", "-I", toolkit_include(), "-idirafter", STAND_IN_HEADERS)
-    return build_once(output, *flags, source=source, build=build)
+    return build_once(output, *flags, source=source)
 
 
 def _spell(api, ctype):

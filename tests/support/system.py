@@ -57,21 +57,17 @@ def run_c_compiler(*arguments, source=None, cwd=None):
     subprocess.run([*compiler, *arguments, *own], input=source, cwd=cwd, check=True)
 
 
-def build_program(path, *arguments, source=None):
-    run_c_compiler(*arguments, "-o", path, source=source)
-
-
 def build_library(path, *arguments, source=None, cwd=None):
     run_c_compiler("-shared", "-fPIC", "-pthread", *arguments, "-o", path, source=source, cwd=cwd)
     return path
 
 
-def build_once(path, *arguments, source=None, build=build_library):
+def build_once(path, *arguments, source=None):
     """Processes may race to build it. Its folder's name stands for its inputs."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as private:
-            build(Path(private, path.name), *arguments, source=source)
+            build_library(Path(private, path.name), *arguments, source=source)
             if not path.exists():  # Windows would not replace one that is in use.
                 Path(private, path.name).replace(path)
     return path

@@ -12,6 +12,7 @@ from cuda.core import NVRTCError
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.backends import precompiled
 from cuda.core._compiler.headers import toolkit_files
+from support.child import in_a_child
 from support.programs import SCALE, program
 from support.system import WINDOWS
 
@@ -134,6 +135,7 @@ def test_threads_share_them():
         assert list(pool.map(work, range(16))) == [f"k{index}" for index in range(16)]
 
 
+@in_a_child  # Under wine, a heap that has grown for CUB cannot be mapped again.
 def test_a_file_of_the_users_is_used_only_while_it_is_true():
     Path("config.h").write_text("#define scale first\n")
     maker, logs = program(SOURCE, create_pch="a.pch"), io.StringIO()

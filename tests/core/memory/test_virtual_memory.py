@@ -82,6 +82,7 @@ def test_options_reach_the_driver_or_are_refused(fake):
         host.modify_allocation(VirtualMemoryResource(device).allocate(1), PAGE)
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @on_fake_driver
 def test_the_first_buffer_given_to_multiprocessing_arrives(fake):
     device, stream = start()
@@ -92,6 +93,7 @@ def test_the_first_buffer_given_to_multiprocessing_arrives(fake):
     assert (download(received, stream) == 9).all()
 
 
+@pytest.mark.linux("sharing by file descriptor")
 @on_fake_driver
 def test_an_import_maps_every_chunk(fake):
     device, stream = start()

@@ -90,7 +90,7 @@ FAULTS = {
         0,
     ),
     "wild_pointer": (
-        "*(int*)(n * 0x123400ull) = 1; //",
+        "*(int*)(n * 0x1234000000ull) = 1; //",
         "which is in no memory that the device can use",
         0,
         0,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from numbers import Number
+
 from cuda.core._base.exceptions import CUDAError, add_explanation
 from cuda.core._launch.raw import raw
 
@@ -52,7 +54,8 @@ def _described(value: object) -> str:
 
 def _advice(parameter: Parameter, value: object) -> str:
     cpp, kind = parameter.type, _kind(parameter)
-    is_array = any(hasattr(value, name) for name in _ARRAY_PROTOCOLS)
+    is_number = isinstance(value, Number)  # NumPy's have DLPack.
+    is_array = not is_number and any(hasattr(value, name) for name in _ARRAY_PROTOCOLS)
     if isinstance(value, raw):
         return "raw() takes an array, for a pointer or a 64-bit integer"
     if kind == "pointer":
