@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import tempfile
 from pathlib import Path, PureWindowsPath
 from typing import ClassVar
 
@@ -60,9 +61,12 @@ class Windows(CrossPlatform):
         # conda-forge's Windows compiler is for Linux here, so the tests reach it through a bridge.
         bridge = (self.prefix / "python.exe", _HERE / "from_wine.py")
         compiler = [*(f'"{_in_wine(path)}"' for path in bridge), f'"{self._compiler("gcc")}"']
+        # pytest clears old folders, and under wine it would follow the links in those of Linux runs.
+        temporary = Path(tempfile.gettempdir(), f"wine-tests-{os.getuid()}")
+        temporary.mkdir(0o700, exist_ok=True)
         return self._wine_settings() | {
             "CC": " ".join(compiler),
             "PYTHONDONTWRITEBYTECODE": "",  # Many tests start a Python, and none is compiled yet.
             "WINEPATH": _in_wine(self.prefix / "Library/bin"),
-            "PYTEST_DEBUG_TEMPROOT": _in_wine(Path(os.environ.get("TMPDIR", "/tmp"))),
+            "PYTEST_DEBUG_TEMPROOT": _in_wine(temporary),
         }

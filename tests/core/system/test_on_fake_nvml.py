@@ -6,6 +6,7 @@ import pytest
 
 from cuda.bindings import driver, nvml
 from cuda.core import system
+from cuda.core._base import platform
 from cuda.core.system import Device, typing
 from support.fake_nvml import controls, on_fake_nvml
 from support.system import TOP_BIT_OF_LONG
@@ -154,8 +155,8 @@ def test_topology(fake):
     device, other = Device.get_all_devices()
     assert (device.get_cpu_affinity(), device.get_cpu_affinity("socket")) == ([0, 2], [0, 1, 2, 3])
     assert (device.get_memory_affinity(), device.get_memory_affinity("socket")) == ([1], [0, 1])
-    os.sysconf = lambda name: 65
-    assert other.get_cpu_affinity() == [0, 2, 64]
+    platform.processor_count = lambda: 65
+    assert other.get_cpu_affinity() == [0, 2, TOP_BIT_OF_LONG.bit_length()]
     assert list(device.get_topology_nearest_gpus("system")) == [other]
     assert list(device.get_topology_nearest_gpus("single")) == []
     assert system.get_topology_common_ancestor(device, other) == "node"
