@@ -80,28 +80,31 @@ def test_exit_waits_for_the_contexts_that_the_program_made_and_has_not_destroyed
 
 def test_an_address_in_another_librarys_context_is_not_called_after_the_exit():
     done = run_script("""
-        import atexit, ctypes, threading, time
+        import atexit, ctypes, sys, threading, time
         has_ended = threading.Event()
         atexit.register(has_ended.set)
         from cuda.bindings.checked import driver
 
-        class Late:
-            def __del__(self, driver=driver):
-                driver.cuStreamSynchronize(self.stream)
+        def in_c(name, parameters):
+            found = driver.cuGetProcAddress(name, driver.CUDA_VERSION, 0)[0]
+            return ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * parameters)(found)
 
         driver.cuInit(0)
-        found = driver.cuGetProcAddress(b"cuCtxCreate", driver.CUDA_VERSION, 0)[0]
-        create = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.c_void_p] * 4)(found)
-        assert create(ctypes.byref(ctypes.c_void_p()), 0, 0, 0) == 0
+        assert in_c(b"cuCtxCreate", 4)(ctypes.byref(ctypes.c_void_p()), 0, 0, 0) == 0
+        stream = driver.cuStreamCreate(0)
+
+        class Late:
+            def __del__(self, wait=in_c(b"cuStreamSynchronize", 1), stream=int(stream)):
+                wait(stream)
+
         function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(print)
         address = ctypes.cast(function, ctypes.c_void_p).value
-        Late.stream = driver.cuStreamCreate(0)
-        driver.cuLaunchHostFunc(Late.stream, address, 7)
-        driver.cuStreamSynchronize(Late.stream)
+        driver.cuLaunchHostFunc(stream, address, 7)
+        driver.cuStreamSynchronize(stream)
         delay = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: (has_ended.wait(), time.sleep(1)))
-        driver.cuLaunchHostFunc(Late.stream, delay, 0)
-        driver.cuLaunchHostFunc(Late.stream, address, 8)
-        late = Late()
+        driver.cuLaunchHostFunc(stream, delay, 0)
+        driver.cuLaunchHostFunc(stream, address, 8)
+        sys.late = Late()  # The callbacks keep this script's own names for good.
         driver.cuCtxPopCurrent()
     """)
     assert (done.returncode, done.stdout) == (0, "7\n")

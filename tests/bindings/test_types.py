@@ -5,6 +5,7 @@ import ctypes
 import enum
 import gc
 import pickle
+import subprocess
 import sys
 import weakref
 
