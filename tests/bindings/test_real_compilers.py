@@ -5,6 +5,7 @@ import contextlib
 import ctypes
 import inspect
 import itertools
+import os
 import random
 
 import pytest
@@ -61,7 +62,8 @@ def sweep(module, create, valid):
 
 
 @in_a_child
-def test_careless_arguments():
+def test_careless_arguments(tmp_path):
+    os.chdir(tmp_path)  # One of NVRTC's functions installs headers where it is told to.
     counts = dict.fromkeys(
         ["num_options", "options_count", "numOptions", "numHeaders", "result"], 1
     )

@@ -17,7 +17,7 @@ from _pytest.assertion.rewrite import rewrite_asserts
 
 from support.system import WINDOWS
 
-TIMEOUT = 120
+TIMEOUT = 1200 if "UNDER_QEMU" in os.environ else 120
 
 
 def _variables_of(test, error):

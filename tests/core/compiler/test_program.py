@@ -22,6 +22,7 @@ from support.programs import (
     program,
     types_of,
 )
+from support.system import build_library
 
 
 def test_each_target_gives_its_format():
@@ -217,9 +218,8 @@ def test_a_compile_leaves_the_locale_as_it_was(tmp_path):
     }
     """
     real, library = Path(loader.load("nvrtc").path), tmp_path / "nvrtc.so"
-    linking = ["-Wl,--no-as-needed", real, "-ldl", f"-Wl,-rpath,{real.parent}", "-o", library]
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-xc", "-", "-xnone", *linking], input=wrapper, check=True
+    build_library(
+        library, "-Wl,--no-as-needed", real, "-ldl", f"-Wl,-rpath,{real.parent}", source=wrapper
     )
     script = f"""
 import locale
@@ -234,6 +234,7 @@ print(b"scale" in ptx.code, locale.setlocale(locale.LC_ALL))
 
 
 @pytest.mark.linux("fork")
+@pytest.mark.beyond_qemu("start a thread after a fork of several")
 def test_a_fork_and_an_exit_with_live_objects_are_quiet():
     script = f"""
 import os, sys, threading
