@@ -61,15 +61,29 @@ def test_an_edited_cub_kernel_uses_them_and_is_the_same_code(passes):
         __shared__ cub::BlockReduce<float, 64>::TempStorage storage;
         *x = cub::BlockReduce<float, 64>(storage).Sum(x[threadIdx.x] * FACTOR + __LINE__);
     }"""
-    logs = io.StringIO()
-    program(source % 3, pch_messages=True).compile("cubin")
+    logs, heap = io.StringIO(), nvrtc.nvrtcGetPCHHeapSize()
+    program(source % 2, pch_messages=True).compile("cubin")
+    if nvrtc.nvrtcGetPCHHeapSize() != heap:  # The newest CUB needs more than NVRTC starts with.
+        program(source % 3, pch_messages=True).compile("cubin")
     edited = program(source % 4, pch_messages=True).compile("cubin", logs=logs)
     assert edited.code == program(source % 4, pch=False).compile("cubin").code
-    if WINDOWS and steps(passes) == ["create", "plain", "plain", "plain"]:
+    if WINDOWS and "use" not in steps(passes):
         pytest.skip("under wine, NVRTC cannot map the memory for so large a header")
     assert "using precompiled header" in logs.getvalue()
-    assert steps(passes) == ["create", "use", "plain"]
+    assert steps(passes)[-3:] == ["create", "use", "plain"]
     assert len(list(Path("temporary").iterdir())) == WINDOWS  # An open file keeps its name there.
+
+
+@pytest.mark.linux("heap that can be mapped again, under wine")
+def test_a_heap_that_is_too_small_is_grown_without_a_word(passes, every_header_is_slow):
+    usual, logs = nvrtc.nvrtcGetPCHHeapSize()[1], io.StringIO()
+    nvrtc.nvrtcSetPCHHeapSize(4096)
+    try:
+        for edit in range(3):
+            program(f"{SOURCE}\nenum {{ edit = {edit} }};").compile("ptx", logs=logs)
+    finally:
+        nvrtc.nvrtcSetPCHHeapSize(usual)
+    assert (steps(passes), logs.getvalue()) == (["create", "create", "use"], "")
 
 
 def test_light_headers_are_not_worth_it(passes):

@@ -49,6 +49,8 @@ _LEADING = re.compile(
 _TROUBLE = re.compile(
     r"(?:error|arning)[^\n]*?(?:PCH|recompiled header|\.pch|obtain mapped memory)"
 )
+# Its warning would pass for a failure. The heap is then grown for the next compile.
+_HEAP_IS_SMALL = b"--diag-suppress=639"
 _STATUSES = {"NVRTC_SUCCESS": "created", "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": "not_attempted"}
 
 
@@ -187,7 +189,7 @@ def _managed(
         return None, "not_attempted"
     place = os.getcwdb(), os.path.dirname(program_flags.file_name(options))
     key = sha256(b"%a" % [prefix, flags, headers.digest, place]).digest()
-    quiet = [b"--pch-messages=false"] if options.pch_messages is None else []
+    quiet = [_HEAP_IS_SMALL, *([b"--pch-messages=false"] if options.pch_messages is None else [])]
     with _lock:
         if (file := _kept.pop(key, None)) is not None:
             _kept[key], _unused = file, 0
