@@ -62,7 +62,8 @@ FUNCTION(DeviceGetCount_v2, (uint *out), *out = GPUS)
 FUNCTION(DeviceGetHandleByIndex_v2, (uint index, nvmlDevice_t *out), REQUIRE(index < GPUS, INVALID_ARGUMENT);
          *out = &devices[index])
 FUNCTION(DeviceGetHandleByUUID, (const char *uuid, nvmlDevice_t *out), uint n;
-         REQUIRE(sscanf(uuid, "GPU" UUID, &n) ? n < GPUS : sscanf(uuid, "MIG" UUID, &n) && n >= GPUS && n < HANDLES,
+         REQUIRE(sscanf(uuid, "GPU" UUID, &n) == 1 ? n < GPUS
+                                                   : sscanf(uuid, "MIG" UUID, &n) == 1 && n >= GPUS && n < HANDLES,
                  NOT_FOUND);
          *out = &devices[n])
 FUNCTION(DeviceGetHandleByPciBusId_v2, (const char *id, nvmlDevice_t *out), uint domain, bus;
