@@ -8,8 +8,6 @@ from libc.string cimport memset
 
 from cuda.core._base.vectorcall cimport bind_over_defaults, call_generically, set_constructor
 
-from types import SimpleNamespace
-
 
 cdef extern from "structmember.h":
     enum: READONLY
@@ -63,6 +61,21 @@ cdef object get_constant(object instance, void* constant):
 
 
 @cython.final
+@cython.internal
+cdef class Recorder:
+    """Stands in for an instance, to learn which attributes a getter reads."""
+
+    cdef list names
+
+    def __cinit__(self):
+        self.names = []
+
+    def __getattr__(self, name):
+        self.names.append(name)
+        return self
+
+
+@cython.final
 cdef class stored_property:
     """A read-only property that returns a slot or a constant. Reading it runs no Python code."""
 
@@ -74,15 +87,15 @@ cdef class stored_property:
     def __set_name__(self, type cls, str name):
         cdef PyMemberDef* member
         cdef PyGetSetDef* constant
-        slots, doc = self.getter.__code__.co_names, self.getter.__doc__ or ""
-        value = self.getter(SimpleNamespace(**dict.fromkeys(slots, self)))
+        cdef Recorder instance = Recorder()
+        value, slots, doc = self.getter(instance), instance.names, self.getter.__doc__ or ""
         kept.append((name, doc, value))
         if not slots:
             constant = <PyGetSetDef*>allocate(sizeof(PyGetSetDef))
             constant.name, constant.doc = PyUnicode_AsUTF8(name), PyUnicode_AsUTF8(doc)
             constant.get, constant.closure = get_constant, <void*>value
             setattr(cls, name, PyDescr_NewGetSet(<PyTypeObject*>cls, constant))
-        elif len(slots) == 1 and value is self:
+        elif len(slots) == 1 and value is instance:
             member = <PyMemberDef*>allocate(sizeof(PyMemberDef))
             member[0] = slot_of(cls, slots[0])[0]
             member.name, member.doc, member.flags = PyUnicode_AsUTF8(name), PyUnicode_AsUTF8(doc), READONLY
