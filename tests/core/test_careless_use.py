@@ -245,7 +245,6 @@ def test_each_public_parameter_is_swept(fake):
     assert left_out == {
         ("MemoryResource", "allocate"),  # abstract
         ("MemoryResource", "deallocate"),
-        (None, "NvlinkInfo"),  # takes an address
         (None, "Signature"),
         (None, "Timing"),  # made by the compiler
         ("Process", "lock"),  # each works once in a process: see test_checkpoint.py

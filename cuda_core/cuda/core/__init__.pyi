@@ -20,11 +20,11 @@ from cuda.core._devices.context import Context as Context
 from cuda.core._devices.device import Device as Device
 from cuda.core._devices.device import is_available as is_available
 from cuda.core._devices.event import Event as Event
+from cuda.core._devices.green.options import SMResourceOptions as SMResourceOptions
+from cuda.core._devices.green.options import WorkqueueResourceOptions as WorkqueueResourceOptions
 from cuda.core._devices.green.resources import DeviceResources as DeviceResources
 from cuda.core._devices.green.resources import SMResource as SMResource
-from cuda.core._devices.green.resources import SMResourceOptions as SMResourceOptions
 from cuda.core._devices.green.resources import WorkqueueResource as WorkqueueResource
-from cuda.core._devices.green.resources import WorkqueueResourceOptions as WorkqueueResourceOptions
 from cuda.core._devices.host import Host as Host
 from cuda.core._devices.host_launch import host_launch as host_launch
 from cuda.core._devices.options import ContextOptions as ContextOptions
@@ -45,25 +45,25 @@ from cuda.core._memory.host_copy import HOST_COPY_FN as HOST_COPY_FN
 from cuda.core._memory.host_copy import pack_host_copy_args as pack_host_copy_args
 from cuda.core._memory.managed.buffer import ManagedBuffer as ManagedBuffer
 from cuda.core._memory.managed.resource import ManagedMemoryResource as ManagedMemoryResource
-from cuda.core._memory.managed.resource import (
-    ManagedMemoryResourceOptions as ManagedMemoryResourceOptions,
-)
-from cuda.core._memory.pools.device_resource import DeviceMemoryResource as DeviceMemoryResource
-from cuda.core._memory.pools.device_resource import (
+from cuda.core._memory.pools.graph_resource import GraphMemoryResource as GraphMemoryResource
+from cuda.core._memory.pools.options import (
     DeviceMemoryResourceOptions as DeviceMemoryResourceOptions,
 )
-from cuda.core._memory.pools.graph_resource import GraphMemoryResource as GraphMemoryResource
-from cuda.core._memory.pools.pinned_resource import PinnedMemoryResource as PinnedMemoryResource
-from cuda.core._memory.pools.pinned_resource import (
+from cuda.core._memory.pools.options import (
+    ManagedMemoryResourceOptions as ManagedMemoryResourceOptions,
+)
+from cuda.core._memory.pools.options import (
     PinnedMemoryResourceOptions as PinnedMemoryResourceOptions,
 )
+from cuda.core._memory.pools.pool import DeviceMemoryResource as DeviceMemoryResource
+from cuda.core._memory.pools.pool import PinnedMemoryResource as PinnedMemoryResource
 from cuda.core._memory.synchronous_resources import (
     LegacyPinnedMemoryResource as LegacyPinnedMemoryResource,
 )
+from cuda.core._memory.virtual.buffer import VirtualMemoryBuffer as VirtualMemoryBuffer
 from cuda.core._memory.virtual.options import (
     VirtualMemoryResourceOptions as VirtualMemoryResourceOptions,
 )
-from cuda.core._memory.virtual.resource import VirtualMemoryBuffer as VirtualMemoryBuffer
 from cuda.core._memory.virtual.resource import VirtualMemoryResource as VirtualMemoryResource
 
 __version__: str

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from cuda.bindings import driver
+from cuda.core._base.arguments import as_natural
 from cuda.core._base.driver_calls import call
-from cuda.core._base.integers import as_natural
 from cuda.core._base.platform import refuse_on_windows
 
 if TYPE_CHECKING:

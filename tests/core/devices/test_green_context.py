@@ -36,7 +36,7 @@ def check_splits():
     assert context_of(group).resources.sm.sm_count == 24
     assert driver.CUdevResource(group.handle).sm.smCount == 24
     assert sizes(group, count=8) == [8, 16]
-    for count in (200, [120, 120]):
+    for count in (200, [120, 120], [2**31, 8]):
         with pytest.raises(CUDAError):
             sizes(count=count)
 
@@ -81,6 +81,11 @@ def test_work_queues_are_configured_for_new_contexts(fake):
     given = context_of(resources.sm, queues).create_stream().resources.workqueue
     assert (given.sharing_scope, given.concurrency_limit) == ("green_ctx_balanced", 3)
     assert (resources.workqueue.sharing_scope, queues.device) == ("device_ctx", Device())
+    half_right = WorkqueueResourceOptions("device_ctx")
+    half_right.concurrency_limit = 0
+    with pytest.raises(ValueError, match="concurrency_limit"):
+        queues.configure(half_right)
+    assert (queues.sharing_scope, queues.concurrency_limit) == ("green_ctx_balanced", 3)
 
 
 @on_fake_driver

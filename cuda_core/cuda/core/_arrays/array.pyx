@@ -17,6 +17,7 @@ from cuda.core._arrays.reader cimport (
     read_layout,
 )
 from cuda.core._arrays.view cimport StridedMemoryView, as_dtype
+from cuda.core._base.arguments cimport as_index, as_optional_flag
 from cuda.core._base.dlpack cimport DLDataType, DLDevice, kDLCPU, kDLCUDA, kDLCUDAHost
 from cuda.core._devices.context cimport known_context
 from cuda.core._devices.device cimport Allocator, Device, as_device
@@ -26,8 +27,6 @@ from cuda.core._memory.buffer cimport Buffer
 import numpy
 
 from cuda.core._arrays.dlpack_dtypes import from_numpy
-from cuda.core._base.flags import as_optional_flag
-from cuda.core._base.integers import as_index
 
 include "array_shapes.pxi"
 

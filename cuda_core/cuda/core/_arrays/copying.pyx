@@ -16,6 +16,7 @@ from cuda.core._arrays.reader cimport (
     is_empty,
     library_of,
 )
+from cuda.core._base.arguments cimport as_optional_flag
 from cuda.core._base.dlpack cimport DLDevice, kDLCPU, kDLCUDA, kDLCUDAHost
 from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.counted cimport is_closed
@@ -35,7 +36,6 @@ from cuda.core._memory.staging cimport HostLayout, transfer
 
 import sys
 
-from cuda.core._base.flags import as_optional_flag
 from cuda.core._devices.ordering import stream_being_captured
 from cuda.core._memory import staging
 

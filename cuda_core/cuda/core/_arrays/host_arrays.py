@@ -7,7 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, Any
 
 from cuda.core._arrays.view import StridedMemoryView
-from cuda.core._base.flags import as_optional_flag
+from cuda.core._base.arguments import as_optional_flag
 from cuda.core._devices.device import Device
 from cuda.core._devices.ordering import Work, wait_until_unused
 from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM

@@ -6,9 +6,7 @@ from cpython.slice cimport PySlice_GetIndicesEx
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 
 from cuda.core._arrays.reader cimport MAX_DIMENSIONS, ArrayInfo, DescribedArray, read_layout
-
-from cuda.core._base.integers import as_index
-from cuda.core._base.sequences import as_list
+from cuda.core._base.arguments cimport as_index, as_list
 
 
 # Axes from the outermost to the innermost.
@@ -142,7 +140,7 @@ cdef class _StridedLayout:
         cdef int64_t known = 1, extent
         extents = as_sequence(shape, "shape")
         for each in extents:
-            extent = as_integer(each, "shape")
+            extent = as_int64(each, "shape")
             if extent == -1 and unknown < 0:
                 unknown, extent = layout.info.ndim, 1
             add_axis(layout, extent, 0)

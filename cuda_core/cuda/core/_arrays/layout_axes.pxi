@@ -1,7 +1,7 @@
 # Building a layout axis by axis, and reading the arguments that name axes.
 
 
-cdef inline int64_t as_integer(object value, str name) except? -1:
+cdef inline int64_t as_int64(object value, str name) except? -1:
     return value if type(value) is int else as_index(value, name)
 
 
@@ -53,7 +53,7 @@ cdef Order as_order(object stride_order, int ndim) except *:
 
 
 cdef int read(_StridedLayout layout, shape, strides, itemsize, bint divide_strides) except -1:
-    cdef int64_t size = as_integer(itemsize, "itemsize")
+    cdef int64_t size = as_int64(itemsize, "itemsize")
     if size <= 0:
         raise ValueError(f"itemsize must be positive, not {size}")
     layout.info.itemsize = size

@@ -8,6 +8,7 @@ from cpython.object cimport PyObject, PyTypeObject, Py_TYPE
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid, PyCapsule_SetName
 from libc.stdint cimport INT64_MAX, UINT64_MAX, uint32_t, uint64_t
 
+from cuda.core._base.arguments cimport as_index, as_list
 from cuda.core._base.dlpack cimport (
     DLPACK_IS_COPIED,
     DLPACK_MAJOR,
@@ -26,7 +27,6 @@ from cuda.core._base.errors cimport count_devices
 import sys
 
 from cuda.core._base.exceptions import also
-from cuda.core._base.integers import as_index
 
 
 cdef extern from "Python.h":
@@ -151,12 +151,7 @@ cdef int64_t item_size(object typestr) except -1:
 
 
 cdef inline tuple as_tuple(object values, str name):
-    if type(values) is tuple:
-        return <tuple>values
-    if type(values) is list:
-        return tuple(values)
-    from cuda.core._base.sequences import as_list
-    return tuple(as_list(values, name, "integers"))
+    return <tuple>values if type(values) is tuple else tuple(as_list(values, name, "integers"))
 
 
 cdef inline int64_t as_int64(object value, str name) except? -1:

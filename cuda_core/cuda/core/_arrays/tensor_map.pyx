@@ -8,8 +8,9 @@ from cuda.bindings cimport cydriver
 
 from cuda.core._arrays.reader cimport ArrayInfo, is_empty
 from cuda.core._arrays.view cimport StridedMemoryView
+from cuda.core._base.arguments cimport as_options
 from cuda.core._base.dlpack cimport DLDevice, kDLCUDA
-from cuda.core._base.driver_functions cimport driver_function
+from cuda.core._base.driver_functions cimport driver_function, require
 from cuda.core._base.errors cimport check
 from cuda.core._devices.device cimport Device, as_device
 from cuda.core._devices.ordering cimport Work
@@ -23,8 +24,6 @@ from cuda.core._arrays.tensor_map_options import (
     TensorMapOOBFill,
     TensorMapSwizzle,
 )
-from cuda.core._base.driver_calls import require
-from cuda.core._base.options import as_options
 
 include "cuda/core/_base/public_path.pxi"
 

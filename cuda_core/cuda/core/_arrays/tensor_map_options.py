@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from cuda.core._base.arguments import as_list
 from cuda.core._base.light_dataclass import dataclass
-from cuda.core._base.sequences import as_list
 from cuda.core._pickles import versioned
 
 

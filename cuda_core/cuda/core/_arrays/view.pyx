@@ -23,6 +23,7 @@ from cuda.core._arrays.reader cimport (
     refuse_hidden_state,
     refuse_interface_mask,
 )
+from cuda.core._base.arguments cimport as_flag, as_index
 from cuda.core._base.dlpack cimport (
     DLPACK_MAJOR,
     DLPACK_MINOR,
@@ -56,8 +57,6 @@ from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
 from warnings import warn
 
 from cuda.core._base.exceptions import also
-from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_index
 
 
 cdef dict numpy_dtypes = {}  # by DLPack's code, bits and lanes, or by type string

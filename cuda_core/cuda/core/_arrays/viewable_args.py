@@ -5,8 +5,7 @@ from __future__ import annotations
 from functools import wraps
 
 from cuda.core._arrays.view import _StridedMemoryViewProxy
-from cuda.core._base.integers import as_index
-from cuda.core._base.sequences import as_list
+from cuda.core._base.arguments import as_index, as_list
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Calls to the driver and NVRTC from Python, and checks that the driver is new enough.
+"""Calls to the driver and NVRTC from Python.
 
 `driver` is imported on first use: it is slow to import, and a program that only compiles needs none.
 """
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
         TypeVarTuple,
         overload,
     )
-
-    from cuda.bindings import driver
 
     P = ParamSpec("P")
     First = TypeVar("First")
@@ -71,30 +69,3 @@ def as_in_cuda_13(function: Function, suffix: str = "_v2") -> Function:
         return function
     revised: Function = getattr(driver, function.__name__ + suffix)
     return revised
-
-
-@cache
-def supports(version: int) -> bool:
-    """Whether both the toolkit of this build and the running driver are as new as `version`."""
-    from cuda.bindings import driver
-
-    return version <= driver.CUDA_VERSION and version <= call(driver.cuDriverGetVersion)
-
-
-def require(version: int, feature: str) -> None:
-    if supports(version):
-        return
-    from cuda.bindings import driver
-
-    if version > driver.CUDA_VERSION:
-        culprit, found = "this package was built for", driver.CUDA_VERSION
-    else:
-        culprit, found = "the driver supports", call(driver.cuDriverGetVersion)
-    needed, have = (f"{number // 1000}.{number % 1000 // 10}" for number in (version, found))
-    raise RuntimeError(f"{feature} needs CUDA {needed} or later, but {culprit} CUDA {have}")
-
-
-def device_attribute(attribute: driver.CUdevice_attribute, device_id: int) -> int:
-    from cuda.bindings import driver
-
-    return call(driver.cuDeviceGetAttribute, attribute, device_id)

@@ -1,5 +1,3 @@
-# What a cimport would give, for the driver's functions that differ between the toolkits.
-
 from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
 
 from cuda.bindings cimport cydriver
@@ -9,7 +7,16 @@ cdef extern from "Python.h":
     object PyImport_ImportModule(const char* name)
 
 
-# NULL if this build lacks it.
+cdef enum:
+    MANAGED_ALLOCATION = 2  # a CUmemAllocationType that CUDA 12 lacks
+
+
+cpdef bint supports(int version) except -1
+cpdef int require(int version, feature) except -1
+cdef int device_attribute(int attribute, int device_id) except? -2
+
+
+# What a cimport would give, for a function that only some toolkits have. NULL if this build lacks it.
 cdef inline void* driver_function(str name) except? NULL:
     capsule = PyImport_ImportModule("cuda.bindings.cydriver").__pyx_capi__.get(name)
     return NULL if capsule is None else PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule))

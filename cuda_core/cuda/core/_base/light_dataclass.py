@@ -3,7 +3,7 @@
 That import takes longer than all of cuda.core's main path. Fields take plain defaults only.
 """
 
-from cuda.core._base.flags import as_flag, as_optional_flag
+from cuda.core._base.arguments import as_flag, as_optional_flag
 from cuda.core._base.quick_classes import construct_quickly
 
 TYPE_CHECKING = False

@@ -7,8 +7,8 @@ from threading import RLock
 
 from cuda.bindings import nvjitlink
 from cuda.bindings._support.for_core import FunctionNotFoundError, LibraryNotFoundError
+from cuda.core._base.arguments import options_or_default
 from cuda.core._base.enums import CompilerBackendType
-from cuda.core._base.options import options_or_default
 from cuda.core._base.quick_classes import stored_property
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.diagnostics import warn

@@ -7,8 +7,7 @@ import os
 from functools import cache
 from threading import RLock
 
-from cuda.core._base.flags import as_optional_flag
-from cuda.core._base.options import options_or_default
+from cuda.core._base.arguments import as_optional_flag, options_or_default
 from cuda.core._base.quick_classes import stored_property
 from cuda.core._compiler.options import option_kinds, program_flags
 from cuda.core._compiler.options.program_options import ProgramOptions

@@ -5,10 +5,10 @@ from libc.stdint cimport uintptr_t
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_index, out_of_range
 from cuda.core._base.errors cimport check, warn_on_failure
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
 
-from cuda.core._base.integers import as_index, out_of_range
 
 # Handle -> weak reference to its owner, so that a green context met again is known for one.
 cdef dict green_owners = {}
@@ -91,7 +91,7 @@ cdef class Context:
         if resources_of_context is None:
             from cuda.core._devices.green.resources import resources_of_context
         cdef Context held = self.hold()
-        found = resources_of_context(<uintptr_t>held._pointer, held._device_id, held._green)
+        found = resources_of_context(held)
         if is_primary(held):
             resources_of_primaries[<uintptr_t>held._pointer] = found
         return found

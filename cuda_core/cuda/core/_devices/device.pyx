@@ -5,6 +5,7 @@ from cpython.object cimport PyObject
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_index, out_of_range
 from cuda.core._base.errors cimport check, initialize_driver
 from cuda.core._base.vectorcall cimport bind_arguments, call_generically, set_constructor
 from cuda.core._devices.context cimport Context, primary_context, wrap_context
@@ -12,8 +13,6 @@ from cuda.core._devices.event cimport event_flags, new_event
 from cuda.core._devices.stream cimport Stream, as_stream, default_stream, new_stream, share_stream, synchronize_context
 
 from cuda.core._base.exceptions import CUDAError
-from cuda.core._base.integers import as_index, out_of_range
-from cuda.core._base.options import as_options
 
 
 cdef extern from "Python.h":
@@ -150,16 +149,7 @@ cdef class Device:
 
     def create_context(self, options=None):
         """Create a green context from the resources in `options`, without making it current."""
-        from cuda.core._devices.options import ContextOptions
-
-        if options is not None:
-            options = as_options(ContextOptions, options)
-        if options is None or options.resources is None:
-            raise ValueError("a green context needs ContextOptions with resources")
-
-        from cuda.core._devices.green.context import create_context
-
-        return create_context(self, options)
+        return green().create_context(self, options)
 
     def create_graph_builder(self):
         """Create a GraphBuilder with a stream of its own."""
@@ -167,27 +157,19 @@ cdef class Device:
 
     def create_opaque_array(self, options):
         """Allocate an OpaqueArray, for textures and surfaces."""
-        from cuda.core.texture import OpaqueArray
-
-        return OpaqueArray._create(self, options)
+        return textures().OpaqueArray._create(self, options)
 
     def create_mipmapped_array(self, options):
         """Allocate a MipmappedArray."""
-        from cuda.core.texture import MipmappedArray
-
-        return MipmappedArray._create(self, options)
+        return textures().MipmappedArray._create(self, options)
 
     def create_texture_object(self, *, resource, options=None):
         """Create a TextureObject that samples `resource`."""
-        from cuda.core.texture import TextureObject
-
-        return TextureObject._create(self, resource, options)
+        return textures().TextureObject._create(self, resource, options)
 
     def create_surface_object(self, *, resource):
         """Create a SurfaceObject that reads and writes `resource`."""
-        from cuda.core.texture import SurfaceObject
-
-        return SurfaceObject._create(self, resource)
+        return textures().SurfaceObject._create(self, resource)
 
     def to_system_device(self):
         """Return the `cuda.core.system.Device` for the same GPU."""
@@ -279,9 +261,7 @@ cdef class Device:
     def resources(self):
         """The multiprocessors and work queues that green contexts are made from."""
         if self._resources is None:
-            from cuda.core._devices.green.resources import resources_of_device
-
-            found = resources_of_device(self)
+            found = green().resources_of_device(self)
             with cython.critical_section(self):
                 if self._resources is None:
                     self._resources = found
@@ -303,7 +283,7 @@ cdef class Device:
         with cython.critical_section(self):
             resource = self._memory_resource
         if resource is None:
-            from cuda.core._memory.pools.device_resource import default_resource
+            from cuda.core._memory.pools.pool import default_resource
 
             made = default_resource(self)
             with cython.critical_section(self):
@@ -352,7 +332,8 @@ def is_available():
         return False
 
 
-cdef object array_module = None, SystemDevice = None  # imported on first use
+# Imported on first use.
+cdef object array_module = None, green_module = None, texture_module = None, SystemDevice = None
 
 
 cdef inline object arrays():
@@ -360,6 +341,20 @@ cdef inline object arrays():
     if array_module is None:
         from cuda.core._arrays import array as array_module
     return array_module
+
+
+cdef inline object green():
+    global green_module
+    if green_module is None:
+        from cuda.core._devices.green import resources as green_module
+    return green_module
+
+
+cdef inline object textures():
+    global texture_module
+    if texture_module is None:
+        from cuda.core import texture as texture_module
+    return texture_module
 
 
 cdef bint green_was_current = False

@@ -6,6 +6,7 @@ from libc.string cimport memcpy
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_options
 from cuda.core._base.errors cimport begin_wait, check, end_wait, initialize_driver
 from cuda.core._base.lifetime.atomics cimport replace_pointer, swap_pointer
 from cuda.core._base.lifetime.counted cimport (
@@ -21,7 +22,6 @@ from cuda.core._base.lifetime.counted cimport (
 from cuda.core._base.lifetime.keep_alive cimport release_finished
 from cuda.core._devices.context cimport Context, current_context, enter_context, leave_context
 
-from cuda.core._base.options import as_options
 
 cdef object CUevent = None, Device = None, EventOptions = None  # imported on first use
 
@@ -280,8 +280,7 @@ cdef int event_flags(object options) except -1:
         return cydriver.CU_EVENT_DISABLE_TIMING
     if EventOptions is None:
         from cuda.core._devices.options import EventOptions
-    if type(options) is not EventOptions:
-        options = as_options(EventOptions, options)
+    options = as_options(EventOptions, options)
     cdef int flags = 0
     if not options.timing_enabled:
         flags |= cydriver.CU_EVENT_DISABLE_TIMING

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar, Self
 
-from cuda.core._base.flags import as_flag
+from cuda.core._base.arguments import as_flag
 from cuda.core._base.quick_classes import stored_property
 
 

@@ -175,7 +175,7 @@ cdef Mark mark_device(int device_id):
     global record_context
     if record_context is None:
         from cuda.bindings import driver
-        from cuda.core._base.driver_calls import supports
+        from cuda.core._base.driver_functions import supports
 
         record_context = supports(12050) and driver.cuCtxRecordEvent
     cdef Context primary = primary_context(device_id)

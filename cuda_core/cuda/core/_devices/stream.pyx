@@ -9,6 +9,7 @@ from libc.stdlib cimport atoi, getenv
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_options
 from cuda.core._base.errors cimport (
     begin_wait,
     check,
@@ -43,7 +44,6 @@ from cuda.core._devices.context cimport (
 from cuda.core._devices.event cimport Event, SpareEvent, event_flags, new_event
 from cuda.core._devices.marks cimport mark_stream, relay_stream, wait_for_mark
 
-from cuda.core._base.options import as_options
 
 include "foreign_streams.pxi"
 

@@ -67,8 +67,7 @@ cdef Stream new_stream(Context context, object options):
     if options is not None:
         if StreamOptions is None:
             from cuda.core._devices.options import StreamOptions
-        if type(options) is not StreamOptions:
-            options = as_options(StreamOptions, options)
+        options = as_options(StreamOptions, options)
         if not options.nonblocking:
             flags = cydriver.CU_STREAM_DEFAULT
         if options.priority is not None:

@@ -9,12 +9,11 @@ from libc.string cimport memcpy, memset
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_flag, as_index, out_of_range
 from cuda.core._base.vectorcall cimport bind_over_defaults, call_generically, set_constructor
 from cuda.core._devices.context cimport as_priority
 
 from cuda.core._base.exceptions import also
-from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_index, out_of_range
 
 
 cdef extern from "Python.h":
@@ -120,7 +119,7 @@ cdef class LaunchConfig:
 
     @is_cooperative.setter
     def is_cooperative(self, value):
-        self._is_cooperative = read_flag(value, "is_cooperative")
+        self._is_cooperative = as_flag(value, "is_cooperative")
 
     @property
     def programmatic_stream_serialization(self):
@@ -129,7 +128,7 @@ cdef class LaunchConfig:
 
     @programmatic_stream_serialization.setter
     def programmatic_stream_serialization(self, value):
-        self._programmatic_stream_serialization = read_flag(
+        self._programmatic_stream_serialization = as_flag(
             value, "programmatic_stream_serialization"
         )
 
@@ -310,10 +309,6 @@ cdef inline int set_priority(LaunchConfig config, object value) except -1:
     return 0
 
 
-cdef inline bint read_flag(object value, str name) except -1:
-    return value is True or (value is not False and as_flag(value, name))
-
-
 cdef int set_fields(
     LaunchConfig config, grid, cluster, block, shmem_size, cooperative, serialization, policy,
     priority,
@@ -322,8 +317,8 @@ cdef int set_fields(
     set_shape(config._block, block, "block")
     set_cluster(config, cluster)
     set_shmem_size(config, shmem_size)
-    config._is_cooperative = read_flag(cooperative, "is_cooperative")
-    config._programmatic_stream_serialization = read_flag(
+    config._is_cooperative = as_flag(cooperative, "is_cooperative")
+    config._programmatic_stream_serialization = as_flag(
         serialization, "programmatic_stream_serialization"
     )
     set_cluster_policy(config, policy)

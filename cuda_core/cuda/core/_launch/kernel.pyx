@@ -6,6 +6,7 @@ from libc.stdint cimport int64_t, uintptr_t
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_flag, as_index, out_of_range
 from cuda.core._base.errors cimport check, initialize_driver
 from cuda.core._base.lifetime.atomics cimport add_to_counter, read_counter
 from cuda.core._base.lifetime.keep_alive cimport recall, remember_weakly
@@ -17,8 +18,6 @@ from cuda.core._launch.parameter cimport Parameter, Plan, new_parameter, new_pla
 from cuda.core._memory.buffer cimport as_size
 
 from cuda.core._base.exceptions import CUDAError, add_explanation, also
-from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_index, out_of_range
 
 # The handle of a kernel or a library -> a weak reference to its ObjectCode.
 cdef dict owners = {}

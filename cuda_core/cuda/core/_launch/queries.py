@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import namedtuple
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, supports
+from cuda.core._base.driver_calls import call
+from cuda.core._base.driver_functions import supports
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._devices.device import Device, Flag, Number
 from cuda.core._launch.kernel import KernelAttributeSource, code_of, has_known_code, known_code

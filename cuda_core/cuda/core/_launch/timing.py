@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
-from cuda.core._base.driver_calls import call, supports
-from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_integer
+from cuda.core._base.arguments import as_flag, as_integer
+from cuda.core._base.driver_calls import call
+from cuda.core._base.driver_functions import supports
 from cuda.core._devices.device import Device
 from cuda.core._devices.stream import to_stream
 

@@ -8,6 +8,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
+from cuda.core._base.arguments cimport as_integer, as_optional_flag
 from cuda.core._base.dlpack cimport kDLCPU, kDLCUDA, kDLCUDAHost, kDLCUDAManaged
 from cuda.core._base.errors cimport check, in_host_function, inherited_by_fork, initialize_driver
 from cuda.core._base.lifetime.atomics cimport count_close
@@ -57,8 +58,6 @@ from cuda.core._devices.stream cimport (
 import sys
 from weakref import ref
 
-from cuda.core._base.flags import as_optional_flag
-from cuda.core._base.integers import as_integer
 
 include "freeing.pxi"
 include "resource.pxi"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from cuda.core._base.choices import as_member
+from cuda.core._base.arguments import as_member
 
 if TYPE_CHECKING:
     from cuda.core._devices.device import Device

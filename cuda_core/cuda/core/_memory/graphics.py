@@ -5,12 +5,11 @@ from __future__ import annotations
 from threading import RLock
 
 from cuda.bindings import driver
+from cuda.core._base.arguments import as_integer, as_list
 from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import is_forked_child
-from cuda.core._base.integers import as_integer
 from cuda.core._base.lifetime.counted import Handle
 from cuda.core._base.quick_classes import stored_property
-from cuda.core._base.sequences import as_list
 from cuda.core._devices.context import Context
 from cuda.core._devices.ordering import Work
 from cuda.core._devices.stream import to_stream

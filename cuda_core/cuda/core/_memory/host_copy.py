@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import struct
 
-from cuda.core._base.integers import as_index
+from cuda.core._base.arguments import as_index
 from cuda.core._devices.host_launch import COPY_FUNCTION, address_of
 from cuda.core._devices.ordering import Work
 from cuda.core._memory.buffer import Buffer

@@ -190,7 +190,7 @@ cdef class GraphBuilder:
 
     def split(self, count):
         """Return `count` builders, this one first, whose work may overlap. `join` them later."""
-        cdef size_t total = as_count(count, "count", 2)
+        cdef size_t total = as_integer(count, "count", 2)
         cdef Capture capture = self.open_capture()
         cdef Stream stream = self._as_stream()
         cdef GraphBuilder fork

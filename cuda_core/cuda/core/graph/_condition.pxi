@@ -61,7 +61,7 @@ cdef GraphCondition new_condition(GraphRecord graph, Context context, object def
     if not has_conditions:
         require(12040, "a conditional graph node")
         has_conditions = True
-    cdef unsigned int value = 0 if default is None else as_count(default, "default_value", 0, 32)
+    cdef unsigned int value = 0 if default is None else as_integer(default, "default_value", 0, 32)
     cdef unsigned int flags = 0 if default is None else cydriver.CU_GRAPH_COND_ASSIGN_DEFAULT
     cdef cydriver.CUgraphConditionalHandle made = 0
     graph.take()

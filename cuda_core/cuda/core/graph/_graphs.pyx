@@ -11,7 +11,14 @@ from libc.string cimport memcmp, memcpy, memset
 from cuda.bindings cimport cydriver
 
 from cuda.core._arrays.reader cimport DescribedArray, is_c_contiguous
-from cuda.core._base.driver_functions cimport driver_function, function_of_cuda_13
+from cuda.core._base.arguments cimport as_integer, as_list, as_member, as_options
+from cuda.core._base.driver_functions cimport (
+    MANAGED_ALLOCATION,
+    driver_function,
+    function_of_cuda_13,
+    require,
+    supports,
+)
 from cuda.core._base.errors cimport check, initialize_driver, launch_history_version, note_launch
 from cuda.core._base.lifetime.captures cimport (
     attach_to_graph,
@@ -56,13 +63,9 @@ from itertools import count as count_from
 
 from cuda.bindings import driver
 from cuda.core._base import platform
-from cuda.core._base.choices import as_member
-from cuda.core._base.driver_calls import call, require, supports
+from cuda.core._base.driver_calls import call
 from cuda.core._base.enums import GraphConditionalType, GraphMemoryType
 from cuda.core._base.exceptions import CUDAError, also
-from cuda.core._base.integers import as_integer
-from cuda.core._base.options import as_options
-from cuda.core._base.sequences import as_list
 from cuda.core._devices.host_launch import HostCallback, host_launch, python_callable_at
 from cuda.core._devices.stream import builder_of_block
 from cuda.core._memory.buffer import as_pattern

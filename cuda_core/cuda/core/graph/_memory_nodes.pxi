@@ -5,10 +5,6 @@ cdef object DEVICE_MEMORY = GraphMemoryType.DEVICE, HOST_MEMORY = GraphMemoryTyp
 cdef object MANAGED_MEMORY = GraphMemoryType.MANAGED
 
 
-cdef enum:
-    MANAGED_ALLOCATION = 2  # a CUmemAllocationType that CUDA 12 lacks
-
-
 cdef inline void locate_on(cydriver.CUmemLocation* place, int device_id) noexcept:
     place.type, place.id = cydriver.CU_MEM_LOCATION_TYPE_DEVICE, device_id
 
@@ -17,7 +13,7 @@ cdef bytearray describe_allocation(Allocation* parameters, size, device, memory_
     """Returns the memory that `parameters` points into."""
     kind = as_member(GraphMemoryType, DEVICE_MEMORY if memory_type is None else memory_type, "memory_type")
     memset(parameters, 0, sizeof(Allocation))
-    parameters.bytesize = as_count(size, "size", 1)
+    parameters.bytesize = as_integer(size, "size", 1)
     parameters.poolProps.allocType = cydriver.CU_MEM_ALLOCATION_TYPE_PINNED
     if kind is MANAGED_MEMORY:
         require(13000, "managed memory in a graph")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from cuda.core._base.arguments import options_or_default
 from cuda.core._base.light_dataclass import dataclass_with_flags
-from cuda.core._base.options import options_or_default
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -94,12 +94,6 @@ cdef KernelWork kernel_work(object config, object kernel, object args, Context c
     return work
 
 
-cdef inline size_t as_count(object value, str name, size_t lowest, int bits=64) except? 0:
-    if type(value) is int and lowest <= value <= 0x3FFFFFFF:
-        return value
-    return as_integer(value, name, lowest, bits)
-
-
 cdef inline uintptr_t as_address(object value, str name) except? 0:
     return as_size(int(value) if type(value) is not int and isinstance(value, driver.CUdeviceptr) else value, name)
 
@@ -187,8 +181,8 @@ cdef MemsetWork memset_work(Operand dst, tuple pattern, object width, object hei
     cdef cydriver.CUDA_MEMSET_NODE_PARAMS* fill = &work.parameters
     work.kind, work.dst, work.context = cydriver.CU_GRAPH_NODE_TYPE_MEMSET, dst, context.hold()
     fill.dst, fill.value, fill.elementSize = dst.address, pattern[0], pattern[1]
-    fill.width, fill.height = as_count(width, "width", 1), as_count(height, "height", 1)
-    fill.pitch = as_count(pitch, "pitch", 0)
+    fill.width, fill.height = as_integer(width, "width", 1), as_integer(height, "height", 1)
+    fill.pitch = as_integer(pitch, "pitch", 0)
     row = <object>fill.width * fill.elementSize  # as a Python int, which cannot overflow
     if fill.height > 1 and fill.pitch < row:
         raise also(ValueError, CUDAError)(f"pitch must be at least the {row} bytes of a row, got {fill.pitch}")
@@ -231,7 +225,7 @@ cdef MemcpyWork memcpy_work(Operand dst, Operand src, object size, Context conte
     work.kind, work.dst, work.src, work.context = cydriver.CU_GRAPH_NODE_TYPE_MEMCPY, dst, src, context.hold()
     copy.dstMemoryType = copy.srcMemoryType = cydriver.CU_MEMORYTYPE_UNIFIED
     copy.dstDevice, copy.srcDevice = dst.address, src.address
-    copy.WidthInBytes, copy.Height, copy.Depth = as_count(size, "size", 1), 1, 1
+    copy.WidthInBytes, copy.Height, copy.Depth = as_integer(size, "size", 1), 1, 1
     dst.used_by(work, copy.WidthInBytes, True)
     src.used_by(work, copy.WidthInBytes, False)
     return work

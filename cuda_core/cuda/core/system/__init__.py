@@ -7,6 +7,7 @@ from cuda.core.system import exceptions as exceptions
 from cuda.core.system import typing as typing
 from cuda.core.system._gpus import (
     Device,
+    NvlinkInfo,
     get_driver_branch,
     get_kernel_mode_driver_version,
     get_num_devices,
@@ -15,9 +16,6 @@ from cuda.core.system._gpus import (
     get_process_name,
     get_topology_common_ancestor,
     get_user_mode_driver_version,
-)
-from cuda.core.system._nvlink import (
-    NvlinkInfo,
 )
 from cuda.core.system._system_events import (
     register_events,

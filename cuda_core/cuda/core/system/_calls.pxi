@@ -8,6 +8,9 @@ cdef extern from "Python.h":
 ctypedef cynvml.nvmlDevice_t Gpu
 ctypedef cynvml.nvmlReturn_t Status
 ctypedef Status (*GetNumber)(Gpu, unsigned int*) except? cynvml._NVMLRETURN_T_INTERNAL_LOADING_ERROR nogil
+ctypedef Status (*GetNumberOf)(
+    Gpu, unsigned int, unsigned int*
+) except? cynvml._NVMLRETURN_T_INTERNAL_LOADING_ERROR nogil
 ctypedef Status (*GetMask)(Gpu, unsigned long long*) except? cynvml._NVMLRETURN_T_INTERNAL_LOADING_ERROR nogil
 ctypedef Status (*GetText)(Gpu, char*, unsigned int) except? cynvml._NVMLRETURN_T_INTERNAL_LOADING_ERROR nogil
 
@@ -40,7 +43,13 @@ cdef inline int check(Status status, const char* function) except -1:
 
 
 cdef inline unsigned int as_unsigned(value, str name) except? 0:
-    return value if type(value) is int and 0 <= value <= 0x3FFFFFFF else as_integer(value, name, 0, 32)
+    return as_integer(value, name, 0, 32)
+
+
+cdef unsigned int checked_index(str what, index, count) except? 0:
+    if not 0 <= (number := as_index(index, what)) < count:
+        raise out_of_range(f"{what} {number} does not exist: there are {count}, numbered from 0")
+    return number
 
 
 cdef inline str decoded(const char* text):
@@ -51,6 +60,14 @@ cdef object read_number(GetNumber function, Gpu gpu, const char* name):
     cdef unsigned int number = 0
     with nogil:
         status = function(gpu, &number)
+    check(status, name)
+    return number
+
+
+cdef object read_number_of(GetNumberOf function, Gpu gpu, unsigned int part, const char* name):
+    cdef unsigned int number = 0
+    with nogil:
+        status = function(gpu, part, &number)
     check(status, name)
     return number
 

@@ -139,12 +139,12 @@ cdef class Device(OfGpu):
     @property
     def pci_bus_id(self):
         """The PCI address."""
-        return self.pci_info.bus_id
+        return read_pci(self.checked()).bus_id_text
 
     @property
     def pci_info(self):
         """The PCI identity and link."""
-        return PciInfo(self._handle)
+        return read_pci(self.checked())
 
     @property
     def inforom(self):
@@ -313,7 +313,9 @@ cdef class Device(OfGpu):
 
     def get_fan(self, fan=0):
         """Return one of the fans."""
-        return FanInfo(self._handle, fan)
+        cdef FanInfo made = FanInfo.__new__(FanInfo)
+        made.gpu, made.fan = self.checked(), checked_index("Fan index", fan, self.num_fans)
+        return made
 
     def get_memory_affinity(self, scope="node"):
         """Return the NUMA nodes that are near the GPU."""
@@ -344,11 +346,12 @@ cdef class Device(OfGpu):
 
     def get_nvlink(self, link):
         """Return one of the NVLinks."""
-        return NvlinkInfo(self._handle, checked_index("Link index", link, self.get_nvlink_count()))
+        return nvlink_of(self.checked(), checked_index("Link index", link, self.get_nvlink_count()))
 
     def get_nvlinks(self):
         """Return every NVLink."""
-        return (NvlinkInfo(self._handle, link) for link in range(self.get_nvlink_count()))
+        for link in range(self.get_nvlink_count()):
+            yield nvlink_of(self.gpu, link)
 
     def get_field_values(self, field_ids):
         """Read several fields at once. Each is a `FieldId`, or a pair of one and a scope."""

@@ -7,20 +7,17 @@ from libc.string cimport memset, strlen
 
 from cuda.bindings cimport cynvml
 
+from cuda.core._base.arguments cimport as_flag, as_index, as_integer, as_list, out_of_range
+
 import operator
+import warnings
 
 from cuda.bindings import nvml
 from cuda.core._base import platform
-from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_integer
-from cuda.core._base.sequences import as_list
 from cuda.core._compiler.text import c_string, decode
 from cuda.core.system import _events, _records
-from cuda.core.system._fans import FanInfo
 from cuda.core.system._field_ids import number_for_driver
-from cuda.core.system._nvlink import NvlinkInfo
-from cuda.core.system._nvml import Codes, checked_index, function_from
-from cuda.core.system._pci import PciInfo
+from cuda.core.system._nvml import Codes, function_from
 from cuda.core.system.typing import (
     AddressingMode,
     AffinityScope,
@@ -30,6 +27,7 @@ from cuda.core.system.typing import (
     CoolerControl,
     CoolerTarget,
     DeviceArch,
+    FanControlPolicy,
     FieldId,
     GpuP2PCapsIndex,
     GpuP2PStatus,
@@ -44,10 +42,13 @@ include "_calls.pxi"
 include "_driver.pxi"
 include "_clocks.pxi"
 include "_cooling.pxi"
+include "_fans.pxi"
+include "_pci.pxi"
+include "_nvlink.pxi"
 include "_inforom.pxi"
 include "_mig.pxi"
 include "_fields.pxi"
 include "_device.pxi"
 
 include "cuda/core/_base/public_path.pxi"
-show_as_from("cuda.core.system", (Device,))
+show_as_from("cuda.core.system", (Device, NvlinkInfo))

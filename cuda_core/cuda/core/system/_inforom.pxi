@@ -22,7 +22,7 @@ cdef class InforomInfo(OfGpu):
     @property
     def image_version(self):
         """The version of the whole image."""
-        return nvml.device_get_inforom_image_version(self._handle)
+        return read_text(cynvml.nvmlDeviceGetInforomImageVersion, self.gpu, "nvmlDeviceGetInforomImageVersion")
 
     @property
     def configuration_checksum(self):
@@ -37,4 +37,4 @@ cdef class InforomInfo(OfGpu):
     @property
     def board_part_number(self):
         """The board's part number."""
-        return nvml.device_get_board_part_number(self._handle)
+        return read_text(cynvml.nvmlDeviceGetBoardPartNumber, self.gpu, "nvmlDeviceGetBoardPartNumber")

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, Generic, TypeVar
 
 from cuda.bindings import nvml
-from cuda.core._base.integers import as_index, as_integer, out_of_range
+from cuda.core._base.arguments import as_integer
 
 Member = TypeVar("Member", bound=StrEnum)
 Result = TypeVar("Result")
@@ -32,12 +32,6 @@ def function_from(version: str, name: str) -> Callable[..., Any]:
     if function is None:
         raise RuntimeError(f"nvml.{name} needs a build for CUDA {version} or newer")
     return function
-
-
-def checked_index(what: str, index: int, count: int) -> int:
-    if not 0 <= (number := as_index(index, what)) < count:
-        raise out_of_range(f"{what} {number} does not exist: there are {count}, numbered from 0")
-    return number
 
 
 class Codes(Generic[Member]):

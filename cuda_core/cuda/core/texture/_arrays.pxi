@@ -160,7 +160,7 @@ cdef class MipmappedArray(ArrayObject):
         cdef cydriver.CUmipmappedArray made = NULL
         options = as_options(MipmappedArrayOptions, options)
         self.describe(options, &description)
-        self.num_levels = min(as_count(options.num_levels, "num_levels", 1), max(self.shape).bit_length())
+        self.num_levels = min(as_integer(options.num_levels, "num_levels", 1), max(self.shape).bit_length())
         cdef Context context = device.bound_context().hold()
         with nogil:
             pushed = enter_context(context._pointer)
@@ -173,7 +173,7 @@ cdef class MipmappedArray(ArrayObject):
     def get_level(self, level):
         """Return one level, which keeps the whole allocated."""
         cdef Hold whole = self._hold()
-        cdef size_t size, number = as_count(level, "level", 0)
+        cdef size_t size, number = as_integer(level, "level", 0)
         cdef cydriver.CUarray found = NULL
         if number >= self.num_levels:
             raise ValueError(f"there is no level {number}: num_levels is {self.num_levels}, and they start at 0")
@@ -189,7 +189,3 @@ cdef class MipmappedArray(ArrayObject):
 
     def __repr__(self):
         return f"MipmappedArray({self.description()}, num_levels={self.num_levels})"
-
-
-cdef inline object as_count(object value, str name, object lowest):
-    return value if type(value) is int and lowest <= value <= 0x3FFFFFFF else as_integer(value, name, lowest)

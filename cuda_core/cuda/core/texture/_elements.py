@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from cuda.core._base.choices import as_member
+from cuda.core._base.arguments import as_integer, as_member
 from cuda.core._base.enums import ArrayFormatType
-from cuda.core._base.integers import as_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from cuda.core._base.choices import as_member
+from cuda.core._base.arguments import as_integer, as_member
 from cuda.core._base.enums import AddressModeType, FilterModeType, ReadModeType
-from cuda.core._base.integers import as_integer
 from cuda.core._base.light_dataclass import dataclass_with_flags
 from cuda.core.texture._elements import as_channels, as_format, as_shape
 

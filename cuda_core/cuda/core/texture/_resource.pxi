@@ -40,7 +40,7 @@ cdef class ResourceDescriptor:
         """Cover a Buffer, or its first `size_bytes`, for a texture that is fetched by index."""
         cdef ResourceDescriptor self = covering(cls, "linear", buffer, Buffer, "buffer")
         element, available = self.set_elements(format, num_channels), buffer.size
-        self.size_bytes = size = as_count(available if size_bytes is None else size_bytes, "size_bytes", element)
+        self.size_bytes = size = as_integer(available if size_bytes is None else size_bytes, "size_bytes", element)
         if size > available:
             raise ValueError(f"size_bytes is {size}, but the buffer has only {available}")
         if size % element:
@@ -52,8 +52,8 @@ cdef class ResourceDescriptor:
         """Cover `height` rows of `width` elements in a Buffer, `pitch_bytes` apart, for a texture."""
         cdef ResourceDescriptor self = covering(cls, "pitch2d", buffer, Buffer, "buffer")
         element = self.set_elements(format, num_channels)
-        self.width, self.height = as_count(width, "width", 1), as_count(height, "height", 1)
-        self.pitch_bytes = as_count(pitch_bytes, "pitch_bytes", self.width * element)
+        self.width, self.height = as_integer(width, "width", 1), as_integer(height, "height", 1)
+        self.pitch_bytes = as_integer(pitch_bytes, "pitch_bytes", self.width * element)
         if (size := self.height * self.pitch_bytes) > buffer.size:
             raise ValueError(f"height * pitch_bytes is {size}, but the buffer has only {buffer.size}")
         return self

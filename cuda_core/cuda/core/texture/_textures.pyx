@@ -8,6 +8,7 @@ from libc.string cimport memset
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_integer, as_list, as_member, as_options, options_or_default
 from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.counted cimport (
     Counted,
@@ -26,11 +27,7 @@ from cuda.core._devices.stream cimport Stream, as_stream
 from cuda.core._memory.buffer cimport Buffer
 
 from cuda.core._arrays.view import StridedMemoryView
-from cuda.core._base.choices import as_member
 from cuda.core._base.enums import AddressModeType, FilterModeType, ReadModeType
-from cuda.core._base.integers import as_integer
-from cuda.core._base.options import as_options, options_or_default
-from cuda.core._base.sequences import as_list
 from cuda.core.texture._elements import FORMATS, as_channels, as_format, as_shape, check_items, name_of_code
 from cuda.core.texture._options import MipmappedArrayOptions, OpaqueArrayOptions, TextureObjectOptions
 

@@ -6,7 +6,7 @@ import os
 
 from cuda.bindings import nvrtc
 from cuda.bindings._support.for_core import loader
-from cuda.core._base.flags import as_optional_flag
+from cuda.core._base.arguments import as_optional_flag
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.backends.cpp_compiler import CompileFailed, CppCompiler
 from cuda.core._compiler.object_code import ObjectCode

@@ -6,8 +6,8 @@ import json
 import re
 from abc import ABC, abstractmethod
 
+from cuda.core._base.arguments import as_integer
 from cuda.core._base.exceptions import also
-from cuda.core._base.integers import as_integer
 from cuda.core._compiler.object_code import DescribedCode, ObjectCode
 from cuda.core._compiler.text import c_string, decode
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 
-from cuda.core._base.flags import as_flag
+from cuda.core._base.arguments import as_flag
 from cuda.core._base.light_dataclass import dataclass
 from cuda.core._compiler.options.option_kinds import (
     Spelling,

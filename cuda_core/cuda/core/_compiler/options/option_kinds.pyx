@@ -5,8 +5,8 @@ from cpython.dict cimport PyDict_Next
 from cpython.iterator cimport PyIter_Check
 from cpython.object cimport PyObject
 
-from cuda.core._base.flags import as_flag
-from cuda.core._base.integers import as_natural
+from cuda.core._base.arguments cimport as_flag, as_natural
+
 from cuda.core._compiler.text import c_path, decode
 
 # Far beyond these, the assembler overruns a buffer and NVRTC starts every thread it was asked for.
@@ -17,8 +17,6 @@ cdef object Device = None  # imported on first use
 
 
 cpdef natural(str field, value):
-    if type(value) is int and 0 <= value <= 0x7FFFFFFF:
-        return value
     return as_natural(int(value) if isinstance(value, str) and value.isdecimal() else value, field)
 
 
@@ -66,18 +64,14 @@ cpdef list items(value):
     return [value] if single or getattr(value, "ndim", None) == 0 else list(value)
 
 
-cdef inline bint is_set(object value, str field) except -1:
-    return value is True or (value is not False and as_flag(value, field))
-
-
 def switch(str flag):
     """A flag that is there or not."""
-    return lambda field, value: [flag] if is_set(value, field) else []
+    return lambda field, value: [flag] if as_flag(value, field) else []
 
 
 def choice(str prefix, str on="true", str off="false"):
     """A flag that spells both True and False."""
-    return lambda field, value: [prefix + (on if is_set(value, field) else off)]
+    return lambda field, value: [prefix + (on if as_flag(value, field) else off)]
 
 
 def one(str prefix, convert=word):

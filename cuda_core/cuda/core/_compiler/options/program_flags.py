@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from cuda.core._base.arguments import as_flag
 from cuda.core._base.exceptions import CUDAError, also
-from cuda.core._base.flags import as_flag
 from cuda.core._compiler.options import option_kinds
 from cuda.core._compiler.options.option_kinds import (
     Spelling,

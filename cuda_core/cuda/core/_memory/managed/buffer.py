@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, MutableSet
 from typing import TYPE_CHECKING, Any, Self
 
 from cuda.bindings import driver
+from cuda.core._base.arguments import as_flag, as_list
 from cuda.core._base.exceptions import also
-from cuda.core._base.flags import as_flag
-from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
 from cuda.core._devices.host import Host
 from cuda.core._memory import batch

@@ -85,9 +85,10 @@ class GraphMemoryResource(MemoryResource):
     """Adds allocation and free nodes to a graph being captured. There is one for each device."""
 
     __module__ = "cuda.core"
-    __slots__ = ("__dict__", "__weakref__", "_device_id")
+    __slots__ = ("__dict__", "__weakref__", "_attributes", "_device_id")
 
     _instances: ClassVar[dict[tuple[type, int], GraphMemoryResource]] = {}
+    _attributes: GraphMemoryResourceAttributes
     _device_id: int
 
     def __new__(cls, device_id: Device | int) -> GraphMemoryResource:
@@ -95,6 +96,7 @@ class GraphMemoryResource(MemoryResource):
         if (resource := cls._instances.get(key)) is None:
             resource = super().__new__(cls)
             resource._device_id = key[1]
+            resource._attributes = GraphMemoryResourceAttributes(key[1])
             resource = cls._instances.setdefault(key, resource)
         return resource
 
@@ -124,10 +126,10 @@ class GraphMemoryResource(MemoryResource):
         """Give the memory that no running graph or live allocation uses back to the system."""
         call(driver.cuDeviceGraphMemTrim, self._device_id)
 
-    @property
+    @stored_property
     def attributes(self) -> GraphMemoryResourceAttributes:
         """The device's use of graph memory."""
-        return GraphMemoryResourceAttributes(self._device_id)
+        return self._attributes
 
     @stored_property
     def device_id(self) -> int:

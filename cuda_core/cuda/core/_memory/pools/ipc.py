@@ -20,7 +20,7 @@ from cuda.core._devices.stream import LEGACY_DEFAULT_STREAM
 from cuda.core._memory.buffer import Buffer, HostBuffer, MemoryResource
 from cuda.core._memory.pools import transit
 from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
-from cuda.core._memory.pools.shareable_pool import ShareablePool
+from cuda.core._memory.pools.pool import ShareablePool
 from cuda.core._pickles import versioned
 
 if TYPE_CHECKING:
@@ -100,8 +100,7 @@ def from_registry(kind: type[PoolType], uuid: UUID) -> PoolType:
 
 def export_pool(pool: ShareablePool) -> None:
     descriptor = call(driver.cuMemPoolExportToShareableHandle, pool.handle, POSIX_FD, 0)
-    pool._allocation_handle = IPCAllocationHandle(int(descriptor))
-    pool._is_shared = pool._is_ipc_enabled = True
+    pool._allocation_handle, pool._is_shared = IPCAllocationHandle(int(descriptor)), True
     reduction.register(type(pool), _send_pool)
     register(pool, uuid4())
 
@@ -116,9 +115,7 @@ def import_pool(
         pool = kind.__new__(kind)
         for name, value in attributes.items():
             setattr(pool, name, value)
-        pool._allocation_handle, pool._is_mapped, pool._is_ipc_enabled = handle, True, True
-        pool._adopt(call(driver.cuMemPoolImportFromShareableHandle, int(handle), POSIX_FD, 0), True)
-        pool._is_shared = True
+        pool._import(handle)
         reduction.register(kind, _send_pool)
         return register(pool, handle.uuid) if handle.uuid else pool
 

@@ -8,8 +8,8 @@ from multiprocessing import reduction
 from typing import Any
 from uuid import UUID
 
+from cuda.core._base.arguments import as_index
 from cuda.core._base.exceptions import also
-from cuda.core._base.integers import as_index
 from cuda.core._base.platform import require_file_descriptors
 from cuda.core._base.quick_classes import stored_property
 

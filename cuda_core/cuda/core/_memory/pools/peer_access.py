@@ -6,13 +6,26 @@ from collections.abc import Iterable, Iterator, MutableSet
 from typing import TYPE_CHECKING, Any
 
 from cuda.bindings import driver
+from cuda.core._base.arguments import as_list
 from cuda.core._base.driver_calls import call
-from cuda.core._base.sequences import as_list
 from cuda.core._devices.device import Device
-from cuda.core._memory.locations import access, location
 
 if TYPE_CHECKING:
-    from cuda.core._memory.pools.device_resource import DeviceMemoryResource
+    from cuda.core._memory.pools.pool import DeviceMemoryResource
+
+
+def _location(device_id: int) -> driver.CUmemLocation:
+    place = driver.CUmemLocation()
+    place.type, place.id = driver.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE, device_id
+    return place
+
+
+def _access(device_id: int, is_granted: bool) -> driver.CUmemAccessDesc:
+    description = driver.CUmemAccessDesc()
+    description.location = _location(device_id)
+    if is_granted:
+        description.flags = driver.CUmemAccess_flags.CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+    return description
 
 
 def _ordinals(*groups: Iterable[Device | int]) -> set[int]:
@@ -26,7 +39,6 @@ class PeerAccessSet(MutableSet[Device]):
     __slots__ = ("_resource",)
 
     def __init__(self, resource: DeviceMemoryResource) -> None:
-        resource._hold()
         self._resource = resource
 
     @classmethod
@@ -37,9 +49,7 @@ class PeerAccessSet(MutableSet[Device]):
         pool = self._resource
         hold = pool._hold()
         peers = set(range(call(driver.cuDeviceGetCount))) - {pool.device_id}
-        return {
-            n for n in peers if call(driver.cuMemPoolGetAccess, hold.handle, location("device", n))
-        }
+        return {n for n in peers if call(driver.cuMemPoolGetAccess, hold.handle, _location(n))}
 
     def _replace(self, devices: Iterable[Device | int]) -> None:
         """Check every change first, then make them all in one call."""
@@ -48,10 +58,7 @@ class PeerAccessSet(MutableSet[Device]):
         refused = [n for n in wanted - current if not Device(n).can_access_peer(pool.device_id)]
         if refused:
             raise ValueError(f"devices {sorted(refused)} cannot access device {pool.device_id}")
-        changes = [
-            access(location("device", n), "READWRITE" if n in wanted else "NONE")
-            for n in sorted(wanted ^ current)
-        ]
+        changes = [_access(n, n in wanted) for n in sorted(wanted ^ current)]
         if changes:
             hold = pool._hold()
             call(driver.cuMemPoolSetAccess, hold.handle, changes, len(changes))

@@ -1,27 +1,17 @@
-from typing import SupportsInt
+from collections.abc import Iterable
+from typing import Any, Self
 from uuid import UUID
 
 from cuda.bindings.driver import CUmemoryPool
 from cuda.core._base.lifetime.counted import Hold
-from cuda.core._devices.device import AttributeSource
-from cuda.core._memory.buffer import Buffer, MemoryResource
+from cuda.core._devices.device import AttributeSource, Device
+from cuda.core._memory.buffer import MemoryResource
 from cuda.core._memory.pools.attributes import PoolAttributes
+from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
+from cuda.core._memory.pools.options import DeviceMemoryResourceOptions, PinnedMemoryResourceOptions
+from cuda.core._memory.pools.peer_access import PeerAccessSet
 
 class Pool(MemoryResource):
-    def _adopt(
-        self, handle: SupportsInt, owned: bool, buffer_type: type[Buffer] | None = None
-    ) -> None: ...
-    def _create_pool(
-        self,
-        place: str,
-        number: int,
-        max_size: int,
-        is_shared: bool = False,
-        buffer_type: type[Buffer] | None = None,
-    ) -> None: ...
-    def _admit_devices(self) -> None: ...
-    def _adopt_current(self, device_id: int) -> bool: ...
-    def _keep_freed_memory(self) -> None: ...
     def _hold(self) -> Hold: ...
     def trim(self, min_bytes_to_keep: int = 0) -> None: ...
     def close(self) -> None: ...
@@ -42,3 +32,37 @@ class Pool(MemoryResource):
 
 class PoolAttributeSource(AttributeSource):
     def __init__(self, pool: Pool) -> None: ...
+
+class ShareablePool(Pool):
+    _allocation_handle: IPCAllocationHandle | None
+    _uuid: UUID | None
+    def _import(self, handle: IPCAllocationHandle) -> None: ...
+    @property
+    def allocation_handle(self) -> IPCAllocationHandle: ...
+    def register(self, uuid: UUID) -> Self: ...
+    @classmethod
+    def from_registry(cls, uuid: UUID) -> Self: ...
+
+class DeviceMemoryResource(ShareablePool):
+    def __init__(
+        self,
+        device_id: Device | int,
+        options: DeviceMemoryResourceOptions | dict[str, Any] | None = None,
+    ) -> None: ...
+    @classmethod
+    def from_allocation_handle(
+        cls, device_id: Device | int, alloc_handle: int | IPCAllocationHandle
+    ) -> Self: ...
+    @property
+    def peer_accessible_by(self) -> PeerAccessSet: ...
+    @peer_accessible_by.setter
+    def peer_accessible_by(self, devices: Iterable[Device | int]) -> None: ...
+
+class PinnedMemoryResource(ShareablePool):
+    def __init__(
+        self, options: PinnedMemoryResourceOptions | dict[str, Any] | None = None
+    ) -> None: ...
+    @classmethod
+    def from_allocation_handle(cls, alloc_handle: int | IPCAllocationHandle) -> Self: ...
+    @property
+    def numa_id(self) -> int: ...

@@ -1,4 +1,4 @@
-"""What device, pinned and managed memory pools share: stream-ordered allocation, in C."""
+"""Stream-ordered pools of memory."""
 
 cimport cython
 from libc.stdint cimport UINT64_MAX, int64_t, uint64_t, uintptr_t
@@ -6,6 +6,8 @@ from libc.string cimport memmove, memset
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport as_integer, as_options, options_or_default
+from cuda.core._base.driver_functions cimport device_attribute, driver_function, supports
 from cuda.core._base.errors cimport check, count_devices, in_host_function, inherited_by_fork, initialize_driver
 from cuda.core._base.lifetime.atomics cimport IS_FREE_THREADED, add_to_counter, read_counter
 from cuda.core._base.lifetime.captures cimport RUNNING, capture_state
@@ -27,7 +29,7 @@ from cuda.core._devices.context cimport (
     leave_context_with_gil,
     primary_context,
 )
-from cuda.core._devices.device cimport Attribute, AttributeSource
+from cuda.core._devices.device cimport Attribute, AttributeSource, as_device
 from cuda.core._devices.marks cimport relay_stream
 from cuda.core._devices.ordering cimport Uses, needs_no_ordering
 from cuda.core._devices.stream cimport (
@@ -53,19 +55,17 @@ from weakref import ref
 
 from cuda.core._memory.buffer import HostBuffer, checked_range
 from cuda.core._memory.caches import register_cache, release_caches
+from cuda.core._memory.pools.options import DeviceMemoryResourceOptions, PinnedMemoryResourceOptions
 
 include "free_lists.pxi"
 
-cdef object CUmemoryPool = None, PoolAttributes = None  # imported on first use
-cdef dict PLACES = {
-    "invalid": cydriver.CU_MEM_LOCATION_TYPE_INVALID,
-    "device": cydriver.CU_MEM_LOCATION_TYPE_DEVICE,
-    "host": cydriver.CU_MEM_LOCATION_TYPE_HOST,
-    "host_numa": cydriver.CU_MEM_LOCATION_TYPE_HOST_NUMA,
-}
+cdef object CUmemoryPool = None, PoolAttributes = None, PeerAccessSet = None  # imported on first use
 
-cdef enum:
-    MANAGED_ALLOCATION = 2  # a CUmemAllocationType that CUDA 12 lacks
+ctypedef cydriver.CUresult (*GetCurrentPool)(
+    cydriver.CUmemoryPool*, cydriver.CUmemLocation*, cydriver.CUmemAllocationType
+) except? cydriver.CUDA_ERROR_NOT_FOUND nogil
+
+cdef GetCurrentPool get_current_pool = <GetCurrentPool>driver_function("cuMemGetMemPool")
 
 
 cdef int free_async(cydriver.CUdeviceptr address, Stream stream) except -1:
@@ -101,27 +101,15 @@ cdef uint64_t read_attribute(Handle pool, cydriver.CUmemPool_attribute name) exc
 cdef class Pool(MemoryResource):
     """Base of the memory resources that wrap a CUDA memory pool."""
 
-    cdef:
-        cydriver.CUmemoryPool pool
-        Handle counted
-        bint owned
-        bint recycles
-        bint own_allocate
-        bint own_deallocate
-        int home_device  # of its buffers
-        object buffer_type
-        object known_attributes
-        object __weakref__
-
-    cdef inline int take_count(self) except -1:
+    cdef int take_count(self) except -1:
         if self.counted is None:
             raise RuntimeError(f"{type(self).__name__}.__init__ has not run")
         return enter(self.counted)
 
-    cpdef _adopt(self, handle, bint owned, buffer_type=None):
+    cdef int adopt(self, cydriver.CUmemoryPool pool, bint owned, buffer_type) except -1:
         if self.counted is not None:
             raise RuntimeError(f"{type(self).__name__} is initialised already")
-        self.pool = <cydriver.CUmemoryPool><uintptr_t>int(handle)
+        self.pool = pool
         self.counted = Handle(<uintptr_t>self.pool, destroy_pool if owned else leave_pool)
         self.counted.label = type(self).__name__
         self.owned, self.buffer_type, self.home_device = owned, buffer_type, -1
@@ -131,59 +119,23 @@ cdef class Pool(MemoryResource):
             self.buffer_type = HostBuffer
         self.own_allocate = type(self).allocate is Pool.allocate
         self.own_deallocate = type(self).deallocate is Pool.deallocate
+        return 0
 
-    def _create_pool(self, str place, int number, max_size, bint is_shared=False, buffer_type=None):
-        """With a `buffer_type`, the pool is of managed memory."""
-        cdef cydriver.CUmemPoolProps properties
+    cdef int create_pool(self, cydriver.CUmemPoolProps* properties, buffer_type) except -1:
         cdef cydriver.CUmemoryPool pool
-        memset(&properties, 0, sizeof(properties))
-        properties.allocType = cydriver.CU_MEM_ALLOCATION_TYPE_PINNED
-        if buffer_type is not None:
-            properties.allocType = <cydriver.CUmemAllocationType>MANAGED_ALLOCATION
-        properties.location.type, properties.location.id = PLACES[place], number
-        properties.maxSize = as_size(max_size, "max_size")
-        if is_shared:
-            properties.handleTypes = cydriver.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
-        initialize_driver()
         with nogil:
-            check(cydriver.cuMemPoolCreate(&pool, &properties), "cuMemPoolCreate")
-        self._adopt(<uintptr_t>pool, True, buffer_type)
+            check(cydriver.cuMemPoolCreate(&pool, properties), "cuMemPoolCreate")
+        return self.adopt(pool, True, buffer_type)
 
-    def _admit_devices(self):
-        """A host pool starts out accessible to the CPU alone."""
-        cdef cydriver.CUmemAccessDesc access
-        cdef int device_id, count = count_devices()
-        memset(&access, 0, sizeof(access))
-        access.location.type = cydriver.CU_MEM_LOCATION_TYPE_DEVICE
-        access.flags = cydriver.CU_MEM_ACCESS_FLAGS_PROT_READWRITE
-        _hold = self._hold()
-        with nogil:
-            for device_id in range(count):
-                # A device without host pools refuses, which must not keep the others out.
-                access.location.id = device_id
-                cydriver.cuMemPoolSetAccess(self.pool, &access, 1)
-
-    def _adopt_current(self, int device_id):
-        """Borrow the device's current pool. Return False if the device has no pools."""
+    cdef int borrow_current(self, cydriver.CUmemPoolProps* properties, buffer_type) except -1:
+        """The current pool of that place and type of memory. CUDA 13."""
         cdef cydriver.CUmemoryPool pool
-        cdef int supported = 0
-        initialize_driver()
         with nogil:
-            check(
-                cydriver.cuDeviceGetAttribute(
-                    &supported, cydriver.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device_id
-                ),
-                "cuDeviceGetAttribute",
-            )
-            if supported:
-                check(cydriver.cuDeviceGetMemPool(&pool, device_id), "cuDeviceGetMemPool")
-        if supported:
-            self._adopt(<uintptr_t>pool, False)
-            self._keep_freed_memory()
-            self.recycles = self.own_deallocate
-        return supported != 0
+            check(get_current_pool(&pool, &properties.location, properties.allocType), "cuMemGetMemPool")
+        self.adopt(pool, False, buffer_type)
+        return self.keep_freed_memory()
 
-    def _keep_freed_memory(self):
+    cdef int keep_freed_memory(self) except -1:
         """With the initial threshold of 0, every synchronisation would empty the pool."""
         cdef uint64_t threshold = UINT64_MAX
         cdef cydriver.CUmemPool_attribute name = cydriver.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
@@ -197,6 +149,7 @@ cdef class Pool(MemoryResource):
                     )
         finally:
             restore_capture_mode(mode)
+        return 0
 
     def _hold(self):
         """Return an object that keeps the handle valid, even if the resource is closed."""
@@ -431,3 +384,11 @@ cdef class PoolAttributeSource(AttributeSource):
         if (pool := self.resource()) is None:
             raise TypeError("these attributes cannot be pickled, because their memory resource is gone")
         return type(self), (pool,)
+
+
+include "shareable.pxi"
+include "device_resource.pxi"
+include "pinned_resource.pxi"
+
+include "cuda/core/_base/public_path.pxi"
+show_as_from("cuda.core", (DeviceMemoryResource, PinnedMemoryResource))

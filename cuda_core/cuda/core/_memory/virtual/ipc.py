@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import ctypes
 from typing import TYPE_CHECKING, Self
 
-from cuda.bindings import driver
-from cuda.core._base.driver_calls import call
-from cuda.core._base.integers import as_index
-from cuda.core._base.sequences import as_list
+from cuda.core._base.arguments import as_index, as_list
 from cuda.core._memory.pools.ipc import IPCBufferDescriptor
 from cuda.core._memory.pools.ipc_handle import IPCAllocationHandle
-from cuda.core._memory.virtual.mapping import Chunk
-from cuda.core._memory.virtual.options import handle_type
 from cuda.core._pickles import versioned
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
+
+    from cuda.core._memory.virtual.resource import Chunk
 
 _FABRIC_BYTES = 64
 
@@ -33,12 +29,6 @@ class VirtualMemoryDescriptor(IPCBufferDescriptor):
             raise ValueError(f"{count} handles need as many positive sizes, not {self.sizes}")
         if not 0 <= self.size <= sum(self.sizes):
             raise ValueError(f"size {self.size} does not fit chunks of sizes {self.sizes}")
-
-    def _import(self, handle: int, size: int) -> Chunk:
-        imported = call(
-            driver.cuMemImportFromShareableHandle, handle, handle_type(self.handle_type)
-        )
-        return Chunk(imported, size, None)
 
 
 class VirtualMemoryFdBufferDescriptor(VirtualMemoryDescriptor):
@@ -65,9 +55,6 @@ class VirtualMemoryFdBufferDescriptor(VirtualMemoryDescriptor):
     def fds(self) -> tuple[int, ...]:
         """The file descriptors, valid while this object lives."""
         return tuple(map(int, self.handles))
-
-    def _import_chunks(self) -> list[Chunk]:
-        return list(map(self._import, self.fds, self.sizes))
 
 
 @versioned
@@ -101,10 +88,6 @@ class VirtualMemoryFabricBufferDescriptor(VirtualMemoryDescriptor):
     def __hash__(self) -> int:
         return hash(self.handles)
 
-    def _import_chunks(self) -> list[Chunk]:
-        blocks = [ctypes.create_string_buffer(handle, _FABRIC_BYTES) for handle in self.handles]
-        return list(map(self._import, map(ctypes.addressof, blocks), self.sizes))
-
 
 def export_chunks(
     chunks: Sequence[Chunk], sharing: str, size: int, owner_uuid: str | None
@@ -112,15 +95,11 @@ def export_chunks(
     if any(chunk.sharing != sharing for chunk in chunks):
         raise RuntimeError("imported memory cannot be exported again; pass on its descriptor")
     sizes = [chunk.size for chunk in chunks]
-    exports = (
-        call(driver.cuMemExportToShareableHandle, chunk.handle, handle_type(sharing), 0)
-        for chunk in chunks
-    )
     if sharing == "posix_fd":
         descriptor = VirtualMemoryFdBufferDescriptor(len(sizes), sizes, size)
-        descriptor.handles = tuple([IPCAllocationHandle(int(number)) for number in exports])
+        descriptor.handles = tuple([IPCAllocationHandle(chunk.export()) for chunk in chunks])
         return descriptor
-    blocks = [ctypes.string_at(handle.getPtr(), _FABRIC_BYTES) for handle in exports]
+    blocks = [chunk.export() for chunk in chunks]
     return VirtualMemoryFabricBufferDescriptor.from_handles(
         blocks, sizes, size=size, owner_uuid=owner_uuid
     )

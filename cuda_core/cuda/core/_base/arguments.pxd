@@ -1,0 +1,10 @@
+cpdef as_index(value, name)
+cpdef as_integer(value, name, lowest=*, int bits=*)
+cpdef as_natural(value, name)
+cpdef out_of_range(message)
+cpdef bint as_flag(value, name) except -1
+cpdef as_optional_flag(value, name)
+cpdef as_member(kind, value, name)
+cpdef list as_list(values, name, items)
+cpdef as_options(kind, options)
+cpdef options_or_default(kind, options)
