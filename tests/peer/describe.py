@@ -23,8 +23,8 @@ _VOLATILE = {
     "local_id",
     "pid",
 }
-# Reading these has an effect, or gives more than a probe of its owner is about.
-_NOT_READ = {"ipc_descriptor", "allocation_handle", "code"}
+# Reading these has an effect, races with the GPU, or gives more than a probe of its owner is about.
+_NOT_READ = {"ipc_descriptor", "allocation_handle", "code", "is_done"}
 _MOST_ITEMS = 300
 _HOMES = ("", ".graph", ".system", ".system.typing", ".texture", ".typing", ".utils")
 
