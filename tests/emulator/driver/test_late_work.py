@@ -211,7 +211,9 @@ def test_ctrl_c_stops_endless_work(work):
         definition.while_loop(definition.create_condition(1)).body.launch(
             ONE, bench.store, bench.a, 1
         )
-        definition.instantiate().launch(bench.first)
+        # Dropping it would start its work, and Ctrl-C could then come before the wait.
+        graph = definition.instantiate()
+        graph.launch(bench.first)
 
     def press():
         while not bench.values[0]:
