@@ -107,7 +107,22 @@ print(len(found), len({tuple(map(id, each)) for each in found}))
 @pytest.mark.parametrize("attempt", range(3))
 def test_first_use_of_everything(attempt):
     result = run_script(FIRST_USE)
-    assert (result.stdout.split(), result.stderr) == (["16", "1"], "")
+    assert (result.stderr, result.stdout.split()) == ("", ["16", "1"])
+
+
+def test_first_use_of_a_module_that_another_thread_has_just_run():
+    """An import marks a module as finished a moment before it adds the module to its package."""
+    result = run_script("""
+        from cuda.bindings._support import marshalling, threads
+        from cuda.bindings._support.marshalling import extents
+        from cuda.bindings._support.threads import callbacks
+        import cuda
+        del marshalling.extents, threads.callbacks, cuda.bindings
+        import cuda.core
+        from cuda.bindings._support import for_core
+        print(for_core.extents is extents, for_core.callbacks is callbacks)
+    """)
+    assert (result.stderr, result.stdout) == ("", "True True\n")
 
 
 @on_fake_driver

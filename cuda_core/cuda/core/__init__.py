@@ -13,17 +13,15 @@ def _check_bindings() -> None:
     """Our extensions call the bindings' C functions, so only the matching build will do."""
     needed = f"cuda.core {__version__} needs cuda-bindings {_BINDINGS_VERSION}"
     try:
-        import cuda.bindings
+        import cuda.bindings as bindings
     except ImportError as error:
         raise ImportError(f"{needed}, which cannot be imported: {error}. {_REMEDY}") from error
-    found = getattr(cuda.bindings, "__version__", None)
+    found = getattr(bindings, "__version__", None)
     if found != _BINDINGS_VERSION:
         cause = (
             f"{found} has replaced it" if found else "removing another package deleted its files"
         )
-        raise ImportError(
-            f"{needed}, but {cause} in {', '.join(cuda.bindings.__path__)}. {_REMEDY}"
-        )
+        raise ImportError(f"{needed}, but {cause} in {', '.join(bindings.__path__)}. {_REMEDY}")
 
 
 _check_bindings()

@@ -1,5 +1,7 @@
 """Everything private that cuda.core uses of the bindings. It imports nothing else of `_support`."""
 
+import sys
+
 from cuda.bindings._support import binaries, elf
 from cuda.bindings._support.errors import FunctionNotFoundError, LibraryNotFoundError, also
 from cuda.bindings._support.loading import installs, loader
@@ -30,13 +32,15 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "advice_for": "raising.advice",
-        "callbacks": "threads",
+        "callbacks": "threads.callbacks",
         "expect_callbacks": "marshalling.marshal",
-        "extents": "marshalling",
+        "extents": "marshalling.extents",
     }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = __import__(f"{__package__}.{_HOMES[name]}", fromlist=[name])
-        return globals().setdefault(name, getattr(home, name))
+        # Not through its package, to which another thread that imports it may not have added it yet.
+        __import__(path := f"{__package__}.{_HOMES[name]}")
+        home = sys.modules[path]
+        return globals().setdefault(name, home if path.endswith(name) else getattr(home, name))
