@@ -9,6 +9,7 @@ import pytest
 
 from cuda.bindings import nvrtc
 from cuda.core import NVRTCError
+from cuda.core._base import platform
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.backends import precompiled
 from cuda.core._compiler.headers import toolkit_files
@@ -38,6 +39,7 @@ def afresh(tmp_path, monkeypatch):
 @pytest.fixture
 def every_header_is_slow(monkeypatch):
     monkeypatch.setattr(toolkit_files, "are_slow_to_compile", lambda names: True)
+    monkeypatch.setattr(platform, "PRECOMPILES_BY_DEFAULT", True)
     Path("config.h").write_text("struct A {};\n")
 
 
@@ -53,6 +55,7 @@ def name_of(source=SOURCE, **options):
     return name
 
 
+@pytest.mark.linux("precompiling by default")
 def test_an_edited_cub_kernel_uses_them_and_is_the_same_code(passes):
     source = """#include <cub/block/block_reduce.cuh>
 
@@ -67,11 +70,9 @@ def test_an_edited_cub_kernel_uses_them_and_is_the_same_code(passes):
         program(source % 3, pch_messages=True).compile("cubin")
     edited = program(source % 4, pch_messages=True).compile("cubin", logs=logs)
     assert edited.code == program(source % 4, pch=False).compile("cubin").code
-    if WINDOWS and "use" not in steps(passes):
-        pytest.skip("under wine, NVRTC cannot map the memory for so large a header")
     assert "using precompiled header" in logs.getvalue()
     assert steps(passes)[-3:] == ["create", "use", "plain"]
-    assert len(list(Path("temporary").iterdir())) == WINDOWS  # An open file keeps its name there.
+    assert not list(Path("temporary").iterdir())
 
 
 @pytest.mark.linux("heap that can be mapped again, under wine")
@@ -84,6 +85,13 @@ def test_a_heap_that_is_too_small_is_grown_without_a_word(passes, every_header_i
     finally:
         nvrtc.nvrtcSetPCHHeapSize(usual)
     assert (steps(passes), logs.getvalue()) == (["create", "create", "use"], "")
+
+
+def test_on_windows_they_must_be_asked_for(passes, monkeypatch):
+    monkeypatch.setattr(toolkit_files, "are_slow_to_compile", lambda names: True)
+    Path("config.h").write_text("struct A {};\n")
+    name_of(), name_of(SOURCE + "// edited", pch=True)
+    assert steps(passes) == (["plain", "create"] if WINDOWS else ["create", "use"])
 
 
 def test_light_headers_are_not_worth_it(passes):

@@ -17,6 +17,8 @@ LONG_BYTES, WCHAR_BYTES = (4, 2) if _IS_WINDOWS else (8, 4)
 INT64 = "long long" if _IS_WINDOWS else "long"
 DEVICE_RUNTIME = "cudadevrt.lib" if _IS_WINDOWS else "libcudadevrt.a"
 SHARES_FILE_DESCRIPTORS = not _IS_WINDOWS
+# Under Wine, NVRTC often cannot map the memory to precompile large headers, and it can crash.
+PRECOMPILES_BY_DEFAULT = not _IS_WINDOWS
 
 
 def refuse_on_windows(what: str, instead: str = "") -> None:

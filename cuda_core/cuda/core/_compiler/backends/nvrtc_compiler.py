@@ -6,6 +6,7 @@ import os
 
 from cuda.bindings import nvrtc
 from cuda.bindings._support.for_core import loader
+from cuda.core._base import platform
 from cuda.core._base.arguments import as_optional_flag
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.backends.cpp_compiler import CompileFailed, CppCompiler
@@ -109,7 +110,8 @@ class NvrtcCompiler(CppCompiler):
 
         is_asked_for = options.pch or options.create_pch or options.use_pch
         # Precompiling changes the text, and the user may have added to the unused program.
-        is_worthwhile = options.pch is None and not unused and headers and headers.are_slow
+        is_allowed = options.pch is None and not unused and platform.PRECOMPILES_BY_DEFAULT
+        is_worthwhile = is_allowed and headers and headers.are_slow
         if not (is_asked_for or is_worthwhile):
             return attempt(source, []), None
 

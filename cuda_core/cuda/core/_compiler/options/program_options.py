@@ -82,7 +82,7 @@ class ProgramOptions:
     `fdevice_time_trace`: A path for a JSON trace of where the compile spent its time.
     `no_cache`: Use neither the default program cache nor the driver's.
     `pch`: True precompiles the source's leading includes, and False never does. By default, only
-        slow headers such as CUB are precompiled.
+        slow headers such as CUB are precompiled, and on Windows none.
     `pch_dir`: The folder for those precompiled headers.
     `create_pch`, `use_pch`: A path to write precompiled headers to, or to read them from. A file is
         used only if this process made it from unchanged headers; otherwise there is a warning.
