@@ -18,6 +18,13 @@ def read(source, names):
     return [getattr(source, name) for name in names.split()]
 
 
+@pytest.mark.parametrize("part", ["pci_info", "temperature", "mig", "inforom"])
+@on_fake_nvml
+def test_a_part_of_a_device_cannot_be_made_blank(fake, part):
+    with pytest.raises(TypeError, match=r"get it from a system\.Device"):
+        type(getattr(Device(index=0), part))()
+
+
 @on_fake_nvml
 def test_the_machine(fake):
     assert system.get_user_mode_driver_version() == (13, 0)

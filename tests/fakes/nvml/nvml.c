@@ -151,6 +151,7 @@ DEVICE(GetMinMaxFanSpeed, (uint *low, uint *high), *low = 10, *high = 100)
 DEVICE(GetCoolerInfo, (nvmlCoolerInfo_t *out),
        out->signalType = n ? NVML_THERMAL_COOLER_SIGNAL_NONE : NVML_THERMAL_COOLER_SIGNAL_VARIABLE,
        out->target = n ? NVML_THERMAL_COOLER_TARGET_NONE : NVML_THERMAL_COOLER_TARGET_GPU_RELATED)
+DEVICE(GetTemperature, (nvmlTemperatureSensors_t sensor, uint *out), *out = 45 + sensor)
 DEVICE(GetTemperatureV, (nvmlTemperature_t *out), out->temperature = 45 + out->sensorType)
 DEVICE(GetTemperatureThreshold, (nvmlTemperatureThresholds_t type, uint *out), *out = 90 + type)
 DEVICE(GetMarginTemperature, (nvmlMarginTemperature_t *out), out->marginTemperature = -2)

@@ -42,10 +42,6 @@ cdef inline int check(Status status, const char* function) except -1:
     return 0
 
 
-cdef inline unsigned int as_unsigned(value, str name) except? 0:
-    return as_integer(value, name, 0, 32)
-
-
 cdef unsigned int checked_index(str what, index, count) except? 0:
     if not 0 <= (number := as_index(index, what)) < count:
         raise out_of_range(f"{what} {number} does not exist: there are {count}, numbered from 0")
@@ -116,6 +112,9 @@ cdef class OfGpu:
 
     cdef Gpu gpu
     cdef object __weakref__
+
+    def __init__(self):
+        raise TypeError(f"{type(self).__name__} cannot be made directly: get it from a system.Device")
 
     cdef inline Gpu checked(self) except NULL:
         if self.gpu == NULL:

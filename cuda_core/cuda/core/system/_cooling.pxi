@@ -20,7 +20,11 @@ cdef class Temperature(OfGpu):
 
     def get_sensor(self):
         """Return the temperature of the GPU's die."""
-        return function_from("12.8", "device_get_temperature_v")(<uintptr_t>self.gpu, <int>GPU_DIE)
+        # Its successor needs CUDA 12.8.
+        cdef unsigned int degrees = read_number_of(
+            <GetNumberOf>cynvml.nvmlDeviceGetTemperature, self.gpu, GPU_DIE, "nvmlDeviceGetTemperature"
+        )
+        return <int>degrees
 
     def get_threshold(self, threshold_type):
         """Return a threshold. From Ada on, prefer the DEV_TEMPERATURE_ fields of `FieldId`."""

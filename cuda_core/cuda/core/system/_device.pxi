@@ -65,7 +65,7 @@ cdef class Device(OfGpu):
     @classmethod
     def get_all_devices_with_cpu_affinity(cls, cpu_index):
         """Return the GPUs that are near a processor."""
-        return devices_near_processor(cls, as_unsigned(cpu_index, "cpu_index"))
+        return devices_near_processor(cls, as_integer(cpu_index, "cpu_index", 0, 32))
 
     def to_cuda_device(self):
         """Return the same GPU as a `cuda.core.Device`."""

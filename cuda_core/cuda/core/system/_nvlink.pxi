@@ -20,9 +20,6 @@ cdef class NvlinkInfo(OfGpu):
 
     max_links = DeprecatedMaxLinks()
 
-    def __init__(self, *args, **kwargs):
-        raise RuntimeError("an NvlinkInfo cannot be made directly: use Device.get_nvlink()")
-
     @property
     def version(self):
         """The version of NVLink, such as (4, 0)."""
