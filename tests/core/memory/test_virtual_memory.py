@@ -1,5 +1,6 @@
 """Virtual memory, on the fake driver."""
 
+import dataclasses
 import gc
 import pickle
 from multiprocessing.reduction import ForkingPickler
@@ -80,6 +81,35 @@ def test_options_reach_the_driver_or_are_refused(fake):
             VirtualMemoryResource(device, {name: value})
     with pytest.raises(TypeError, match="from this memory resource"):
         host.modify_allocation(VirtualMemoryResource(device).allocate(1), PAGE)
+
+
+@pytest.mark.parametrize("change", [{"self_access": None}, {"self_access": "r"}, {"peers": []}])
+@on_fake_driver
+def test_host_memory_cannot_grow_by_a_part_with_less_access(fake, change):
+    options = {"location_type": "host", "peers": [0]}
+    host = VirtualMemoryResource(start()[0], options)
+    with pytest.raises(ValueError, match="at least the self_access and peers"):
+        host.modify_allocation(host.allocate(1), 2 * PAGE, options | change)
+
+
+@on_fake_driver
+def test_a_change_to_config_applies_to_later_allocations_or_is_refused(fake):
+    resource = VirtualMemoryResource(start()[0])
+    resource.config.peers = [1]
+    resource.allocate(1)
+    assert "access 3 for location 1:1" in fake.log()
+    resource.config.location_type = "host"
+    with pytest.raises(ValueError, match="location_type"):
+        resource.allocate(1)
+
+
+@on_fake_driver
+def test_options_may_be_of_a_subclass_with_slots(fake):
+    @dataclasses.dataclass(slots=True)
+    class Tagged(VirtualMemoryResourceOptions):
+        tag: int = 0
+
+    assert VirtualMemoryResource(start()[0], Tagged(tag=3)).config.tag == 3
 
 
 @pytest.mark.linux("sharing by file descriptor")

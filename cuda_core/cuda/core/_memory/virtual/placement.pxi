@@ -18,17 +18,15 @@ cdef int as_protection(value, str name) except -1:
 
 cdef object checked_copy(options):
     """With its numbers as ints, and its peers as a tuple."""
-    copy = object.__new__(type(options))
-    cdef dict fields = (<dict>options.__dict__).copy()
-    PyObject_GenericSetDict(copy, fields, NULL)
-    fields["peers"] = tuple(as_list(options.peers, "peers", "device ordinals"))
+    options = copy(options)
+    options.peers = tuple(as_list(options.peers, "peers", "device ordinals"))
     if options.addr_hint is not None:
-        fields["addr_hint"] = as_integer(options.addr_hint, "addr_hint")
+        options.addr_hint = as_integer(options.addr_hint, "addr_hint")
     if options.addr_align is not None:
-        fields["addr_align"] = alignment = as_index(options.addr_align, "addr_align")
+        options.addr_align = alignment = as_index(options.addr_align, "addr_align")
         if not 0 <= alignment < 1 << 64 or alignment & (alignment - 1):
             raise ValueError(f"addr_align must be a power of two, not {alignment}")
-    return copy
+    return options
 
 
 cdef int locate(cydriver.CUmemLocation* place, options, int device_id) except -1:
@@ -110,6 +108,17 @@ cdef class Placement:
             if protection and not (self.is_on_device and number == device_id):
                 peer.id, self.has_peers = number, True
                 self.access += grant(peer, protection)
+        return 0
+
+    cdef int require_like(self, Placement original) except -1:
+        """A buffer asks its resource where it is and who may use it, so that must stay true."""
+        for name in "location_type", "handle_type":
+            if getattr(self.options, name) != getattr(original.options, name):
+                raise ValueError(f"config.{name} must be the one that the resource was made with")
+        if not self.is_on_device and (
+            self.own_protection < original.own_protection or self.has_peers < original.has_peers
+        ):
+            raise ValueError("config must give host memory at least the self_access and peers of the resource")
         return 0
 
     cdef size_t granularity(self) except 0:

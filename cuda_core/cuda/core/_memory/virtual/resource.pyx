@@ -14,6 +14,7 @@ from cuda.core._devices.device cimport Device, as_device
 from cuda.core._devices.stream cimport PER_THREAD_STREAM, Stream, as_stream, share_stream
 from cuda.core._memory.buffer cimport Buffer, MemoryResource, as_size
 
+from copy import copy
 from functools import partial
 
 from cuda.core._base import platform
@@ -29,10 +30,6 @@ from cuda.core._memory.buffer import checked_range
 from cuda.core._memory.virtual.buffer import VirtualHostBuffer, VirtualMemoryBuffer
 from cuda.core._memory.virtual.ipc import VirtualMemoryDescriptor
 from cuda.core._memory.virtual.options import VirtualMemoryResourceOptions
-
-
-cdef extern from "Python.h":
-    int PyObject_GenericSetDict(object instance, object fields, void* unused) except -1
 
 
 include "placement.pxi"
@@ -69,6 +66,7 @@ cdef class VirtualMemoryResource(MemoryResource):
 
     cdef Device chosen_device
     cdef Placement placement
+    cdef object shown_config  # None until `config` is read; the caller may then change it
     cdef object __weakref__
     cdef dict __dict__
 
@@ -88,6 +86,18 @@ cdef class VirtualMemoryResource(MemoryResource):
             raise RuntimeError(f"{type(self).__name__}.__init__ has not run")
         return self.placement
 
+    cdef Placement placement_for(self, config):
+        """Of new memory."""
+        original = self.placed()
+        if config is None:
+            with cython.critical_section(self):
+                config = self.shown_config
+            if config is None or config == original.options:
+                return original
+        placement = Placement(as_options(VirtualMemoryResourceOptions, config), self.chosen_device._device_id)
+        placement.require_like(original)
+        return placement
+
     cdef object wrap(self, list mappings, size, stream, descriptor, Hold alias_of):
         kind = VirtualHostBuffer if self.is_host_accessible else VirtualMemoryBuffer
         address, key = (<Mapping>mappings[0]).value if mappings else 0, id(mappings)
@@ -99,7 +109,7 @@ cdef class VirtualMemoryResource(MemoryResource):
 
     def allocate(self, size, *, stream=None):
         """Return at least `size` bytes, usable at once. Freeing it waits for `stream`."""
-        placement = self.placed()
+        placement = self.placement_for(None)
         cdef size_t nbytes = placement.rounded_up(as_size(size, "size"))
         if not nbytes:
             return self.wrap([], 0, stream, None, None)
@@ -119,12 +129,7 @@ cdef class VirtualMemoryResource(MemoryResource):
         resource, stream, hold = buf.memory_resource, buf._deallocation_stream(), (<Buffer>buf).hold(False)
         if resource is not self or not hasattr(buf, "_mappings"):
             raise TypeError("buf must be a VirtualMemoryBuffer from this memory resource")
-        placement = self.placed()
-        if config is not None:
-            placement = Placement(as_options(VirtualMemoryResourceOptions, config), self.chosen_device._device_id)
-            for name in "location_type", "handle_type":
-                if getattr(placement.options, name) != getattr(self.placement.options, name):
-                    raise ValueError(f"config.{name} must be the same as the resource's")
+        placement = self.placement_for(config)
         mappings = list(buf._mappings)
         mapped = sum([old.size for old in mappings])
         cdef object wanted = as_size(new_size, "size")
@@ -156,7 +161,7 @@ cdef class VirtualMemoryResource(MemoryResource):
                 check(cydriver.cuMemAddressFree(address, nbytes), "cuMemAddressFree")
 
     def _import_buffer(self, descriptor, stream):
-        placement = self.placed()
+        placement = self.placement_for(None)
         if not isinstance(descriptor, VirtualMemoryDescriptor):
             raise TypeError("a descriptor of a pool's buffer needs that pool")
         if descriptor.handle_type != placement.sharing:
@@ -184,8 +189,11 @@ cdef class VirtualMemoryResource(MemoryResource):
 
     @property
     def config(self):
-        """The options that the resource was made with."""
-        return self.placed().options
+        """The resource's own copy of its options. A change to it applies to later allocations."""
+        with cython.critical_section(self):
+            if self.shown_config is None:
+                self.shown_config = copy(self.placed().options)
+            return self.shown_config
 
     @property
     def device(self):
@@ -215,7 +223,7 @@ cdef class VirtualMemoryResource(MemoryResource):
         )
 
     def __reduce__(self):
-        config = self.config
+        config = self.placement_for(None).options
         return type(self), (self.chosen_device._device_id, config)
 
     def __repr__(self):
