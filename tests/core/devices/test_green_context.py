@@ -97,6 +97,7 @@ def test_misuse_is_refused(fake):
     for error, text, attempt in [
         (ValueError, "count", lambda: sizes(count=-8)),
         (TypeError, "count", lambda: sizes(count=8.5)),
+        (TypeError, "count", lambda: sizes(count={16: 1})),
         (ValueError, "empty", lambda: sizes(count=[])),
         (ValueError, "several groups", lambda: sizes(count=8, backfill=[True])),
         (ValueError, "length", lambda: sizes(count=[8, 8], coscheduled_sm_count=[2])),

@@ -64,3 +64,10 @@ def test_batches(fake):
         discard_batch(LEGACY_DEFAULT_STREAM, buffers)
     with pytest.raises(ValueError, match="not managed"):
         discard_batch(stream, [stream.device.allocate(8, stream=stream)])
+
+
+@on_fake_driver
+def test_advice_on_an_empty_buffer_names_that_cause(fake):
+    start()
+    with pytest.raises(ValueError, match="empty"):
+        ManagedBuffer.from_handle(0, 0).read_mostly = True

@@ -78,6 +78,7 @@ def test_pool_accounts_for_its_memory(stream):
     assert not pool.peer_accessible_by
 
 
+@pytest.mark.beyond_sanitizer
 def test_a_dropped_buffer_is_not_reused_under_a_running_kernel(stream):
     other, pool = Device().create_stream(), core.DeviceMemoryResource(0, {"max_size": 64 << 20})
     buffer = pool.allocate(1024, stream=stream)

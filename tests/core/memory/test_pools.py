@@ -36,6 +36,25 @@ def test_the_current_pool_is_borrowed_and_keeps_freed_memory(fake):
     assert fake.live("pool") == 1
 
 
+@pytest.mark.parametrize("kind", ["device", "pinned"])
+@on_fake_driver
+def test_a_second_init_changes_nothing(fake, kind):
+    start()
+    pool = DeviceMemoryResource(0, {}) if kind == "device" else PinnedMemoryResource({})
+    before = pool.device_id, fake.live("pool")
+    with pytest.raises(RuntimeError, match="initialised already"):
+        pool.__init__(1, {}) if kind == "device" else pool.__init__({})
+    assert (pool.device_id, fake.live("pool")) == before
+
+
+@on_fake_driver
+def test_a_pinned_pool_that_the_device_cannot_use_is_refused(fake):
+    start()
+    fake.fail_next("cuMemPoolSetAccess", 2)
+    with pytest.raises(CUDAOutOfMemoryError, match="cuMemPoolSetAccess"):
+        PinnedMemoryResource({})
+
+
 @on_fake_driver
 def test_an_owned_pool_lasts_until_its_last_buffer(fake):
     device, stream = start()

@@ -8,12 +8,13 @@ from cuda.bindings cimport cydriver
 
 from cuda.core._base.driver_functions cimport driver_function, function_of_cuda_13, require, supports
 from cuda.core._base.errors cimport check, count_devices
+from cuda.core._base.lifetime.counted cimport Hold
 from cuda.core._devices.device cimport Device, as_device
 from cuda.core._devices.ordering cimport Work, begin_work
 from cuda.core._devices.stream cimport LEGACY_STREAM, Stream, as_stream, reopen_stream
 from cuda.core._memory.buffer cimport Buffer
 
-from cuda.core._base.exceptions import also
+from cuda.core._base.exceptions import CUDAError, also
 from cuda.core._devices.host import Host
 from cuda.core._memory.copies import CopyOptions
 

@@ -16,7 +16,11 @@ cdef enum:
 cdef bint is_several(value) except -1:
     if value is None or isinstance(value, int):
         return False
-    return isinstance(value, (list, tuple)) or (isinstance(value, Iterable) and not isinstance(value, (str, bytes)))
+    if isinstance(value, (list, tuple)):
+        return True
+    if isinstance(value, (str, bytes, bytearray, dict)) or getattr(value, "ndim", 1) == 0:
+        return False
+    return isinstance(value, Iterable)
 
 
 cdef list column(options, str name, counts):

@@ -86,16 +86,23 @@ def discard_prefetch_batch(stream, buffers, locations):
     migrate(stream, buffers, locations, True, True)
 
 
+cdef Hold hold_pages(Buffer buffer):
+    hold = buffer.hold(False)
+    if buffer.nbytes == 0:
+        raise also(ValueError, CUDAError)("an empty buffer has no pages to advise on or ask about")
+    return hold
+
+
 def advise(Buffer buffer not None, int advice, place):
     """`advice` is a CUmem_advise."""
     cdef Location location = as_location(Host() if place is None else place, "location")
-    _hold = buffer.hold(False)
+    _hold = hold_pages(buffer)
     with nogil:
         check(advise_one(buffer.address, buffer.nbytes, advice, location), "cuMemAdvise")
 
 
 cdef int read_range(Buffer buffer, cydriver.CUmem_range_attribute name, int* values, size_t count) except -1:
-    _hold = buffer.hold(False)
+    _hold = hold_pages(buffer)
     with nogil:
         status = cydriver.cuMemRangeGetAttribute(values, count * sizeof(int), name, buffer.address, buffer.nbytes)
     return check(status, "cuMemRangeGetAttribute")

@@ -56,6 +56,7 @@ cdef class ManagedMemoryResource(Pool):
     def __init__(self, options=None):
         cdef cydriver.CUmemPoolProps properties = pool_at(cydriver.CU_MEM_LOCATION_TYPE_INVALID, 0)
         cdef int device_id
+        self.refuse_second_init()
         require(13000, "ManagedMemoryResource")
         preference = None if options is None else preference_of(as_options(ManagedMemoryResourceOptions, options))
         if preference is not None:

@@ -9,6 +9,7 @@ cdef class DeviceMemoryResource(ShareablePool):
     cdef public int _device_id
 
     def __init__(self, device_id, options=None):
+        self.refuse_second_init()
         self._device_id = as_device(device_id)._device_id
         if options is not None:
             chosen = as_options(DeviceMemoryResourceOptions, options)
@@ -51,8 +52,6 @@ cdef class DeviceMemoryResource(ShareablePool):
         global PeerAccessSet
         if PeerAccessSet is None:
             from cuda.core._memory.pools.peer_access import PeerAccessSet
-        self.take_count()
-        leave(self.counted)
         return PeerAccessSet(self)
 
     @peer_accessible_by.setter

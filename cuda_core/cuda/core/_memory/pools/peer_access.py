@@ -39,6 +39,7 @@ class PeerAccessSet(MutableSet[Device]):
     __slots__ = ("_resource",)
 
     def __init__(self, resource: DeviceMemoryResource) -> None:
+        resource._hold()  # refuses a closed pool
         self._resource = resource
 
     @classmethod

@@ -13,6 +13,7 @@ cdef class PinnedMemoryResource(ShareablePool):
     cdef public int _numa_id
 
     def __init__(self, options=None):
+        self.refuse_second_init()
         chosen = options_or_default(PinnedMemoryResourceOptions, options)
         cdef int node = -1 if chosen.numa_id is None else as_integer(chosen.numa_id, "numa_id", 0, 31)
         cdef int device_id = as_device(None)._device_id
@@ -37,16 +38,18 @@ cdef class PinnedMemoryResource(ShareablePool):
     cdef int admit_devices(self) except -1:
         """A host pool starts out accessible to the CPU alone."""
         cdef cydriver.CUmemAccessDesc access
-        cdef int device_id, count = count_devices()
+        cdef int device_id, current = as_device(None)._device_id
         memset(&access, 0, sizeof(access))
         access.location.type = cydriver.CU_MEM_LOCATION_TYPE_DEVICE
         access.flags = cydriver.CU_MEM_ACCESS_FLAGS_PROT_READWRITE
         _hold = self._hold()
-        with nogil:
-            for device_id in range(count):
-                # A device without host pools refuses, which must not keep the others out.
-                access.location.id = device_id
-                cydriver.cuMemPoolSetAccess(self.pool, &access, 1)
+        for device_id in range(count_devices()):
+            access.location.id = device_id
+            with nogil:
+                status = cydriver.cuMemPoolSetAccess(self.pool, &access, 1)
+            # Another device may lack host pools, which must not keep this one out.
+            if device_id == current or status == cydriver.CUDA_ERROR_OUT_OF_MEMORY:
+                check(status, "cuMemPoolSetAccess")
         return 0
 
     @classmethod

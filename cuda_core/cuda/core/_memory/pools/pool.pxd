@@ -23,6 +23,7 @@ cdef class Pool(MemoryResource):
         dict __dict__
 
     cdef int take_count(self) except -1
+    cdef int refuse_second_init(self) except -1
     cdef int adopt(self, cydriver.CUmemoryPool pool, bint owned, buffer_type) except -1
     cdef int create_pool(self, cydriver.CUmemPoolProps* properties, buffer_type) except -1
     cdef int borrow_current(self, cydriver.CUmemPoolProps* properties, buffer_type) except -1

@@ -106,9 +106,12 @@ cdef class Pool(MemoryResource):
             raise RuntimeError(f"{type(self).__name__}.__init__ has not run")
         return enter(self.counted)
 
-    cdef int adopt(self, cydriver.CUmemoryPool pool, bint owned, buffer_type) except -1:
+    cdef int refuse_second_init(self) except -1:
         if self.counted is not None:
             raise RuntimeError(f"{type(self).__name__} is initialised already")
+        return 0
+
+    cdef int adopt(self, cydriver.CUmemoryPool pool, bint owned, buffer_type) except -1:
         self.pool = pool
         self.counted = Handle(<uintptr_t>self.pool, destroy_pool if owned else leave_pool)
         self.counted.label = type(self).__name__
