@@ -11,11 +11,11 @@ cdef int export_borrowed(void* source, DLTensor* out) except -1:
     """The result points into the view. Its consumer works on the legacy stream, which the table names."""
     require_pointers(source != NULL and out != NULL)
     cdef StridedMemoryView view = <StridedMemoryView?><object>source
-    view.prepare_export()
+    prepare_export(view)
     if view.info.device.device_type == kDLCUDA:
         # Nothing tells when the consumer has finished, so it counts as one while the view lives.
         order_after_uses(stream_of_device(<cydriver.CUstream>LEGACY_STREAM, view.info.device.device_id), view)
-        view.lend_to_legacy_stream()
+        lend_to_legacy_stream(view)
     else:
         wait_on_host(view)
     describe(out, &view.info, view.info.shape, view.info.strides)
@@ -26,11 +26,11 @@ cdef int export_borrowed(void* source, DLTensor* out) except -1:
 cdef int export_managed(void* source, DLManagedTensorVersioned** out) except -1:
     require_pointers(source != NULL and out != NULL)
     cdef StridedMemoryView view = <StridedMemoryView?><object>source
-    view.prepare_export()
+    prepare_export(view)
     # The table promises consumers that pending work is on the stream that it names.
     cdef object owner = view
     if view.info.device.device_type == kDLCUDA:
-        owner = view.export_for(LEGACY_STREAM)
+        owner = export_for(view, LEGACY_STREAM)
     else:
         wait_on_host(view)
     out[0] = export_tensor(owner, &view.info)

@@ -19,18 +19,10 @@ cdef class StridedMemoryView(DescribedArray):
         dict exports        # through the CUDA array interface, whose consumers keep this object
         object __weakref__
 
-    cdef int wait_for_producer(self, intptr_t consumer) except -1
-    cdef object export_for(self, intptr_t consumer)
-    cdef object export(self, stream, max_version, dl_device, copy)
-    cdef int read_tensor(self, object obj, object stream_ptr) except -1
-    cdef int read_dictionary(self, object obj, interface, bint on_device, stream_ptr) except -1
-    cdef int read_any(self, object obj, object stream_ptr) except -1
     cdef int cover(self, Buffer buffer) except -1
     cdef tuple extent(self)
     cdef int check_bounds(self) except -1
     cdef DLDevice locate(self) except *
-    cdef int prepare_export(self) except -1
-    cdef int lend_to_legacy_stream(self) except -1
 
 
 cdef object as_dtype(object dtype)

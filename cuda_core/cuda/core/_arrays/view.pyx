@@ -52,7 +52,7 @@ from cuda.core._devices.ordering cimport (
     wait_on_host,
 )
 from cuda.core._devices.stream cimport LEGACY_STREAM, as_stream, stream_of_device
-from cuda.core._memory.buffer cimport Buffer, as_size, describe_address
+from cuda.core._memory.buffer cimport AddressInfo, Buffer, as_size, describe_address
 
 from warnings import warn
 
@@ -135,16 +135,8 @@ cdef class StridedMemoryView(DescribedArray):
         if self.keeper is not None:
             raise RuntimeError("a StridedMemoryView cannot be initialised twice")
         if obj is not None:
-            self.read_any(obj, stream_ptr)
+            view_any(self, obj, stream_ptr)
             self.known_shape = None
-
-    cdef int wait_for_producer(self, intptr_t consumer) except -1:
-        cdef intptr_t producer = self.info.stream
-        self.info.stream = NO_STREAM
-        if producer == NO_STREAM or consumer == NO_STREAM or producer == max(consumer, 1):
-            return 0
-        cdef int device_id = self.locate().device_id
-        return order_after_stream(stream_of_device(<cydriver.CUstream>consumer, -1), producer, device_id)
 
     def _used_by(self, Work work not None, bint writes):
         if self.buffer is not None:
@@ -155,60 +147,12 @@ cdef class StridedMemoryView(DescribedArray):
             origin = self.info.address if self.bounds is None else self.bounds[0]
             use_exporter(work, self.exporting_obj, self.keeper, origin, self.info.device.device_type, writes)
 
-    cdef object export_for(self, intptr_t consumer):
-        """Order the consumer's stream, and return what its array must keep."""
-        cdef int device_id = self.info.device.device_id if self.info.device.device_type == kDLCUDA else -1
-        stream = stream_of_device(<cydriver.CUstream>consumer, device_id)
-        if self.buffer is None:
-            order_after_uses(stream, self)
-            return self
-        _hold = self.buffer.hold(True)
-        if is_default_handle(stream._pointer) or not needs_no_ordering(self.buffer.uses, stream._pointer, True):
-            order_after_uses(stream, self.buffer.uses)
-        return export_to(stream, self.buffer.uses, self)
-
-    cdef int read_tensor(self, object obj, object stream_ptr) except -1:
-        cdef intptr_t consumer = NO_STREAM
-        cdef int device_type = obj.__dlpack_device__()[0] if stream_ptr is None else <int>kDLCUDA
-        if device_type == kDLCUDAManaged:
-            consumer = LEGACY_STREAM
-        elif device_type not in (kDLCPU, kDLCUDAHost):
-            consumer = stream_handle(stream_ptr, "stream_ptr")
-        self.keeper = read_dlpack(obj, consumer, &self.info)
-        if self.keeper is obj or is_tensor(obj):  # Only a tensor's description is borrowed.
-            self.keeper = checked_storage(obj, self.info.address, self.info.dtype.code)
-        else:
-            refuse_hidden_state(obj, self.info.dtype.code)
-        self.exporting_obj, self.located = obj, True
-        return self.wait_for_producer(consumer)
-
-    cdef int read_dictionary(self, object obj, interface, bint on_device, stream_ptr) except -1:
-        cdef intptr_t consumer = stream_handle(stream_ptr, "stream_ptr") if on_device else NO_STREAM
-        if type(interface) is not dict:
-            interface = dict(interface)
-        self.keeper = read_interface(obj, interface, on_device, &self.info)
-        self.exporting_obj, self.located = obj, not on_device
-        refuse_interface_mask(interface)
-        refuse_hidden_state(obj, kDLComplex)
-        self.dtype_key = str(interface["typestr"])
-        if self.dtype_key[1] == "V":
-            from cuda.core._arrays.dlpack_dtypes import of_interface
-            self.dtype_key = of_interface(obj, interface)
-        return self.wait_for_producer(consumer)
-
-    cdef int read_any(self, object obj, object stream_ptr) except -1:
-        if hasattr(obj, "__dlpack__"):
-            return self.read_tensor(obj, stream_ptr)
-        if (interface := getattr(obj, "__cuda_array_interface__", None)) is not None:
-            return self.read_dictionary(obj, interface, True, stream_ptr)
-        raise unsupported(obj)
-
     @classmethod
     def from_dlpack(cls, obj, stream_ptr=None):
         """View a DLPack array, ready for use on the stream `stream_ptr`; -1 orders nothing."""
         cdef StridedMemoryView view = new_view(cls)
         try:
-            view.read_tensor(obj, stream_ptr)
+            view_dlpack(view, obj, stream_ptr)
         except AttributeError:
             offered(obj, "__dlpack__")
             raise
@@ -218,21 +162,21 @@ cdef class StridedMemoryView(DescribedArray):
     def from_cuda_array_interface(cls, obj, stream_ptr=None):
         """View an object with `__cuda_array_interface__`; `stream_ptr` is as in `from_dlpack`."""
         cdef StridedMemoryView view = new_view(cls)
-        view.read_dictionary(obj, offered(obj, "__cuda_array_interface__"), True, stream_ptr)
+        view_interface(view, obj, offered(obj, "__cuda_array_interface__"), True, stream_ptr)
         return view
 
     @classmethod
     def from_array_interface(cls, obj):
         """View a host array with NumPy's `__array_interface__`."""
         cdef StridedMemoryView view = new_view(cls)
-        view.read_dictionary(obj, offered(obj, "__array_interface__"), False, None)
+        view_interface(view, obj, offered(obj, "__array_interface__"), False, None)
         return view
 
     @classmethod
     def from_any_interface(cls, obj, stream_ptr=None):
         """View `obj` through DLPack if it offers that, else through the CUDA array interface."""
         cdef StridedMemoryView view = new_view(cls)
-        view.read_any(obj, stream_ptr)
+        view_any(view, obj, stream_ptr)
         return view
 
     @classmethod
@@ -338,19 +282,18 @@ cdef class StridedMemoryView(DescribedArray):
 
     cdef DLDevice locate(self) except *:
         cdef cydriver.CUdevice current = 0
+        cdef AddressInfo place
         if not self.located:
-            on_device, on_host, managed, device_id = describe_address(self.info.address)
+            place = describe_address(self.info.address)
             if self.info.address == 0:
                 cydriver.cuCtxGetDevice(&current)
                 self.info.device = DLDevice(kDLCUDA, current)
-            elif not on_device:
+            elif not place.is_device_accessible:
                 self.info.device = DLDevice(kDLCPU, 0)
-            elif on_host:
-                self.info.device = DLDevice(
-                    kDLCUDAManaged if managed else kDLCUDAHost, max(device_id, 0)
-                )
+            elif place.is_host_accessible:
+                self.info.device = DLDevice(kDLCUDAManaged if place.is_managed else kDLCUDAHost, max(place.device_id, 0))
             else:
-                self.info.device = DLDevice(kDLCUDA, device_id)
+                self.info.device = DLDevice(kDLCUDA, place.device_id)
             self.located = True
         return self.info.device
 
@@ -477,44 +420,9 @@ cdef class StridedMemoryView(DescribedArray):
         """Copy the elements into `other`: any library's array of the same shape and dtype, or a Buffer."""
         copy_view(other, self, stream, allocator, blocking)
 
-    cdef int prepare_export(self) except -1:
-        if self.buffer is not None and is_destroyed(self.buffer):
-            self.buffer.refuse_closed()
-        if self.buffer is not None:
-            self.buffer.is_exposed = True
-        self.locate()
-        if not self.info.dtype.lanes:
-            pair = self._dlpack_type()
-            if pair is None:
-                raise BufferError("a view without a dtype cannot be exported through DLPack")
-            self.info.dtype = DLDataType(pair[0], pair[1], 1)
-        return 0
-
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         """Export the view. `stream`, or else the host, waits for all the work that uses it."""
-        return self.export(stream, max_version, dl_device, copy)
-
-    cdef object export(self, stream, max_version, dl_device, copy):
-        cdef intptr_t consumer
-        if copy is not None and as_flag(copy, "copy"):
-            raise BufferError("exporting cannot copy: pass copy=None or copy=False")
-        if max_version is not None and not (type(max_version) is tuple and len(max_version) == 2):
-            raise BufferError(f"max_version must be (major, minor), not {max_version!r}")
-        self.prepare_export()
-        cdef DLDevice device = exported_device(self.info.device)
-        if dl_device is not None:
-            device = requested_device(device, dl_device)
-        cdef object owner = self
-        # Consumers on the host pass None.
-        consumer = LEGACY_STREAM if stream is None else stream_handle(stream, "stream")
-        if consumer != NO_STREAM:
-            if device.device_type == kDLCUDA or (stream is not None and device.device_type != kDLCPU):
-                owner = self.export_for(consumer)
-            elif not is_unused(self.buffer):
-                wait_on_host(self)
-        return export_capsule(
-            owner, &self.info, device, max_version is not None and max_version[0] >= DLPACK_MAJOR
-        )
+        return export_view(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self):
         """Return DLPack's device type and id."""
@@ -534,14 +442,6 @@ cdef class StridedMemoryView(DescribedArray):
             if self.exports is None:
                 self.exports = {}
         return interface_of(self, self.exports)
-
-    cdef int lend_to_legacy_stream(self) except -1:
-        with cython.critical_section(self):
-            if self.exports is None:
-                self.exports = {}
-        if <int>LEGACY_STREAM not in self.exports:
-            self.exports[<int>LEGACY_STREAM] = self._lend(LEGACY_STREAM)
-        return 0
 
     def _lend(self, intptr_t consumer):
         """Until the result is dropped, the memory is ordered with the library that works on that stream."""
@@ -583,42 +483,8 @@ cdef class StridedMemoryView(DescribedArray):
         )
 
 
+include "view_import.pxi"
 include "view_export.pxi"
-
-
-class MissingProtocolError(BufferError, AttributeError):
-    """The object does not offer the protocol that was asked for."""
-
-
-cdef inline object offered(object obj, str protocol):
-    found = getattr(obj, protocol, None)
-    if found is None:
-        raise MissingProtocolError(f"obj must have {protocol}, which {type(obj).__name__} lacks")
-    return found
-
-
-cdef object unsupported(object obj):
-    return BufferError(f"{type(obj).__name__} offers neither DLPack nor the CUDA array interface")
-
-
-@cython.final
-cdef class _StridedMemoryViewProxy:
-    """An array argument that becomes a view once the consuming stream is known."""
-
-    cdef readonly object obj
-    cdef readonly bint has_dlpack
-
-    def __init__(self, obj):
-        self.obj = obj
-        self.has_dlpack = hasattr(obj, "__dlpack__")
-        if not self.has_dlpack and not hasattr(obj, "__cuda_array_interface__"):
-            raise unsupported(obj)
-
-    def view(self, stream_ptr=None):
-        """Return a StridedMemoryView, as `from_any_interface` does."""
-        return StridedMemoryView.from_any_interface(self.obj, stream_ptr)
-
-
 include "exchange_table.pxi"
 include "cuda/core/_base/public_path.pxi"
 show_as_from("cuda.core.utils", (StridedMemoryView,))

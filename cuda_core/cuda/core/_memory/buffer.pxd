@@ -44,7 +44,7 @@ cdef class Buffer(Counted):
         unsigned long long stream_id
         Context context
         dict exports          # through the CUDA array interface, whose consumers keep this object
-        object loan           # a weak reference to its Loan, or None
+        object lease          # a weak reference to its Lease, or None
         object __weakref__
     cdef public object _descriptor
 
@@ -62,8 +62,12 @@ cdef class Buffer(Counted):
 cdef Buffer blank_buffer(object cls)
 cdef size_t as_size(object value, str name) except? 0
 
-# (device accessible, host accessible, managed, device id), as the driver sees an address.
-cdef tuple describe_address(cydriver.CUdeviceptr address)
+cdef struct AddressInfo:
+    bint is_device_accessible, is_host_accessible, is_managed
+    int device_id
+
+# As the driver sees it.
+cdef AddressInfo describe_address(cydriver.CUdeviceptr address) except *
 
 # For a new buffer, whose memory is allocated on `stream`. The caller has entered that, with `key`.
 cdef int allocated_on(Buffer buffer, Stream stream, void* key) except -1

@@ -17,6 +17,7 @@ from cuda.core._base.lifetime.captures cimport (
     FROZEN,
     RUNNING,
     CaptureState,
+    call_at_end_of_capture,
     capture_state,
     keep_with_capture,
 )
@@ -60,6 +61,8 @@ from weakref import ref
 
 
 include "freeing.pxi"
+include "lent_memory.pxi"
+include "location.pxi"
 include "resource.pxi"
 include "transfers.pxi"
 
@@ -85,30 +88,6 @@ cdef size_t as_address(object ptr) except? 0:
     if type(ptr) is not int and hasattr(ptr, "getPtr"):
         ptr = int(ptr)
     return 0 if ptr is None else as_size(ptr, "ptr")
-
-
-cdef tuple PLACEMENT = ("is_device_accessible", "is_host_accessible", "is_managed", "device_id")
-
-
-cdef tuple describe_address(cydriver.CUdeviceptr address):
-    """The values that PLACEMENT names."""
-    cdef unsigned int kind = 0, managed = 0
-    cdef int device = -1
-    cdef cydriver.CUpointer_attribute[3] names = [
-        cydriver.CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-        cydriver.CU_POINTER_ATTRIBUTE_IS_MANAGED,
-        cydriver.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-    ]
-    cdef void* values[3]
-    values[0], values[1], values[2] = &kind, &managed, &device
-    cdef cydriver.CUresult status
-    initialize_driver()
-    with nogil:
-        status = cydriver.cuPointerGetAttributes(3, names, values, address)
-    check(status, "cuPointerGetAttributes")
-    if kind == 0:
-        return False, True, False, -1
-    return True, managed != 0 or kind == cydriver.CU_MEMORYTYPE_HOST, managed != 0, device
 
 
 def checked_range(ptr, size):
@@ -212,17 +191,8 @@ cdef class Buffer(Counted):
         self.closed = True
         if resource is not None and resource._is_shared and resource._linger(self):
             return
-        if self.is_exported and not is_taken_back(self, resource):
-            # An array made from the CUDA array interface can only be known to be gone when this object is.
-            if self.exports is not None:
-                return
-        elif self.loan is not None and (loan := self.loan()) is not None:
-            (<Loan>loan).hold = None
-        if count_close(&self._count):
-            if not is_recycled(self):
-                free(self, queue)
-        elif resource is not None and resource._is_borrowed and not inherited_by_fork():
-            resource._hand_back(self, queue)
+        if not (self.in_graph and is_left_to_end_of_capture(self)):
+            finish_closing(self, resource, queue)
 
     def _stop_lingering(self):
         close_counted(self, False)
@@ -275,7 +245,7 @@ cdef class Buffer(Counted):
         resource = self.get_resource()
         hold = self.hold(False)
         self.is_exposed = self.is_exported = True
-        return loan_of(self, hold) if self.in_graph or (resource is not None and resource._is_borrowed) else hold
+        return lease_of(self, hold) if self.in_graph or (resource is not None and resource._is_borrowed) else hold
 
     def copy_to(self, dst=None, *, stream, options=None):
         """Copy to `dst`, a Buffer or an array, or to a new buffer from the same resource, and return it."""
@@ -385,28 +355,37 @@ cdef class Buffer(Counted):
     @property
     def is_device_accessible(self):
         """Whether kernels can use the memory."""
-        return is_device_memory(self) or ask(self, "is_device_accessible")
+        if is_device_memory(self):
+            return True
+        resource = resource_if_open(self)
+        return describe_address(self.address).is_device_accessible if resource is None else resource.is_device_accessible
 
     @property
     def is_host_accessible(self):
         """Whether the CPU can use the memory."""
-        return not is_device_memory(self) and ask(self, "is_host_accessible")
+        if is_device_memory(self):
+            return False
+        resource = resource_if_open(self)
+        return describe_address(self.address).is_host_accessible if resource is None else resource.is_host_accessible
 
     @property
     def is_managed(self):
         """Whether the driver migrates the memory on demand."""
         if is_device_memory(self):
             return False
-        if ask(self, "is_managed"):
+        resource = resource_if_open(self)
+        if resource is not None and resource.is_managed:
             return True
-        return self.is_device_accessible and ask_driver(self, "is_managed")
+        # A user's resource may allocate managed memory without saying so.
+        return (resource is None or resource.is_device_accessible) and describe_address(self.address).is_managed
 
     @property
     def device_id(self):
         """The device that holds the memory, or -1."""
         if is_device_memory(self):
             return self.home_device
-        return ask(self, "device_id")
+        resource = resource_if_open(self)
+        return describe_address(self.address).device_id if resource is None else resource.device_id
 
     @property
     def ipc_descriptor(self):
@@ -503,22 +482,6 @@ cdef int copy_any(object dst, object src, object stream, object options) except 
 
     copy_view(dst, src, as_stream(stream), None, None)
     return 0
-
-
-cdef inline bint is_device_memory(Buffer buffer) noexcept:
-    """True if that is known without asking."""
-    return buffer.pooled and buffer.home_device >= 0 and not buffer.closed
-
-
-cdef object ask_driver(Buffer buffer, str name):
-    return describe_address(buffer.address)[PLACEMENT.index(name)]
-
-
-cdef object ask(Buffer buffer, str name):
-    """A buffer's resource knows where its memory is; without one, the driver does."""
-    resource = buffer.get_resource()
-    check_open(buffer)
-    return ask_driver(buffer, name) if resource is None else getattr(resource, name)
 
 
 include "cuda/core/_base/public_path.pxi"

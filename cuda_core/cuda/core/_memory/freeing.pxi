@@ -77,38 +77,19 @@ cdef int bind_new(Buffer buffer, MemoryResource resource, Stream stream) except 
         leave_stream(stream, &entry)
 
 
-@cython.final
-@cython.internal
-cdef class Loan:
-    """What the views and arrays of a buffer share, if its close() may have to free it without them."""
-
-    cdef Buffer buffer
-    cdef Hold hold
-    cdef object __weakref__
-
-
-cdef Loan loan_of(Buffer buffer, Hold hold):
-    cdef Loan loan
-    with cython.critical_section(buffer):
-        loan = None if buffer.loan is None else buffer.loan()
-        if loan is None:
-            loan = Loan.__new__(Loan)
-            loan.buffer, loan.hold, buffer.loan = buffer, hold, ref(loan)
-    return loan
-
-
-cdef bint is_taken_back(Buffer buffer, MemoryResource resource) except -1:
-    """Whether a close() now cannot wait: OpenGL needs its memory, and a capture needs its free node."""
-    cdef Stream home
-    if resource is not None and resource._is_borrowed:
-        return True
-    if not buffer.in_graph or inherited_by_fork() or in_host_function() or not join(buffer):
-        return False
-    try:
-        home = None if buffer.home is None else buffer.home.here()
-        return home is None or state_of_stream(home._pointer, home._context) != RUNNING
-    finally:
-        leave(buffer)
+cdef inline int finish_closing(Buffer buffer, MemoryResource resource, Stream queue) except -1:
+    if buffer.is_exported and not is_taken_back(buffer, resource):
+        # An array made from the CUDA array interface can only be known to be gone when the Buffer is.
+        if buffer.exports is not None:
+            return 0
+    elif (lease := lease_in_use(buffer)) is not None:
+        lease.hold = None
+    if count_close(&buffer._count):
+        if not is_recycled(buffer):
+            free(buffer, queue)
+    elif resource is not None and resource._is_borrowed and not inherited_by_fork():
+        resource._hand_back(buffer, queue)
+    return 0
 
 
 cdef inline bint is_recycled(Buffer buffer) except -1:

@@ -12,7 +12,7 @@ from cuda.core._base.lifetime.atomics cimport replace_pointer, swap_pointer
 from cuda.core._base.lifetime.keep_alive cimport relax_capture_mode, restore_capture_mode
 from cuda.core._devices.context cimport Context, enter_context, is_ours, leave_context, primary_context
 from cuda.core._devices.stream cimport any_builder_is_capturing
-from cuda.core._memory.buffer cimport describe_address
+from cuda.core._memory.buffer cimport AddressInfo, describe_address
 
 from cuda.core._memory.caches import register_cache
 
@@ -252,9 +252,11 @@ cdef int transfer(Stream stream, cydriver.CUdeviceptr packed, const HostLayout* 
 def copy_if_pageable(Stream stream not None, size_t dst, size_t src, size_t size):
     """`transfer`, if one address is of pageable memory and the other of a device's; otherwise False."""
     cdef HostLayout host
-    (dst_is_known, dst_on_host, _, _), (src_is_known, src_on_host, _, _) = describe_address(dst), describe_address(src)
-    if (src_is_known or dst_on_host) and (dst_is_known or src_on_host):
+    cdef AddressInfo target = describe_address(dst), source = describe_address(src)
+    cdef bint is_upload = not source.is_device_accessible and not target.is_host_accessible
+    cdef bint is_download = not target.is_device_accessible and not source.is_host_accessible
+    if not (is_upload or is_download):
         return False
-    host.address, host.width, host.ndim = <char*>(src if dst_is_known else dst), size, 0
-    transfer(stream, dst if dst_is_known else src, &host, dst_is_known)
+    host.address, host.width, host.ndim = <char*>(src if is_upload else dst), size, 0
+    transfer(stream, dst if is_upload else src, &host, is_upload)
     return True

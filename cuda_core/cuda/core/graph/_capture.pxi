@@ -45,6 +45,7 @@ cdef class Capture:
             self.release_streams()
             raise
         self.is_open = self.definition.graph_record.is_captured = True
+        expect_last_steps(self.number)
         if outer is not None:
             outer.inner = [*(outer.inner or ()), PyWeakref_NewRef(self, None)]
         if context._green is not None:
@@ -98,6 +99,9 @@ cdef class Capture:
                 return 0
             if self.inner is not None:
                 self.check_branches()
+            for step in take_last_steps(self.number):
+                if self.status() == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE:
+                    step(self.stream)
             with nogil:
                 result = cydriver.cuStreamEndCapture(self.stream._pointer, &graph)
             # From the wrong thread, the capture goes on.
@@ -136,6 +140,7 @@ cdef class Capture:
 
     cdef int finish(self) except -1:
         self.is_open = self.definition.graph_record.is_captured = False
+        take_last_steps(self.number)
         self.release_streams()
         self.stream = None
         return 0

@@ -33,3 +33,8 @@ cdef uintptr_t attach_to_graph(uintptr_t graph, object payload) except 0
 
 # The graph keeps `payload`, and its launches are ordered by `declared`, as Work describes.
 cdef int keep_with_capture(object payload, object declared, cydriver.CUstream stream) except -1
+
+# A builder calls each step with its stream just before the capture ends. False if the capture is not a builder's.
+cdef bint call_at_end_of_capture(cydriver.CUstream stream, object step) except -1
+cdef int expect_last_steps(unsigned long long capture) except -1
+cdef list take_last_steps(unsigned long long capture)

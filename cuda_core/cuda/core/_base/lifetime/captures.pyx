@@ -6,6 +6,7 @@ from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.keep_alive cimport Kept, keep, recall, release_soon, remember_weakly
 
 cdef dict payloads_of_captures = {}
+cdef dict last_steps = {}  # by the id of each open capture that a builder has begun
 
 
 @cython.final
@@ -63,6 +64,22 @@ cdef int keep_with_capture(object payload, object declared, cydriver.CUstream st
     payloads.items.append(payload)
     payloads.declared.extend(declared)
     return 0
+
+
+cdef int expect_last_steps(unsigned long long capture) except -1:
+    last_steps[capture] = []
+    return 0
+
+
+cdef bint call_at_end_of_capture(cydriver.CUstream stream, object step) except -1:
+    cdef list steps = last_steps.get(capture_id(stream))
+    if steps is not None:
+        steps.append(step)
+    return steps is not None
+
+
+cdef list take_last_steps(unsigned long long capture):
+    return last_steps.pop(capture, [])
 
 
 cdef uintptr_t attach_to_graph(uintptr_t graph, object payload) except 0:
