@@ -232,7 +232,7 @@ private:
             location.inlined_at = latest_at_[caller];
         }
         // Line 0 marks code that belongs to no line. The line before it is the best hint.
-        has_own_line_ = location.line;
+        has_own_line_ = location.line && std::get<2>(position);
         if (location.line) location_ = add_location(position, location);
     }
 
@@ -253,9 +253,7 @@ private:
         if (!statement.guard && lexer_.accept(":"))
             return scopes.declare(word, read_labelled(function), statement.line);
         statement.opcode = word;
-        const bool follows_label = !function.labels.empty() && function.labels.back() == function.statements.size();
-        statement.merged = follows_label ? location_ && !has_own_line_
-                                         : !function.statements.empty() && function.statements.back().merged;
+        statement.merged = location_ && !has_own_line_;
         statement.used_bytes = std::exchange(used_bytes_, 0);
         while (lexer_.next().kind == Token::DIRECTIVE) statement.opcode += lexer_.take().text;
         statement.operands = read_operands(lexer_, ";");

@@ -131,6 +131,12 @@ FAULTS = {
         0,
         0,
     ),
+    "barrier_on_the_line_of_its_branch": (
+        "if (threadIdx.x < 32) __syncthreads(); //\nx[threadIdx.x] = 1;",
+        rf"{SKIPPED} \(32, 0, 0\) ends without",
+        0,
+        0,
+    ),
     "barrier_in_an_uneven_loop": (
         "for (int j = t; j < n; j += 64) { x[j] += 1;\n__syncthreads(); //\n}",
         rf"{SKIPPED} \(36, 0, 0\) ends without",
