@@ -26,6 +26,7 @@ from cuda.core._memory.buffer cimport Buffer
 
 import numpy
 
+from cuda.core._arrays.conversions import as_items
 from cuda.core._arrays.dlpack_dtypes import from_numpy
 
 include "array_shapes.pxi"
@@ -65,23 +66,6 @@ cdef ItemType item_type(object dtype):
 cdef bint is_one_integer(object obj) except -1:
     """Every NumPy array has `__index__`."""
     return hasattr(obj, "__index__") and (isinstance(obj, numpy.integer) or not hasattr(obj, "shape"))
-
-
-cdef object as_items(object values, object dtype):
-    """Python's numbers and lists as a NumPy array. NumPy would cut 1.5 down to 1 without a word."""
-    if values is None or (dtype.kind in "biufc" and isinstance(values, (str, bytes))):
-        raise TypeError(f"an array of {dtype} cannot hold {values!r}")
-    if not isinstance(values, (int, numpy.generic)) and is_one_integer(values):
-        values = PyNumber_Index(values)
-    if dtype.kind in "biuf" and type(values) is not int and numpy.asarray(values).dtype.kind == "c":
-        raise TypeError(f"an array of {dtype} cannot hold complex numbers")
-    try:
-        items = numpy.asarray(values, dtype)
-    except OverflowError:
-        raise OverflowError(f"an array of {dtype} cannot hold the value {values!r:.80}") from None
-    if dtype.kind in "biu" and not (items == numpy.asarray(values, object)).all():
-        raise ValueError(f"an array of {dtype} cannot hold {values!r:.80} exactly")
-    return items
 
 
 cdef inline Stream optional_stream(object stream):
@@ -139,6 +123,14 @@ cdef class Array(StridedMemoryView):
 
     def __contains__(self, value):
         raise TypeError("an Array cannot be searched: call get() for its elements")
+
+    def __eq__(self, other):
+        if other is not self and (hasattr(other, "shape") or isinstance(other, (int, float, complex, list, tuple))):
+            raise TypeError("an Array cannot be compared: call get() for its elements")
+        return NotImplemented
+
+    def __hash__(self):
+        return object.__hash__(self)
 
     def __getitem__(self, key):
         cdef Array part = alias(self)
@@ -393,13 +385,14 @@ def asarray(Device device not None, source, dtype, stream):
         view = as_view(source, queue)
     if view is not None and dtype is not None and view.dtype != dtype:
         if view.locate().device_type == kDLCUDA:
-            raise TypeError(f"cannot convert {view.dtype} to {dtype} on the device: convert it first, or use view()")
+            raise TypeError(
+                f"cannot convert {view.dtype} to {dtype} on the device: copy it to the host first, "
+                "as in asarray(asarray(source).get(), dtype)"
+            )
         source, view = view, None
     if view is None:
-        if dtype is not None and is_number_or_list(source):
-            values = as_items(source, dtype)
-        else:
-            values = numpy.asarray(source, dtype)
+        is_ready = type(source) is numpy.ndarray and dtype is None
+        values = source if is_ready else as_items(source, dtype)
         # A kernel would misread the other byte order.
         if not values.dtype.isnative:
             values = values.astype(values.dtype.newbyteorder("="))

@@ -150,7 +150,7 @@ cdef int check_types(StridedMemoryView dst, StridedMemoryView src) except -1:
     ours, theirs = dst.dtype, src.dtype
     cdef bint may_match = ours is None or theirs is None or ours is theirs or ours == theirs
     if dst.info.itemsize != src.info.itemsize or not may_match:
-        raise ValueError(f"cannot copy dtype {theirs} into dtype {ours}: convert the source first")
+        raise ValueError(f"cannot copy dtype {theirs} into dtype {ours}: a copy does not convert")
     return 0
 
 

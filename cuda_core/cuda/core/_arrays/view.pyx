@@ -291,7 +291,9 @@ cdef class StridedMemoryView(DescribedArray):
             elif not place.is_device_accessible:
                 self.info.device = DLDevice(kDLCPU, 0)
             elif place.is_host_accessible:
-                self.info.device = DLDevice(kDLCUDAManaged if place.is_managed else kDLCUDAHost, max(place.device_id, 0))
+                self.info.device = DLDevice(
+                    kDLCUDAManaged if place.is_managed else kDLCUDAHost, max(place.device_id, 0)
+                )
             else:
                 self.info.device = DLDevice(kDLCUDA, place.device_id)
             self.located = True
