@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import pkgutil
+import pydoc
 
 import pytest
 
@@ -97,6 +98,13 @@ def test_what_core_exports_shows_a_public_path():
     assert [value for value in named if not has_public_path(value)] == []
     assert repr(core.Stream) == "<class 'cuda.core.Stream'>"
     assert core.launch.__module__ == "cuda.core"
+
+
+@pytest.mark.parametrize(
+    "name", ["Program", "ObjectCode", "Linker", "StreamOptions", "ProgramOptions"]
+)
+def test_help_names_no_private_module(name):
+    assert "cuda.core._" not in pydoc.render_doc(getattr(core, name), renderer=pydoc.plaintext)
 
 
 @pytest.mark.parametrize("name", ["cuda.bindings", *BINDINGS])

@@ -36,6 +36,15 @@ def _load(module: str) -> object:
     return _sys.modules[module]
 
 
+def _show_methods_as_public(cls: type) -> None:
+    for member in vars(cls).values():
+        function = member.__func__ if isinstance(member, (staticmethod, classmethod)) else member
+        if isinstance(function, type(_load)) and function.__qualname__.startswith(
+            f"{cls.__name__}."
+        ):
+            function.__module__ = cls.__module__
+
+
 def _lazy_exports(namespace: dict) -> tuple:
     """The `__all__`, `__getattr__` and `__dir__` of a module that loads each name on first use.
 
@@ -54,6 +63,8 @@ def _lazy_exports(namespace: dict) -> tuple:
         # For help(). A class names its public module itself, since its instances can come first.
         if isinstance(value, (type(_load), type(len))):
             value.__module__ = module
+        elif isinstance(value, type):
+            _show_methods_as_public(value)
         return value
 
     return list(homes), attribute, lambda: sorted({*namespace, *homes, *submodules})

@@ -92,6 +92,9 @@ else:
         cls.__match_args__, cls.__eq__, cls.__hash__, cls.__replace__ = names, equals, None, replace
         if "__repr__" not in vars(cls):
             cls.__repr__ = describe
+        for name, method in vars(cls).items():
+            if isinstance(method, type(equals)) and method.__module__ == __name__:
+                method.__name__, method.__qualname__ = name, f"{cls.__qualname__}.{name}"
         for name in _DEFERRED:
             setattr(cls, name, _Deferred(cls, name, defaults))
         construct_quickly(cls, names, defaults, flags)

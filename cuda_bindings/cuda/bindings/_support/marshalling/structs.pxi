@@ -259,7 +259,7 @@ cdef int build_struct(StructCodec codec) except -1:
         namespace[field.name] = field
     if "dsts" in namespace and "srcs" in namespace:
         namespace["set_dsts_srcs"] = PyInstanceMethod_New(set_dsts_srcs)
-    namespace["__doc__"] = f"The C type {text_of(spec.name)}. Fields: {', '.join([f.name for f in fields])}."
+    namespace["__doc__"] = f"A C struct or union. Fields: {', '.join([f.name for f in fields])}."
     if spec.flags & IS_PLAIN:
         codec.cls = build_record_class(codec, namespace)
     else:
