@@ -224,4 +224,5 @@ for call in cufile.driver_open, lambda: cufile.buf_register(4096, 1, 0), lambda:
     except RuntimeError as error:
         print(error)
 """
-    assert install.run(code, cwd=tmp_path).count("No usable libcuda.so.1") == 3
+    printed = install.run(code, cwd=tmp_path)
+    assert printed.count("No usable libcuda.so.1") == printed.count("CUDA_PYTHON_DEVICE=cpu") == 3

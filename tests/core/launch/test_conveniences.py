@@ -42,6 +42,8 @@ def test_a_subscript_configures_a_launch(fake):
         found = fake.last_launch()
         assert (found.grid, found.block, found.arguments) == ([2, 3, 1], [4, 1, 1], [b"\7\0\0\0"])
         assert (found.stream, found.shmem_size) == expected
+    with pytest.raises(TypeError, match=r"kernel\[grid, block, stream\]"):
+        kernel[1, 1](7, stream=stream)
     for key, message in (
         (4, r"kernel\[grid, block\]"),
         ((1, 1, 512), "None, 512"),

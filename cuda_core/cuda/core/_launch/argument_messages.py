@@ -63,7 +63,9 @@ def _advice(parameter: Parameter, value: object) -> str:
     if kind in ("bool", "integer", "enum", "float", "complex"):
         if is_array:
             address = ", or cuda.core.raw(array) for its address"
-            return f"pass array.item() for its value{address if parameter.most and parameter.size == 8 else ''}"
+            is_ours = hasattr(value, "get") and not hasattr(value, "item")
+            value_of = "array.get().item()" if is_ours else "array.item()"
+            return f"pass {value_of} for its value{address if parameter.most and parameter.size == 8 else ''}"
         if parameter.most and (isinstance(value, float) or hasattr(value, "is_integer")):
             return "divide with //, or convert with int()"
         return f"pass a {'real ' if kind == 'float' else ''}number of Python or NumPy"

@@ -227,7 +227,7 @@ cdef unsigned int count_blocks(LaunchConfig config, int axis) except? 0:
 cdef int refuse_shape(object value, str name) except -1:
     hint = ""
     if name == "block" and value is None:
-        hint = ": pass it as block=, because the second positional argument is cluster"
+        hint = ": pass it by keyword, as in LaunchConfig(grid=1, block=256)"
     raise also(ValueError, TypeError)(
         f"LaunchConfig.{name} takes one to three integers, such as 256 or (16, 16), not {value!r}{hint}"
     )

@@ -1,7 +1,12 @@
 # kernel[grid, block](*args)
 
 
-cdef object call_configured(PyObject* parts, PyObject** arguments, Py_ssize_t count):
+cdef object call_configured(PyObject* parts, PyObject** arguments, Py_ssize_t count, PyObject* keywords):
+    if keywords != NULL and PyTuple_GET_SIZE(<object>keywords):
+        raise TypeError(
+            f"a kernel takes its arguments by position, not as {(<tuple>keywords)[0]}=. "
+            "The stream goes in the brackets: kernel[grid, block, stream](...)"
+        )
     stream = (<tuple>parts)[0]
     queue = stream_of_block() or default_stream() if stream is None else as_stream(stream)
     submit(<Stream>queue, <LaunchConfig>(<tuple>parts)[1], <Kernel>(<tuple>parts)[2], arguments, count)
@@ -10,7 +15,7 @@ cdef object call_configured(PyObject* parts, PyObject** arguments, Py_ssize_t co
 cdef PyMethodDef configured
 configured.ml_name = "launch"
 configured.ml_meth = <PyCFunction><void*>call_configured
-configured.ml_flags = METH_FASTCALL
+configured.ml_flags = METH_FASTCALL | METH_KEYWORDS
 configured.ml_doc = "Queue the kernel with these arguments, as `cuda.core.launch` does."
 
 

@@ -64,7 +64,9 @@ def time_gpu(
     the L2 cache cleared, unless `warm_cache` is true.
     """
     if not callable(function):
-        raise TypeError(f"function must be callable, got {type(function).__name__}")
+        raise TypeError(
+            f"function must be callable, as kernel[grid, block] is, got {type(function).__name__}"
+        )
     warm_cache = as_flag(warm_cache, "warm_cache")
     runs = None if repeat is None else as_integer(repeat, "repeat", 1)
     queue = Device().default_stream if stream is None else to_stream(stream)

@@ -358,7 +358,9 @@ cdef class Buffer(Counted):
         if is_device_memory(self):
             return True
         resource = resource_if_open(self)
-        return describe_address(self.address).is_device_accessible if resource is None else resource.is_device_accessible
+        if resource is None:
+            return describe_address(self.address).is_device_accessible
+        return resource.is_device_accessible
 
     @property
     def is_host_accessible(self):
@@ -366,7 +368,9 @@ cdef class Buffer(Counted):
         if is_device_memory(self):
             return False
         resource = resource_if_open(self)
-        return describe_address(self.address).is_host_accessible if resource is None else resource.is_host_accessible
+        if resource is None:
+            return describe_address(self.address).is_host_accessible
+        return resource.is_host_accessible
 
     @property
     def is_managed(self):

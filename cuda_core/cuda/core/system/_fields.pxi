@@ -44,7 +44,8 @@ cdef object read_fields(Gpu gpu, field_ids):
         raise MemoryError()
     try:
         for index, (field, scope) in enumerate(requests):
-            found[index].fieldId = as_integer(field if type(field) is int else number_for_driver(field), "a field", 0, 32)
+            number = field if type(field) is int else number_for_driver(field)
+            found[index].fieldId = as_integer(number, "a field", 0, 32)
             found[index].scopeId = as_integer(scope, "a scope", 0, 32)
         with nogil:
             status = cynvml.nvmlDeviceGetFieldValues(gpu, count, found)

@@ -169,9 +169,11 @@ def _search(name: str) -> Library:
             except OSError as error:
                 if not str(error).startswith(f"{description.file}: cannot open"):
                     problem = problem or f" Passed over {error}."
+    remedy = f"{description.remedy} To choose a file, set {variable}."
+    if name == "driver":
+        remedy += f" Without a GPU, set {_DEVICE_VARIABLE}=cpu to run kernels on the emulator."
     raise library_not_found(
-        f"No usable {description.file} was found in {', '.join(places)}.{problem}",
-        f"{description.remedy} To choose a file, set {variable}.",
+        f"No usable {description.file} was found in {', '.join(places)}.{problem}", remedy
     )
 
 
