@@ -113,6 +113,18 @@ def test_host_memory(module, fake):
         module.cuMemcpyDtoH(b" ", 0, 1)
 
 
+@recorded("driver")
+def test_a_ctypes_pointer_is_not_taken_for_its_target(module, fake):
+    cell, array = ctypes.c_void_p(4096), np.zeros(1)
+    module.cuMemcpyDtoH(cell, 0, 8)
+    assert fake.last.number("dstHost") == ctypes.addressof(cell)
+    with pytest.raises(ValueError, match="pass it as an int"):
+        module.cuMemcpyDtoH(cell, 0, 16)
+    for pointer in array.ctypes.data_as(ctypes.c_void_p), ctypes.pointer(ctypes.c_double()):
+        with pytest.raises(TypeError, match="is a ctypes pointer"):
+            module.cuMemcpyDtoH(pointer, 0, 8)
+
+
 @recorded("runtime")
 def test_pitched_memory(module, fake):
     kind = module.cudaMemcpyKind.cudaMemcpyDefault

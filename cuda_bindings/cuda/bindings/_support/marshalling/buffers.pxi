@@ -34,6 +34,17 @@ cdef class Borrowed:
         PyBuffer_Release(&self.view)
 
 
+cdef bint is_ctypes_pointer(value) except -1:
+    return hasattr(type(value), "contents") or getattr(type(value), "_type_", None) in ("P", "z", "Z")
+
+
+cdef int refuse_pointer_to_object(value, const char* where) except -1:
+    """A ctypes pointer is a buffer of its own 8 bytes. One from cast() or pointer() is meant as what it points to."""
+    if getattr(value, "_objects", None) and value._b_needsfree_ and is_ctypes_pointer(value):
+        raise TypeError(f"{text_of(where)} is a ctypes pointer; pass the array that it points to, or an int")
+    return 0
+
+
 cdef object span_of(value, Span* span, const char* where):
     """Fill in `span`, and give the object that must stay alive while it is used, if any."""
     cdef Borrowed borrowed
@@ -56,6 +67,8 @@ cdef object span_of(value, Span* span, const char* where):
             PyObject_GetBuffer(value, &borrowed.view, PyBUF_ANY_CONTIGUOUS)
         except (BufferError, ValueError) as error:
             raise ValueError(f"{text_of(where)} must be one contiguous block of memory: {error}") from None
+        if borrowed.view.ndim == 0 and borrowed.view.len == sizeof(void*):
+            refuse_pointer_to_object(value, where)
         span.data, span.size, span.read_only = <char*>borrowed.view.buf, borrowed.view.len, borrowed.view.readonly
         return borrowed
     else:
@@ -79,7 +92,8 @@ cdef int borrow(value, Span* span, size_t size, Scope scope, const char* where) 
         scope.hold(thing)
     if size > span.size:
         held = "is None" if value is None else f"holds {span.size} bytes"
-        raise ValueError(f"{text_of(where)} {held}, but {size} bytes are needed")
+        advice = "; for the address in a ctypes pointer, pass it as an int" if is_ctypes_pointer(value) else ""
+        raise ValueError(f"{text_of(where)} {held}, but {size} bytes are needed{advice}")
     return 0
 
 
