@@ -24,6 +24,8 @@ from cuda.core._devices.device cimport Allocator, Device, as_device
 from cuda.core._devices.stream cimport Stream, as_stream, default_stream, stream_of_block, stream_of_device
 from cuda.core._memory.buffer cimport Buffer
 
+from numbers import Number
+
 import numpy
 
 from cuda.core._arrays.conversions import as_items
@@ -83,6 +85,15 @@ cdef class Array(StridedMemoryView):
     def __init__(self, *args, **kwargs):
         raise RuntimeError("an Array cannot be made directly: use Device.asarray() or Device.empty()")
 
+    @classmethod
+    def from_buffer(cls, buffer, shape, strides=None, *, itemsize=None, dtype=None, is_readonly=False):
+        """View a Buffer as an Array. `strides` count items, and None means C order."""
+        dtype = None if dtype is None else item_type(dtype).dtype
+        view = StridedMemoryView.from_buffer(
+            buffer, one_sequence((shape,)), strides, itemsize=itemsize, dtype=dtype, is_readonly=is_readonly
+        )
+        return finished(alias(view))
+
     @property
     def ndim(self):
         """The number of axes."""
@@ -128,6 +139,12 @@ cdef class Array(StridedMemoryView):
         if other is not self and (hasattr(other, "shape") or isinstance(other, (int, float, complex, list, tuple))):
             raise TypeError("an Array cannot be compared: call get() for its elements")
         return NotImplemented
+
+    def __array_function__(self, function, types, args, kwargs):
+        """NumPy's comparisons would take the error of `__array__` to mean that the arrays differ."""
+        if function is numpy.array_equal or function is numpy.array_equiv:
+            self.__array__()
+        return numpy.empty(0).__array_function__(function, (numpy.ndarray,), args, kwargs)
 
     def __hash__(self):
         return object.__hash__(self)
@@ -203,10 +220,12 @@ cdef class Array(StridedMemoryView):
             if view.info.ndim == 0 and not blocking:
                 fill_elements(self, view, queue)
                 return
-        elif type(source) is numpy.ndarray:
-            view = as_view(with_whole_strides(source), None)
+        elif isinstance(source, numpy.ndarray):
+            view = as_view(with_whole_strides(plain_array(source)), None)
         elif isinstance(source, StridedMemoryView):
             view = source
+        elif hasattr(source, "__array__") and not offers_memory(source):
+            view = as_view(with_whole_strides(as_items(source, None)), None)
         else:
             view = as_operand(source, self, queue or usual_stream(self, None), "source")
             queue = queue or usual_stream(self, view)
@@ -251,7 +270,17 @@ cdef object dtype_of(StridedMemoryView view):
 
 
 cdef inline bint is_number_or_list(object obj) except -1:
-    return obj is None or isinstance(obj, (int, float, complex, list, tuple, range, str, numpy.generic))
+    if type(obj) is numpy.ndarray:
+        return False
+    return obj is None or isinstance(obj, (int, float, list, tuple, range, str, numpy.generic, Number))
+
+
+cdef bint offers_memory(object obj) except -1:
+    return hasattr(obj, "__dlpack__") or hasattr(obj, "__cuda_array_interface__") or hasattr(obj, "__array_interface__")
+
+
+cdef inline object plain_array(object array):
+    return array if type(array) is numpy.ndarray else as_items(array, None)
 
 
 cdef object with_whole_strides(object array):
@@ -262,7 +291,7 @@ cdef object with_whole_strides(object array):
 
 
 cdef inline object one_sequence(tuple given):
-    return given[0] if len(given) == 1 and isinstance(given[0], (tuple, list)) else given
+    return given[0] if len(given) == 1 and hasattr(given[0], "__len__") and getattr(given[0], "ndim", 1) else given
 
 
 cdef int64_t byte_count(const ArrayInfo* info) noexcept:
@@ -381,7 +410,7 @@ def asarray(Device device not None, source, dtype, stream):
     cdef Array array
     if dtype is not None:
         dtype = item_type(dtype).dtype
-    if type(source) is not numpy.ndarray and not is_number_or_list(source):
+    if not isinstance(source, numpy.ndarray) and not is_number_or_list(source):
         view = as_view(source, queue)
     if view is not None and dtype is not None and view.dtype != dtype:
         if view.locate().device_type == kDLCUDA:
@@ -394,8 +423,8 @@ def asarray(Device device not None, source, dtype, stream):
         is_ready = type(source) is numpy.ndarray and dtype is None
         values = source if is_ready else as_items(source, dtype)
         # A kernel would misread the other byte order.
-        if not values.dtype.isnative:
-            values = values.astype(values.dtype.newbyteorder("="))
+        if not values.dtype.isnative or values.dtype.names is not None:
+            values = values.astype(values.dtype.newbyteorder("="), copy=False)
         view = as_view(with_whole_strides(values), None)
     elif view.locate().device_type == kDLCUDA and view.info.device.device_id == device._device_id:
         return view if type(view) is Array else finished(alias(view))

@@ -12,30 +12,46 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+_LARGEST_EXACT_FLOAT = 2.0**53
+
 
 def as_items(values: object, dtype: np.dtype[Any] | None) -> NDArray[Any]:
     """Floats are rounded. Any other change to a value raises."""
-    if (
-        not hasattr(values, "shape")
-        and not isinstance(values, int)
-        and hasattr(values, "__index__")
-    ):
-        values = operator.index(values)
-    if dtype is not None and values is not None and not _holds_numbers(dtype):
-        return np.asarray(values, dtype)
-    given = np.asarray(values)
-    _refuse_masks(values, given.ndim)
+    if values is None:
+        raise TypeError(f"{_holder(dtype)} cannot hold None")
+    if dtype is not None and dtype.names is not None:
+        return _as_records(values, dtype)
+    given = _unchanged(values)
+    if dtype is not None and not _holds_numbers(dtype):
+        return _as_text_or_times(given, dtype)
     if given.dtype.hasobject:
         _refuse_other_objects(given, dtype)
-    if dtype is None or given.dtype == dtype:
+    if dtype is None:
+        dtype = _common_type(given) if given.dtype.hasobject else given.dtype
+    if given.dtype == dtype:
         return given
     if not (given.dtype.hasobject or _holds_numbers(given.dtype)):
-        raise TypeError(f"an array of {dtype} cannot hold {_first(given)!r}")
+        raise TypeError(f"{_holder(dtype)} cannot hold {_first(given)!r}")
     if given.dtype.kind == "c" and dtype.kind != "c":
-        raise TypeError(f"an array of {dtype} cannot hold complex numbers")
-    if dtype.kind in "biu" and given.dtype.kind == "f" and isinstance(values, (list, tuple)):
-        given = np.asarray(values, object)  # A large integer beside a float has been rounded.
-    return _converted(given, dtype)
+        raise TypeError(f"{_holder(dtype)} cannot hold complex numbers")
+    try:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return _as_integers(given, dtype) if _is_exact(dtype) else _as_floats(given, dtype)
+    except _Changed as changed:
+        value = changed.args[0]
+        kind = ValueError if _is_exact(dtype) and not isinstance(value, int) else OverflowError
+        exactly = " exactly" if kind is ValueError else ""
+        raise kind(f"{_holder(dtype)} cannot hold {value!r}{exactly}") from None
+    except OverflowError as error:
+        raise OverflowError(f"{_holder(dtype)} cannot hold one of the values: {error}") from None
+
+
+class _Changed(Exception):
+    """Its argument is the first value that a conversion has changed."""
+
+
+def _holder(dtype: np.dtype[Any] | None) -> str:
+    return "an Array" if dtype is None else f"an array of {dtype}"
 
 
 def _holds_numbers(dtype: np.dtype[Any]) -> bool:
@@ -43,41 +59,111 @@ def _holds_numbers(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biufc" or (dtype.kind == "V" and not issubclass(dtype.type, np.void))
 
 
+def _is_exact(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biu" or (dtype.kind == "V" and "int" in dtype.name)
+
+
 def _first(values: NDArray[Any]) -> object:
     return values.item(0) if values.size else values.dtype
 
 
+def _unchanged(values: object) -> NDArray[Any]:
+    """An array of objects, if no other holds the values."""
+    if not hasattr(values, "shape") and hasattr(values, "__index__") and type(values) is not bool:
+        values = operator.index(values)
+    given = np.asanyarray(values)
+    _refuse_masks(given, 0)
+    if isinstance(values, (list, tuple, range)):
+        _refuse_masks(values, given.ndim)
+        if given.dtype == np.float64 and (np.abs(given) >= _LARGEST_EXACT_FLOAT).any():
+            return np.asarray(values, object)
+    return np.asarray(given)
+
+
 def _refuse_masks(values: object, ndim: int) -> None:
+    if hasattr(type(values), "recordmask"):
+        raise BufferError("a masked array would lose its mask: pass filled()")
     if ndim > 1 and isinstance(values, (list, tuple)) and "numpy.ma" in sys.modules:
         for row in values:
-            if hasattr(type(row), "recordmask"):
-                raise BufferError("a masked array would lose its mask: pass filled()")
             _refuse_masks(row, ndim - 1)
 
 
 def _refuse_other_objects(given: NDArray[Any], dtype: np.dtype[Any] | None) -> None:
     for item in given.flat:
-        if not isinstance(item, (Number, np.number, np.bool_)) and not hasattr(item, "__index__"):
-            holder = "an Array" if dtype is None else f"an array of {dtype}"
-            raise TypeError(f"{holder} cannot hold {type(item).__name__} objects: pass numbers")
+        if not isinstance(item, Number) and not (
+            _holds_numbers(item.dtype)
+            if isinstance(item, np.generic)
+            else hasattr(item, "__index__")
+        ):
+            raise TypeError(f"{_holder(dtype)} cannot hold {type(item).__name__} objects")
 
 
-def _converted(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    try:
-        with np.errstate(over="ignore", invalid="ignore"):
-            items = given.astype(dtype)
-    except OverflowError as error:
-        raise OverflowError(f"an array of {dtype} cannot hold one of the values: {error}") from None
-    if dtype.kind in "biu":
-        if not np.can_cast(given.dtype, dtype) and (changed := np.asarray(items != given)).any():
-            value = _first(given[changed])
-            kind = OverflowError if isinstance(value, int) else ValueError
-            raise kind(f"an array of {dtype} cannot hold {value!r} exactly")
-    elif not (is_finite := np.isfinite(items)).all():
-        suspects = given[~is_finite]
-        lost = suspects[
-            np.isfinite(suspects.astype(complex) if given.dtype.hasobject else suspects)
-        ]
-        if lost.size:
-            raise OverflowError(f"an array of {dtype} cannot hold {_first(lost)!r}")
+def _common_type(numbers: NDArray[Any]) -> np.dtype[Any]:
+    if any(np.iscomplexobj(item) for item in numbers.flat):
+        return np.dtype(np.complex128)
+    if not all(isinstance(item, (int, np.integer)) for item in numbers.flat):
+        return np.dtype(np.float64)
+    return np.dtype(np.uint64 if max(numbers.flat, default=0) >= 1 << 63 else np.int64)
+
+
+def _as_integers(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    items = given.astype(dtype)
+    is_numpys = dtype.kind != "V"
+    if not (is_numpys and np.can_cast(given.dtype, dtype)):
+        changed = np.asarray((items if is_numpys else items.astype(np.int64)) != given)
+        if changed.any():
+            raise _Changed(_first(given[changed]))
+    return items
+
+
+def _as_floats(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    wide = np.complex128 if dtype.kind == "c" else np.float64
+    is_numpys = dtype.type.__module__ == "numpy"
+    items = (given if is_numpys else given.astype(wide)).astype(dtype)
+    if is_numpys and np.isfinite(items).all():
+        return items
+    exact, rounded = given.astype(wide), items.astype(wide)
+    changed = (np.isnan(exact) != np.isnan(rounded)) | (np.isinf(exact) != np.isinf(rounded))
+    if dtype.itemsize == 1 and "ml_dtypes" in sys.modules:  # Some of these stop at their largest.
+        limits = sys.modules["ml_dtypes"].finfo(dtype)
+        changed |= np.isfinite(exact) & (
+            abs(exact) > float(limits.max) * (1 + float(limits.eps) / 2)
+        )
+    if changed.any():
+        raise _Changed(_first(given[changed]))
+    return items
+
+
+def _as_text_or_times(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    is_text = dtype.kind in "SU"
+    if given.dtype.hasobject:
+        given = np.array(given.tolist(), dtype.char if dtype.kind in "mM" else None)
+    if is_text and given.size and given.dtype.kind not in "SU":
+        raise TypeError(f"{_holder(dtype)} cannot hold {_first(given)!r}")
+    items = given.astype(dtype, copy=False)
+    if is_text or (dtype.kind in "mM" and given.dtype.kind in "mMSU"):
+        whole = given.astype(dtype.char)  # of whatever length or unit the values need
+        if (changed := np.asarray((items != whole) & (whole == whole))).any():
+            raise ValueError(f"{_holder(dtype)} cannot hold {_first(whole[changed])!r} exactly")
+    return items
+
+
+def _with_objects(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Records of the same shape, whose fields can hold anything."""
+    if dtype.names is None:
+        return np.dtype(object)
+    return np.dtype([(n, _with_objects(dtype[n].base), dtype[n].shape) for n in dtype.names])
+
+
+def _as_records(values: object, dtype: np.dtype[Any]) -> NDArray[Any]:
+    _refuse_masks(values, 0)
+    names = getattr(getattr(values, "dtype", None), "names", None)
+    if names is not None and names != dtype.names:
+        raise TypeError(f"records with the fields {dtype.names} cannot hold those with {names}")
+    given = np.asarray(values, _with_objects(dtype) if names is None else None)
+    if given.dtype == dtype:
+        return given
+    items = np.zeros(given.shape, dtype)
+    for name in dtype.names or ():
+        items[name] = as_items(given[name], dtype[name].base)
     return items
