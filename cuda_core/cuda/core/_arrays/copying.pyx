@@ -31,7 +31,7 @@ from cuda.core._devices.stream cimport (
     stream_of_block,
     stream_of_device,
 )
-from cuda.core._memory.buffer cimport Buffer, MemoryResource
+from cuda.core._memory.buffer cimport Buffer, MemoryResource, use_host_memory
 from cuda.core._memory.staging cimport HostLayout, transfer
 
 import sys
@@ -180,6 +180,13 @@ cdef bint plan_writing(Plan* plan, StridedMemoryView dst, const ArrayInfo* src) 
     return has_elements
 
 
+cdef inline int use_operand(Work work, StridedMemoryView view, bint writes) except -1:
+    if is_numpy(view.exporting_obj):  # A call that waits need not keep it.
+        return use_host_memory(work, view.info.address, writes)
+    view._used_by(work, writes)
+    return 0
+
+
 cdef int copy_elements(
     StridedMemoryView dst, StridedMemoryView src, Stream stream, object allocator, object blocking
 ) except -1:
@@ -202,11 +209,8 @@ cdef int copy_elements(
     cdef Work work = begin_work(stream)
     cdef bint waits = blocking is True or (blocking is None and (dst_type != kDLCUDA or src_type != kDLCUDA))
     try:
-        # A NumPy array needs no order, and no keeping by a call that waits.
-        if not is_numpy(src.exporting_obj):
-            src._used_by(work, False)
-        if not is_numpy(dst.exporting_obj):
-            dst._used_by(work, True)
+        use_operand(work, src, False)
+        use_operand(work, dst, True)
         if work.is_captured:
             if blocking:
                 raise RuntimeError(

@@ -93,4 +93,6 @@ def copy_on_host(dst: StridedMemoryView, src: StridedMemoryView, stream: Stream 
             if work.is_captured:
                 raise RuntimeError("a copy between host arrays cannot be captured: use host_launch")
         stream.sync()
-    np.copyto(untyped_array(dst), untyped_array(src))
+    target, source = untyped_array(dst), untyped_array(src)
+    # NumPy's own care fails for one axis with unequal strides.
+    np.copyto(target, source.copy() if np.may_share_memory(target, source) else source)

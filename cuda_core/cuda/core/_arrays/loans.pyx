@@ -51,6 +51,7 @@ from cuda.core._devices.stream cimport (
     state_of_stream,
     stream_of_device,
 )
+from cuda.core._memory.buffer cimport use_host_memory
 
 
 cdef enum:
@@ -340,7 +341,9 @@ cdef int use_array(Work work, object array, object owner, ArrayArgument* info, L
         # Reading what cannot change needs no order beyond what `__dlpack__` has seen to.
         if writes or not is_immutable(array):
             work.order(peer_of(array, info.library, info.device_id), True)
-    elif info.library != HOST:
+    elif info.library == HOST:
+        use_host_memory(work, info.address, writes)
+    else:
         if work.stream is not None:
             work.exchange(LEGACY_STREAM if info.stream == NO_STREAM else info.stream, info.device_id, writes)
         if work.is_for_graph():
@@ -364,6 +367,7 @@ cdef int use_exporter(Work work, object array, object owner, uintptr_t address, 
     cdef Loan loan = None
     info.library = library_of(array, device_type)
     if info.library == HOST:
+        use_host_memory(work, address, writes)
         return work.keep((array, owner))
     if info.library != DLPACK_ONLY or is_immutable(array):
         if not work.is_for_graph():

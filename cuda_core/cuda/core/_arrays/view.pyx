@@ -52,7 +52,7 @@ from cuda.core._devices.ordering cimport (
     wait_on_host,
 )
 from cuda.core._devices.stream cimport LEGACY_STREAM, as_stream, stream_of_device
-from cuda.core._memory.buffer cimport AddressInfo, Buffer, as_size, describe_address
+from cuda.core._memory.buffer cimport AddressInfo, Buffer, as_size, describe_address, note_host_export
 
 from warnings import warn
 
@@ -468,6 +468,8 @@ cdef class StridedMemoryView(DescribedArray):
                 "NumPy cannot use device memory: copy it to the host with an Array's get(), "
                 "as in Device().asarray(x).get()"
             )
+        if self.buffer is not None:
+            note_host_export(self.buffer)
         return numpy_array(self, dtype, copy)
 
     def _type_name(self):

@@ -25,6 +25,8 @@ cdef object export_view(StridedMemoryView view, stream, max_version, dl_device, 
     cdef DLDevice device = exported_device(view.info.device)
     if dl_device is not None:
         device = requested_device(device, dl_device)
+    if device.device_type != kDLCUDA and view.buffer is not None:
+        note_host_export(view.buffer)
     cdef object owner = view
     # Consumers on the host pass None.
     consumer = LEGACY_STREAM if stream is None else stream_handle(stream, "stream")

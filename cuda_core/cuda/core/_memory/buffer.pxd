@@ -69,5 +69,9 @@ cdef struct AddressInfo:
 # As the driver sees it.
 cdef AddressInfo describe_address(cydriver.CUdeviceptr address) except *
 
+# Once the CPU has been given a buffer's memory, `use_host_memory` of any address in it is a use of the buffer.
+cdef int note_host_export(Buffer buffer) except -1
+cdef int use_host_memory(Work work, size_t address, bint writes) except -1
+
 # For a new buffer, whose memory is allocated on `stream`. The caller has entered that, with `key`.
 cdef int allocated_on(Buffer buffer, Stream stream, void* key) except -1

@@ -28,6 +28,7 @@ from cuda.core._base.lifetime.counted cimport (
     end_destructor,
     enter,
     is_closed,
+    is_destroyed,
     join,
     leave,
     open_counted,
@@ -57,6 +58,7 @@ from cuda.core._devices.stream cimport (
 )
 
 import sys
+from bisect import bisect, insort
 from weakref import ref
 
 
@@ -475,6 +477,7 @@ cdef class Buffer(Counted):
 
 
 include "host_bytes.pxi"
+include "host_exports.pxi"
 
 
 cdef int copy_any(object dst, object src, object stream, object options) except -1:

@@ -35,6 +35,7 @@ cdef int lend_bytes(Buffer buffer, object exporter, Py_buffer* view, int flags) 
     if buffer.nbytes > PY_SSIZE_T_MAX or (buffer.nbytes and not buffer.address):
         raise BufferError(f"{buffer!r} does not describe memory")
     hold = buffer.export_hold()
+    note_host_export(buffer)
     wait_on_host(buffer)
     readonly = getattr(buffer.get_resource(), "_read_only", False)
     PyBuffer_FillInfo(view, exporter, <void*>buffer.address, buffer.nbytes, readonly, flags)

@@ -1,0 +1,36 @@
+"""Pinned memory under two names. The emulator runs work late, so a missing order shows."""
+
+import numpy as np
+import pytest
+
+from cuda.core import pinned_empty
+from support.emulator import on_emulator
+from support.memory import add, start
+
+
+@on_emulator
+def test_an_overlapping_copy_reads_before_it_writes():
+    start()
+    pinned = pinned_empty(6, "i4")
+    pinned.set(range(6))
+    pinned[0:5:2] = pinned[0:3]
+    assert pinned.get().tolist() == [0, 1, 1, 3, 2, 5]
+
+
+@pytest.mark.parametrize("way", ["asarray", "from_dlpack", "frombuffer"])
+@on_emulator
+def test_work_on_numpys_array_is_work_on_the_pinned_one(way):
+    device, stream = start()
+    pinned, on_device = pinned_empty(4, "i4"), device.zeros(2, "i4")
+    if way == "frombuffer":
+        alias = np.frombuffer(pinned.exporting_obj, "i4")[2:]
+    else:
+        alias = getattr(np, way)(pinned)[2:]
+    alias[:] = 1
+    on_device.set(alias, stream=stream, blocking=False)
+    pinned.set([2, 2, 2, 2])
+    assert on_device.get().tolist() == [1, 1]
+    on_device.get(alias, stream=stream, blocking=False)
+    assert np.asarray(pinned).tolist() == [2, 2, 1, 1]
+    add(stream, alias, 2, 5)
+    assert pinned.get().tolist() == [2, 2, 6, 6]
