@@ -139,3 +139,14 @@ def test_a_callback_that_is_still_queued_at_exit_runs():
         "host_launch(stream, lambda: print('ran'))"
     )
     assert (result.returncode, result.stdout, result.stderr) == (0, "ran\n", "")
+
+
+@on_fake_driver
+def test_a_function_that_a_call_would_not_run_is_refused(fake):
+    async def later():
+        pass
+
+    stream, _ = ready()
+    for function in later, lambda: (yield):
+        with pytest.raises(TypeError, match="plain function"):
+            host_launch(stream, function)

@@ -213,3 +213,11 @@ def test_a_graph_is_ordered_with_variables_that_are_taken_later(is_captured):
     code.globals["w"].fill(3)
     graph.launch(stream)
     assert calls.get() == 3
+
+
+@on_emulator
+def test_timing_inside_a_builders_block_leaves_the_capture_whole():
+    device, _ = start()
+    with device.create_graph_builder() as builder, pytest.raises(RuntimeError, match="captured"):
+        time_gpu(print)
+    assert not builder.graph_definition.nodes()

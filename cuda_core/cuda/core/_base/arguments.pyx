@@ -11,6 +11,10 @@ cdef object LARGEST_EXACT_FLOAT = 1 << 53
 cdef dict members_by_enum = {}  # Calling an enum takes several times as long.
 
 
+cdef extern from "Python.h":
+    enum: CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR
+
+
 cpdef as_index(value, name):
     """An int of any size and sign. A float may be whole, as `n / 2` often is."""
     try:
@@ -100,3 +104,10 @@ cpdef as_options(kind, options):
 cpdef options_or_default(kind, options):
     """As `as_options`, and None gives the defaults."""
     return kind() if options is None else as_options(kind, options)
+
+
+cpdef refuse_resumable(function, name):
+    """Calling an `async def` or a generator function runs none of its code."""
+    flags = getattr(getattr(function, "__code__", None), "co_flags", 0)
+    if type(flags) is int and flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR):
+        raise TypeError(f"{name} must be a plain function: calling an async or generator function does not run it")

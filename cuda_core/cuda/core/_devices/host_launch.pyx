@@ -12,6 +12,7 @@ from libc.string cimport memcpy
 
 from cuda.bindings cimport cydriver
 
+from cuda.core._base.arguments cimport refuse_resumable
 from cuda.core._base.errors cimport check, count_host_function
 from cuda.core._base.lifetime.keep_alive cimport Kept, keep, release_soon
 from cuda.core._base.vectorcall cimport Py_IsFinalizing
@@ -117,6 +118,7 @@ cdef class HostCallback:
         if not isinstance(fn, getattr(sys.modules.get("ctypes"), "_CFuncPtr", ())):
             if not callable(fn):
                 raise TypeError(f"fn must be callable, got {type(fn).__name__}")
+            refuse_resumable(fn, "fn")
             if user_data is not None:
                 raise ValueError("a Python function takes no user_data: bind it with functools.partial")
             self.function = <uintptr_t><void*>call_python

@@ -73,7 +73,7 @@ cdef bint make_permanent(cydriver.CUstream handle) except -1
 # `context` gives its meaning to a default handle; None means the current one.
 cdef CaptureState state_of_stream(cydriver.CUstream handle, Context context) except FAILED
 cdef unsigned long long id_of_stream(cydriver.CUstream handle, Context context) except? 0
-cdef bint any_builder_is_capturing() noexcept
+cpdef bint any_builder_is_capturing() noexcept
 
 # For a stream that only its owner can vouch for: `function(stream)` is called when a later call is
 # given that stream again, or after the device has been synchronised.

@@ -433,7 +433,7 @@ cdef unsigned long long id_of_stream(cydriver.CUstream handle, Context context) 
     return number + 1  # 0 stands for none
 
 
-cdef bint any_builder_is_capturing() noexcept:
+cpdef bint any_builder_is_capturing() noexcept:
     return read_counter(&capturing_builders) != 0
 
 

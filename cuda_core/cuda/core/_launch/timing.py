@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cuda.bindings import driver
-from cuda.core._base.arguments import as_flag, as_integer
+from cuda.core._base.arguments import as_flag, as_integer, refuse_resumable
 from cuda.core._base.driver_calls import call
 from cuda.core._base.driver_functions import supports
 from cuda.core._devices.device import Device
-from cuda.core._devices.stream import to_stream
+from cuda.core._devices.stream import any_builder_is_capturing, to_stream
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -67,10 +67,11 @@ def time_gpu(
         raise TypeError(
             f"function must be callable, as kernel[grid, block] is, got {type(function).__name__}"
         )
+    refuse_resumable(function, "function")
     warm_cache = as_flag(warm_cache, "warm_cache")
     runs = None if repeat is None else as_integer(repeat, "repeat", 1)
     queue = Device().default_stream if stream is None else to_stream(stream)
-    if queue._is_captured():
+    if queue._is_captured() or any_builder_is_capturing():
         raise RuntimeError("work that is being captured does not run, and so cannot be timed")
     device, context = queue.device, queue.context
     size = max(2 * device.properties.l2_cache_size, _LEAST_SCRATCH_BYTES)
