@@ -53,7 +53,12 @@ def test_options_are_normalised_or_refused():
 @pytest.mark.parametrize(
     ("format", "channels", "taken", "refused"),
     [
-        ("float32", 2, ["f4", "c8", "u1", "f4,f4"], ["f8", "i4", "u8", ">f4", "f2"]),
+        (
+            "float32",
+            2,
+            ["f4", "c8", "u1", "f4,f4"],
+            ["f8", "i4", "u8", ">f4", "f2", "c16", "f8,f8"],
+        ),
         ("uint8", 4, ["u1", "i1", "u4"], ["i8", "f4", "u2"]),
         ("int16", 1, ["i2", "u2"], ["f2", "i4", ">i2"]),
     ],
@@ -68,6 +73,33 @@ def test_copies_refuse_numbers_of_another_type(fake, format, channels, taken, re
         for memory in np.zeros(64, dtype), Device().empty(64, dtype):
             with pytest.raises(TypeError, match=f"src holds .* format is {format}"):
                 array.copy_from(memory, stream=stream)
+
+
+@pytest.mark.parametrize(
+    ("options", "taken", "refused"),
+    [
+        (((4, 2), "float32", 1), [(2, 4), (3, 4), (2, 4, 1), (8, 1)], [(4, 2), (2, 5)]),
+        (((2, 2), "uint8", 4), [(2, 2, 4), (4, 4), (2, 8)], [(2, 3, 3)]),
+        (((4, 3, 2), "int16", 1), [(2, 3, 4), (6, 4)], [(3, 2, 4), (4, 3, 2)]),
+    ],
+)
+@on_fake_driver
+def test_copies_refuse_rows_of_another_length(fake, options, taken, refused):
+    stream, _ = ready()
+    array = Device().create_opaque_array(OpaqueArrayOptions(*options))
+    for shape in taken:
+        array.copy_from(np.zeros(shape, options[1]), stream=stream)
+    for shape in refused:
+        with pytest.raises(ValueError, match="starts with the width"):
+            array.copy_from(np.zeros(shape, options[1]), stream=stream)
+
+
+@on_fake_driver
+def test_wide_integers_are_not_taken_for_channels(fake):
+    stream, _ = ready()
+    array = Device().create_opaque_array(OpaqueArrayOptions((2, 1), "int32", 2))
+    with pytest.raises(ValueError, match="items of 4 bytes"):
+        array.copy_from(np.zeros((1, 2, 2), np.int64), stream=stream)
 
 
 @on_fake_driver

@@ -74,7 +74,7 @@ cdef class OpaqueArray(ArrayObject):
         cdef Stream queue = as_stream(stream)
         cdef cydriver.CUDA_MEMCPY3D copy
         cdef uintptr_t address
-        cdef size_t size
+        cdef size_t size, item_size = 1
         cdef str name = "dst" if is_target else "src"
         if isinstance(memory, Buffer):
             hold = (<Buffer>memory).hold(False)
@@ -82,15 +82,18 @@ cdef class OpaqueArray(ArrayObject):
         # Asked of the class, because an export may wait. PyTorch's host tensors come this way too.
         elif hasattr(type(memory), "__cuda_array_interface__"):
             memory = device_view(memory, name, queue)
-            address, size, item_type = memory.ptr, memory.size * memory._layout.itemsize, memory.dtype
+            item_type, item_size = memory.dtype, memory._layout.itemsize
+            address, size = memory.ptr, memory.size * item_size
         else:
             memory = host_view(memory, name)
             address, size = <uintptr_t>PyMemoryView_GET_BUFFER(memory).buf, memory.nbytes
-            item_type = name_of_code(memory.format, memory.itemsize)
+            item_type, item_size = name_of_code(memory.format, memory.itemsize), memory.itemsize
         if size < self.size_bytes:
             raise ValueError(f"{name} has only {size} bytes, and the array holds {self.size_bytes}")
         if item_type is not None:
-            check_items(item_type, self.format, self.num_channels, name)
+            check_items(item_type, self.format, self.num_channels, item_size, name)
+            if len(given := memory.shape) > 1:
+                check_rows(given, item_size, self.shape, FORMATS[self.format][1], self.num_channels, name)
 
         memset(&copy, 0, sizeof(copy))
         copy.WidthInBytes = self.extent(0, 1) * self.element_bytes

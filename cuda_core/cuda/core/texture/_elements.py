@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from math import prod
 
 from cuda.core._base.arguments import as_integer, as_member
 from cuda.core._base.enums import ArrayFormatType
@@ -78,16 +79,48 @@ def name_of_code(code: str, itemsize: int) -> str:
 
 
 @lru_cache(64)
-def check_items(item_type: object, format: ArrayFormatType, channels: int, name: str) -> None:
-    """Integers pass for integers of a channel's or a whole element's size. Bytes always pass."""
-    if not re.fullmatch(r"(big-endian )?(u?int|b?float)(16|32|64)|>[iuf]\d", str(item_type)):
-        return
-    fitting = {str(format)}
-    if "int" in format:
-        sizes = FORMATS[format][1], FORMATS[format][1] * channels
-        fitting = {f"{kind}{8 * size}" for kind in ("int", "uint") for size in sizes}
-    if str(item_type) not in fitting:
+def check_items(
+    item_type: object, format: ArrayFormatType, channels: int, size: int, name: str
+) -> None:
+    """Bytes always pass. So do integers of a channel's size, and an integer or a record of an element's."""
+    text, channel_size = str(item_type), FORMATS[format][1]
+    if re.fullmatch(r"u?int\d+", text):
+        fits = "int" in format and size in (channel_size, channel_size * channels)
+    elif text in ("complex64", "Zf"):
+        fits = format == "float32" and channels > 1
+    else:
+        is_record = text.startswith("T{") or getattr(item_type, "char", None) == "V"
+        fits = text == format or (is_record and size == channel_size * channels)
+    if size != 1 and not fits:
         raise TypeError(
             f"{name} holds {item_type}, and the array's format is {format}: "
             f"convert {name}, or view it as uint8 to copy its bytes"
+        )
+
+
+@lru_cache(64)
+def check_rows(
+    given: tuple[int, ...],
+    size: int,
+    shape: tuple[int, ...],
+    channel_size: int,
+    channels: int,
+    name: str,
+) -> None:
+    """Memory with axes of its own must be cut into rows and planes where the array is."""
+    element = channel_size * channels
+    steps = [prod(given[axis:]) * size for axis in range(len(given) + 1)]
+    if len(given) == len(shape) + 1 and given[-1] == channels > 1 and size > channel_size:
+        fits = False
+    elif len(given) < 2 or len(shape) < 2 or steps[1] == element:
+        fits = True
+    else:
+        row = shape[0] * element
+        has_planes = len(shape) == 3 and len(given) > 2 and steps[1] > row
+        fits = row in steps and (not has_planes or row * shape[1] in steps)
+    if not fits:
+        wanted = (*reversed(shape), channels) if channels > 1 else tuple(reversed(shape))
+        raise ValueError(
+            f"{name} has shape {given}, where {wanted} with items of {channel_size} bytes is needed: "
+            f"the array's shape, {shape}, starts with the width. Flatten {name} to copy it as it is"
         )

@@ -28,7 +28,7 @@ from cuda.core._memory.buffer cimport Buffer
 
 from cuda.core._arrays.view import StridedMemoryView
 from cuda.core._base.enums import AddressModeType, FilterModeType, ReadModeType
-from cuda.core.texture._elements import FORMATS, as_channels, as_format, as_shape, check_items, name_of_code
+from cuda.core.texture._elements import FORMATS, as_channels, as_format, as_shape, check_items, check_rows, name_of_code
 from cuda.core.texture._options import MipmappedArrayOptions, OpaqueArrayOptions, TextureObjectOptions
 
 include "cuda/core/_base/public_path.pxi"
