@@ -120,12 +120,14 @@ def test_ranges_and_values_are_checked(fake):
     closed = Device().allocate(16, stream=stream)
     closed.close()
     fill, copy = definition.memset(buffer, 1, 16), definition.memcpy(4096, buffer, 16)
+    words = definition.memset(buffer, np.int32(7), 4)
     for error, text, attempt in [
         (ValueError, "its own child", lambda: definition.embed(definition)),
         (ValueError, "its own child", lambda: fill.embed(definition)),
         (ValueError, "needs 17 bytes", lambda: definition.memset(buffer, 0, 17)),
         (ValueError, "needs 20 bytes", lambda: definition.memset(buffer, 0, 4, 3, 8)),
         (ValueError, "needs 64 bytes", lambda: fill.update(value=np.int32(1))),
+        (ValueError, "pass width too", lambda: words.update(value=0)),
         (ValueError, "src has 16", lambda: copy.update(size=17)),
         (ValueError, "pitch", lambda: definition.memset(buffer, 0, 4, 2)),
         (ValueError, "divisible", lambda: definition.memset(4097, b"ab", 1)),
@@ -148,7 +150,8 @@ def test_ranges_and_values_are_checked(fake):
     ]:
         with pytest.raises(error, match=text):
             attempt()
-    assert definition.nodes() == {fill, copy}
+    assert definition.nodes() == {fill, copy, words}
+    words.destroy()
     fill.update(value=np.int32(9), width=4)
     copy.update(src=8192, size=17)
     assert launched(fake, definition.instantiate(), stream) == ["memset(9)", "memcpy(17)"]

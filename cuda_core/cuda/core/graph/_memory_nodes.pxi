@@ -167,9 +167,15 @@ cdef class MemsetNode(GraphNode):
         self.node_record.take()
         try:
             old, known = self.read(), <MemsetWork>self.node_record.work
+            bits, size = (old.value, old.elementSize) if value is None else as_pattern(value)
+            if size < old.elementSize and width is None:
+                raise ValueError(
+                    f"value is of size {size}, but the node's width counts elements of size "
+                    f"{old.elementSize}: pass a NumPy number of that size, or pass width too"
+                )
             self.replace(memset_work(
                 (as_operand(old.dst, "dst", None) if known is None else known.dst).updated(dst, dst_owner),
-                (old.value, old.elementSize) if value is None else as_pattern(value),
+                (bits, size),
                 <object>old.width if width is None else width,
                 <object>old.height if height is None else height,
                 <object>old.pitch if pitch is None else pitch,

@@ -96,6 +96,8 @@ cdef class NodeSource:
         """Add a node that runs a copy of `child`."""
         cdef GraphDefinition graph = self.definition()
         cdef GraphNode node
+        if isinstance(child, GraphBuilder):
+            child = finished_definition(child, "child")
         with graph.locked_to_embed(child) as handle:
             node = self.add_plain(cydriver.CU_GRAPH_NODE_TYPE_GRAPH, <void*><uintptr_t>handle)
             graph.graph_record.inherit(node.node_record, (<GraphDefinition>child).graph_record)
