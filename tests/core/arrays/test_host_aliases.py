@@ -22,10 +22,8 @@ def test_an_overlapping_copy_reads_before_it_writes():
 def test_work_on_numpys_array_is_work_on_the_pinned_one(way):
     device, stream = start()
     pinned, on_device = pinned_empty(4, "i4"), device.zeros(2, "i4")
-    if way == "frombuffer":
-        alias = np.frombuffer(pinned.exporting_obj, "i4")[2:]
-    else:
-        alias = getattr(np, way)(pinned)[2:]
+    exporter = pinned.exporting_obj if way == "frombuffer" else pinned
+    alias = getattr(np, way)(exporter).view("i4")[2:]
     alias[:] = 1
     on_device.set(alias, stream=stream, blocking=False)
     pinned.set([2, 2, 2, 2])

@@ -42,8 +42,9 @@ def as_items(values: object, dtype: np.dtype[Any] | None) -> NDArray[Any]:
         kind = ValueError if _is_exact(dtype) and not isinstance(value, int) else OverflowError
         exactly = " exactly" if kind is ValueError else ""
         raise kind(f"{_holder(dtype)} cannot hold {value!r}{exactly}") from None
-    except OverflowError as error:
-        raise OverflowError(f"{_holder(dtype)} cannot hold one of the values: {error}") from None
+    except OverflowError:
+        largest = f"{max(given.flat, key=abs)!r:.80}"
+        raise OverflowError(f"{_holder(dtype)} cannot hold the value {largest}") from None
 
 
 class _Changed(Exception):
