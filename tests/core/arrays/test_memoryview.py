@@ -278,8 +278,8 @@ def test_a_view_of_freed_memory_is_refused_everywhere():
         _is_borrowed = True  # as OpenGL's memory is
         is_device_accessible, is_host_accessible, device_id = True, False, 0
 
-        def deallocate(self, ptr, size, *, stream):
-            driver.cuMemFree(ptr)
+        def _hand_back(self, buffer, stream):
+            driver.cuMemFree(view.ptr)
 
     stream, config = ready()
     buffer = Buffer.from_handle(driver.cuMemAlloc(64)[1], 64, Immediate())

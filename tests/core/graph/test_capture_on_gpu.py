@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from cuda.bindings import driver
-from cuda.core import CUDAError, Device, GraphMemoryResource, LaunchConfig, launch
+from cuda.core import CUDAError, Device, LaunchConfig, launch
 from cuda.core.graph import (
-    FreeNode,
     GraphBuilder,
     GraphCompleteOptions,
     GraphDebugPrintOptions,
@@ -19,7 +18,6 @@ from cuda.core.graph import (
     MemcpyNode,
     MemsetNode,
 )
-from cuda.core.utils import StridedMemoryView
 from support.graphs import is_kept, is_released, kernel, pinned, run, watched_callback
 from support.kernels import ready, run_python
 
@@ -133,58 +131,6 @@ def test_update_from_another_capture():
         graph.update(adding(100, 100))
     run(graph, stream)
     assert values[0] == 11
-
-
-def test_graph_memory_is_allocated_and_freed_inside_the_graph():
-    stream, one = ready()
-    out, values = pinned(0)
-    builder = building()
-    scratch = GraphMemoryResource(Device()).allocate(4, stream=builder.stream)
-    scratch.fill(np.int32(40), stream=builder.stream)
-    launch(builder, one, kernel("add"), scratch, 2)
-    scratch.copy_to(out, stream=builder.stream)
-    scratch.close()
-    assert isinstance(builder.last_node, FreeNode)
-    run(builder.end_building().complete(), stream, 2)
-    assert values[0] == 42
-
-
-@pytest.mark.parametrize("is_on_a_fork", [False, True])
-def test_graph_memory_that_is_closed_under_an_array_is_freed_last(is_on_a_fork):
-    stream, one = ready()
-    out, values = pinned(0)
-    resource, builder = GraphMemoryResource(Device()), building()
-    branches = builder.split(2)
-    branch = branches[is_on_a_fork]
-    scratch = resource.allocate(4, stream=branch)
-    scratch.fill(np.int32(40), stream=branch)
-    view = StridedMemoryView.from_buffer(scratch, (1,), dtype="i4")
-    address = view.ptr  # all that another library's array knows
-    scratch.close()
-    with resource.allocate(4, stream=branch) as later:
-        assert later.handle != address
-        later.fill(0, stream=branch)
-    launch(branch, one, kernel("add"), address, 2)
-    view.copy_to(out, branch.stream)
-    nodes = type(builder).join(*branches).end_building().graph_definition.nodes()
-    assert [type(node) for node in nodes if not node.succ] == [FreeNode]
-    run(builder.complete(), stream, 2)
-    assert values[0] == 42
-    with pytest.raises(ValueError, match="closed"):
-        launch(stream, one, kernel("add"), view, 2)
-
-
-def test_graph_memory_that_outlives_its_graph_is_freed_after_its_views():
-    stream, one = ready()
-    builder = building()
-    scratch = GraphMemoryResource(Device()).allocate(4, stream=builder.stream)
-    scratch.fill(np.int32(40), stream=builder.stream)
-    view = StridedMemoryView.from_buffer(scratch, (1,), dtype="i4")
-    run(builder.end_building().complete(), stream, 1)
-    scratch.close()
-    launch(stream, one, kernel("add"), view, 2)
-    view.copy_to(result := np.zeros(1, "i4"), stream)
-    assert result[0] == 42
 
 
 def test_captured_nodes_can_be_inspected_and_changed():

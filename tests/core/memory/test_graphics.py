@@ -78,6 +78,17 @@ def test_closing_the_buffer_unmaps_it_after_a_graph_that_still_holds_it(fake):
 
 
 @on_fake_driver
+def test_a_view_is_refused_after_unmapping_even_if_a_graph_holds_the_buffer(fake):
+    stream, _ = ready()
+    with GraphicsResource.from_gl_buffer(1, stream=stream) as buffer:
+        view = StridedMemoryView.from_buffer(buffer, (4,), dtype="i4")
+        _node = GraphDefinition().memset(buffer, 0, 1)
+    for use in view.__dlpack__, lambda: view.__cuda_array_interface__:
+        with pytest.raises(RuntimeError, match="closed"):
+            use()
+
+
+@on_fake_driver
 def test_the_buffer_keeps_the_registration(fake):
     stream, _ = ready()
     cycle = [GraphicsResource.from_gl_buffer(1).map(stream=stream)]
@@ -103,7 +114,7 @@ def test_misuse_is_refused(fake):
         with pytest.raises(error):
             GraphicsResource.from_gl_buffer(name, flags=flags)
     image = GraphicsResource.from_gl_image(2, 3553, flags="surface_load_store")
-    with pytest.raises(CUDAError, match="NOT_MAPPED_AS_POINTER"):
+    with pytest.raises(CUDAError, match=r"NOT_MAPPED_AS_POINTER.*has no Buffer"):
         image.map(stream=stream)
     image.close()
     log = fake.log()

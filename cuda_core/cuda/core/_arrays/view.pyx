@@ -40,7 +40,6 @@ from cuda.core._base.dlpack cimport (
     kDLComplex,
     kDLInt,
 )
-from cuda.core._base.lifetime.counted cimport is_destroyed
 from cuda.core._base.vectorcall cimport class_defines
 from cuda.core._devices.marks cimport is_default_handle
 from cuda.core._devices.ordering cimport (
@@ -438,7 +437,7 @@ cdef class StridedMemoryView(DescribedArray):
         """For device and managed memory. Asking for it waits for all the work that uses the memory."""
         from cuda.core._arrays.array_interface import interface_of
 
-        if self.buffer is not None and is_destroyed(self.buffer):
+        if self.buffer is not None and self.buffer.is_handed_back:
             self.buffer.refuse_closed()
         with cython.critical_section(self):
             if self.exports is None:

@@ -2,11 +2,13 @@
 
 
 cdef int prepare_export(StridedMemoryView view) except -1:
-    if view.buffer is not None and is_destroyed(view.buffer):
-        view.buffer.refuse_closed()
-    if view.buffer is not None:
-        view.buffer.is_exposed = True
     view.locate()
+    if view.buffer is not None:
+        if view.buffer.is_handed_back:
+            view.buffer.refuse_closed()
+        view.buffer.is_exposed = True
+        if view.info.device.device_type != kDLCUDA:
+            note_host_export(view.buffer)
     if not view.info.dtype.lanes:
         pair = view._dlpack_type()
         if pair is None:
@@ -25,8 +27,6 @@ cdef object export_view(StridedMemoryView view, stream, max_version, dl_device, 
     cdef DLDevice device = exported_device(view.info.device)
     if dl_device is not None:
         device = requested_device(device, dl_device)
-    if device.device_type != kDLCUDA and view.buffer is not None:
-        note_host_export(view.buffer)
     cdef object owner = view
     # Consumers on the host pass None.
     consumer = LEGACY_STREAM if stream is None else stream_handle(stream, "stream")

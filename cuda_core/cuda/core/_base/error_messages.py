@@ -21,6 +21,7 @@ _KERNEL_FAULTS = (226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721)
 _ADVICE = {
     201: "Make a context current in this thread first, with Device().set_current().",
     209: "Compile for this GPU's architecture, Device().arch.",
+    213: "An OpenGL image has no Buffer: map its `handle` with cuda.bindings.driver.",
     709: "The context was destroyed: call Device().set_current() and create the object again.",
 }
 

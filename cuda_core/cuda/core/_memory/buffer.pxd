@@ -31,7 +31,7 @@ cdef class Buffer(Counted):
         bint is_in_device_pool  # the one that a device has by default
         bint in_graph         # allocated by a node of a graph
         bint is_exposed       # its address has been given out, so work that we do not see may use it
-        bint is_exported      # a view or an array has been made of it
+        bint is_handed_back   # lent memory that is gone, though something holds the buffer
         signed char reach     # whether devices can reach it: 0 not asked yet, 1 yes, -1 no
         int home_device       # once `reach` is known: the device whose memory it is, or else -1
         Uses uses
@@ -44,7 +44,9 @@ cdef class Buffer(Counted):
         unsigned long long stream_id
         Context context
         dict exports          # through the CUDA array interface, whose consumers keep this object
-        object lease          # a weak reference to its Lease, or None
+        # Of graph memory: the latest capture that has used it, and the streams on which that has, by handle.
+        unsigned long long capture
+        dict branches
         object __weakref__
     cdef public object _descriptor
 

@@ -20,6 +20,7 @@ _Target = TypeVar("_Target")
 class MemoryResource:
     _is_borrowed: ClassVar[bool]
     _allocates_in_order: ClassVar[bool]
+    _allocates_nodes: ClassVar[bool]
     _free_synchronizes: ClassVar[bool]
     _read_only: bool
     _is_shared: bool

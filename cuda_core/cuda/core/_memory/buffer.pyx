@@ -19,6 +19,9 @@ from cuda.core._base.lifetime.captures cimport (
     CaptureState,
     call_at_end_of_capture,
     capture_state,
+    current_capture,
+    first_stream_of,
+    has_allocation_node,
     keep_with_capture,
 )
 from cuda.core._base.lifetime.counted cimport (
@@ -29,6 +32,7 @@ from cuda.core._base.lifetime.counted cimport (
     enter,
     is_closed,
     is_destroyed,
+    is_held,
     join,
     leave,
     open_counted,
@@ -42,7 +46,7 @@ from cuda.core._devices.context cimport (
     leave_context_with_gil,
     primary_context,
 )
-from cuda.core._devices.marks cimport is_default_handle, relay_stream
+from cuda.core._devices.marks cimport is_default_handle, mark_stream, relay_stream, wait_for_mark
 from cuda.core._devices.ordering cimport begin_work, needs_no_ordering, order_after_uses, uses_from, wait_on_host
 from cuda.core._devices.stream cimport (
     LEGACY_STREAM,
@@ -54,11 +58,13 @@ from cuda.core._devices.stream cimport (
     enter_stream,
     leave_stream,
     reopen_stream,
+    share_stream,
     state_of_stream,
 )
 
 import sys
 from bisect import bisect, insort
+from functools import partial
 from weakref import ref
 
 
@@ -193,8 +199,12 @@ cdef class Buffer(Counted):
         self.closed = True
         if resource is not None and resource._is_shared and resource._linger(self):
             return
-        if not (self.in_graph and is_left_to_end_of_capture(self)):
-            finish_closing(self, resource, queue)
+        if (self.in_graph or (resource is not None and resource._is_borrowed)) and is_held(self):
+            if take_back(self, queue):
+                return
+        # An array made from the CUDA array interface can only be known to be gone when this object is.
+        if self.exports is None and count_close(&self._count) and not is_recycled(self):
+            free(self, queue)
 
     def _stop_lingering(self):
         close_counted(self, False)
@@ -213,7 +223,7 @@ cdef class Buffer(Counted):
         self.close()
 
     cdef Hold hold(self, bint for_view):
-        if not (for_view and join(self)):
+        if not (for_view and not self.is_handed_back and join(self)):
             check_open(self)
             enter(self)
         cdef Hold hold = as_hold(self, self.address)
@@ -237,17 +247,15 @@ cdef class Buffer(Counted):
             leave(self)
         hold = self.hold(for_view)
         work.order(self.uses, writes)
-        # Held by the graph, its own memory could get no free node in the capture.
-        return 0 if self.in_graph and work.is_captured else work.hold(hold)
+        return note_use_in_capture(self, work.stream) if self.in_graph and work.is_captured else work.hold(hold)
 
     def _used_by(self, Work work not None, bint writes):
         self.used_by(work, writes, True)
 
     cdef object export_hold(self):
-        resource = self.get_resource()
         hold = self.hold(False)
-        self.is_exposed = self.is_exported = True
-        return lease_of(self, hold) if self.in_graph or (resource is not None and resource._is_borrowed) else hold
+        self.is_exposed = True
+        return hold
 
     def copy_to(self, dst=None, *, stream, options=None):
         """Copy to `dst`, a Buffer or an array, or to a new buffer from the same resource, and return it."""

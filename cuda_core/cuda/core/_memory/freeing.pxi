@@ -71,25 +71,14 @@ cdef int bind_new(Buffer buffer, MemoryResource resource, Stream stream) except 
         return bind(buffer, stream)
     enter_stream(stream, &entry)
     try:
-        buffer.in_graph = state_of_stream(stream._pointer, None) == CAPTURING
-        return bind(buffer, stream) if buffer.in_graph else allocated_on(buffer, stream, entry.key)
+        if state_of_stream(stream._pointer, None) != CAPTURING:
+            return allocated_on(buffer, stream, entry.key)
+        buffer.in_graph = resource._allocates_nodes or has_allocation_node(stream._pointer, buffer.address)
+        if buffer.in_graph:
+            note_use_in_capture(buffer, stream)
+        return bind(buffer, stream)
     finally:
         leave_stream(stream, &entry)
-
-
-cdef inline int finish_closing(Buffer buffer, MemoryResource resource, Stream queue) except -1:
-    if buffer.is_exported and not is_taken_back(buffer, resource):
-        # An array made from the CUDA array interface can only be known to be gone when the Buffer is.
-        if buffer.exports is not None:
-            return 0
-    elif (lease := lease_in_use(buffer)) is not None:
-        lease.hold = None
-    if count_close(&buffer._count):
-        if not is_recycled(buffer):
-            free(buffer, queue)
-    elif resource is not None and resource._is_borrowed and not inherited_by_fork():
-        resource._hand_back(buffer, queue)
-    return 0
 
 
 cdef inline bint is_recycled(Buffer buffer) except -1:
@@ -104,7 +93,7 @@ cdef inline bint is_recycled(Buffer buffer) except -1:
 cdef int free(Buffer buffer, Stream lent) except -1:
     """`lent` is the deallocation stream or one that is after it, if the caller has such a one."""
     cdef Stream target
-    if inherited_by_fork():
+    if inherited_by_fork() or buffer.is_handed_back:
         return forget(buffer)
     if buffer.resource is None and (buffer.keeper is None or buffer.uses.is_idle()):
         return forget(buffer)
@@ -147,6 +136,8 @@ cdef int free_on(Buffer buffer, Stream target) except -1:
                     return try_later(buffer._free)
         if target is buffer.home and target is not buffer.stream and not buffer.resource.frees_on_any_stream(buffer):
             target = buffer.stream
+        if state == CAPTURING:
+            target = stream_for_free_node(buffer, target)
         return give_back(buffer, target)
     finally:
         restore_capture_mode(mode)
@@ -171,7 +162,8 @@ cdef int give_back(Buffer buffer, Stream stream) except -1:
     try:
         return buffer.resource.give_back(buffer, stream)
     finally:
-        forget(buffer)
+        if is_destroyed(buffer):
+            forget(buffer)
 
 
 cdef int forget(Buffer buffer) except -1:
@@ -180,6 +172,8 @@ cdef int forget(Buffer buffer) except -1:
         stream, home, uses, resource = buffer.stream, buffer.home, buffer.uses, buffer.resource
         buffer.stream = buffer.home = buffer.uses = buffer.resource = None
     del uses
+    if buffer.in_graph:
+        buffer.branches = None
     if not (buffer.keeper is None and buffer.release is None and buffer._descriptor is None and buffer.context is None):
         forget_keepers(buffer)
     del resource
@@ -197,7 +191,10 @@ cdef void forget_keepers(Buffer buffer) noexcept:
 cdef void free_quietly(Buffer buffer, Stream lent) noexcept:
     begin_destructor()
     try:
-        free(buffer, lent)
+        if buffer.in_graph and not (inherited_by_fork() or in_host_function()) and is_in_unrelated_capture(buffer):
+            try_later(buffer._free)
+        else:
+            free(buffer, lent)
     except BaseException as error:
         report(error, f"the Buffer at {buffer.address:#x}")
     end_destructor()

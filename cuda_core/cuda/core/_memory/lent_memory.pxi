@@ -1,58 +1,76 @@
-# Memory that OpenGL or a capture lends, and that must go back even if views and arrays of it remain.
+# Memory that OpenGL or a capture lends. Closing it hands it back, even if something still holds the Buffer.
 
 
-@cython.final
-@cython.internal
-cdef class Lease:
-    """What the views and arrays of a buffer share, if its close() may have to free it without them."""
-
-    cdef Buffer buffer
-    cdef Hold hold
-    cdef object __weakref__
-
-
-cdef inline Lease lease_in_use(Buffer buffer):
-    return None if buffer.lease is None else buffer.lease()
-
-
-cdef Lease lease_of(Buffer buffer, Hold hold):
-    cdef Lease lease
-    with cython.critical_section(buffer):
-        lease = lease_in_use(buffer)
-        if lease is None:
-            lease = Lease.__new__(Lease)
-            lease.buffer, lease.hold, buffer.lease = buffer, hold, ref(lease)
-    return lease
-
-
-cdef bint is_taken_back(Buffer buffer, MemoryResource resource) except -1:
-    """Whether a close() now cannot wait: OpenGL needs its memory, and a capture needs its free node."""
-    cdef Stream home
-    if resource is not None and resource._is_borrowed:
+cdef bint take_back(Buffer buffer, Stream queue) except -1:
+    """For a closed buffer that something holds. False if its memory can wait for that as any other does."""
+    cdef Stream stream
+    if inherited_by_fork() or not join(buffer):
+        return False
+    try:
+        if buffer.in_graph:
+            stream = freeing_stream(buffer)
+            if in_host_function() or state_of_stream(stream._pointer, stream._context) != CAPTURING:
+                return False
+            # A builder can add the free node last, so that the buffer's arrays stay good until then.
+            if call_at_end_of_capture(stream._pointer, partial(take_back_last, buffer)):
+                return True
+        count_close(&buffer._count)
+        try:
+            free(buffer, queue) if buffer.in_graph else buffer.resource._hand_back(buffer, queue)
+        finally:
+            buffer.is_handed_back = True
         return True
-    if not buffer.in_graph or inherited_by_fork() or in_host_function() or not join(buffer):
-        return False
-    try:
-        home = None if buffer.home is None else buffer.home.here()
-        return home is None or state_of_stream(home._pointer, home._context) != RUNNING
     finally:
         leave(buffer)
 
 
-cdef bint is_left_to_end_of_capture(Buffer buffer) except -1:
-    """A builder can add the free node last, so that the arrays of a closed buffer stay good until then."""
-    cdef Stream home
-    if lease_in_use(buffer) is None or inherited_by_fork() or in_host_function() or not join(buffer):
-        return False
-    try:
-        home = None if buffer.home is None else buffer.home.here()
-        if home is None or state_of_stream(home._pointer, home._context) != CAPTURING:
-            return False
-        return call_at_end_of_capture(home._pointer, lambda stream: close_at_end_of_capture(buffer, stream))
-    finally:
-        leave(buffer)
-
-
-cdef int close_at_end_of_capture(Buffer buffer, Stream stream) except -1:
+def take_back_last(Buffer buffer not None, Stream stream not None):
     bind(buffer, stream)
-    return finish_closing(buffer, buffer.get_resource(), stream)
+    take_back(buffer, stream)
+
+
+cdef inline Stream freeing_stream(Buffer buffer):
+    cdef Stream home = None if buffer.home is None else buffer.home.here()
+    return buffer.stream if home is None else home
+
+
+cdef int note_use_in_capture(Buffer buffer, Stream stream) except -1:
+    """The capture does not hold graph memory, which could then get no free node in it."""
+    cdef cydriver.CUgraph graph
+    cdef unsigned long long capture = current_capture(stream._pointer, &graph)
+    with cython.critical_section(buffer):
+        if capture != buffer.capture:
+            if buffer.capture:
+                call_at_end_of_capture(stream._pointer, partial(keep_with_later_graph, ref(buffer)))
+            buffer.capture, buffer.branches = capture, {}
+        if <size_t>stream._pointer not in buffer.branches:
+            buffer.branches[<size_t>stream._pointer] = share_stream(stream)
+    return 0
+
+
+def keep_with_later_graph(reference, Stream stream not None):
+    cdef Buffer buffer = reference()
+    if buffer is not None and not buffer.closed:
+        keep_with_capture(buffer.hold(True), (), stream._pointer)
+
+
+cdef bint is_in_unrelated_capture(Buffer buffer) except -1:
+    cdef cydriver.CUgraph graph
+    cdef Stream stream = None if buffer.home is None else buffer.home.here()
+    if stream is None or state_of_stream(stream._pointer, stream._context) != CAPTURING:
+        return False
+    return current_capture(stream._pointer, &graph) != buffer.capture
+
+
+cdef Stream stream_for_free_node(Buffer buffer, Stream target):
+    """It follows the buffer's uses on every branch of the capture."""
+    cdef cydriver.CUgraph graph
+    cdef unsigned long long capture = current_capture(target._pointer, &graph)
+    cdef Stream branch
+    # A builder that has been joined is closed, and work on it would never be joined again.
+    if is_closed(buffer.stream):
+        target = first_stream_of(capture) or target
+    for branch in list(buffer.branches.values()) if capture == buffer.capture else ():
+        if branch._pointer != target._pointer:
+            wait_for_mark(target._pointer, target.get_context(), mark_stream(branch._pointer, branch.get_context()))
+    return target

@@ -11,6 +11,8 @@ cdef class MemoryResource(Allocator):
     _is_private = False
     # Whether new memory can be used only after the work now on the stream given to `allocate`.
     _allocates_in_order = True
+    # Whether it is known to allocate with a node of the graph that is being captured.
+    _allocates_nodes = False
     # Whether the driver's call that frees it waits for the whole device.
     _free_synchronizes = False
 

@@ -45,7 +45,7 @@ cdef class Capture:
             self.release_streams()
             raise
         self.is_open = self.definition.graph_record.is_captured = True
-        expect_last_steps(self.number)
+        note_builders_capture(self.number, self.stream)
         if outer is not None:
             outer.inner = [*(outer.inner or ()), PyWeakref_NewRef(self, None)]
         if context._green is not None:

@@ -36,5 +36,11 @@ cdef int keep_with_capture(object payload, object declared, cydriver.CUstream st
 
 # A builder calls each step with its stream just before the capture ends. False if the capture is not a builder's.
 cdef bint call_at_end_of_capture(cydriver.CUstream stream, object step) except -1
-cdef int expect_last_steps(unsigned long long capture) except -1
+cdef int note_builders_capture(unsigned long long capture, object stream) except -1
+# The Stream on which a builder began the capture, or None.
+cdef object first_stream_of(unsigned long long capture)
+# Also forgets the capture.
 cdef list take_last_steps(unsigned long long capture)
+
+# Whether a node of the stream's capture allocates the memory at `address`.
+cdef bint has_allocation_node(cydriver.CUstream stream, cydriver.CUdeviceptr address) except -1

@@ -6,7 +6,8 @@ from cuda.core._base.errors cimport check
 from cuda.core._base.lifetime.keep_alive cimport Kept, keep, recall, release_soon, remember_weakly
 
 cdef dict payloads_of_captures = {}
-cdef dict last_steps = {}  # by the id of each open capture that a builder has begun
+# By the id of each open capture that a builder has begun.
+cdef dict last_steps = {}, first_streams = {}
 
 
 @cython.final
@@ -66,9 +67,13 @@ cdef int keep_with_capture(object payload, object declared, cydriver.CUstream st
     return 0
 
 
-cdef int expect_last_steps(unsigned long long capture) except -1:
-    last_steps[capture] = []
+cdef int note_builders_capture(unsigned long long capture, object stream) except -1:
+    last_steps[capture], first_streams[capture] = [], stream
     return 0
+
+
+cdef object first_stream_of(unsigned long long capture):
+    return first_streams.get(capture)
 
 
 cdef bint call_at_end_of_capture(cydriver.CUstream stream, object step) except -1:
@@ -79,7 +84,31 @@ cdef bint call_at_end_of_capture(cydriver.CUstream stream, object step) except -
 
 
 cdef list take_last_steps(unsigned long long capture):
+    first_streams.pop(capture, None)
     return last_steps.pop(capture, [])
+
+
+cdef bint has_allocation_node(cydriver.CUstream stream, cydriver.CUdeviceptr address) except -1:
+    cdef cydriver.CUgraph graph = NULL
+    cdef cydriver.CUgraphNodeType kind
+    cdef cydriver.CUDA_MEM_ALLOC_NODE_PARAMS memory
+    cdef size_t count = 0
+    current_capture(stream, &graph)
+    with nogil:
+        check(cydriver.cuGraphGetNodes(graph, NULL, &count), "cuGraphGetNodes")
+    room = bytearray(count * sizeof(cydriver.CUgraphNode))
+    cdef cydriver.CUgraphNode* nodes = <cydriver.CUgraphNode*><char*>room
+    with nogil:
+        if count:
+            check(cydriver.cuGraphGetNodes(graph, nodes, &count), "cuGraphGetNodes")
+        while count:
+            count -= 1
+            check(cydriver.cuGraphNodeGetType(nodes[count], &kind), "cuGraphNodeGetType")
+            if kind == cydriver.CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+                check(cydriver.cuGraphMemAllocNodeGetParams(nodes[count], &memory), "cuGraphMemAllocNodeGetParams")
+                if address - memory.dptr < memory.bytesize:
+                    return True
+    return False
 
 
 cdef uintptr_t attach_to_graph(uintptr_t graph, object payload) except 0:

@@ -50,6 +50,11 @@ cdef inline bint is_destroyed(Counted counted) noexcept:
     return counted._count == 1
 
 
+# Whether anything but its owner has a count.
+cdef inline bint is_held(Counted counted) noexcept:
+    return counted._count > 1
+
+
 # Takes a count, or raises if the owner has closed the object.
 cdef inline int enter(Counted counted) except -1:
     return 0 if count_enter(&counted._count) else counted.refuse_closed()

@@ -87,6 +87,7 @@ class GraphMemoryResource(MemoryResource):
     __module__ = "cuda.core"
     __slots__ = ("__dict__", "__weakref__", "_attributes", "_device_id")
 
+    _allocates_nodes = True
     _instances: ClassVar[dict[tuple[type, int], GraphMemoryResource]] = {}
     _attributes: GraphMemoryResourceAttributes
     _device_id: int
