@@ -91,7 +91,8 @@ def test_copies_refuse_rows_of_another_length(fake, options, taken, refused):
         array.copy_from(np.zeros(shape, options[1]), stream=stream)
     for shape in refused:
         with pytest.raises(ValueError, match="starts with the width"):
-            array.copy_from(np.zeros(shape, options[1]), stream=stream)
+            array.copy_from(np.resize(np.arange(2, dtype=options[1]), shape), stream=stream)
+        array.copy_from(np.ones(shape, options[1]), stream=stream)
 
 
 @on_fake_driver
@@ -99,7 +100,7 @@ def test_wide_integers_are_not_taken_for_channels(fake):
     stream, _ = ready()
     array = Device().create_opaque_array(OpaqueArrayOptions((2, 1), "int32", 2))
     with pytest.raises(ValueError, match="items of 4 bytes"):
-        array.copy_from(np.zeros((1, 2, 2), np.int64), stream=stream)
+        array.copy_from(np.array([[[1, 2], [3, 4]]], np.int64), stream=stream)
 
 
 @on_fake_driver
@@ -127,6 +128,17 @@ def test_copies_check_their_memory_and_keep_it(fake):
     stream.sync()
     values.clear()
     assert fake.live("array") == 0
+
+
+@on_fake_driver
+def test_an_integer_border_goes_as_its_bits(fake):
+    ready()
+    with texture_of(new_array(), address_mode="border", border_color=(7, -3, 0.5, 1)) as texture:
+        found = driver.cuTexObjectGetTextureDesc(texture.handle)[1].borderColor
+    assert np.float32(found).view("i4")[0] == 7 and found[2:] == [0.5, 1]
+    for value in 0.5, 1 << 15:
+        with pytest.raises(ValueError, match="int16 cannot hold"):
+            texture_of(new_array(), address_mode="border", border_color=(value, 0, 0, 0))
 
 
 @on_fake_driver

@@ -23,6 +23,7 @@ typedef unsigned long long Handle;
 extern "C" {
 __global__ void read_1d(float* out, Handle t, float x) { *out = tex1D<float>(t, x); }
 __global__ void read_2d(float* out, Handle t, float x, float y) { *out = tex2D<float>(t, x, y); }
+__global__ void read_int(float* out, Handle t, float x) { *out = tex2D<int>(t, x, x); }
 __global__ void read_3d(float* out, Handle t, float x, float y, float z) {
     *out = tex3D<float>(t, x, y, z);
 }
@@ -103,6 +104,15 @@ def test_address_modes(mode, expected):
     stream, _ = ready()
     options = {"address_mode": mode, "normalized_coords": True, "border_color": (-7, 0, 0, 0)}
     assert sample(stream, "read_2d", texture_of(GRID, stream, **options), 1.375, 1.5) == expected
+
+
+@pytest.mark.parametrize(("dtype", "border"), [("int32", -7), ("int16", -300), ("uint8", 255)])
+def test_an_integer_texture_has_its_border(dtype, border):
+    stream, _ = ready()
+    options = {"address_mode": "border", "border_color": (border, 0, 0, 0)}
+    assert (
+        sample(stream, "read_int", texture_of(GRID.astype(dtype), stream, **options), -5) == border
+    )
 
 
 def test_filtering_normalising_and_srgb():

@@ -92,8 +92,8 @@ cdef class OpaqueArray(ArrayObject):
             raise ValueError(f"{name} has only {size} bytes, and the array holds {self.size_bytes}")
         if item_type is not None:
             check_items(item_type, self.format, self.num_channels, item_size, name)
-            if len(given := memory.shape) > 1:
-                check_rows(given, item_size, self.shape, FORMATS[self.format][1], self.num_channels, name)
+            if len(memory.shape) > 1:
+                self.check_shape(memory, item_size, name)
 
         memset(&copy, 0, sizeof(copy))
         copy.WidthInBytes = self.extent(0, 1) * self.element_bytes
@@ -116,6 +116,16 @@ cdef class OpaqueArray(ArrayObject):
             work.finish_after_failure()
             raise
         return work.finish()
+
+    cdef int check_shape(self, object memory, size_t item_size, str name) except -1:
+        try:
+            check_rows(memory.shape, item_size, self.shape, FORMATS[self.format][1], self.num_channels, name)
+        except ValueError:
+            # One value throughout, as in numpy.zeros(array.shape), is right in any shape.
+            data = memory.tobytes() if name == "src" and type(memory) is memoryview else None
+            if data is None or data[item_size:] != data[:len(data) - item_size]:
+                raise
+        return 0
 
     def __repr__(self):
         return f"OpaqueArray({self.description()})"

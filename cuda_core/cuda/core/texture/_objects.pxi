@@ -46,7 +46,7 @@ cdef class TextureObject(_KernelObject):
         cdef cydriver.CUtexObject made = 0
         self.covered, self.options = as_resource(resource), options_or_default(TextureObjectOptions, options)
         hold = self.covered.describe(device, &memory)
-        describe_sampling(self.options, &sampling)
+        describe_sampling(self.options, self.covered, &sampling)
         cdef Context context = device.bound_context().hold()
         with nogil:
             pushed = enter_context(context._pointer)

@@ -63,7 +63,8 @@ class TextureObjectOptions:
 
     `address_mode`: What a read outside gives: one mode, or one for each axis, of which the last
         repeats. "wrap" and "mirror" act as "clamp" without `normalized_coords`.
-    `border_color`: Four numbers, for the address mode "border".
+    `border_color`: Four numbers, for the address mode "border". Where the texture is read as
+        integers, they must fit its format.
     `filter_mode`: "point" takes the nearest element, and "linear" interpolates.
     `read_mode`: "element_type" gives integers as stored, and "normalized_float" scales them.
     `normalized_coords`: Whether coordinates run from 0 to 1, not over the size.

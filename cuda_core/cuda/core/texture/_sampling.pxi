@@ -24,7 +24,7 @@ cdef float as_real(object value, str name) except? -1:
     return float(value)
 
 
-cdef int describe_sampling(object options, cydriver.CUDA_TEXTURE_DESC* found) except -1:
+cdef int describe_sampling(object options, ResourceDescriptor covered, cydriver.CUDA_TEXTURE_DESC* found) except -1:
     cdef int axis
     memset(found, 0, sizeof(found[0]))
     given = options.address_mode
@@ -54,10 +54,30 @@ cdef int describe_sampling(object options, cydriver.CUDA_TEXTURE_DESC* found) ex
     found.minMipmapLevelClamp = as_real(options.min_mipmap_level_clamp, "min_mipmap_level_clamp")
     found.maxMipmapLevelClamp = as_real(options.max_mipmap_level_clamp, "max_mipmap_level_clamp")
     if options.border_color is not None:
-        color = [as_real(each, "border_color") for each in as_list(options.border_color, "border_color", "numbers")]
+        color = as_list(options.border_color, "border_color", "numbers")
         if len(color) != 4:
             raise ValueError(f"border_color is (red, green, blue, alpha), not {len(color)} numbers")
-        found.borderColor = color
+        found.borderColor = [as_real(each, "border_color") for each in color]
+        store_integer_border(found, color, covered)
+    return 0
+
+
+cdef int store_integer_border(cydriver.CUDA_TEXTURE_DESC* found, object color, ResourceDescriptor covered) except -1:
+    """Where texels are read as integers, the driver takes the bits of each float for one."""
+    elements = covered if isinstance(covered.source, Buffer) else covered.source
+    cdef int channel, bits = 8 * FORMATS[elements.format][1]
+    cdef bint has_border = any([found.addressMode[axis] == cydriver.CU_TR_ADDRESS_MODE_BORDER for axis in range(3)])
+    cdef bint is_exact = found.flags & cydriver.CU_TRSF_READ_AS_INTEGER or bits == 32
+    if not (has_border and is_exact and "int" in elements.format):
+        return 0
+    lowest = 0 if "uint" in elements.format else -(<object>1 << bits - 1)
+    for channel in range(elements.num_channels):
+        value = float(color[channel])
+        if isnan(value) or 0 < abs(value) < FLT_MIN:  # The caller has cast the bits already.
+            continue
+        if not (value.is_integer() and 0 <= value - lowest < <object>1 << bits):
+            raise ValueError(f"border_color has {color[channel]}, which the format {elements.format} cannot hold")
+        (<uint32_t*>found.borderColor)[channel] = int(value) & 0xFFFFFFFF
     return 0
 
 

@@ -2,7 +2,9 @@
 
 cimport cython
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
-from libc.stdint cimport uint64_t, uintptr_t
+from libc.float cimport FLT_MIN
+from libc.math cimport isnan
+from libc.stdint cimport uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
