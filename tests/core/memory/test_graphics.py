@@ -89,6 +89,15 @@ def test_a_view_is_refused_after_unmapping_even_if_a_graph_holds_the_buffer(fake
 
 
 @on_fake_driver
+def test_closing_unmaps_a_buffer_that_has_given_its_interface(fake):
+    stream, _ = ready()
+    resource = GraphicsResource.from_gl_buffer(1)
+    with resource.map(stream=stream) as buffer:
+        assert buffer.__cuda_array_interface__["shape"] == (256,)
+    assert not resource.is_mapped
+
+
+@on_fake_driver
 def test_the_buffer_keeps_the_registration(fake):
     stream, _ = ready()
     cycle = [GraphicsResource.from_gl_buffer(1).map(stream=stream)]

@@ -199,8 +199,8 @@ cdef class Buffer(Counted):
         self.closed = True
         if resource is not None and resource._is_shared and resource._linger(self):
             return
-        if (self.in_graph or (resource is not None and resource._is_borrowed)) and is_held(self):
-            if take_back(self, queue):
+        if self.in_graph or (resource is not None and resource._is_borrowed):
+            if (is_held(self) or self.exports is not None) and take_back(self, queue):
                 return
         # An array made from the CUDA array interface can only be known to be gone when this object is.
         if self.exports is None and count_close(&self._count) and not is_recycled(self):
