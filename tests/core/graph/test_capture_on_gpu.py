@@ -313,3 +313,15 @@ print(values[0])
 def test_other_streams_outlive_the_failure_of_a_graph_and_its_branch():
     result = run_python(BOTH_FAIL)
     assert (result.returncode, result.stdout, result.stderr) == (0, "5\n", "")
+
+
+def test_a_definition_embeds_a_finished_builder():
+    stream, one = ready()
+    out, values = pinned(0)
+    builder, definition = building(), GraphDefinition()
+    launch(builder, one, kernel("add"), out, 2)
+    with pytest.raises(ValueError, match="not finished"):
+        definition.embed(builder)
+    definition.embed(builder.end_building())
+    run(definition.instantiate(), stream)
+    assert values[0] == 2

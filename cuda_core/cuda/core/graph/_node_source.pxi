@@ -93,11 +93,11 @@ cdef class NodeSource:
         return self.add(memcpy_work(target, source, size, current_context()))
 
     def embed(self, child):
-        """Add a node that runs a copy of `child`."""
+        """Add a node that runs a copy of `child`, a definition or a finished builder."""
         cdef GraphDefinition graph = self.definition()
         cdef GraphNode node
         if isinstance(child, GraphBuilder):
-            child = finished_definition(child, "child")
+            child = (<GraphBuilder>child).finished(also(ValueError, TypeError))
         with graph.locked_to_embed(child) as handle:
             node = self.add_plain(cydriver.CU_GRAPH_NODE_TYPE_GRAPH, <void*><uintptr_t>handle)
             graph.graph_record.inherit(node.node_record, (<GraphDefinition>child).graph_record)
