@@ -1,5 +1,6 @@
 // Reads a PTX text: its directives, its functions and their statements.
 #include <charconv>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -118,6 +119,8 @@ private:
 
         function.has_body = true;
         location_ = 0;
+        has_joined_value_ = false;
+        assigned_.clear(), assigned_again_.clear();
         lexer_.expect("{");
         read_block(function, scopes, 0);
         function.statements.push_back({"ret", {}, {}, lexer_.next().line, location_});
@@ -253,11 +256,29 @@ private:
         if (!statement.guard && lexer_.accept(":"))
             return scopes.declare(word, read_labelled(function), statement.line);
         statement.opcode = word;
-        statement.merged = location_ && !has_own_line_;
         statement.used_bytes = std::exchange(used_bytes_, 0);
         while (lexer_.next().kind == Token::DIRECTIVE) statement.opcode += lexer_.take().text;
         statement.operands = read_operands(lexer_, ";");
+        follow_joined_values(statement);
+        statement.merged = has_joined_value_ || (location_ && !has_own_line_);
         function.statements.push_back(std::move(statement));
+    }
+
+    // The compiler assigns a register twice only where two paths each give it a value.
+    void follow_joined_values(const Statement& statement) {
+        const bool assigns = !statement.operands.empty() && statement.operands[0].kind != Operand::ADDRESS;
+        const auto each_name = [](const Operand& operand, auto visit) {
+            if (!operand.name.empty()) visit(operand.name);
+            for (const Operand& part : operand.parts)
+                if (!part.name.empty()) visit(part.name);
+        };
+        for (size_t index = assigns; index < statement.operands.size(); index++)
+            each_name(statement.operands[index],
+                      [&](std::string_view name) { has_joined_value_ |= assigned_again_.count(name) > 0; });
+        if (assigns)
+            each_name(statement.operands[0], [&](std::string_view name) {
+                if (!assigned_.insert(name).second) assigned_again_.insert(name);
+            });
     }
 
     Operand read_labelled(Function& function) {
@@ -274,7 +295,7 @@ private:
             lexer_.expect(";");
             return targets;
         }
-        has_own_line_ = false;
+        has_own_line_ = has_joined_value_ = false;
         function.labels.push_back(function.statements.size());
         return {Operand::LABEL, function.labels.size() - 1};
     }
@@ -284,6 +305,8 @@ private:
     size_t statements_ = 0;
     uint32_t location_ = 0, used_bytes_ = 0;
     bool has_own_line_ = false, for_debugging_ = false;
+    bool has_joined_value_ = false;  // Since the last label.
+    std::set<std::string_view> assigned_, assigned_again_;
     std::map<Position, uint32_t> latest_at_;
 };
 

@@ -52,7 +52,7 @@ struct Statement {
     uint32_t line = 0;      // In the PTX.
     uint32_t location = 0;  // In the source: an index in Unit::locations.
     uint32_t scope = 0;
-    bool merged = false;    // It has no place of its own in the source, as when it is the end of two paths.
+    bool merged = false;    // It may be the end of two paths: it has no line of its own, or uses a value from either.
     uint32_t used_bytes = 0;  // If the compiler has widened a load, a bit for each byte that the source reads.
 
     std::string_view name() const { return std::string_view(opcode).substr(0, opcode.find('.')); }

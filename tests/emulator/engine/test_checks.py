@@ -330,3 +330,21 @@ def test_a_function_of_another_module_is_not_taken_for_one_of_this():
     assert x[0] == 1
     with pytest.raises(CUDAError, match="which is no device function of this module"):
         run(second, "call", 1, 1, pointer, x)
+
+
+@pytest.mark.parametrize("result", ["{}", "3 * {}", "abs({})", "max({}, 3)"])
+def test_a_return_whose_store_the_compiler_shares_is_no_skipped_barrier(result):
+    source = f"""extern "C" __global__ void k(int* out, const int* x, int n) {{
+        __shared__ int s[64];
+        int t = threadIdx.x;
+        if (t >= n) {{
+            out[t] = {result.format("x[t]")};
+            return;
+        }}
+        s[t] = x[t];
+        __syncthreads();
+        out[t] = {result.format("s[n - 1 - t]")};
+    }}"""
+    x, out = np.arange(64, dtype="i4"), np.zeros(64, "i4")
+    run(build(source), "k", 1, 64, out, x, 40)
+    assert out.tolist() == [eval(result.format(v)) for v in [*range(39, -1, -1), *range(40, 64)]]
