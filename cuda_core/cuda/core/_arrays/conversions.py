@@ -12,8 +12,6 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_LARGEST_EXACT_FLOAT = 2.0**53
-
 
 def as_items(values: object, dtype: np.dtype[Any] | None) -> NDArray[Any]:
     """Floats are rounded. Any other change to a value raises."""
@@ -43,8 +41,8 @@ def as_items(values: object, dtype: np.dtype[Any] | None) -> NDArray[Any]:
         exactly = " exactly" if kind is ValueError else ""
         raise kind(f"{_holder(dtype)} cannot hold {value!r}{exactly}") from None
     except OverflowError:
-        largest = f"{max(given.flat, key=abs)!r:.80}"
-        raise OverflowError(f"{_holder(dtype)} cannot hold the value {largest}") from None
+        value = max(given.flat, key=lambda item: (dtype.kind == "u" and item < 0, abs(item)))
+        raise OverflowError(f"{_holder(dtype)} cannot hold the value {value!r:.80}") from None
 
 
 class _Changed(Exception):
@@ -76,9 +74,17 @@ def _unchanged(values: object) -> NDArray[Any]:
     _refuse_masks(given, 0)
     if isinstance(values, (list, tuple, range)):
         _refuse_masks(values, given.ndim)
-        if given.dtype == np.float64 and (np.abs(given) >= _LARGEST_EXACT_FLOAT).any():
-            return np.asarray(values, object)
+        if given.dtype == np.float64 and (is_large := _may_be_rounded(given)).any():
+            objects = np.asarray(values, object)
+            if any(isinstance(item, (int, np.integer)) for item in objects[is_large]):
+                return objects
     return np.asarray(given)
+
+
+def _may_be_rounded(floats: NDArray[Any]) -> NDArray[Any]:
+    """Whether each may have been an integer that a float cannot hold."""
+    sizes = np.abs(floats)
+    return np.asarray((sizes >= 2.0**53) & (sizes <= 2.0**64))
 
 
 def _refuse_masks(values: object, ndim: int) -> None:
@@ -119,17 +125,15 @@ def _as_integers(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
 
 def _as_floats(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     wide = np.complex128 if dtype.kind == "c" else np.float64
-    is_numpys = dtype.type.__module__ == "numpy"
-    items = (given if is_numpys else given.astype(wide)).astype(dtype)
-    if is_numpys and np.isfinite(items).all():
-        return items
-    exact, rounded = given.astype(wide), items.astype(wide)
-    changed = (np.isnan(exact) != np.isnan(rounded)) | (np.isinf(exact) != np.isinf(rounded))
-    if dtype.itemsize == 1 and "ml_dtypes" in sys.modules:  # Some of these stop at their largest.
+    numbers = given.astype(wide) if given.dtype.kind in "OV" else given
+    items = numbers.astype(dtype)
+    is_suspect = ~np.isfinite(items)
+    if dtype.itemsize == 1:  # Some of the types of ml_dtypes stop at their largest value.
         limits = sys.modules["ml_dtypes"].finfo(dtype)
-        changed |= np.isfinite(exact) & (
-            abs(exact) > float(limits.max) * (1 + float(limits.eps) / 2)
-        )
+        limit = float(limits.max) * (1 + float(limits.eps) / 2)
+        is_suspect |= ~((-limit <= numbers) & (numbers <= limit))
+    given, rounded = given[is_suspect], items[is_suspect].astype(wide)
+    changed = (given != rounded) & ~(np.isnan(numbers[is_suspect]) & np.isnan(rounded))
     if changed.any():
         raise _Changed(_first(given[changed]))
     return items
@@ -141,6 +145,8 @@ def _as_text_or_times(given: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]
         given = np.array(given.tolist(), dtype.char if dtype.kind in "mM" else None)
     if is_text and given.size and given.dtype.kind not in "SU":
         raise TypeError(f"{_holder(dtype)} cannot hold {_first(given)!r}")
+    if dtype.kind in "mM" and given.dtype.kind == "f":
+        given = as_items(given, np.dtype(np.int64))
     items = given.astype(dtype, copy=False)
     if is_text or (dtype.kind in "mM" and given.dtype.kind in "mMSU"):
         whole = given.astype(dtype.char)  # of whatever length or unit the values need
@@ -158,13 +164,19 @@ def _with_objects(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def _as_records(values: object, dtype: np.dtype[Any]) -> NDArray[Any]:
     _refuse_masks(values, 0)
-    names = getattr(getattr(values, "dtype", None), "names", None)
-    if names is not None and names != dtype.names:
-        raise TypeError(f"records with the fields {dtype.names} cannot hold those with {names}")
-    given = np.asarray(values, _with_objects(dtype) if names is None else None)
+    first = values
+    while isinstance(first, list) and first:
+        first = first[0]
+    has_fields = getattr(getattr(first, "dtype", None), "names", None) is not None
+    given = np.asarray(values, None if has_fields else _with_objects(dtype))
     if given.dtype == dtype:
         return given
+    ours, theirs = dtype.names or (), given.dtype.names or ()
+    if len(ours) != len(theirs) or any(
+        a != b and b in ours for a, b in zip(ours, theirs, strict=True)
+    ):
+        raise TypeError(f"records with the fields {ours} cannot hold those with {theirs}")
     items = np.zeros(given.shape, dtype)
-    for name in dtype.names or ():
-        items[name] = as_items(given[name], dtype[name].base)
+    for name, source in zip(ours, theirs, strict=True):
+        items[name] = as_items(given[source], dtype[name].base)
     return items
