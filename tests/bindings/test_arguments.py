@@ -120,7 +120,9 @@ def test_a_ctypes_pointer_is_not_taken_for_its_target(module, fake):
     assert fake.last.number("dstHost") == ctypes.addressof(cell)
     with pytest.raises(ValueError, match="pass it as an int"):
         module.cuMemcpyDtoH(cell, 0, 16)
-    for pointer in array.ctypes.data_as(ctypes.c_void_p), ctypes.pointer(ctypes.c_double()):
+    typed = ctypes.cast(cell, ctypes.POINTER(ctypes.c_double))
+    module.cuMemcpyDtoH(cell, 0, 8)
+    for pointer in array.ctypes.data_as(ctypes.c_void_p), ctypes.pointer(ctypes.c_double()), typed:
         with pytest.raises(TypeError, match="is a ctypes pointer"):
             module.cuMemcpyDtoH(pointer, 0, 8)
 

@@ -39,8 +39,11 @@ cdef bint is_ctypes_pointer(value) except -1:
 
 
 cdef int refuse_pointer_to_object(value, const char* where) except -1:
-    """A ctypes pointer is a buffer of its own 8 bytes. One from cast() or pointer() is meant as what it points to."""
-    if getattr(value, "_objects", None) and value._b_needsfree_ and is_ctypes_pointer(value):
+    """A ctypes pointer is a buffer of its own 8 bytes, which only a plain c_void_p is likely to mean."""
+    if not getattr(value, "_b_needsfree_", False) or not is_ctypes_pointer(value):
+        return 0
+    kept = value._objects  # The source of a cast() is among its own.
+    if hasattr(type(value), "contents") or (kept and not (type(kept) is dict and id(value) in kept)):
         raise TypeError(f"{text_of(where)} is a ctypes pointer; pass the array that it points to, or an int")
     return 0
 
