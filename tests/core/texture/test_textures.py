@@ -59,7 +59,7 @@ def test_options_are_normalised_or_refused():
             ["f4", "c8", "u1", "f4,f4"],
             ["f8", "i4", "u8", ">f4", "f2", "c16", "f8,f8"],
         ),
-        ("uint8", 4, ["u1", "i1", "u4"], ["i8", "f4", "u2"]),
+        ("uint8", 4, ["u1", "i1", "u4", "V4"], ["i8", "f4", "u2"]),
         ("int16", 1, ["i2", "u2"], ["f2", "i4", ">i2"]),
     ],
 )
@@ -78,7 +78,7 @@ def test_copies_refuse_numbers_of_another_type(fake, format, channels, taken, re
 @pytest.mark.parametrize(
     ("options", "taken", "refused"),
     [
-        (((4, 2), "float32", 1), [(2, 4), (3, 4), (2, 4, 1), (8, 1)], [(4, 2), (2, 5)]),
+        (((4, 2), "float32", 1), [(2, 4), (3, 4), (2, 4, 1), (8, 1), (1, 8)], [(4, 2), (2, 5)]),
         (((2, 2), "uint8", 4), [(2, 2, 4), (4, 4), (2, 8)], [(2, 3, 3)]),
         (((4, 3, 2), "int16", 1), [(2, 3, 4), (6, 4)], [(3, 2, 4), (4, 3, 2)]),
     ],

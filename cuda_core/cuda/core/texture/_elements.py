@@ -89,7 +89,7 @@ def check_items(
     elif text in ("complex64", "Zf"):
         fits = format == "float32" and channels > 1
     else:
-        is_record = text.startswith("T{") or getattr(item_type, "char", None) == "V"
+        is_record = re.match(r"T\{|\d+[xs]$", text) or getattr(item_type, "char", None) == "V"
         fits = text == format or (is_record and size == channel_size * channels)
     if size != 1 and not fits:
         raise TypeError(
@@ -112,7 +112,7 @@ def check_rows(
     steps = [prod(given[axis:]) * size for axis in range(len(given) + 1)]
     if len(given) == len(shape) + 1 and given[-1] == channels > 1 and size > channel_size:
         fits = False
-    elif len(given) < 2 or len(shape) < 2 or steps[1] == element:
+    elif len(shape) < 2 or all(step <= element or step == steps[0] for step in steps):
         fits = True
     else:
         row = shape[0] * element
