@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cuda.core import pinned_empty
+from cuda.core import Buffer, pinned_empty
 from support.emulator import on_emulator
 from support.memory import add, start
 
@@ -32,3 +32,15 @@ def test_work_on_numpys_array_is_work_on_the_pinned_one(way):
     assert np.asarray(pinned).tolist() == [2, 2, 1, 1]
     add(stream, alias, 2, 5)
     assert pinned.get().tolist() == [2, 2, 6, 6]
+
+
+@pytest.mark.parametrize("offset", [0, 8])
+@on_emulator
+def test_a_part_that_is_exported_too_does_not_hide_the_whole(offset):
+    device, stream = start()
+    pinned = pinned_empty(8, "i4")
+    pinned.fill(0)
+    alias = np.asarray(pinned)
+    part = np.from_dlpack(Buffer.from_handle(pinned.ptr + offset, 8, owner=pinned))
+    device.asarray([7, 7], "i4").get(alias[6:], stream=stream, blocking=False)
+    assert np.asarray(pinned)[6:].tolist() == [7, 7] and not part.any()

@@ -63,7 +63,7 @@ from cuda.core._devices.stream cimport (
 )
 
 import sys
-from bisect import bisect, insort
+from bisect import bisect_left, bisect_right
 from functools import partial
 from weakref import ref
 
