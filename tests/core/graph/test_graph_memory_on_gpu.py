@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cuda.bindings.checked import driver
-from cuda.core import Buffer, Device, GraphMemoryResource, MemoryResource, launch
+from cuda.core import Buffer, Device, GraphMemoryResource, MemoryResource, Stream, launch
 from cuda.core.graph import FreeNode, GraphBuilder, KernelNode
 from cuda.core.utils import StridedMemoryView
 from support.graphs import kernel, pinned, run
@@ -104,6 +104,40 @@ def test_a_free_node_follows_the_uses_on_every_branch(is_from_fork, is_dropped):
     (free,) = nodes_of(builder.end_building(), FreeNode)
     assert ancestors(free) == builder.graph_definition.nodes() - {free}
     run(builder.complete(), stream, 2)
+    assert values[0] == 42
+
+
+@pytest.mark.beyond_sanitizer
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_a_free_node_follows_a_conditionals_body_on_another_branch(is_dropped):
+    stream, one = ready()
+    out, values = pinned(0)
+    builder = building()
+    scratch = scratch_on(builder)
+    _, fork = builder.split(2)
+    with fork.if_then(builder.create_condition(1)) as body:
+        launch(body, one, kernel("add_late"), out, scratch)
+    if not is_dropped:
+        scratch.close()
+    del scratch
+    (free,) = nodes_of(GraphBuilder.join(builder, fork).end_building(), FreeNode)
+    assert ancestors(free) == builder.graph_definition.nodes() - {free}
+    run(builder.complete(), stream, 2)
+    assert values[0] == 80
+
+
+def test_a_free_node_does_not_use_another_librarys_destroyed_stream():
+    stream, one = ready()
+    out, values = pinned(0)
+    builder = building()
+    scratch, side = scratch_on(builder), Stream.from_handle(int(driver.cuStreamCreate(1)))
+    side.wait(builder.stream)
+    launch(side, one, kernel("add"), scratch, 2)
+    scratch.copy_to(out, stream=side)
+    builder.stream.wait(side)
+    driver.cuStreamDestroy(side.handle)
+    scratch.close()
+    run(builder.end_building().complete(), stream, 2)
     assert values[0] == 42
 
 

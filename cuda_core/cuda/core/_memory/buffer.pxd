@@ -47,6 +47,7 @@ cdef class Buffer(Counted):
         # Of graph memory: the latest capture that has used it, and the streams on which that has, by handle.
         unsigned long long capture
         dict branches
+        bint has_unknown_branch
         object __weakref__
     cdef public object _descriptor
 

@@ -136,8 +136,8 @@ cdef int free_on(Buffer buffer, Stream target) except -1:
                     return try_later(buffer._free)
         if target is buffer.home and target is not buffer.stream and not buffer.resource.frees_on_any_stream(buffer):
             target = buffer.stream
-        if state == CAPTURING:
-            target = stream_for_free_node(buffer, target)
+        if state == CAPTURING and (target := stream_for_free_node(buffer, target)) is None:
+            return 0
         return give_back(buffer, target)
     finally:
         restore_capture_mode(mode)

@@ -24,9 +24,26 @@ cdef bint take_back(Buffer buffer, Stream queue) except -1:
         leave(buffer)
 
 
-def take_back_last(Buffer buffer not None, Stream stream not None):
-    bind(buffer, stream)
-    take_back(buffer, stream)
+def take_back_last(Buffer buffer not None, Stream stream):
+    if stream is None:
+        close_counted(buffer, False)
+    else:
+        bind(buffer, stream)
+        take_back(buffer, stream)
+
+
+def free_last(Buffer buffer not None, Stream stream):
+    if stream is None:
+        free_quietly(buffer, None)
+    else:
+        bind(buffer, stream)
+        free(buffer, stream)
+
+
+def keep_with_later_graph(reference, Stream stream):
+    cdef Buffer buffer = reference()
+    if stream is not None and buffer is not None and not buffer.is_handed_back and not is_destroyed(buffer):
+        keep_with_capture(buffer.hold(True), (), stream._pointer)
 
 
 cdef inline Stream freeing_stream(Buffer buffer):
@@ -34,39 +51,49 @@ cdef inline Stream freeing_stream(Buffer buffer):
     return buffer.stream if home is None else home
 
 
-cdef int note_use_in_capture(Buffer buffer, Stream stream) except -1:
-    """The capture does not hold graph memory, which could then get no free node in it."""
-    cdef cydriver.CUgraph graph
-    cdef unsigned long long capture = current_capture(stream._pointer, &graph)
-    with cython.critical_section(buffer):
-        if capture != buffer.capture:
-            if buffer.capture:
-                call_at_end_of_capture(stream._pointer, partial(keep_with_later_graph, ref(buffer)))
-            buffer.capture, buffer.branches = capture, {}
-        if <size_t>stream._pointer not in buffer.branches:
-            buffer.branches[<size_t>stream._pointer] = share_stream(stream)
-    return 0
-
-
-def keep_with_later_graph(reference, Stream stream not None):
-    cdef Buffer buffer = reference()
-    if buffer is not None and not buffer.closed:
-        keep_with_capture(buffer.hold(True), (), stream._pointer)
-
-
-cdef bint is_in_unrelated_capture(Buffer buffer) except -1:
+cdef unsigned long long capture_of_home(Buffer buffer) except? 0:
+    """0 if its deallocation stream is not being captured, or cannot be asked."""
     cdef cydriver.CUgraph graph
     cdef Stream stream = None if buffer.home is None else buffer.home.here()
     if stream is None or state_of_stream(stream._pointer, stream._context) != CAPTURING:
-        return False
-    return current_capture(stream._pointer, &graph) != buffer.capture
+        return 0
+    return current_capture(stream._pointer, &graph)
+
+
+cdef bint is_in_unrelated_capture(Buffer buffer) except -1:
+    cdef unsigned long long capture = capture_of_home(buffer)
+    return capture != 0 and capture != buffer.capture
+
+
+cdef int note_use_in_capture(Buffer buffer, Stream stream) except -1:
+    """The capture does not hold graph memory, which could then get no free node in it."""
+    cdef cydriver.CUgraph graph
+    cdef unsigned long long capture = current_capture(stream._pointer, &graph), last = buffer.capture
+    if capture != last:
+        if last and (first_stream_of(last) is not None or capture_of_home(buffer) == last):
+            buffer.has_unknown_branch = True  # a conditional's body, or a graph that may be embedded
+            return 0
+        if last:
+            call_at_end_of_capture(stream._pointer, partial(keep_with_later_graph, ref(buffer)))
+        with cython.critical_section(buffer):
+            buffer.capture, buffer.branches, buffer.has_unknown_branch = capture, {}, False
+    cdef Stream kept = stream.lasting(True)
+    if kept is not None:
+        with cython.critical_section(buffer):
+            if <size_t>stream._pointer not in buffer.branches:
+                buffer.branches[<size_t>stream._pointer] = share_stream(kept)
+    elif buffer.stream is not None and buffer.stream._pointer != stream._pointer:
+        buffer.has_unknown_branch = True  # Another library's stream may be destroyed before the free.
+    return 0
 
 
 cdef Stream stream_for_free_node(Buffer buffer, Stream target):
-    """It follows the buffer's uses on every branch of the capture."""
+    """It follows the buffer's uses on every branch of the capture. None if the free has been put off to its end."""
     cdef cydriver.CUgraph graph
     cdef unsigned long long capture = current_capture(target._pointer, &graph)
     cdef Stream branch
+    if buffer.has_unknown_branch and call_at_end_of_capture(target._pointer, partial(free_last, buffer)):
+        return None
     # A builder that has been joined is closed, and work on it would never be joined again.
     if is_closed(buffer.stream):
         target = first_stream_of(capture) or target

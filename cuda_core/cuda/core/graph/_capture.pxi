@@ -99,8 +99,8 @@ cdef class Capture:
                 return 0
             if self.inner is not None:
                 self.check_branches()
-            for step in take_last_steps(self.number):
-                if self.status() == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE:
+            if has_last_steps(self.number) and self.status() == cydriver.CU_STREAM_CAPTURE_STATUS_ACTIVE:
+                for step in take_last_steps(self.number):
                     step(self.stream)
             with nogil:
                 result = cydriver.cuStreamEndCapture(self.stream._pointer, &graph)
@@ -140,9 +140,10 @@ cdef class Capture:
 
     cdef int finish(self) except -1:
         self.is_open = self.definition.graph_record.is_captured = False
-        take_last_steps(self.number)
         self.release_streams()
         self.stream = None
+        for step in take_last_steps(self.number):
+            step(None)
         return 0
 
     cdef int release_streams(self) except -1:

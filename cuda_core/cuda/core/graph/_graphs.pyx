@@ -23,6 +23,7 @@ from cuda.core._base.errors cimport check, initialize_driver, launch_history_ver
 from cuda.core._base.lifetime.captures cimport (
     attach_to_graph,
     current_capture,
+    has_last_steps,
     note_builders_capture,
     payloads_of_capture,
     take_last_steps,

@@ -34,11 +34,13 @@ cdef uintptr_t attach_to_graph(uintptr_t graph, object payload) except 0
 # The graph keeps `payload`, and its launches are ordered by `declared`, as Work describes.
 cdef int keep_with_capture(object payload, object declared, cydriver.CUstream stream) except -1
 
-# A builder calls each step with its stream just before the capture ends. False if the capture is not a builder's.
+# A builder calls each step with its stream just before the capture ends, or with None once it has failed.
+# False if the capture is not a builder's.
 cdef bint call_at_end_of_capture(cydriver.CUstream stream, object step) except -1
 cdef int note_builders_capture(unsigned long long capture, object stream) except -1
 # The Stream on which a builder began the capture, or None.
 cdef object first_stream_of(unsigned long long capture)
+cdef bint has_last_steps(unsigned long long capture) except -1
 # Also forgets the capture.
 cdef list take_last_steps(unsigned long long capture)
 

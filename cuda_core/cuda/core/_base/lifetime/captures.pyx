@@ -83,6 +83,10 @@ cdef bint call_at_end_of_capture(cydriver.CUstream stream, object step) except -
     return steps is not None
 
 
+cdef bint has_last_steps(unsigned long long capture) except -1:
+    return bool(last_steps.get(capture))
+
+
 cdef list take_last_steps(unsigned long long capture):
     first_streams.pop(capture, None)
     return last_steps.pop(capture, [])
