@@ -390,3 +390,24 @@ def test_mistakes():
         key(time="t.csv")
     with pytest.raises(ValueError, match="use_pch"):
         key(use_pch="a.pch")
+
+
+@pytest.mark.parametrize("header", ["math_utils.h", "cuda/kernels.cuh", "cub/edited.cuh"])
+def test_a_folder_with_a_copy_of_cub_is_still_the_users(folder, compiles, header):
+    for name in "cub", "cuda":
+        (folder / "a" / name).mkdir()
+    (folder / "a/cub/version.cuh").write_text("#if 0\n#include CHOSEN\n#endif\n")
+    (folder / "a" / header).write_text("#include <cub/version.cuh>\n#include <config.h>\n")
+    for name in "first", "other", "first":
+        (folder / "a/config.h").write_text(f"#define scale {name}\n")
+        code = program(f"#include <{header}>\n{SCALE}", include_path="a").compile("ptx")
+        assert code.kernel_names == [name]
+    assert len(compiles) == 2
+
+
+def test_the_toolkits_own_folders_are_not_read_in_include_path_either(monkeypatch):
+    scanned, real = [], includes.Scan
+    monkeypatch.setattr(includes, "Scan", lambda text: scanned.append(text) or real(text))
+    source = b"#include <cub/block/block_reduce.cuh>\n#include <cuda_fp16.h>"
+    key(source, include_path=[os.path.join(path, ".") for path in toolkit.header_folders()])
+    assert scanned == [source]

@@ -203,6 +203,8 @@ class Search:
                 continue
             scan = _scan_file(path, status, self._young)
             self.digest.update(b"%d %d %s %s" % (place, len(name), name, scan.digest))
+            # The user's copy is read, but its computed includes do not rule out the cache.
+            is_toolkits = is_toolkits or toolkit_files.is_in_a_copy_of_cccl(folder, name)
             path = self._queue(path, scan, is_toolkits or (from_toolkit and place < len(own)))
             first = first or path
         return first

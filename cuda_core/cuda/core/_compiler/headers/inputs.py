@@ -32,7 +32,7 @@ class Headers:
         self.pre_includes = program_flags.paths(options, "pre_include")
         own = program_flags.paths(options, "include_path")
         self._folders = [*own, *toolkit]
-        self._toolkit = [*filter(toolkit_files.is_toolkit_folder, own), *toolkit]
+        self._toolkit = [*(f for f in own if toolkit_files.is_one_of(f, toolkit)), *toolkit]
         # A macro may name a header, or ask for one as -DFOUND=__has_include(<a.h>) does.
         text = program_flags.macro_directives(options) + source
         self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=False)

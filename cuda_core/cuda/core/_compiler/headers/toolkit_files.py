@@ -10,7 +10,7 @@ from cuda.core._base import platform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Container, Iterable, Iterator
 
 STANDARD_FOLDER = os.path.join(os.path.dirname(os.path.abspath(os.fsencode(__file__))), b"standard")
 
@@ -29,11 +29,27 @@ _SELF_CONTAINED = re.compile(
 _QUICK = re.compile(
     rb"(?:cuda/std/)?c(?:stdint|stddef|limits|float|assert)|(?:stdint|stddef|limits|float|cuda)\.h"
 )
-_MARKS = (b"cuda_runtime_api.h", b"cuda/std/version", b"cub/version.cuh", b"thrust/version.h")
+# The parts of CCCL, each with a file that a copy of it has.
+_CCCL = {
+    b"cub/": b"cub/version.cuh",
+    b"thrust/": b"thrust/version.h",
+    b"cuda/std/": b"cuda/std/version",
+    b"cuda/__": b"cuda/std/version",
+}
+_MARKS = {b"cuda_runtime_api.h", *_CCCL.values()}
 
 
-def is_toolkit_folder(folder: bytes) -> bool:
-    return any(os.path.isfile(os.path.join(folder, mark)) for mark in _MARKS)
+def is_one_of(folder: bytes, toolkit: Container[bytes]) -> bool:
+    """`toolkit` has real paths. The marks are quicker to rule a folder out by."""
+    is_marked = any(os.path.isfile(os.path.join(folder, mark)) for mark in _MARKS)
+    return is_marked and os.path.realpath(folder) in toolkit
+
+
+def is_in_a_copy_of_cccl(folder: bytes, name: bytes) -> bool:
+    return b".." not in name and any(
+        name.startswith(part) and os.path.isfile(os.path.join(folder, mark))
+        for part, mark in _CCCL.items()
+    )
 
 
 def owns(folder: bytes, name: bytes) -> bool:
