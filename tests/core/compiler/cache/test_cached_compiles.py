@@ -411,3 +411,17 @@ def test_the_toolkits_own_folders_are_not_read_in_include_path_either(monkeypatc
     source = b"#include <cub/block/block_reduce.cuh>\n#include <cuda_fp16.h>"
     key(source, include_path=[os.path.join(path, ".") for path in toolkit.header_folders()])
     assert scanned == [source]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {np.int8(-1): "-1", np.uint8(255): "255"},
+        {b"7": "7", np.uint8(ord("7")): "55"},
+        {np.int32(0x3F800000): "1065353216", np.float32(1): "1.0f"},
+    ],
+    ids=["sign", "bytes", "float"],
+)
+def test_values_with_the_same_bytes_have_their_own_keys(values):
+    for value, text in values.items():
+        assert key(define_macro={"V": value}) == key(define_macro=f"V={text}")

@@ -11,7 +11,7 @@ from cuda.core._compiler import program, toolkit
 from cuda.core._compiler.backends.cpp_compiler import CppCompiler
 from cuda.core._compiler.exceptions import UnknownInputs
 from cuda.core._compiler.options import program_flags
-from cuda.core._compiler.options.option_kinds import items, text
+from cuda.core._compiler.options.option_kinds import items, stated, text
 from cuda.core._compiler.text import c_string, reads_the_clock
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from cuda.core._compiler.options.program_options import ProgramOptions
     from cuda.core._compiler.program import Compiler
 
-_KEY_VERSION = 2
+_KEY_VERSION = 3
 # A hit would skip writing the files that these ask for.
 _WRITES_FILES = ("time", "fdevice_time_trace", "create_pch")
 _NVCC_ENVIRONMENT = (
@@ -31,15 +31,24 @@ _NVCC_ENVIRONMENT = (
 )
 
 _REMEMBERED_OPTIONS = 256
-_remembered: dict[bytes | None, str] = {}
+_remembered: dict[bytes, str] = {}
 
 
 def _snapshot(options: ProgramOptions) -> bytes | None:
-    """The options' values with their exact types, quickly; None unless all are of builtin types."""
+    """The options' values, quickly. None if one is neither of a builtin type nor a buffer."""
     try:
         return marshal.dumps(tuple(vars(options).values()), 2)
     except ValueError:
         return None
+
+
+def _is_told_apart(value: object) -> bool:
+    """A snapshot has any buffer, such as a NumPy scalar, as bytes without a type."""
+    if isinstance(value, dict):
+        value = list(value.items())
+    if isinstance(value, (list, tuple)):
+        return all(map(_is_told_apart, value))
+    return type(value) in (str, bool, int, float, type(None))
 
 
 def _nvrtc_settings(options: ProgramOptions) -> str:
@@ -48,9 +57,11 @@ def _nvrtc_settings(options: ProgramOptions) -> str:
     if snapshot is None or (digest := _remembered.get(snapshot)) is None:
         compiler = toolkit.nvrtc_version(), toolkit.library_identity("nvrtc")
         settings = [compiler, program_flags.file_name(options), program_flags.for_nvrtc(options)]
-        if len(_remembered) >= _REMEMBERED_OPTIONS:
-            _remembered.clear()
-        digest = _remembered[snapshot] = sha256(b"%a" % settings).hexdigest()
+        digest = sha256(b"%a" % settings).hexdigest()
+        if snapshot is not None and _is_told_apart(stated(options)):
+            if len(_remembered) >= _REMEMBERED_OPTIONS:
+                _remembered.clear()
+            _remembered[snapshot] = digest
     return digest
 
 
