@@ -143,3 +143,23 @@ def test_it_runs_in_an_environment_that_was_not_activated(monkeypatch):
     monkeypatch.delenv("NVCC_PREPEND_FLAGS", raising=False)
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     assert nvcc("__global__ void k() {}").compile("cubin").kernel_names == ["k"]
+
+
+def test_another_projects_code_is_not_a_hit(tmp_path, monkeypatch):
+    for project in "first", "other":
+        (tmp_path / project).mkdir()
+        monkeypatch.chdir(tmp_path / project)
+        Path("h.h").write_text("__global__ void k() { int unused; }")
+        nvcc('#include "h.h"').compile("ptx", logs=(logs := io.StringIO()))
+        assert f"{project}/h.h(1): warning" in logs.getvalue()
+
+
+def test_a_nested_include_is_also_sought_beside_the_source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("sub").mkdir()
+    Path("sub/outer.h").write_text('#include "config.h"')
+    for name, path in ("first", "sub/far/config.h"), ("other", "config.h"):
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(path).write_text(f"__global__ void {name}() {{}}")
+        code = nvcc('#include "sub/outer.h"', include_path="sub/far").compile("ptx")
+        assert code.kernel_names == [name]

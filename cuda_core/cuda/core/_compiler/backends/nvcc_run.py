@@ -14,8 +14,6 @@ from cuda.core._compiler.text import decode_log, line_directive
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from cuda.core._compiler.headers.inputs import Headers
     from cuda.core._compiler.options.program_options import ProgramOptions
 
@@ -31,6 +29,12 @@ def command() -> list[str]:
     is_told = "NVCC_CCBIN" in os.environ or "ccbin" in os.environ.get("NVCC_PREPEND_FLAGS", "")
     beside = glob(f"{escape(os.path.dirname(nvcc))}/{installs.MACHINE}-conda-linux-gnu-c++")
     return [nvcc] if is_told or not beside else [nvcc, f"-ccbin={os.path.basename(beside[0])}"]
+
+
+def _pre_include(path: bytes) -> bytes:
+    if b'"' in path or b"\n" in path:
+        raise ValueError(f"For nvcc, pre_include cannot have a quote or a line end: {path!r}")
+    return b'#include "%s"\n' % path
 
 
 class NvccRun:
@@ -49,17 +53,13 @@ class NvccRun:
         name = program_flags.file_name(options)
         if not options.no_source_include:
             self._folder_flags.append(b"-Xcompiler=-iquote" + self._plain(os.path.dirname(name)))
-        first = (
-            b""
-            if headers is None
-            else b"".join(map(self._pre_include(headers), headers.pre_includes))
-        )
+        first = b"".join(map(_pre_include, headers.pre_included() if headers else ()))
         if headers is not None and headers.need_cleaning:
             copies = {path: self._path(b"header%d" % n) for n, path in enumerate(headers.files)}
             for path, text in headers.cleaned(copies.__getitem__).items():
                 self._write(copies[path], line_directive(path) + text)
-            first = headers.redirected(first, b".", copies.__getitem__)
-            source = headers.redirected(source, headers.home, copies.__getitem__)
+            first = headers.redirected(first, copies.__getitem__)
+            source = headers.redirected(source, copies.__getitem__)
         if options.debug or options.lineinfo:  # Or it would be taken to be in the private folder.
             name = os.path.abspath(name)
         self._text = first + line_directive(name) + source
@@ -80,17 +80,6 @@ class NvccRun:
         os.symlink(path, self._path(link))
         self._links[link] = path
         return link
-
-    def _pre_include(self, headers: Headers) -> Callable[[bytes], bytes]:
-        def directive(name: bytes) -> bytes:
-            path = headers.find(name, b".") or name
-            if b'"' in path or b"\n" in path:
-                raise ValueError(
-                    f"For nvcc, pre_include cannot have a quote or a line end: {path!r}"
-                )
-            return b'#include "%s"\n' % path
-
-        return directive
 
     def compile(self, options: ProgramOptions, target: str, appendix: bytes) -> bytes | None:
         """The code, or None if nvcc fails."""

@@ -73,8 +73,8 @@ class NvrtcCompiler(CppCompiler):
                 texts = headers.cleaned(bytes)
                 for name, path in headers.named_by_macros().items():
                     texts.setdefault(name, b'#include "%s"\n' % path)
-                source = headers.redirected(source, headers.home, bytes)
-                changes["pre_include"] = [headers.find(n, b".") or n for n in headers.pre_includes]
+                source = headers.redirected(source, bytes)
+                changes["pre_include"] = headers.pre_included()
             if cuda_h := headers.toolkits_cuda_h():
                 texts[b"cuda.h"] = cuda_h
         if self.copies_source:

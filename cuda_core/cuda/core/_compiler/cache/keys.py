@@ -65,7 +65,9 @@ def _nvrtc_settings(options: ProgramOptions) -> str:
     return digest
 
 
-def _nvcc_settings(options: ProgramOptions, target: str) -> Iterator[object]:
+def _nvcc_settings(
+    options: ProgramOptions, target: str, headers: Headers | None
+) -> Iterator[object]:
     """What nvcc has read from the system's folders is checked when an entry is fetched."""
     import shutil
 
@@ -81,6 +83,10 @@ def _nvcc_settings(options: ProgramOptions, target: str) -> Iterator[object]:
         program_flags.for_nvrtc(options),
         program_flags.file_name(options),
     )
+    # nvcc is given their real paths, which its log and __FILE__ repeat.
+    home = os.path.dirname(program_flags.file_name(options))
+    folders = [home, *program_flags.paths(options, "include_path")]
+    yield headers and ([*map(os.path.realpath, folders)], headers.pre_included())
 
 
 def headers_of(compiler: Compiler) -> Headers | None:
@@ -141,7 +147,7 @@ def key_for(
             raise UnknownInputs(f"{writing[0]} writes a file, which a cache hit would not")
         is_nvcc, headers = compiler.backend == "nvcc", compiler.headers()
         inputs = [
-            *(_nvcc_settings(options, target) if is_nvcc else [_nvrtc_settings(options)]),
+            *(_nvcc_settings(options, target, headers) if is_nvcc else [_nvrtc_settings(options)]),
             headers and headers.digest,
             # Line information holds full paths.
             os.getcwd() if options.debug or options.lineinfo else None,

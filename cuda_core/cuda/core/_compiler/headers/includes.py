@@ -136,6 +136,24 @@ def real_path(path: bytes) -> bytes:
     return os.path.join(os.path.realpath(folder), name)
 
 
+class QuotedFolders:
+    """Where a quoted include is sought before `include_path`. The source is in `home`."""
+
+    def __init__(self, home: bytes, *, is_nvcc: bool, no_source_include: bool) -> None:
+        self._home, self._is_nvcc, self._no_source_include = home, is_nvcc, no_source_include
+
+    def of_source(self) -> list[bytes]:
+        return [] if self._no_source_include else [self._home]
+
+    def of_header(self, folder: bytes) -> list[bytes]:
+        if self._is_nvcc:
+            return [folder, *self.of_source()]
+        return [] if self._no_source_include else [folder]
+
+    def of_pre_include(self) -> list[bytes]:
+        return [b".", *self.of_source()] if self._is_nvcc else [b"."]
+
+
 class Search:
     """One walk through a source's headers. `toolkit` are those of `folders` that are not the user's.
 
@@ -143,13 +161,19 @@ class Search:
     """
 
     def __init__(
-        self, folders: Sequence[bytes], toolkit: Sequence[bytes], *, reads_toolkit: bool
+        self,
+        folders: Sequence[bytes],
+        toolkit: Sequence[bytes],
+        quoted: QuotedFolders,
+        *,
+        reads_toolkit: bool,
     ) -> None:
+        self._quoted = quoted
         self._folders, self._toolkit, self._reads_toolkit = list(folders), toolkit, reads_toolkit
         self._tried: set[tuple[bytes, bytes]] = set()
         self._followed: set[bytes] = set()
         self._real_folders: dict[bytes, bytes] = {}
-        self._pending: list[tuple[bytes, Scan, bool]] = []
+        self._pending: list[tuple[list[bytes], Scan, bool]] = []
         self._young: dict[State, Scan] = {}
         # Covers the files that were read, and where each was found.
         self.digest = sha256()
@@ -158,18 +182,18 @@ class Search:
         self.toolkit_names: set[bytes] = set()
         self.unknown: str | None = None
 
-    def run(self, source: bytes, folder: bytes, pre_includes: Iterable[bytes]) -> None:
-        """Finds each header that `source`, which is in `folder`, may include."""
+    def run(self, source: bytes, pre_includes: Iterable[bytes]) -> None:
+        """Finds each header that `source` may include."""
         try:
-            self._pending.append((folder, Scan(source), False))
+            self._pending.append((self._quoted.of_source(), Scan(source), False))
             for name in pre_includes:
-                self._find(b".", b'"%s"' % name, False)
+                self._find(self._quoted.of_pre_include(), b'"%s"' % name, False)
             while self._pending:
                 self._follow(*self._pending.pop())
         except UnknownInputs as error:
             self.unknown = str(error)
 
-    def _follow(self, folder: bytes, scan: Scan, in_toolkit: bool) -> None:
+    def _follow(self, near: list[bytes], scan: Scan, in_toolkit: bool) -> None:
         # The toolkit's macros choose among its own files, or are the user's and seen there.
         if scan.computed and not in_toolkit:
             directive = scan.computed.decode(errors="replace").strip()
@@ -177,15 +201,15 @@ class Search:
         if scan.reads_clock and not in_toolkit:
             self.unknown = "a file asks for the date or time"
         for name in scan.includes:
-            self._find(folder, name, in_toolkit)
+            self._find(near, name, in_toolkit)
         for name in scan.macros:
-            if path := self._find(folder, name, in_toolkit):
+            if path := self._find(near, name, in_toolkit):
                 self.macro_names.setdefault(name[1:-1], path)
 
-    def _find(self, home: bytes, spelled: bytes, from_toolkit: bool) -> bytes | None:
+    def _find(self, near: list[bytes], spelled: bytes, from_toolkit: bool) -> bytes | None:
         """Follows every file of this name, and returns the first that is new."""
         name, first = spelled[1:-1], None
-        own = [home] if spelled.startswith(b'"') else []
+        own = near if spelled.startswith(b'"') else []
         for place, folder in enumerate(own + self._folders):
             if (folder, name) in self._tried:
                 continue
@@ -205,7 +229,9 @@ class Search:
             self.digest.update(b"%d %d %s %s" % (place, len(name), name, scan.digest))
             # The user's copy is read, but its computed includes do not rule out the cache.
             is_toolkits = is_toolkits or toolkit_files.is_in_a_copy_of_cccl(folder, name)
-            path = self._queue(path, scan, is_toolkits or (from_toolkit and place < len(own)))
+            path = self._queue(
+                path, scan, is_toolkits or (from_toolkit and bool(own) and not place)
+            )
             first = first or path
         return first
 
@@ -218,7 +244,8 @@ class Search:
             if len(self._followed) >= MAX_HEADERS:
                 raise UnknownInputs(f"the source includes more than {MAX_HEADERS} headers")
             self._followed.add(path)
-            self._pending.append((self._real_folders[home], scan, is_toolkits))
+            near = self._quoted.of_header(self._real_folders[home])
+            self._pending.append((near, scan, is_toolkits))
             if not is_toolkits:
                 self.files[path] = scan
         return path

@@ -29,19 +29,24 @@ class Headers:
     def __init__(self, source: bytes, options: ProgramOptions, toolkit: Sequence[bytes]) -> None:
         self._arguments = source, options, toolkit
         self.home = os.path.dirname(program_flags.file_name(options)) or b"."
-        self.pre_includes = program_flags.paths(options, "pre_include")
+        self._quoted = quoted = includes.QuotedFolders(
+            self.home,
+            is_nvcc=program_flags.uses_nvcc(options),
+            no_source_include=bool(options.no_source_include),
+        )
+        self._pre_includes = program_flags.paths(options, "pre_include")
         own = program_flags.paths(options, "include_path")
         self._folders = [*own, *toolkit]
         self._toolkit = [*(f for f in own if toolkit_files.is_one_of(f, toolkit)), *toolkit]
         # A macro may name a header, or ask for one as -DFOUND=__has_include(<a.h>) does.
         text = program_flags.macro_directives(options) + source
-        self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=False)
-        self._search.run(text, self.home, self.pre_includes)
+        self._search = includes.Search(self._folders, self._toolkit, quoted, reads_toolkit=False)
+        self._search.run(text, self._pre_includes)
         self.toolkit_names = self._search.toolkit_names
         others = [folder for folder in own if folder not in self._toolkit]
         if self.toolkit_names and toolkit_files.may_be_overridden(self._toolkit, others):
-            self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=True)
-            self._search.run(text, self.home, self.pre_includes)
+            self._search = includes.Search(self._folders, self._toolkit, quoted, reads_toolkit=True)
+            self._search.run(text, self._pre_includes)
         self.unknown = self._search.unknown
         self.files = self._search.files
 
@@ -73,21 +78,31 @@ class Headers:
         """The text that NVRTC needs in its place, if it is included."""
         if b"cuda.h" not in self.toolkit_names or b"cuda.h" in map(os.path.basename, self.files):
             return None
-        path = self.find(b"cuda.h", None)
+        path = self._find(b"cuda.h", self._folders)
         return path and toolkit_files.device_cuda_h(path)
 
-    def find(self, name: bytes, home: bytes | None) -> bytes | None:
-        """The real path of the file that an include gets. `home` is None for one in brackets."""
-        for folder in self._folders if home is None else [home, *self._folders]:
+    def _find(self, name: bytes, folders: Sequence[bytes]) -> bytes | None:
+        for folder in folders:
             if os.path.isfile(path := os.path.join(folder, name)):
                 return includes.real_path(path)
         return None
 
-    def redirected(self, text: bytes, home: bytes, rename: Callable[[bytes], bytes]) -> bytes:
-        """`text`, which is in `home`, with the user's headers included by their new names."""
+    def pre_included(self) -> list[bytes]:
+        """The real path of each `pre_include`, or its name if it is not found."""
+        folders = [*self._quoted.of_pre_include(), *self._folders]
+        return [self._find(name, folders) or name for name in self._pre_includes]
+
+    def redirected(
+        self, text: bytes, rename: Callable[[bytes], bytes], header: bytes | None = None
+    ) -> bytes:
+        """The source's text, or `header`'s, with the user's headers included by their new names."""
+        near = (
+            self._quoted.of_header(os.path.dirname(header)) if header else self._quoted.of_source()
+        )
 
         def redirect(match: re.Match[bytes]) -> bytes:
-            path = self.find(match[2][1:-1], home if match[2].startswith(b'"') else None)
+            folders = [*near, *self._folders] if match[2].startswith(b'"') else self._folders
+            path = self._find(match[2][1:-1], folders)
             if path is None or path not in self.files:
                 return match[0]
             return b'%s"%s"' % (match[1], rename(path))
@@ -108,10 +123,7 @@ class Headers:
 
     def cleaned(self, rename: Callable[[bytes], bytes]) -> dict[bytes, bytes]:
         """Copies of the user's headers, by real path, for compilers that misread some of them."""
-        return {
-            path: self.redirected(self._text(path), os.path.dirname(path), rename)
-            for path in self.files
-        }
+        return {path: self.redirected(self._text(path), rename, path) for path in self.files}
 
     def named_by_macros(self) -> dict[bytes, bytes]:
         """Real paths by the names that macros give, whose includes cannot be redirected."""
