@@ -151,3 +151,34 @@ def test_a_file_that_an_if_keeps_out_need_not_be_text(header):
     header.with_name("marked.h").write_text("\ufeff", "utf-8")
     source = '#if 0\n#include "h.h"\n#endif\n#include "marked.h"\n' + SCALE
     assert list(program(source).compile("ptx").signatures) == ["scale"]
+
+
+PROBE = "#if %s\n#define NAME found\n#else\n#define NAME absent\n#endif\n"
+FOUND, WRONG = "#define NAME found\n", "#define NAME wrong\n"
+SEARCHES = {
+    "no_source_include": ({"c.h": WRONG, "b/c.h": FOUND}, {"no_source_include": True}),
+    "__has_include": (
+        {"c.h": '#include "sub/d.h"', "sub/d.h": PROBE % '__has_include("e.h")', "sub/e.h": ""},
+        {},
+    ),
+    "include_next": ({"a/c.h": "#pragma once\n#include_next <c.h>\n", "b/c.h": FOUND}, {}),
+}
+
+
+@pytest.mark.usefixtures("no_preload")
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize(("files", "options"), SEARCHES.values(), ids=SEARCHES)
+def test_a_bom_does_not_change_which_header_is_found(header, compiler, files, options):
+    for encoding in "utf-8", "utf-8-sig":
+        for name, text in files.items():
+            (path := header.parent / name).parent.mkdir(exist_ok=True)
+            path.write_text(text, encoding)
+        source = '#include "c.h"\n__global__ void NAME() {}'
+        code = program(source, compiler=compiler, include_path=["a", "b"], **options).compile("ptx")
+        assert code.kernel_names == ["found"]
+
+
+def test_an_include_next_that_cannot_be_followed_names_the_bom(header):
+    header.write_text("#pragma once\n#include_next <h.h>\n", "utf-8-sig")
+    with pytest.raises(NVRTCError, match=r"without a byte order mark\. It asked for <h\.h>"):
+        program("#include <h.h>", include_path=".").compile("ptx")

@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
     from cuda.core._compiler.options.program_options import ProgramOptions
 
-_DIRECTIVE = re.compile(rb'^([ \t]*+#[ \t]*+include[ \t]*+)("[^"\n]++"|<[^<>\n]++>)', re.MULTILINE)
+_REQUEST = re.compile(
+    rb'(^[ \t]*+#[ \t]*+include|__has_include)(_next)?([ \t(]*+)("[^"\n]++"|<[^<>\n]++>)',
+    re.MULTILINE,
+)
+_NO_NEXT = (
+    b"#error include_next found no file in include_path. For it to look further, "
+    b"save every header as UTF-8 without a byte order mark. It asked for "
+)
 
 
 class Headers:
@@ -101,13 +108,23 @@ class Headers:
         )
 
         def redirect(match: re.Match[bytes]) -> bytes:
-            folders = [*near, *self._folders] if match[2].startswith(b'"') else self._folders
-            path = self._find(match[2][1:-1], folders)
-            if path is None or path not in self.files:
-                return match[0]
-            return b'%s"%s"' % (match[1], rename(path))
+            word, is_next, space, name = match.groups()
+            folders = [*near, *self._folders] if name.startswith(b'"') else self._folders
+            if is_next := header and is_next:  # A copy has no place in the search to go on from.
+                folders = self._folders_after(header)
+            path = self._find(name[1:-1], folders)
+            if path is not None and (is_next or path in self.files):
+                return b'%s%s"%s"' % (word, space, rename(path) if path in self.files else path)
+            return _NO_NEXT + name if is_next and b"#" in word else match[0]
 
-        return _DIRECTIVE.sub(redirect, text)
+        return _REQUEST.sub(redirect, text)
+
+    def _folders_after(self, header: bytes) -> list[bytes]:
+        """Those that follow the one nearest above `header`; all, if it is in none."""
+        starts = [os.path.join(os.path.realpath(folder), b"") for folder in self._folders]
+        nearest = max(filter(header.startswith, starts), key=len, default=None)
+        earlier = starts[: starts.index(nearest) + 1] if nearest else []
+        return [folder for folder in starts if folder not in earlier]
 
     @staticmethod
     def _text(path: bytes) -> bytes:
