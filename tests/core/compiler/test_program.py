@@ -322,3 +322,13 @@ def test_an_nvvm_error_carries_the_log():
         program("oops", "nvvm").compile("ptx")
     with pytest.raises(ValueError, match="cut-off"):
         program(b"\xde\xc0\x17\x0b\0\0\0\0\x14\0\0\0\xff\0\0\0\0\0\0\0", "nvvm")
+
+
+@pytest.mark.linux("'..' after a link")
+def test_a_path_through_a_link_names_the_file_that_open_reads(tmp_path):
+    (tmp_path / "real/build").mkdir(parents=True)
+    (tmp_path / "build").symlink_to("real/build")
+    (tmp_path / "real/k.cu").write_text('#include "h.h"')
+    (tmp_path / "real/h.h").write_text("__global__ void right() {}")
+    (tmp_path / "k.cu").write_text("__global__ void wrong() {}")
+    assert program(tmp_path / "build/../k.cu").compile("ptx").kernel_names == ["right"]

@@ -39,17 +39,23 @@ _CPP_BACKENDS = ("NVRTC", "nvcc")
 _LANGUAGES = {".ptx": "ptx", ".ll": "nvvm", ".bc": "nvvm"}
 
 
+def _absolute(path: str) -> str:
+    """abspath alone would drop "link/..", which leads to the parent of the link's target."""
+    folder, name = os.path.split(path)
+    return os.path.abspath(os.path.join(os.path.realpath(folder), name) if ".." in folder else path)
+
+
 def compiler_for(code: object, code_type: object, given: object) -> tuple[Compiler, ProgramOptions]:
     """The compiler has its own copy of the options, and of a file's content."""
     options = program_flags.copy_of(options_or_default(ProgramOptions, given))
     language = "c++" if code_type is None else str(code_type).lower()
     if type(code) is not str and isinstance(code, os.PathLike):
-        path = os.path.abspath(os.fsdecode(code))
+        path = _absolute(os.fsdecode(code))
         with open(path, "rb") as file:
             code = file.read()
         if code_type is None:
             language = _LANGUAGES.get(os.path.splitext(path)[1].lower(), language)
-        home = os.path.abspath(os.path.dirname(program_flags.name_of(options)))
+        home = os.path.dirname(_absolute(program_flags.name_of(options)))
         if options.name == program_flags.DEFAULT_NAME:
             options.name = path
         elif language == "c++" and not options.no_source_include and home != os.path.dirname(path):
