@@ -280,9 +280,10 @@ def test_a_file_in_ptxas_options_is_read_by_each_compile(folder, compiles):
     assert len(compiles) == 2
 
 
-def test_the_time_of_day_is_not_cached(compiles):
+@pytest.mark.parametrize(("now", "macro"), [("__TIME__", None), ("NOW", {"NOW": "__TIME__"})])
+def test_the_time_of_day_is_not_cached(compiles, now, macro):
     for _ in range(2):
-        program("__device__ char now[] = __TIME__;").compile("ptx")
+        program(f"__device__ char now[] = {now};", define_macro=macro).compile("ptx")
     assert len(compiles) == 2
 
 

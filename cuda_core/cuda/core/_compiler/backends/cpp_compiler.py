@@ -40,6 +40,7 @@ class CppCompiler(ABC):
         self.log = ""
         program_flags.refuse_extra_sources(options, self.backend)
         self.source = clean_source(code, "code")
+        self._macros: bytes | None = b"" if options.define_macro is None else None
 
     @abstractmethod
     def toolkit_folders(self) -> list[bytes]:
@@ -51,6 +52,12 @@ class CppCompiler(ABC):
     ) -> ObjectCode:
         """Raises CompileFailed if the compiler does not take the source."""
 
+    def macros(self) -> bytes:
+        """`define_macro` as source text."""
+        if self._macros is None:
+            self._macros = program_flags.macro_directives(self._options)
+        return self._macros
+
     def forget_headers(self) -> None:
         self._headers = None
 
@@ -60,10 +67,7 @@ class CppCompiler(ABC):
         if self._headers is None and (
             options.pre_include is not None
             or _may_include(source)
-            or (
-                options.define_macro is not None
-                and _may_include(program_flags.macro_directives(options))
-            )
+            or (options.define_macro is not None and _may_include(self.macros()))
         ):
             from cuda.core._compiler.headers.inputs import Headers
 

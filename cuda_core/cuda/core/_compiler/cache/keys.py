@@ -106,7 +106,7 @@ def _refuse_what_no_key_covers(compiler: Compiler, options: ProgramOptions) -> N
         headers = compiler.headers()
         if headers is not None and headers.unknown is not None:
             raise UnknownInputs(headers.unknown)
-        if reads_the_clock(compiler.source):
+        if reads_the_clock(compiler.macros() + compiler.source):
             raise UnknownInputs("the source asks for the date or time")
 
 
