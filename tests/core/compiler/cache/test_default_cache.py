@@ -102,3 +102,12 @@ def test_a_writer_without_a_limit_is_counted_too(tmp_path):
     FileStreamProgramCache(tmp_path)["b"] = bytes(10)
     limited["c"] = bytes(10)
     assert [key in limited for key in "abc"] == [False, True, True]
+
+
+def test_a_tilde_in_the_folder_is_the_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    monkeypatch.setenv("CUDA_PYTHON_CACHE_DIR", "~/kernels")
+    program().compile("ptx")
+    assert len(FileStreamProgramCache(tmp_path / "home/kernels")) == 1

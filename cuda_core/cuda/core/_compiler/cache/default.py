@@ -37,7 +37,7 @@ def default_cache() -> FileStreamProgramCache | None:
     size = _size()
     try:
         # Not FileStreamProgramCache's own default, whose entries this limit must not delete.
-        stated = os.environ.get(_FOLDER)
+        stated = os.path.expanduser(os.environ.get(_FOLDER, ""))
         folder = os.path.abspath(stated) if stated else user_cache_folder("compiled")
         if not os.path.isabs(folder):  # The user has no home.
             return None
