@@ -10,6 +10,7 @@ import re
 
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._compiler.backends.cpp_compiler import CppCompiler
+from cuda.core._compiler.origin import compile_again
 from cuda.core._compiler.program import Program
 from cuda.core._compiler.text import decode
 from cuda.core._formats import mangling
@@ -46,10 +47,9 @@ def _constants(program: Program) -> set[str]:
 
 def _compile(code: ObjectCode, name: str) -> tuple[ObjectCode, str]:
     assert code._origin is not None
-    source, options, cache = code._origin
-    program = Program(source, "c++", options)
+    program = Program(code._origin[0], "c++", code._origin[1])
     try:
-        new = program.compile(code.code_type, [name], cache=cache)
+        new = compile_again(code, f"Compiling {name}", expressions=[name])
     except CUDAError as error:
         error.add_note(f"This happened in compiling {name!r}, which get_kernel was given.")
         raise

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from cuda.bindings import driver
     from cuda.core._arrays.array import Array
+    from cuda.core._compiler.headers.includes import Scan
     from cuda.core._compiler.kernel_table import KernelTable
     from cuda.core._compiler.library import Library
     from cuda.core._compiler.options.program_options import ProgramOptions
@@ -114,8 +115,8 @@ class ObjectCode:
         # The "note" that the code has no room for; for caches, the "log" and the "files" read.
         self._record = record
         self._kernels: KernelTable | None = None
-        # The source, options and cache with which to compile more instances of its templates.
-        self._origin: tuple[bytes, ProgramOptions, Any] | None = None
+        # For origin.py: the source, options, cache, working directory and headers of its compile.
+        self._origin: tuple[bytes, ProgramOptions, Any, bytes, dict[bytes, Scan]] | None = None
         self._instances: dict[str, tuple[ObjectCode | None, str]] = {}
         # By name: what makes its Kernel. A Kernel itself would keep this object in a cycle.
         self._found: dict[str | bytes, tuple[Callable[..., Kernel], int, str]] = {}

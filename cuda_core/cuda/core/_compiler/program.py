@@ -45,6 +45,14 @@ def _absolute(path: str) -> str:
     return os.path.abspath(os.path.join(os.path.realpath(folder), name) if ".." in folder else path)
 
 
+def working_folder() -> bytes:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwdb()
+    except OSError:
+        return b""
+
+
 def compiler_for(code: object, code_type: object, given: object) -> tuple[Compiler, ProgramOptions]:
     """The compiler has its own copy of the options, and of a file's content."""
     options = program_flags.copy_of(options_or_default(ProgramOptions, given))
@@ -160,8 +168,10 @@ class Program:
                 raise RuntimeError("this Program has been closed: make another")
             code = self._compile(target, expressions, cache)
             log = compiler.log
-        if compiler.backend in _CPP_BACKENDS and target != "ltoir":
-            code._origin = compiler.source, self._options, cache
+            if compiler.backend in _CPP_BACKENDS and target != "ltoir":
+                headers = getattr(compiler, "_headers", None)
+                folder, files = (working_folder(), headers.files) if headers else (b"", {})
+                code._origin = compiler.source, self._options, cache, folder, files
         if log and logs is not None:
             logs.write(log)
         elif log:

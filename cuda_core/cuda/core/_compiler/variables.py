@@ -15,7 +15,7 @@ from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import unfinished_kernels
 from cuda.core._base.exceptions import CUDAError
 from cuda.core._compiler.instances import _LIBRARIES as LIBRARIES
-from cuda.core._compiler.program import Program
+from cuda.core._compiler.origin import compile_again
 from cuda.core._compiler.text import c_string
 from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
@@ -46,12 +46,9 @@ def _declared_form(code: ObjectCode, name: str) -> tuple[tuple[int, ...], Any] |
     """The shape and the dtype, which the compiler states for a kernel that takes the variable's address."""
     if code._origin is None:
         return None
-    source, options, cache = code._origin
     probe = f'\n\nextern "C" __global__ void {_PROBE}(decltype(&::{name})) {{}}\n'
     try:
-        probed = Program(source + probe.encode(), "c++", options).compile(
-            code.code_type, logs=io.StringIO(), cache=cache
-        )
+        probed = compile_again(code, f"The type of {name}", appendix=probe, logs=io.StringIO())
     except CUDAError:  # A function's static variable has no name outside it.
         return None
     signature = probed.signatures.get(_PROBE)

@@ -1,0 +1,50 @@
+"""Late instances and `globals` compile the source again, and never to another meaning."""
+
+from pathlib import Path
+
+import pytest
+
+from support.emulator import on_emulator
+from support.programs import program
+from support.programs_on_gpu import result_of
+
+pytestmark = pytest.mark.usefixtures("device")
+STORE = "template <int N> __global__ void k(float* x) { *x = VALUE; }\n"
+
+
+@on_emulator
+def test_an_edited_header_is_refused(tmp_path):
+    (header := tmp_path / "h.h").write_text("#define VALUE 1\ntypedef float T;")
+    code = program("#include <h.h>\n__device__ T g;" + STORE, include_path=tmp_path).compile(
+        "cubin"
+    )
+    header.write_text("#define VALUE 2\ntypedef int T;")
+    with pytest.raises(RuntimeError, match=r"Compiling k<2> needs .*h\.h has changed"):
+        code.get_kernel("k<2>")
+    with pytest.raises(RuntimeError, match=r"The type of g needs .*h\.h has changed"):
+        code.globals["g"]
+    header.write_text("#define VALUE 1\ntypedef float T;")
+    assert code.globals["g"].dtype == "f4"
+
+
+@on_emulator
+@pytest.mark.parametrize(
+    ("first", "options"),
+    [
+        ('#include "h.h"\n', {}),
+        ("#include <h.h>\n", {"include_path": "."}),
+        ("", {"pre_include": "h.h"}),
+    ],
+    ids=["quoted", "include_path", "pre_include"],
+)
+def test_the_working_directory_may_change(tmp_path, monkeypatch, first, options):
+    codes = {}
+    for value in 1, 2:
+        (tmp_path / str(value)).mkdir()
+        monkeypatch.chdir(tmp_path / str(value))
+        Path("h.h").write_text(f"#define VALUE {value}\n")
+        source = first + "__device__ const short g[VALUE] = {};" + STORE
+        codes[value] = program(source, **options).compile("cubin")
+    for value, code in codes.items():
+        assert result_of(code.get_kernel("k<0>")) == value
+        assert code.globals["g"].shape == (value,)
