@@ -48,3 +48,47 @@ def test_the_working_directory_may_change(tmp_path, monkeypatch, first, options)
     for value, code in codes.items():
         assert result_of(code.get_kernel("k<0>")) == value
         assert code.globals["g"].shape == (value,)
+
+
+@on_emulator
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        (
+            "scale",
+            "__constant__ float scale; __device__ int f() { const int scale = 2; return scale; }",
+        ),
+        ("scale", "__device__ float scale; struct P { static constexpr int scale = 2; };"),
+        ("nv::scale", "namespace nv { __device__ float scale; }"),
+        ("cuda::scale", "namespace cuda { __device__ float scale; }"),
+        ("__scale", "__device__ float __scale;"),
+        ("scale", "__device__ const float* scale;"),
+        (
+            "f::n",
+            "__device__ int f() { static int n; return n++; } __global__ void g(int* x) { *x = f(); }",
+        ),
+    ],
+    ids=range(7),
+)
+def test_no_variable_that_can_change_gets_a_second_copy(name, source):
+    code = program(source + STORE, define_macro="VALUE=1").compile("cubin")
+    assert name in code.globals
+    with pytest.raises(ValueError, match=f"own copy of {name}: "):
+        code.get_kernel("k<1>")
+
+
+@on_emulator
+@pytest.mark.parametrize("target", ["cubin", "ptx"])
+def test_constants_do_not_stand_in_the_way(target):
+    source = """
+    #include <cooperative_groups.h>
+    #include <cub/block/block_reduce.cuh>
+    typedef const float fixed;
+    namespace { __device__ fixed table[2] = {3, 4}; }
+    template <class T> class Sizes { static constexpr int hidden = sizeof(T); public: enum { n = hidden }; };
+    __global__ void other(double* x) { printf("%f", sin(*x) + table[int(*x)]); assert(*x); }
+    #define VALUE table[*x > 0] + Sizes<short>::n
+    """
+    code = program(source + STORE).compile(target, "k<0>")
+    assert result_of(code.get_kernel("k<1>")) == 6
+    assert set(code.globals) <= {"(anonymous namespace)::table", "Sizes<short>::hidden"}

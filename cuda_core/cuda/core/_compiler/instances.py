@@ -6,12 +6,11 @@ share a variable that can change with the code that it belongs to.
 
 from __future__ import annotations
 
+import io
 import re
 
 from cuda.core._base.exceptions import CUDAError
-from cuda.core._compiler.backends.cpp_compiler import CppCompiler
 from cuda.core._compiler.origin import compile_again
-from cuda.core._compiler.program import Program
 from cuda.core._compiler.text import decode
 from cuda.core._formats import mangling
 
@@ -19,35 +18,43 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from cuda.core._compiler.object_code import ObjectCode
 
-# The constants of the compiler and of CCCL.
-_LIBRARIES = ("$", "__", ".", "cuda::", "cub::", "thrust::", "cooperative_groups::", "nv::")
-_INITIALIZED = re.compile(rb"(\w++)\s*+(?:\[[^\[\];]*+\]\s*+)*+[={]")
+_ANSWER = "cuda_core_is_const"
+_IS_CONST = f"""
+
+template <class T> struct {_ANSWER}_type {{ enum {{ value = 0 }}; }};
+template <class T> struct {_ANSWER}_type<const T> {{ enum {{ value = 1 }}; }};
+template <class T> struct {_ANSWER}_type<const volatile T> {{ enum {{ value = 0 }}; }};
+template <int, int> __global__ void {_ANSWER}() {{}}
+"""
 
 
-def _variables(code: ObjectCode) -> set[str]:
-    names = map(mangling.cpp_name, code._table().variables)
-    return {name for name in names if not name.startswith(_LIBRARIES)}
-
-
-def _constants(program: Program) -> set[str]:
-    """The names that the source and the user's headers initialize only ever as constants."""
-    assert isinstance(program._compiler, CppCompiler)
-    headers = program._compiler.headers()
-    constant, other = set(), set()
-    for text in program._compiler.source, *(headers.texts() if headers else ()):
-        for match in _INITIALIZED.finditer(text):
-            before = re.split(rb"[;{}()\n]", text[max(match.start() - 200, 0) : match.start()])[-1]
-            words = set(re.findall(rb"\w++", before.rpartition(b"*")[2]))
-            if b"constexpr" in before or (b"const" in words and b"__constant__" not in before):
-                constant.add(decode(match[1]))
-            elif re.search(rb"__(?:device|constant|managed)__|static", before):
-                other.add(decode(match[1]))
-    return constant - other
+def _constants(code: ObjectCode, symbols: dict[str, str]) -> set[str]:
+    """The names that the compiler says are const."""
+    # A function's static variable has no name outside it. The host can set any __constant__.
+    names = [
+        name
+        for name, symbol in symbols.items()
+        if not mangling.is_local(symbol) and not code._table().is_in_constant_memory(symbol)
+    ]
+    # An explicit instantiation may name a private member.
+    questions = "".join(
+        f"template __global__ void {_ANSWER}<{index}, "
+        f"{_ANSWER}_type<decltype(::{mangling.as_written(name)}) >::value>();\n"
+        for index, name in enumerate(names)
+    )
+    if not questions:
+        return set()
+    try:
+        probed = compile_again(
+            code, "An instance", appendix=_IS_CONST + questions, logs=io.StringIO()
+        )
+    except CUDAError:
+        return set()
+    answers = re.findall(rf"{_ANSWER}<(\d+), 1>", " ".join(probed.kernel_names))
+    return {names[int(index)] for index in answers}
 
 
 def _compile(code: ObjectCode, name: str) -> tuple[ObjectCode, str]:
-    assert code._origin is not None
-    program = Program(code._origin[0], "c++", code._origin[1])
     try:
         new = compile_again(code, f"Compiling {name}", expressions=[name])
     except CUDAError as error:
@@ -58,15 +65,13 @@ def _compile(code: ObjectCode, name: str) -> tuple[ObjectCode, str]:
     for candidate in earlier:  # The name may be another spelling, as through a typedef.
         if symbol in candidate._table().symbols:
             return candidate, symbol
-    if shared := _variables(new) & set().union(*map(_variables, earlier)):
-        constants = _constants(program)
-        if state := [
-            v for v in sorted(shared) if v.rpartition("::")[2].partition("<")[0] not in constants
-        ]:
-            raise ValueError(
-                f"{name} was not compiled, and compiled apart it would have its own copy of "
-                f"{', '.join(state)}: give {name!r} in compile's name_expressions"
-            )
+    known = {variable for each in earlier for variable in each._table().variables_by_name}
+    shared = {v: s for v, s in new._table().variables_by_name.items() if v in known}
+    if state := sorted(shared.keys() - _constants(new, shared)):
+        raise ValueError(
+            f"{name} was not compiled, and compiled apart it would have its own copy of "
+            f"{', '.join(state)}: give {name!r} in compile's name_expressions"
+        )
     return new, symbol
 
 

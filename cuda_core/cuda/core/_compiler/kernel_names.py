@@ -18,7 +18,7 @@ _TO_LIST = 20
 
 def plain(name: str) -> str:
     """The same for all the ways to space a name."""
-    name = name.replace(f"{mangling.ANONYMOUS}::", "")
+    name = mangling.as_written(name)
     return " ".join(re.findall(r"\w++|\S", name)).removeprefix("& ").removeprefix(": : ")
 
 

@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     from cuda.core._formats.cpp_types import CppType
     from cuda.core._formats.signature import Signature
 
+# The symbols of the constants that the compiler and CCCL make. One that is missing here is only
+# listed and asked about, while one too many would hide a variable of the user's.
+_NOT_THE_USERS = (
+    r"^\$|\.|^__(?:cudart_|unnamed_|const\$|T\d|U[DF]T)"
+    r"|(?:_ZZ?NK?|_INTERNAL_\w*?)(?:4cuda(?:3std|3ptx|6device|\d+__)|3cub\d|6thrust\d"
+    r"|18cooperative_groups\d|2nv6target)"
+)
+
 
 class KernelTable:
     """Each part is read when it is first needed. `note` is one that the code had no room for."""
@@ -64,6 +72,19 @@ class KernelTable:
         from cuda.core._formats import ptx
 
         return ptx.variables(self._image) if self._is_ptx else cubin.variables(self._image)
+
+    @cached_property
+    def variables_by_name(self) -> dict[str, str]:
+        """The symbols of the user's variables."""
+        import re
+
+        own = (symbol for symbol in sorted(self.variables) if not re.search(_NOT_THE_USERS, symbol))
+        return {mangling.cpp_name(symbol): symbol for symbol in own}
+
+    def is_in_constant_memory(self, symbol: str) -> bool:
+        from cuda.core._formats import ptx
+
+        return (ptx if self._is_ptx else cubin).is_constant(self._image, symbol)
 
     def compiled_signature(self, symbol: str) -> Signature | None:
         """PTX may have been edited since it got its note or its symbols."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 import weakref
 from collections.abc import Iterator, Mapping
 from math import prod
@@ -14,12 +13,11 @@ from cuda.core._arrays.array import Array, array_over
 from cuda.core._base.driver_calls import call
 from cuda.core._base.errors import unfinished_kernels
 from cuda.core._base.exceptions import CUDAError
-from cuda.core._compiler.instances import _LIBRARIES as LIBRARIES
 from cuda.core._compiler.origin import compile_again
 from cuda.core._compiler.text import c_string
 from cuda.core._devices.context import Context
 from cuda.core._devices.device import Device
-from cuda.core._formats import cubin, mangling
+from cuda.core._formats import mangling
 from cuda.core._launch.kernel import variables_of_code
 from cuda.core._memory.buffer import Buffer
 
@@ -32,14 +30,6 @@ _ABSENT = driver.CUresult.CUDA_ERROR_NOT_FOUND, driver.CUresult.CUDA_ERROR_NOT_S
 # By symbol and by the id of the context, in each of which a variable has its own memory.
 _arrays: weakref.WeakKeyDictionary[ObjectCode, dict[tuple[str, int], Array]]
 _arrays = weakref.WeakKeyDictionary()
-
-
-def _is_constant(code: ObjectCode, symbol: str) -> bool:
-    image = code._read()
-    if cubin.is_cubin(image):
-        return cubin.is_constant(image, symbol)
-    declaration = rb"(?m)^(?:\.\w+ )?\.const [^;=]*? %b\b" % re.escape(symbol.encode())
-    return code.code_type == "ptx" and re.search(declaration, image) is not None
 
 
 def _declared_form(code: ObjectCode, name: str) -> tuple[tuple[int, ...], Any] | None:
@@ -73,8 +63,7 @@ class Variables(Mapping[str, Array]):
 
     def __init__(self, code: ObjectCode) -> None:
         self._code = code
-        names = {mangling.cpp_name(symbol): symbol for symbol in sorted(code._table().variables)}
-        self._symbols = {name: s for name, s in names.items() if not name.startswith(LIBRARIES)}
+        self._symbols = code._table().variables_by_name
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._symbols)
@@ -121,7 +110,10 @@ class Variables(Mapping[str, Array]):
         if id(code) not in variables_of_code:
             weakref.finalize(code, variables_of_code.pop, id(code), None)
         used = variables_of_code.get(id(code), [])
-        variables_of_code[id(code)] = [*used, (buffer, not _is_constant(code, symbol))]
+        variables_of_code[id(code)] = [
+            *used,
+            (buffer, not code._table().is_in_constant_memory(symbol)),
+        ]
         # From now on launches declare the variable. Earlier ones did not.
         if _may_be_running(code):
             call(driver.cuCtxSynchronize)

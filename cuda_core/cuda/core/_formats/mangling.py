@@ -355,6 +355,16 @@ def cpp_name(symbol: str) -> str:
         return symbol
 
 
+def as_written(name: str) -> str:
+    """A name from `cpp_name`, as source after its definition can write it."""
+    return name.replace(f"{ANONYMOUS}::", "")
+
+
+def is_local(symbol: str) -> bool:
+    """Whether it is declared inside a function."""
+    return symbol.startswith("_ZZ")
+
+
 def signature_of(symbol: str) -> Signature | None:
     """What the symbol tells, or None if it is not mangled or cannot be trusted."""
     try:

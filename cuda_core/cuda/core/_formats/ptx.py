@@ -100,6 +100,12 @@ def variables(ptx: bytes) -> set[str]:
     return {name.decode() for name in _VARIABLE.findall(_without_comments(ptx))}
 
 
+def is_constant(ptx: bytes, symbol: str) -> bool:
+    """Whether the variable is in constant memory."""
+    declaration = rb"(?m)^(?:\.\w+ )?\.const [^;=]*? %b\b" % re.escape(symbol.encode())
+    return re.search(declaration, ptx) is not None
+
+
 def isa_version(ptx: bytes) -> str | None:
     """The version of the PTX language that `ptx` declares."""
     match = _VERSION.search(ptx)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def _base_name(name: str) -> str:
-    return name.replace(f"{mangling.ANONYMOUS}::", "").partition("<")[0]
+    return mangling.as_written(name).partition("<")[0]
 
 
 def _parameter_names(outline: Outline) -> dict[tuple[str, int], tuple[str | None, ...] | None]:
@@ -58,7 +58,7 @@ def _replies(code: bytes) -> dict[int, list[CppType]]:
 
 def _signs(compile: DebugCompile, enums: Iterable[str]) -> dict[str, bool | None]:
     """Debug information gives an enum's size, but not its sign."""
-    spellings = {name: name.replace(f"{mangling.ANONYMOUS}::", "") for name in sorted(enums)}
+    spellings = {name: mangling.as_written(name) for name in sorted(enums)}
     names = [name for name, spelling in spellings.items() if "(" not in spelling]
     code = names and _ask(compile, [f"void(__underlying_type(::{spellings[n]}))" for n in names])
     return {
