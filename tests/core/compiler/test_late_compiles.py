@@ -92,3 +92,10 @@ def test_constants_do_not_stand_in_the_way(target):
     code = program(source + STORE).compile(target, "k<0>")
     assert result_of(code.get_kernel("k<1>")) == 6
     assert set(code.globals) <= {"(anonymous namespace)::table", "Sizes<short>::hidden"}
+
+
+@on_emulator
+def test_a_variable_in_an_anonymous_namespace_has_its_type():
+    source = "namespace { __device__ float g[2]; } __global__ void k(int i) { g[i]++; }"
+    (array,) = program(source).compile("cubin").globals.values()
+    assert (array.shape, array.dtype) == ((2,), "f4")

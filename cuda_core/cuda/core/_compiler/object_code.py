@@ -273,8 +273,9 @@ class ObjectCode:
     def globals(self) -> Mapping[str, Array]:
         """An Array over each `__constant__`, `__device__` and `__managed__` variable, by its C++ name.
 
-        It has the variable's type and shape if the code came from `Program.compile`, and is bytes
-        otherwise. It is ordered with the launches of this code's kernels.
+        It has the variable's type and shape if the code came from `Program.compile`. Otherwise, and
+        for a function's static variable, it is bytes. It is ordered with the launches of this
+        code's kernels.
         """
         from cuda.core._compiler.variables import Variables
 

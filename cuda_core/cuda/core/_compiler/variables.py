@@ -36,7 +36,9 @@ def _declared_form(code: ObjectCode, name: str) -> tuple[tuple[int, ...], Any] |
     """The shape and the dtype, which the compiler states for a kernel that takes the variable's address."""
     if code._origin is None:
         return None
-    probe = f'\n\nextern "C" __global__ void {_PROBE}(decltype(&::{name})) {{}}\n'
+    probe = (
+        f'\n\nextern "C" __global__ void {_PROBE}(decltype(&::{mangling.as_written(name)})) {{}}\n'
+    )
     try:
         probed = compile_again(code, f"The type of {name}", appendix=probe, logs=io.StringIO())
     except CUDAError:  # A function's static variable has no name outside it.
