@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from cuda.core import CUDAError
 from support.emulator import on_emulator
 from support.programs import program
 from support.programs_on_gpu import result_of
@@ -99,3 +100,23 @@ def test_a_variable_in_an_anonymous_namespace_has_its_type():
     source = "namespace { __device__ float g[2]; } __global__ void k(int i) { g[i]++; }"
     (array,) = program(source).compile("cubin").globals.values()
     assert (array.shape, array.dtype) == ((2,), "f4")
+
+
+@on_emulator
+def test_a_global_template_comes_before_its_namesake_in_a_namespace():
+    source = f"namespace ref {{ {STORE.replace('VALUE', '1')} }}" + STORE.replace("VALUE", "2")
+    for name, value in {"k<0>": 2, "::k<0>": 2, "ref::k<0>": 1, "::ref::k": 1}.items():
+        assert result_of(program(source).compile("cubin", "ref::k<0>").get_kernel(name)) == value
+
+
+@on_emulator
+@pytest.mark.parametrize(("spaces", "runs"), [("a", 0), ("ab", 1)])
+def test_a_namespace_can_be_left_out_unless_the_name_starts_with_colons(compiles, spaces, runs):
+    source = "".join(f"namespace {space} {{ {STORE} }}" for space in spaces)
+    source += "namespace a { __global__ void plain() {} }"
+    code = program(source, define_macro="VALUE=1").compile("cubin", "a::k<0>")
+    compiles.clear()
+    assert (code.get_kernel("k<0>").name, len(compiles)) == ("a::k<0>", runs)
+    for name in "::k<0>", "::k", "::plain":
+        with pytest.raises(CUDAError, match=r"no kernel|global scope has no"):
+            code.get_kernel(name)

@@ -75,6 +75,25 @@ def _compile(code: ObjectCode, name: str) -> tuple[ObjectCode, str]:
     return new, symbol
 
 
+def is_declared(code: ObjectCode, name: str) -> bool:
+    """Whether the template in `name`, which a kernel in some namespace has, is also a global name."""
+    from cuda.core._compiler.signatures.outline import Outline
+
+    assert code._origin is not None
+    source, *_, headers = code._origin
+    template, outline = name.partition("<")[0].strip("& "), Outline(source)
+    namesakes = [k for k in outline.kernels if k.name == template.rpartition("::")[2].strip()]
+    shows_all = outline.is_complete and not any(scan.has_kernels for scan in headers.values())
+    if shows_all and len(namesakes) == 1:  # Which spares a compile that no cache would keep.
+        return False
+    question = f"\n\nnamespace cuda_core_question {{ using ::{template}; }}\n"
+    try:
+        compile_again(code, f"Finding {name}", appendix=question, logs=io.StringIO())
+    except CUDAError:
+        return False
+    return True
+
+
 def instance(code: ObjectCode, name: str, key: str) -> tuple[ObjectCode, str]:
     """The code that has the instance, and its symbol. `key` is the name in its plain spelling."""
     with code._lock:

@@ -79,13 +79,14 @@ def _locate(code: ObjectCode, name: str) -> tuple[ObjectCode, str]:
     for expression in mapping:
         if kernel_names.plain(text := decode(c_string(expression, "a name"))) == key:
             return _locate(code, text)
-    if (symbol := kernel_names.find(name, table.spellings)) is not None:
-        return code, symbol
-    if "<" in name and code._origin is not None:
-        from cuda.core._compiler.instances import instance
+    if "<" in name and code._origin is not None and key not in table.spellings[0]:
+        from cuda.core._compiler import instances
 
-        return instance(code, name, key)
-    return code, name
+        # A template that has just this name comes before one in a namespace that was left out.
+        is_short = key not in code._instances and kernel_names.matches(name, table.spellings)
+        if not is_short or instances.is_declared(code, name):
+            return instances.instance(code, name, key)
+    return code, kernel_names.find(name, table.spellings) or name
 
 
 def _handle(code: ObjectCode, symbol: str) -> tuple[int, str]:

@@ -61,15 +61,23 @@ def spellings(symbols: Iterable[str]) -> list[dict[str, list[str]]]:
     return [exact, unscoped, templates]
 
 
+def matches(name: str, tables: list[dict[str, list[str]]]) -> list[str]:
+    """The symbols in the first table that has any. After "::", no namespace can be left out."""
+    wanted, is_whole = plain(name), name.lstrip("& ").startswith("::")
+    for table in tables:
+        found = table.get(wanted, [])
+        if is_whole and table is not tables[0]:
+            found = [s for s in found if plain(mangling.cpp_name(s)).startswith(f"{wanted} <")]
+        if found:
+            return found
+    return []
+
+
 def find(name: str, tables: list[dict[str, list[str]]]) -> str | None:
     """The symbol, if there is one. Raises ValueError if there are several."""
-    wanted = plain(name)
-    for table in tables:
-        if len(found := table.get(wanted, [])) == 1:
-            return found[0]
-        if found:
-            raise ValueError(f"{name!r} names several kernels. Give one of: {listing(found)}")
-    return None
+    if len(found := matches(name, tables)) > 1:
+        raise ValueError(f"{name!r} names several kernels. Give one of: {listing(found)}")
+    return found[0] if found else None
 
 
 def _agree(known: CppType, declared: CppType) -> bool:
