@@ -1,4 +1,6 @@
 import gc
+import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -6,7 +8,7 @@ import sys
 import pytest
 
 from cuda.bindings import driver, nvjitlink
-from cuda.core import CUDAError, Device, Linker, LinkerOptions, ObjectCode
+from cuda.core import CompilerWarning, CUDAError, Device, Linker, LinkerOptions, ObjectCode
 from support.fake_driver import on_fake_driver
 from support.programs import CALLEE, CALLER, FILL, compiled, program, types_of
 
@@ -194,3 +196,36 @@ def test_what_reaches_the_drivers_linker(fake):
 def test_an_architecture_that_would_end_the_process_is_refused():
     with pytest.raises(ValueError, match="'sm_5' is no architecture"):
         Linker(compiled(target="ptx"), options={"arch": "sm_5"})
+
+
+MATH = "__global__ void k%d(float* x) { x[0] = x[1] / x[2]; x[3] = x[4] * x[5] + x[6]; }"
+
+
+def arithmetic(code):
+    return set(re.findall(r"(?:div|fma|mul)\.\S*f32", code.code.decode()))
+
+
+def linked_arithmetic(*codes, **options):
+    return arithmetic(linker(*codes, link_time_optimization=True, ptx=True, **options).link("ptx"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"fma": False}, {"ftz": True}, {"prec_div": False}, {"use_fast_math": True, "fma": False}],
+    ids=str,
+)
+def test_a_link_keeps_the_arithmetic_of_its_inputs(options):
+    first, hit = (program(MATH % 0, **options).compile("ltoir") for _ in range(2))
+    for code in first, hit, pickle.loads(pickle.dumps(first)):
+        assert linked_arithmetic(code) == arithmetic(compiled(MATH % 0, "ptx", **options))
+
+
+def test_inputs_that_differ_get_the_stricter_arithmetic():
+    plain, unfused, flushed = (
+        compiled(MATH % index, "ltoir", **options)
+        for index, options in enumerate([{}, {"fma": False}, {"ftz": True}])
+    )
+    assert linked_arithmetic(plain, unfused) == {"div.rn.f32", "mul.rn.f32"}
+    assert linked_arithmetic(plain, unfused, fma=True) == {"div.rn.f32", "fma.rn.f32"}
+    with pytest.warns(CompilerWarning, match="not all compiled with ftz=True"):
+        assert linked_arithmetic(plain, flushed) == {"div.rn.f32", "fma.rn.f32"}

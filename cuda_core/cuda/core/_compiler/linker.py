@@ -14,7 +14,7 @@ from cuda.core._compiler import toolkit
 from cuda.core._compiler.diagnostics import warn
 from cuda.core._compiler.kernel_table import KernelTable
 from cuda.core._compiler.object_code import ObjectCode
-from cuda.core._compiler.options import option_kinds
+from cuda.core._compiler.options import inherited, option_kinds
 from cuda.core._compiler.options.linker_options import LinkerOptions
 from cuda.core._formats import notes
 from cuda.core._formats.mangling import lasting_name
@@ -95,6 +95,7 @@ class Linker:
         "_inputs",
         "_link",
         "_lock",
+        "_math",
         "_name",
         "_parameter_lists",
         "_signatures",
@@ -111,6 +112,9 @@ class Linker:
                 raise TypeError(f"Each input must be an ObjectCode, not {type(code).__name__}")
         settings = options_or_default(LinkerOptions, options)
         self._name = "" if settings.name is None else option_kinds.text("name", settings.name)
+        if settings.link_time_optimization:
+            settings = inherited.with_inputs_math(settings, object_codes)
+        self._math = inherited.stated_math(settings) if settings.link_time_optimization else {}
         self._closed = False
         self._lock = RLock()
         self._link = _open_link(settings)
@@ -132,9 +136,12 @@ class Linker:
                 raise RuntimeError("this Linker has been closed: make another")
             code = self._finish(target)
         signatures = _linked_signatures(code, target, self._signatures)
-        return ObjectCode._with_signatures(
+        linked = ObjectCode._with_signatures(
             code, target, self._name, self._symbols, signatures, self._parameter_lists
         )
+        if target == "ltoir":
+            linked._record["math"] = self._math
+        return linked
 
     def _finish(self, target: str) -> bytes:
         """Adds the device runtime only if the link lacks it, which LTO IR does not show before."""

@@ -112,7 +112,7 @@ class ObjectCode:
         self._name = name
         self._symbols = dict(symbols) if symbols else {}
         self._parameter_lists = parameter_lists
-        # The "note" that the code has no room for; for caches, the "log" and the "files" read.
+        # LTO IR's "note" and the "math" options for its link; for caches, the "log" and the "files" read.
         self._record = record
         self._kernels: KernelTable | None = None
         # For origin.py: the source, options, cache, working directory and headers of its compile.
@@ -384,6 +384,7 @@ class ObjectCode:
             "symbol_mapping": self._symbols,
             "parameter_lists": self._parameter_lists,
             "note": self._record.get("note", ""),
+            "math": self._record.get("math", {}),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -396,7 +397,7 @@ class ObjectCode:
             state["name"],
             state["symbol_mapping"],
             state["parameter_lists"],
-            {"note": state["note"]} if state.get("note") else {},
+            {field: state[field] for field in ("note", "math") if state.get(field)},
         )
         self._content = state["code"]
 

@@ -75,6 +75,14 @@ class CppCompiler(ABC):
         return self._headers
 
     def compile(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
+        code = self._compile_or_explain(target, expressions)
+        if target == "ltoir":
+            from cuda.core._compiler.options.inherited import stated_math
+
+            code._record["math"] = stated_math(self._options)
+        return code
+
+    def _compile_or_explain(self, target: str, expressions: list[str | bytes]) -> ObjectCode:
         options = self._options
         program_flags.for_nvrtc(options)  # Checks every value.
         options = program_flags.for_target(options, target)

@@ -9,6 +9,7 @@ from cuda.bindings._support.for_core import extents
 from cuda.core._compiler import toolkit
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import program_flags
+from cuda.core._compiler.options.inherited import stated_math
 from cuda.core._compiler.options.option_kinds import items, text
 from cuda.core._compiler.text import clean_source, decode, decode_log
 
@@ -105,7 +106,10 @@ class NvvmCompiler:
         self.log = self._read_log()
         code = bytearray(nvvm.get_compiled_result_size(program))
         nvvm.get_compiled_result(program, code)
-        return ObjectCode._create(code, target, self._options.name or "")
+        result = ObjectCode._create(code, target, self._options.name or "")
+        if target == "ltoir":
+            result._record["math"] = stated_math(self._options)
+        return result
 
     def _read_log(self) -> str:
         log = bytearray(nvvm.get_program_log_size(self._program) + 1)

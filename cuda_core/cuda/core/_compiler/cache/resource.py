@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     Value: TypeAlias = bytes | bytearray | memoryview | ObjectCode
 
 _PARAMETER_LIST = re.compile(r"(?:[ifpb?][0-9]{1,12}(?: |\Z))*+")
-_RECORD = {"note": str, "log": str, "files": dict}
+_RECORD = {"note": str, "log": str, "files": dict, "math": dict}
 
 
 def key_bytes(key: object) -> bytes:

@@ -65,6 +65,7 @@ class LinkerOptions:
     `max_register_count`: The most registers that a thread may use.
     `ptxas_options`: Flags for the assembler, such as "-v".
     `ftz`, `prec_div`, `prec_sqrt`, `fma`: As in ProgramOptions, for link-time optimization.
+        The default is what the inputs were compiled with.
     `kernels_used`, `variables_used`: Names to keep under link-time optimization, which may then
         drop all others.
     `optimize_unused_variables`: Let link-time optimization drop variables that no device code uses.
