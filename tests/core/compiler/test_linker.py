@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from cuda.bindings import driver, nvjitlink
+from cuda.bindings._support.for_core import elf
 from cuda.core import CompilerWarning, CUDAError, Device, Linker, LinkerOptions, ObjectCode
 from support.fake_driver import on_fake_driver
 from support.programs import CALLEE, CALLER, FILL, compiled, program, types_of
@@ -229,3 +230,14 @@ def test_inputs_that_differ_get_the_stricter_arithmetic():
     assert linked_arithmetic(plain, unfused, fma=True) == {"div.rn.f32", "fma.rn.f32"}
     with pytest.warns(CompilerWarning, match="not all compiled with ftz=True"):
         assert linked_arithmetic(plain, flushed) == {"div.rn.f32", "fma.rn.f32"}
+
+
+def test_ptx_source_is_assembled_without_fma():
+    unfused = compiled(MATH % 0, "ptx", fma=False).code
+    may_fuse = re.sub(rb"(mul|add)\.rn", rb"\1", unfused)
+
+    def machine_code(ptx, **options):
+        file = elf.Elf(memoryview(program(ptx, "ptx", **options).compile("cubin").code))
+        return bytes(file.content(file.find_section(b".text._Z2k0Pf", 1)))
+
+    assert machine_code(may_fuse, fma=False) == machine_code(unfused) != machine_code(may_fuse)

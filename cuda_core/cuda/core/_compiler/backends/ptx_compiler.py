@@ -6,6 +6,7 @@ from cuda.core._compiler.diagnostics import warn
 from cuda.core._compiler.linker import Linker
 from cuda.core._compiler.object_code import ObjectCode
 from cuda.core._compiler.options import program_flags
+from cuda.core._compiler.options.option_kinds import items
 from cuda.core._compiler.text import clean_ptx
 
 TYPE_CHECKING = False
@@ -36,7 +37,12 @@ class PtxCompiler:
 
     def _new_linker(self) -> Linker:
         ptx = ObjectCode.from_ptx(self.source, name=self._options.name or "")
-        return Linker(ptx, options=program_flags.for_linker(self._options))
+        options = program_flags.for_linker(self._options)
+        # nvJitLink's own flag acts only on LTO IR. The driver's linker warns that it has none.
+        if options.fma is not None and not options.fma and self.backend == "nvJitLink":
+            given = () if options.ptxas_options is None else options.ptxas_options
+            options.ptxas_options = ["--fmad=false", *items(given)]
+        return Linker(ptx, options=options)
 
     def handle(self) -> int | driver.CUlinkState:
         self._linker, self.handle_is_out = self._linker or self._new_linker(), True
