@@ -241,3 +241,20 @@ def test_ptx_source_is_assembled_without_fma():
         return bytes(file.content(file.find_section(b".text._Z2k0Pf", 1)))
 
     assert machine_code(may_fuse, fma=False) == machine_code(unfused) != machine_code(may_fuse)
+
+
+def keeping(**options):
+    source = "namespace n { __device__ int u; __global__ void a() {} } __device__ int v;" + FILL
+    code = program(source).compile("ltoir", ["fill<int>", "fill<float>"])
+    return linker(code, link_time_optimization=True, **options).link("cubin")
+
+
+@pytest.mark.parametrize("name", ["n::a", "fill<float>"])
+def test_what_to_keep_can_be_named_as_in_the_source(name):
+    code = keeping(kernels_used=name, variables_used="n::u")
+    assert (code.kernel_names, list(code.globals)) == ([name], ["n::u"])
+
+
+def test_a_kernel_to_keep_that_no_input_has_is_named():
+    with pytest.warns(CompilerWarning, match=r"has 'typo', but .* \(kept: n::a\)"):
+        keeping(kernels_used=["n::a", "typo"])

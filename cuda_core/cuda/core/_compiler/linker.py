@@ -93,6 +93,7 @@ class Linker:
         "__weakref__",
         "_closed",
         "_inputs",
+        "_kernels_used",
         "_link",
         "_lock",
         "_math",
@@ -112,8 +113,13 @@ class Linker:
                 raise TypeError(f"Each input must be an ObjectCode, not {type(code).__name__}")
         settings = options_or_default(LinkerOptions, options)
         self._name = "" if settings.name is None else option_kinds.text("name", settings.name)
+        self._kernels_used: dict[str, list[str]] = {}
         if settings.link_time_optimization:
             settings = inherited.with_inputs_math(settings, object_codes)
+            if settings.kernels_used is not None or settings.variables_used is not None:
+                from cuda.core._compiler.used_names import spell_out
+
+                self._kernels_used = spell_out(settings, object_codes)
         self._math = inherited.stated_math(settings) if settings.link_time_optimization else {}
         self._closed = False
         self._lock = RLock()
@@ -141,6 +147,10 @@ class Linker:
         )
         if target == "ltoir":
             linked._record["math"] = self._math
+        elif self._kernels_used:
+            from cuda.core._compiler.used_names import warn_of_absent
+
+            warn_of_absent(self._kernels_used, linked._table().symbols)
         return linked
 
     def _finish(self, target: str) -> bytes:

@@ -66,8 +66,8 @@ class LinkerOptions:
     `ptxas_options`: Flags for the assembler, such as "-v".
     `ftz`, `prec_div`, `prec_sqrt`, `fma`: As in ProgramOptions, for link-time optimization.
         The default is what the inputs were compiled with.
-    `kernels_used`, `variables_used`: Names to keep under link-time optimization, which may then
-        drop all others.
+    `kernels_used`, `variables_used`: C++ names, or parts of symbols, to keep under link-time
+        optimization, which may then drop all others.
     `optimize_unused_variables`: Let link-time optimization drop variables that no device code uses.
     `split_compile`: How many threads may optimize at once. True or 0 is one for each core.
     `split_compile_extended`: The same for a bolder split, which may give slower code.
