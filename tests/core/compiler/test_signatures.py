@@ -323,3 +323,10 @@ def test_a_signature_is_a_value():
     assert isinstance(copy, Signature) and copy == signature and len({copy, signature}) == 1
     assert copy != compiled().signatures["scale"]
     assert repr(copy) == f"<Signature {DECLARATION}>"
+
+
+def test_members_that_an_include_supplies(tmp_path):
+    (tmp_path / "members.def").write_text("MEMBER(b)")
+    record = 'struct P { float a;\n#define MEMBER(n) float n;\n#include "members.def"\nfloat c; };'
+    found = parameter("P p", record, include_path=tmp_path)
+    assert found.dtype == np.dtype([(name, "f4") for name in "abc"])

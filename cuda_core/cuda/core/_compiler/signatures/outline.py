@@ -79,7 +79,7 @@ def _parameter_name(parameter: str) -> str | None:
 
 
 def _parameter_names(parameters: str) -> tuple[str | None, ...] | None:
-    if "..." in parameters or _IF in parameters:
+    if "..." in parameters or _IF in parameters or _ELSE in parameters:
         return None
     if parameters.strip() in ("", "void"):
         return ()
@@ -146,7 +146,10 @@ class Outline:
             self.is_complete = False
         if directive.startswith("if"):
             return _IF
-        return _END_IF if directive == "endif" else _ELSE if directive.startswith("el") else " "
+        if directive == "endif":
+            return _END_IF
+        # Like an #else, an include leaves unknown what the statement around it holds.
+        return _ELSE if directive.startswith(("el", "include")) else " "
 
     def _read(self, source: bytes, *, is_header: bool = False) -> None:
         text = _NOISE.sub(self._quieten, source.decode(errors="replace"))
