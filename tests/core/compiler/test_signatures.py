@@ -330,3 +330,21 @@ def test_members_that_an_include_supplies(tmp_path):
     record = 'struct P { float a;\n#define MEMBER(n) float n;\n#include "members.def"\nfloat c; };'
     found = parameter("P p", record, include_path=tmp_path)
     assert found.dtype == np.dtype([(name, "f4") for name in "abc"])
+
+
+@pytest.mark.parametrize("target", ["ptx", "ltoir"])
+def test_a_macro_below_a_declaration_does_not_change_it(target):
+    source = RECORDS + '#define n a\n#define k other\nextern "C" __global__ void k(int x) {}'
+    code = program(source).compile(target)
+    assert is_whole(code) and declarations(code) == [DECLARATION, "void other(int x)"]
+
+
+def test_parameters_are_not_named_by_code_that_is_left_out():
+    source = """
+    #if 0
+    extern "C" __global__ void k(int rows, int columns) {}
+    #endif
+    #define KERNEL(name) extern "C" __global__ void name(int columns, int rows) {}
+    KERNEL(k)
+    """
+    assert declarations(program(source).compile("ptx")) == ["void k(int columns, int rows)"]

@@ -40,11 +40,13 @@ def _parameter_names(outline: Outline) -> dict[tuple[str, int], tuple[str | None
     return table
 
 
-def _ask(compile: DebugCompile, types: list[str], declarations: str = "") -> bytes | None:
+def _ask(
+    compile: DebugCompile, names: list[str], types: list[str], declarations: str = ""
+) -> bytes | None:
     text = f"template <int, class> __global__ void {probe.NAME}() {{}} {declarations}"
     for index, type in enumerate(types):
         text += f"template __global__ void {probe.NAME}<{index}, {type}>(); "
-    return compile(probe.appendix(text), False)
+    return compile(probe.without_macros(names) + probe.appendix(text), False)
 
 
 def _replies(code: bytes) -> dict[int, list[CppType]]:
@@ -60,10 +62,11 @@ def _signs(compile: DebugCompile, enums: Iterable[str]) -> dict[str, bool | None
     """Debug information gives an enum's size, but not its sign."""
     spellings = {name: mangling.as_written(name) for name in sorted(enums)}
     names = [name for name, spelling in spellings.items() if "(" not in spelling]
-    code = names and _ask(compile, [f"void(__underlying_type(::{spellings[n]}))" for n in names])
+    types = [f"void(__underlying_type(::{spellings[name]}))" for name in names]
+    code = names and _ask(compile, [spellings[name].partition("<")[0] for name in names], types)
     return {
-        names[index]: types[0].signed if types[0].kind == "integer" else False
-        for index, types in _replies(code or b"").items()
+        names[index]: reply[0].signed if reply[0].kind == "integer" else False
+        for index, reply in _replies(code or b"").items()
     }
 
 
@@ -92,9 +95,10 @@ def _from_debug_information(
         for symbol in symbols
         if not mangling.is_mangled(symbol) and symbol not in answers.kernels
     ]
-    types = [f"decltype(::{scope}{name})" for scope, name in unasked]
+    names = [scope + name for scope, name in unasked]
+    types = [f"decltype(::{name})" for name in names]
     # Inline assembly may compile only once its operands have been folded.
-    code = _ask(compile, types, probe.stand_ins(unasked)) if unasked else None
+    code = _ask(compile, names, types, probe.stand_ins(unasked)) if unasked else None
     if not (code := code or compile(b"", False) or compile(b"", True)):
         return {}
     for index, reply in _replies(code).items():
@@ -135,14 +139,20 @@ def discover(
 ) -> dict[str, Signature]:
     """The signatures by symbol. `kernels` has each symbol's parameter list in PTX, if known."""
     signatures, unsettled, names = {}, [], _parameter_names(outline)
+    # An #if may have left out the definition that is seen, for one that a macro makes.
+    doubtful = {
+        kernel.name if kernel.is_extern_c else kernel.scope + kernel.name
+        for kernel in outline.kernels
+        if kernel.is_conditional and outline.macros_make_kernels
+    }
     for symbol in kernels:
         if (spelled := answers.kernels.get(symbol) or mangling.signature_of(symbol)) is None:
             unsettled.append(symbol)
             continue
         types = [answers.completed(type) for type in spelled._types]
-        if None in types:
-            unsettled.append(symbol)
         labels = names.get((_base_name(spelled.name), len(types))) or [None] * len(types)
+        if _base_name(spelled.name) in doubtful or None in types:
+            unsettled.append(symbol)
         signatures[symbol] = Signature(
             spelled.name,
             [

@@ -125,6 +125,7 @@ class Outline:
         self.types: dict[str, tuple[list[str] | None, set[str]]] = {}
         # Whether there are no other kernels, and no instances of templates.
         self.is_complete = True
+        self.macros_make_kernels = False
         self._conditions = 0
         if headers is not None and (headers.have_kernels or headers.unknown is not None):
             self.is_complete = False
@@ -144,6 +145,7 @@ class Outline:
             return match[0] if match[0] == '"C"' else " "
         if "__global__" in match[0] or "<<<" in match[0]:
             self.is_complete = False
+            self.macros_make_kernels |= "__global__" in match[0]
         if directive.startswith("if"):
             return _IF
         if directive == "endif":

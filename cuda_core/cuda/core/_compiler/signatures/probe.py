@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 NAME = "__cuda_python_probe"
 ABSENT = f"{NAME}_absent"
 MAX_NESTING = 16
+_MACROS = f"{NAME}_macros"
+_MACRO_QUESTION = f"{NAME}<void({_MACROS})>"
 
 
 def stand_ins(names: Iterable[tuple[str, str]]) -> str:
@@ -40,6 +42,26 @@ def stand_ins(names: Iterable[tuple[str, str]]) -> str:
 def appendix(text: str) -> bytes:
     """`text` as the end of a source. It is one line, so the compiler quotes NAME with it."""
     return f"\n\n{text}\n".encode()
+
+
+def _words(names: Iterable[str]) -> list[str]:
+    return sorted(set(re.findall(r"\w++", " ".join(names))))
+
+
+def without_macros(names: Iterable[str]) -> bytes:
+    """Directives after which these names, which come from symbols, stand for themselves."""
+    return "".join(f"\n\n#undef {word}" for word in _words(names)).encode()
+
+
+def _macro_test(names: Iterable[str]) -> bytes:
+    """The questions come last, where a macro may give a name another meaning than it had."""
+    test = " || ".join(f"defined({word})" for word in _words(names))
+    return f"#if {test}\ntypedef int {_MACROS};\n#else\ntypedef char {_MACROS};\n#endif\n".encode()
+
+
+def _met_macros(lowered: Mapping[str, str]) -> bool:
+    types = mangling.listed_types(lowered[_MACRO_QUESTION]) if lowered else None
+    return types is not None and types[0].size != 1
 
 
 def may_have_interfered(log: str, options: ProgramOptions) -> bool:
@@ -136,7 +158,13 @@ class Probe:
         self.expressions = [*self._kernels, *self._layouts, *(self._listed or ())]
         doubtful = {(k.scope, k.name): None for k in self._kernels.values() if k.is_conditional}
         text = f"template <class> __global__ void {NAME}(); {stand_ins(doubtful)}"
-        self.text = appendix(text) if self._kernels or self._layouts else b""
+        self.text = b""
+        if self.expressions:
+            asked = plain if self._listed else self._kernels.values()
+            names = [f"{kernel.scope}{kernel.name}" for kernel in asked]
+            names += [" ".join([name, *(members or ())]) for name, members in used.items()]
+            self.text = appendix(text) + _macro_test(names)
+            self.expressions.append(_MACRO_QUESTION)
 
     @staticmethod
     def _listing(outline: Outline, plain: list[KernelDefinition]) -> list[str] | None:
@@ -148,10 +176,14 @@ class Probe:
 
     def symbols(self, lowered: Mapping[str, str]) -> list[str] | None:
         """Those of all kernels but templates, if the source shows them all."""
-        return None if self._listed is None else [lowered[name] for name in self._listed]
+        if self._listed is None or _met_macros(lowered):
+            return None
+        return [lowered[name] for name in self._listed]
 
     def answers(self, lowered: Mapping[str, str]) -> Answers:
         answers = Answers()
+        if _met_macros(lowered):
+            return answers
         for question, kernel in self._kernels.items():
             answers.add_kernel(kernel.name, mangling.listed_types(lowered[question]))
         for question, members in self._layouts.items():
