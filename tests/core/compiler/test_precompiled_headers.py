@@ -174,3 +174,19 @@ def test_a_file_of_the_users_is_used_only_while_it_is_true():
         assert caught[0].filename == __file__
     finally:
         nvrtc.nvrtcSetPCHHeapSize(usual)
+
+
+@pytest.mark.usefixtures("every_header_is_slow")
+def test_warnings_about_a_header_are_given_by_each_compile(passes):
+    Path("config.h").write_text(
+        "__device__ inline void f() { int unused; }\n"
+        "static __device__ void helper() {}\n"
+        "template <class T> __device__ bool below(T x) { return x < 0; }\n"
+    )
+    for body in "below(1u);", "helper();", "below(1u);":
+        source, said = f'#include "config.h"\n\n__global__ void k() {{ {body} }}', []
+        for pch in None, False:
+            program(source, pch=pch).compile("ptx", logs=(logs := io.StringIO()), cache=False)
+            said.append(sorted(line for line in logs.getvalue().splitlines() if "): warn" in line))
+        assert said[0] == said[1] and '"unused"' in "".join(said[0])
+    assert steps(passes)[::2] == ["create", "use", "use"]

@@ -27,11 +27,15 @@ def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
+def messages_in(log: str) -> list[str]:
+    return _MESSAGE.findall(log)
+
+
 def warn_of(log: str, hidden_folders: tuple[str, ...]) -> None:
     """Leaves out what is said of files in `hidden_folders`, which the user cannot mend."""
     messages = [
         message
-        for message in _MESSAGE.findall(log)
+        for message in messages_in(log)
         if _WARNING.search(message.partition("\n")[0])
         and not message.startswith(("Remark:", *hidden_folders))
     ]

@@ -18,7 +18,8 @@ from cuda.bindings import nvrtc
 from cuda.core._base import platform
 from cuda.core._base.driver_calls import call
 from cuda.core._compiler import toolkit
-from cuda.core._compiler.diagnostics import warn
+from cuda.core._compiler.diagnostics import messages_in, warn
+from cuda.core._compiler.headers.includes import real_path
 from cuda.core._compiler.headers.inputs import Headers
 from cuda.core._compiler.options import program_flags
 
@@ -49,6 +50,9 @@ _LEADING = re.compile(
 _TROUBLE = re.compile(
     r"(?:error|arning)[^\n]*?(?:PCH|recompiled header|\.pch|obtain mapped memory)"
 )
+_WARNING_PLACE = re.compile(r"([^\n]+?)\(\d+\): warning")
+# These come from instantiating, or from the end of the source, which each compile does anew.
+_DEPENDS_ON_THE_REST = re.compile(r'detected during|function "[^\n]*never referenced')
 # Its warning would pass for a failure. The heap is then grown for the next compile.
 _HEAP_IS_SMALL = b"--diag-suppress=639"
 _STATUSES = {"NVRTC_SUCCESS": "created", "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": "not_attempted"}
@@ -57,7 +61,8 @@ _STATUSES = {"NVRTC_SUCCESS": "created", "NVRTC_ERROR_NO_PCH_CREATE_ATTEMPTED": 
 class _File:
     """Stays open while a compile uses it, whichever thread drops it from the table."""
 
-    def __init__(self, path: bytes, folder: str) -> None:
+    def __init__(self, path: bytes, folder: str, warnings: list[str]) -> None:
+        self.warnings = warnings
         self.path, let_go = platform.keep_file(path, os.fsencode(folder))
         weakref.finalize(self, let_go)
 
@@ -162,6 +167,17 @@ def _should_create(key: bytes, folder: str, is_asked_for: bool) -> bool:
     return shutil.disk_usage(folder).free >= MIN_FREE_BYTES
 
 
+def _warnings_of_headers(log: str, headers: Headers) -> list[str]:
+    """Those that NVRTC gives as it reads the user's headers, and so never again."""
+    return [
+        message
+        for message in messages_in(log)
+        if (place := _WARNING_PLACE.match(message))
+        and real_path(os.fsencode(place[1])) in headers.files
+        and not _DEPENDS_ON_THE_REST.search(message)
+    ]
+
+
 def _create(
     attempt: Attempt, source: bytes, flags: list[bytes], key: bytes, folder: str, headers: Headers
 ) -> tuple[NvrtcProgram, str]:
@@ -172,7 +188,7 @@ def _create(
         status = _status(program, may_grow=not _created)
         if status == "created" and os.path.exists(path) and not headers.have_changed():
             with _lock:
-                _kept[key] = _File(path, folder)
+                _kept[key] = _File(path, folder, _warnings_of_headers(program.log, headers))
                 if len(_kept) > MAX_KEPT:
                     del _kept[next(iter(_kept))]
         elif status != "grown" and not program.status:
@@ -195,6 +211,8 @@ def _managed(
             _kept[key], _unused = file, 0
     if file is not None:
         program, status = attempt(marked, [b"--use-pch=" + file.path, *quiet]), "not_attempted"
+        unsaid = [message for message in file.warnings if message not in program.log]
+        program.log = "\n\n".join([*unsaid, program.log])
     else:
         stated = program_flags.paths(options, "pch_dir")
         folder = os.fsdecode(stated[0]) if stated else tempfile.gettempdir()
