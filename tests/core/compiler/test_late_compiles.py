@@ -5,15 +5,13 @@ from pathlib import Path
 import pytest
 
 from cuda.core import CUDAError
-from support.emulator import on_emulator
 from support.programs import program
 from support.programs_on_gpu import result_of
 
-pytestmark = pytest.mark.usefixtures("device")
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("device")]
 STORE = "template <int N> __global__ void k(float* x) { *x = VALUE; }\n"
 
 
-@on_emulator
 def test_an_edited_header_is_refused(tmp_path):
     (header := tmp_path / "h.h").write_text("#define VALUE 1\ntypedef float T;")
     code = program("#include <h.h>\n__device__ T g;" + STORE, include_path=tmp_path).compile(
@@ -28,7 +26,6 @@ def test_an_edited_header_is_refused(tmp_path):
     assert code.globals["g"].dtype == "f4"
 
 
-@on_emulator
 @pytest.mark.parametrize(
     ("first", "options"),
     [
@@ -45,13 +42,12 @@ def test_the_working_directory_may_change(tmp_path, monkeypatch, first, options)
         monkeypatch.chdir(tmp_path / str(value))
         Path("h.h").write_text(f"#define VALUE {value}\n")
         source = first + "__device__ const short g[VALUE] = {};" + STORE
-        codes[value] = program(source, **options).compile("cubin")
+        codes[value] = program(source, disable_warnings=True, **options).compile("cubin")
     for value, code in codes.items():
         assert result_of(code.get_kernel("k<0>")) == value
         assert code.globals["g"].shape == (value,)
 
 
-@on_emulator
 @pytest.mark.parametrize(
     ("name", "source"),
     [
@@ -78,7 +74,6 @@ def test_no_variable_that_can_change_gets_a_second_copy(name, source):
         code.get_kernel("k<1>")
 
 
-@on_emulator
 @pytest.mark.parametrize("target", ["cubin", "ptx"])
 def test_constants_do_not_stand_in_the_way(target):
     source = """
@@ -95,21 +90,18 @@ def test_constants_do_not_stand_in_the_way(target):
     assert set(code.globals) <= {"(anonymous namespace)::table", "Sizes<short>::hidden"}
 
 
-@on_emulator
 def test_a_variable_in_an_anonymous_namespace_has_its_type():
     source = "namespace { __device__ float g[2]; } __global__ void k(int i) { g[i]++; }"
     (array,) = program(source).compile("cubin").globals.values()
     assert (array.shape, array.dtype) == ((2,), "f4")
 
 
-@on_emulator
 def test_a_global_template_comes_before_its_namesake_in_a_namespace():
     source = f"namespace ref {{ {STORE.replace('VALUE', '1')} }}" + STORE.replace("VALUE", "2")
     for name, value in {"k<0>": 2, "::k<0>": 2, "ref::k<0>": 1, "::ref::k": 1}.items():
         assert result_of(program(source).compile("cubin", "ref::k<0>").get_kernel(name)) == value
 
 
-@on_emulator
 @pytest.mark.parametrize(("spaces", "runs"), [("a", 0), ("ab", 1)])
 def test_a_namespace_can_be_left_out_unless_the_name_starts_with_colons(compiles, spaces, runs):
     source = "".join(f"namespace {space} {{ {STORE} }}" for space in spaces)
