@@ -112,3 +112,9 @@ def test_a_namespace_can_be_left_out_unless_the_name_starts_with_colons(compiles
     for name in "::k<0>", "::k", "::plain":
         with pytest.raises(CUDAError, match=r"no kernel|global scope has no"):
             code.get_kernel(name)
+
+
+def test_relocatable_code_has_no_variables_but_the_users():
+    source = "#include <cuda_fp16.h>\n#include <cuda/std/complex>\n__device__ int g;" + STORE
+    options = {"relocatable_device_code": True, "define_macro": "VALUE=sin(1. * *x)"}
+    assert list(program(source, **options).compile("cubin", "k<0>").globals) == ["g"]

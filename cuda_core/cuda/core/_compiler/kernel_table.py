@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _NOT_THE_USERS = (
     r"^\$|\.|^__(?:cudart_|unnamed_|const\$|T\d|U[DF]T)"
     r"|(?:_ZZ?NK?|_INTERNAL_\w*?)(?:4cuda(?:3std|3ptx|6device|\d+__)|3cub\d|6thrust\d"
-    r"|18cooperative_groups\d|2nv6target)"
+    r"|18cooperative_groups\d|2nv6target|\d+__cccl)"
 )
 
 

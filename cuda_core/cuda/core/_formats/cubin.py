@@ -111,10 +111,12 @@ def kernels(image: bytes) -> list[str]:
 
 def variables(image: bytes) -> set[str]:
     """The symbols of the variables in global and constant memory."""
+    symbols = _symbols(image)
+    parameters = {section for name, _, _, section in symbols if name.startswith(".nv.constant0.")}
     return {
         name
-        for name, kind, flags, section in _symbols(image)
-        if kind in _OBJECTS and section and flags != _SHARED_FLAG
+        for name, kind, flags, section in symbols
+        if kind in _OBJECTS and section and section not in parameters and flags != _SHARED_FLAG
     }
 
 
