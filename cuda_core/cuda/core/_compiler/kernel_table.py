@@ -84,7 +84,8 @@ class KernelTable:
     def is_in_constant_memory(self, symbol: str) -> bool:
         from cuda.core._formats import ptx
 
-        return (ptx if self._is_ptx else cubin).is_constant(self._image, symbol)
+        is_constant = ptx.is_constant if self._is_ptx else cubin.is_constant
+        return is_constant(self._image, symbol)
 
     def compiled_signature(self, symbol: str) -> Signature | None:
         """PTX may have been edited since it got its note or its symbols."""

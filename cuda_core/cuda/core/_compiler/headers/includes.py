@@ -139,7 +139,9 @@ def real_path(path: bytes) -> bytes:
 class QuotedFolders:
     """Where a quoted include is sought before `include_path`. The source is in `home`."""
 
-    def __init__(self, home: bytes, *, is_nvcc: bool, no_source_include: bool) -> None:
+    def __init__(
+        self, home: bytes, *, is_nvcc: bool = False, no_source_include: bool = False
+    ) -> None:
         self._home, self._is_nvcc, self._no_source_include = home, is_nvcc, no_source_include
 
     def of_source(self) -> list[bytes]:
@@ -161,14 +163,8 @@ class Search:
     """
 
     def __init__(
-        self,
-        folders: Sequence[bytes],
-        toolkit: Sequence[bytes],
-        quoted: QuotedFolders,
-        *,
-        reads_toolkit: bool,
+        self, folders: Sequence[bytes], toolkit: Sequence[bytes], *, reads_toolkit: bool
     ) -> None:
-        self._quoted = quoted
         self._folders, self._toolkit, self._reads_toolkit = list(folders), toolkit, reads_toolkit
         self._tried: set[tuple[bytes, bytes]] = set()
         self._followed: set[bytes] = set()
@@ -182,12 +178,15 @@ class Search:
         self.toolkit_names: set[bytes] = set()
         self.unknown: str | None = None
 
-    def run(self, source: bytes, pre_includes: Iterable[bytes]) -> None:
-        """Finds each header that `source` may include."""
+    def run(
+        self, source: bytes, folder: bytes, pre_includes: Iterable[bytes], **rules: bool
+    ) -> None:
+        """Finds each header that `source`, which is in `folder`, may include, by QuotedFolders' `rules`."""
+        self.quoted = QuotedFolders(folder, **rules)
         try:
-            self._pending.append((self._quoted.of_source(), Scan(source), False))
+            self._pending.append((self.quoted.of_source(), Scan(source), False))
             for name in pre_includes:
-                self._find(self._quoted.of_pre_include(), b'"%s"' % name, False)
+                self._find(self.quoted.of_pre_include(), b'"%s"' % name, False)
             while self._pending:
                 self._follow(*self._pending.pop())
         except UnknownInputs as error:
@@ -244,7 +243,7 @@ class Search:
             if len(self._followed) >= MAX_HEADERS:
                 raise UnknownInputs(f"the source includes more than {MAX_HEADERS} headers")
             self._followed.add(path)
-            near = self._quoted.of_header(self._real_folders[home])
+            near = self.quoted.of_header(self._real_folders[home])
             self._pending.append((near, scan, is_toolkits))
             if not is_toolkits:
                 self.files[path] = scan

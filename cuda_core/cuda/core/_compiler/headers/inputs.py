@@ -36,24 +36,22 @@ class Headers:
     def __init__(self, source: bytes, options: ProgramOptions, toolkit: Sequence[bytes]) -> None:
         self._arguments = source, options, toolkit
         self.home = os.path.dirname(program_flags.file_name(options)) or b"."
-        self._quoted = quoted = includes.QuotedFolders(
-            self.home,
-            is_nvcc=program_flags.uses_nvcc(options),
-            no_source_include=bool(options.no_source_include),
-        )
+        is_nvcc = program_flags.uses_nvcc(options)
+        rules = {"is_nvcc": is_nvcc, "no_source_include": bool(options.no_source_include)}
         self._pre_includes = program_flags.paths(options, "pre_include")
         own = program_flags.paths(options, "include_path")
         self._folders = [*own, *toolkit]
         self._toolkit = [*(f for f in own if toolkit_files.is_one_of(f, toolkit)), *toolkit]
         # A macro may name a header, or ask for one as -DFOUND=__has_include(<a.h>) does.
         text = program_flags.macro_directives(options) + source
-        self._search = includes.Search(self._folders, self._toolkit, quoted, reads_toolkit=False)
-        self._search.run(text, self._pre_includes)
+        self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=False)
+        self._search.run(text, self.home, self._pre_includes, **rules)
         self.toolkit_names = self._search.toolkit_names
         others = [folder for folder in own if folder not in self._toolkit]
         if self.toolkit_names and toolkit_files.may_be_overridden(self._toolkit, others):
-            self._search = includes.Search(self._folders, self._toolkit, quoted, reads_toolkit=True)
-            self._search.run(text, self._pre_includes)
+            self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=True)
+            self._search.run(text, self.home, self._pre_includes, **rules)
+        self._quoted = self._search.quoted
         self.unknown = self._search.unknown
         self.files = self._search.files
 
