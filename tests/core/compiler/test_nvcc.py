@@ -163,3 +163,13 @@ def test_a_nested_include_is_also_sought_beside_the_source(tmp_path, monkeypatch
         Path(path).write_text(f"__global__ void {name}() {{}}")
         code = nvcc('#include "sub/outer.h"', include_path="sub/far").compile("ptx")
         assert code.kernel_names == [name]
+
+
+def test_a_header_beside_a_copy_of_cub_is_never_stale(tmp_path):
+    (tmp_path / "cub").mkdir()
+    (tmp_path / "cub/version.cuh").touch()
+    (tmp_path / "math_utils.h").write_text('#include "config.h"')
+    for name in "first", "second":
+        (tmp_path / "config.h").write_text(f"__global__ void {name}() {{}}")
+        code = nvcc("#include <math_utils.h>", include_path=tmp_path).compile("ptx")
+        assert code.kernel_names == [name]

@@ -99,3 +99,10 @@ def test_they_compute_the_right_values():
         result_of(Program(everything()).compile("cubin").get_kernel("k"), 4)
         == 2 + 4 + 5 + 2 + 1 + 1
     )
+
+
+def test_cuda_h_of_another_toolkit(tmp_path):
+    (tmp_path / "cuda_runtime_api.h").touch()
+    (tmp_path / "cuda.h").write_text("#define CUDAAPI\nint CUDAAPI cuInit(int);\nstruct Other {};")
+    code = program("#include <cuda.h>\n__global__ void k(Other) {}", include_path=tmp_path)
+    assert str(code.compile("ptx").signatures["k"]) == "void k(Other)"

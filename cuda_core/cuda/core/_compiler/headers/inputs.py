@@ -41,7 +41,9 @@ class Headers:
         self._pre_includes = program_flags.paths(options, "pre_include")
         own = program_flags.paths(options, "include_path")
         self._folders = [*own, *toolkit]
-        self._toolkit = [*(f for f in own if toolkit_files.is_one_of(f, toolkit)), *toolkit]
+        # nvcc lists each file that it reads, so nothing that is passed over here can go stale.
+        alike = filter(toolkit_files.looks_like_a_toolkit, own)
+        self._toolkit = [*(f for f in alike if is_nvcc or os.path.realpath(f) in toolkit), *toolkit]
         # A macro may name a header, or ask for one as -DFOUND=__has_include(<a.h>) does.
         text = program_flags.macro_directives(options) + source
         self._search = includes.Search(self._folders, self._toolkit, reads_toolkit=False)
@@ -81,7 +83,9 @@ class Headers:
 
     def toolkits_cuda_h(self) -> bytes | None:
         """The text that NVRTC needs in its place, if it is included."""
-        if b"cuda.h" not in self.toolkit_names or b"cuda.h" in map(os.path.basename, self.files):
+        own = [os.path.dirname(path) for path in self.files if os.path.basename(path) == b"cuda.h"]
+        is_a_toolkits = all(os.path.isfile(os.path.join(f, b"cuda_runtime_api.h")) for f in own)
+        if b"cuda.h" not in self.toolkit_names or not is_a_toolkits:
             return None
         path = self._find(b"cuda.h", self._folders)
         return path and toolkit_files.device_cuda_h(path)

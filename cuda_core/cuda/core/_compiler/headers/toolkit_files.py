@@ -10,7 +10,7 @@ from cuda.core._base import platform
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
 
 STANDARD_FOLDER = os.path.join(os.path.dirname(os.path.abspath(os.fsencode(__file__))), b"standard")
 
@@ -39,10 +39,8 @@ _CCCL = {
 _MARKS = {b"cuda_runtime_api.h", *_CCCL.values()}
 
 
-def is_one_of(folder: bytes, toolkit: Container[bytes]) -> bool:
-    """`toolkit` has real paths. The marks are quicker to rule a folder out by."""
-    is_marked = any(os.path.isfile(os.path.join(folder, mark)) for mark in _MARKS)
-    return is_marked and os.path.realpath(folder) in toolkit
+def looks_like_a_toolkit(folder: bytes) -> bool:
+    return any(os.path.isfile(os.path.join(folder, mark)) for mark in _MARKS)
 
 
 def is_in_a_copy_of_cccl(folder: bytes, name: bytes) -> bool:
