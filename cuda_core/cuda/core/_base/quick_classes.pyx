@@ -33,7 +33,6 @@ cdef extern from "Python.h":
     object PyDescr_NewMember(PyTypeObject* cls, PyMemberDef* definition)
     object PyInstanceMethod_New(object function)
     object PyType_GenericAlloc(PyTypeObject* cls, Py_ssize_t items)
-    int PyObject_GenericSetDict(object instance, object fields, void* unused) except -1
 
 
 cdef enum:
@@ -151,7 +150,8 @@ cdef object construct(object cls, PyObject** arguments, size_t count, PyObject* 
         for index in range(total):
             if given[index] != NULL:
                 values[fields.names[index]] = fields.checked(fields.names[index], <object>given[index])
-        PyObject_GenericSetDict(instance, values, NULL)
+        # PyObject_GenericSetDict would leave the fields unseen on Python 3.13.
+        PyObject_GenericSetAttr(instance, "__dict__", values)
     if fields.has_post_init:
         instance.__post_init__()
     return instance

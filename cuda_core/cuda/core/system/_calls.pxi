@@ -1,7 +1,7 @@
 # Calling NVML from C. What older toolkits' headers lack, and what is seldom called, goes through `nvml`.
 
 cdef extern from "Python.h":
-    int PyObject_GenericSetDict(object instance, object fields, void* unused) except -1
+    int PyObject_GenericSetAttr(object instance, object name, object value) except -1
     object PyType_GenericAlloc(type cls, Py_ssize_t items)
     str PyUnicode_DecodeUTF8(const char* text, Py_ssize_t size, const char* errors)
 
@@ -88,7 +88,7 @@ cdef str read_text(GetText function, Gpu gpu, const char* name):
 cdef inline object record(type cls, dict fields):
     """A frozen dataclass, whose own __init__ takes longer than most readings."""
     made = PyType_GenericAlloc(cls, 0)
-    PyObject_GenericSetDict(made, fields, NULL)
+    PyObject_GenericSetAttr(made, "__dict__", fields)
     return made
 
 
