@@ -80,7 +80,7 @@ def is_declared(code: ObjectCode, name: str) -> bool:
     from cuda.core._compiler.signatures.outline import Outline
 
     assert code._origin is not None
-    source, *_, headers = code._origin
+    source, headers = code._origin.source, code._origin.headers
     template, outline = name.partition("<")[0].strip("& "), Outline(source)
     namesakes = [k for k in outline.kernels if k.name == template.rpartition("::")[2].strip()]
     shows_all = outline.is_complete and not any(scan.has_kernels for scan in headers.values())

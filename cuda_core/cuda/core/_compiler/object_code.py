@@ -6,6 +6,7 @@ import os
 from threading import RLock
 
 from cuda.core._base.exceptions import CUDAError, also
+from cuda.core._base.light_dataclass import dataclass
 from cuda.core._base.quick_classes import stored_property
 from cuda.core._compiler.text import c_path, c_string, clean_ptx, decode
 
@@ -41,6 +42,17 @@ class DescribedCode(bytes):
 
     def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
         return bytes, (bytes(self),)
+
+
+@dataclass(slots=True)
+class Origin:
+    """What a compile was given, so that it can be repeated for a late instance or a variable's type."""
+
+    source: bytes
+    options: ProgramOptions
+    cache: Any
+    working_folder: bytes
+    headers: dict[bytes, Scan]
 
 
 def _bytes_or_path(module: object, code_type: str) -> bytes | str:
@@ -115,8 +127,7 @@ class ObjectCode:
         # LTO IR's "note" and the "math" options for its link; for caches, the "log" and the "files" read.
         self._record = record
         self._kernels: KernelTable | None = None
-        # For origin.py: the source, options, cache, working directory and headers of its compile.
-        self._origin: tuple[bytes, ProgramOptions, Any, bytes, dict[bytes, Scan]] | None = None
+        self._origin: Origin | None = None
         self._instances: dict[str, tuple[ObjectCode | None, str]] = {}
         # By name: what makes its Kernel. A Kernel itself would keep this object in a cycle.
         self._found: dict[str | bytes, tuple[Callable[..., Kernel], int, str]] = {}

@@ -35,7 +35,7 @@ def _as_from(folder: bytes, options: ProgramOptions) -> ProgramOptions:
 
 def _changed_headers(code: ObjectCode, program: Program) -> list[str]:
     assert code._origin is not None and isinstance(program._compiler, CppCompiler)
-    then, headers = code._origin[4], program._compiler.headers()
+    then, headers = code._origin.headers, program._compiler.headers()
     now = headers.files if headers else {}
     before, after = ({(path, scan.digest) for path, scan in files.items()} for files in (then, now))
     changed = {os.fsdecode(path) for path, _ in before ^ after}
@@ -55,14 +55,15 @@ def compile_again(
     logs: SupportsWrite[str] | None = None,
 ) -> ObjectCode:
     """Raises RuntimeError, which starts with `purpose`, if the headers are no longer the same."""
-    assert code._origin is not None
-    source, options, cache, folder, _ = code._origin
-    if folder and folder != working_folder():
-        options = _as_from(folder, options)
-    program = Program(source + appendix.encode(), "c++", options)
+    origin = code._origin
+    assert origin is not None
+    options = origin.options
+    if origin.working_folder and origin.working_folder != working_folder():
+        options = _as_from(origin.working_folder, options)
+    program = Program(origin.source + appendix.encode(), "c++", options)
     if changed := _changed_headers(code, program):
         raise RuntimeError(
             f"{purpose} needs the headers that {code._description()} was compiled from, but "
             f"{changed[0]} has changed since: compile the program again"
         )
-    return program.compile(code.code_type, expressions, logs, cache=cache)
+    return program.compile(code.code_type, expressions, logs, cache=origin.cache)

@@ -9,6 +9,7 @@ from threading import RLock
 
 from cuda.core._base.arguments import as_optional_flag, options_or_default
 from cuda.core._base.quick_classes import stored_property
+from cuda.core._compiler.object_code import Origin
 from cuda.core._compiler.options import option_kinds, program_flags
 from cuda.core._compiler.options.program_options import ProgramOptions
 from cuda.core._compiler.text import c_string, decode
@@ -171,7 +172,7 @@ class Program:
             if compiler.backend in _CPP_BACKENDS and target != "ltoir":
                 headers = getattr(compiler, "_headers", None)
                 folder, files = (working_folder(), headers.files) if headers else (b"", {})
-                code._origin = compiler.source, self._options, cache, folder, files
+                code._origin = Origin(compiler.source, self._options, cache, folder, files)
         if log and logs is not None:
             logs.write(log)
         elif log:
