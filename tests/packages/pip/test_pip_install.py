@@ -48,6 +48,8 @@ class Machine:
         # ccache and -O0 only save time.
         (folder / "ccache").symlink_to(shutil.which("ccache"))
         self.settings = shared_caches() | {"PATH": f"{folder}:{os.defpath}", "CFLAGS": "-O0"}
+        # Or pip would give this machine the wheels that it built for another.
+        self.settings["PIP_CACHE_DIR"] = folder / "pip"
         if kind == "system":
             self.extras = ""
             self.settings["CUDA_HOME"] = system_toolkit(major, folder / "cuda")
