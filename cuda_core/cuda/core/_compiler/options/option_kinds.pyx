@@ -122,7 +122,8 @@ def copy_of(options):
     found = stated(options)
     cdef dict fields = (<dict>options.__dict__).copy()
     for field, value in found:
-        if type(value) is not str and hasattr(value, "copy"):
+        # A Path has `copy` too since Python 3.14, and that copies its file.
+        if type(value) is not str and hasattr(value, "copy") and hasattr(value, "__len__"):
             fields[field] = value.copy()
     copy = object.__new__(type(options))
     copy.__dict__ = fields
