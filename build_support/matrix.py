@@ -108,6 +108,14 @@ class Matrix:
     def newest_by_major(self) -> dict[int, ToolkitEntry]:
         return {entry.cuda.major: entry for entry in sorted(self.toolkits)}
 
+    def other_pythons(self) -> dict[str, str]:
+        """The pixi environment of each Python that is neither developed with nor free-threaded."""
+        return {
+            python: f"py{python.replace('.', '')}"
+            for python in self.pythons
+            if python != self.development_python and not python.endswith("t")
+        }
+
     def environments(self) -> dict[str, ToolkitEntry]:
         """Every toolkit by its pixi environment: cu13 for the newest 13, cu131 for 13.1."""
         newest = self.newest_by_major()

@@ -76,6 +76,8 @@ def _pixi_manifest(path: Path, matrix: Matrix) -> str:
     free_threaded = _free_threaded_feature(matrix)
     if free_threaded:
         lines.append('free-threaded = ["toolchain", "thread-tests", "free-threaded"]')
+    for name in matrix.other_pythons().values():
+        lines.append(f'{name} = ["toolchain", "python-tests", "{name}"]')
     lines += ["", "[feature.python.dependencies]", f'python = "{matrix.development_python}.*"']
     for name, entry in environments.items():
         platforms = matrix.platforms if entry in matrix.toolkits else matrix.platforms[:1]
@@ -86,6 +88,9 @@ def _pixi_manifest(path: Path, matrix: Matrix) -> str:
                 f"[feature.{name}.tasks]",
                 f'test-{name} = {{ cmd = "ci/test", description = "{description}" }}',
             ]
+    for python, name in matrix.other_pythons().items():
+        lines += ["", f"[feature.{name}.dependencies]", f'python = "{python}.*"']
+        lines += _toolkit_pins(name, max(matrix.toolkits), matrix.platforms[:1])
     lines += [*free_threaded, "", *_feature_platforms("packaging", matrix.platforms)]
     lines += _feature_platforms("package-tests", matrix.platforms[:1])
     return _replace_block(path, lines)

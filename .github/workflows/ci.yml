@@ -96,6 +96,16 @@ jobs:
       - uses: ./.github/setup
       - run: ci/pixi run test-threads
 
+  test-pythons:
+    needs: plan
+    if: fromJSON(needs.plan.outputs.plan).majors[0]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: {persist-credentials: false}
+      - uses: ./.github/setup
+      - run: ci/pixi run test-pythons
+
   test-packages:
     needs: plan
     if: contains(fromJSON(needs.plan.outputs.plan).packages, 'cuda-bindings')

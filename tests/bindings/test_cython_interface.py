@@ -49,6 +49,7 @@ def create_program():
 
 @pytest.fixture(scope="module")
 def run_client(tmp_path_factory):
+    pytest.importorskip("Cython")
     folder = tmp_path_factory.mktemp("client")
     (folder / "client.pyx").write_text(CLIENT)
     site = Path(cuda.bindings.__file__).parents[2]

@@ -54,6 +54,7 @@ client.open_cufile()
 
 
 def test_calls_and_error_values(tmp_path):
+    pytest.importorskip("Cython")
     (tmp_path / "client.pyx").write_text(CLIENT)
     site = Path(cuda.bindings.__file__).parents[2]
     cython = [sys.executable, "-m", "cython", "-3", "-I", site, "client.pyx"]

@@ -1,0 +1,45 @@
+"""Build and test with the Pythons that `test` does not cover. Further arguments go to pytest.
+
+The extensions use Python's C API directly, and what that does differs from release to release.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+from build_support.errors import BuildError
+from build_support.matrix import load_matrix
+
+from .commands import in_environment, run
+
+_SUITES = ("tests/bindings", "tests/core")
+
+
+def _check(environment: str, arguments: list[str]) -> None:
+    python = (*in_environment(environment), "python")
+    run(*python, "-m", "ci.build", env={"CFLAGS": "-O0"})  # Nothing here is timed.
+    run(*python, "-m", "pytest", "--numprocesses", "auto", "--maxprocesses", "8", *arguments)
+
+
+def main() -> None:
+    others = load_matrix().other_pythons()
+    parser = argparse.ArgumentParser(
+        prog="pixi run test-pythons", description=__doc__, allow_abbrev=False
+    )
+    parser.add_argument("--python", action="append", choices=list(others), help="default: all")
+    options, arguments = parser.parse_known_args()
+    if not any(argument.startswith("tests") for argument in arguments):
+        arguments += _SUITES
+    chosen, failed = options.python or list(others), []
+    for version in chosen:
+        try:
+            _check(others[version], arguments)
+        except BuildError:
+            failed.append(version)
+    print(f"{len(chosen) - len(failed)} passed, {len(failed)} failed")
+    if failed:
+        raise BuildError(f"the tests fail with Python {' and '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()
