@@ -18,6 +18,8 @@ OPTIONS, LINKER_OPTIONS = ProgramOptions(arch="sm_80"), LinkerOptions(arch="sm_8
 
 def usage():
     gc.collect()
+    # Python's cache of attribute lookups keeps up to 4,096 names that were made for one call.
+    (sys._clear_type_cache if sys.version_info < (3, 13) else sys._clear_internal_caches)()
     return heap_bytes(), sys.getallocatedblocks(), descriptor_count()
 
 
