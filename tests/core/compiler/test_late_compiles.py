@@ -4,12 +4,15 @@ from pathlib import Path
 
 import pytest
 
-from cuda.core import CUDAError
-from support.programs import program
+from cuda.core import CUDAError, Program
 from support.programs_on_gpu import result_of
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("device")]
 STORE = "template <int N> __global__ void k(float* x) { *x = VALUE; }\n"
+
+
+def program(source, **options):
+    return Program(source, "c++", options)
 
 
 def test_an_edited_header_is_refused(tmp_path):
