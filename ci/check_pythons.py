@@ -7,17 +7,15 @@ from __future__ import annotations
 
 import argparse
 
-from build_support.errors import BuildError
 from build_support.matrix import load_matrix
 
-from .commands import in_environment, run
+from .commands import build_quickly_in, check_each, run
 
 _SUITES = ("tests/bindings", "tests/core")
 
 
 def _check(environment: str, arguments: list[str]) -> None:
-    python = (*in_environment(environment), "python")
-    run(*python, "-m", "ci.build", env={"CFLAGS": "-O0"})  # Nothing here is timed.
+    python = build_quickly_in(environment)
     run(*python, "-m", "pytest", "--numprocesses", "auto", "--maxprocesses", "8", *arguments)
 
 
@@ -30,15 +28,8 @@ def main() -> None:
     options, arguments = parser.parse_known_args()
     if not any(argument.startswith("tests") for argument in arguments):
         arguments += _SUITES
-    chosen, failed = options.python or list(others), []
-    for version in chosen:
-        try:
-            _check(others[version], arguments)
-        except BuildError:
-            failed.append(version)
-    print(f"{len(chosen) - len(failed)} passed, {len(failed)} failed")
-    if failed:
-        raise BuildError(f"the tests fail with Python {' and '.join(failed)}.")
+    chosen = options.python or list(others)
+    check_each(chosen, lambda each: _check(others[each], arguments), "the tests fail with Python")
 
 
 if __name__ == "__main__":

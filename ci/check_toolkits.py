@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import argparse
 
-from build_support.errors import BuildError
 from build_support.matrix import REPOSITORY, ToolkitEntry, load_matrix
 from build_support.release import current_patch
 from build_support.versions import BINDINGS, CORE, Release
 
-from .commands import in_environment, run
+from .commands import build_quickly_in, check_each, run
 
 
 def _check(environment: str, entry: ToolkitEntry) -> None:
     release = Release(entry.cuda, current_patch())
-    python = (*in_environment(environment), "python")
+    python = build_quickly_in(environment)
     checks = REPOSITORY / "recipes/tests"
-    run(*python, "-m", "ci.build", env={"CFLAGS": "-O0"})  # Nothing here is timed.
     run(*python, checks / "check_bindings.py", release.version(BINDINGS))
     run(*python, checks / "check_core.py", release.version(CORE))
 
@@ -31,15 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="pixi run test-toolkits", description=__doc__)
     parser.add_argument("--cuda", action="append", choices=list(others), help="default: all")
     chosen = parser.parse_args().cuda or list(others)
-    failed = []
-    for version in chosen:
-        try:
-            _check(*others[version])
-        except BuildError:
-            failed.append(version)
-    print(f"{len(chosen) - len(failed)} passed, {len(failed)} failed")
-    if failed:
-        raise BuildError(f"the source fails with CUDA {' and '.join(failed)}.")
+    check_each(chosen, lambda each: _check(*others[each]), "the source fails with CUDA")
 
 
 if __name__ == "__main__":

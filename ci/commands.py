@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from build_support.cache import CACHE_SETTING
@@ -46,6 +46,26 @@ def in_environment(name: str) -> tuple[str, ...]:
     """The start of a command that runs a program in another of pixi's environments."""
     pixi = (os.environ["PIXI_EXE"], "run", "--manifest-path", os.environ["PIXI_PROJECT_MANIFEST"])
     return (*pixi, "--executable", "--environment", name)
+
+
+def build_quickly_in(environment: str) -> tuple[str, ...]:
+    """Builds without optimising, for a check that times nothing. Returns that Python's command."""
+    python = (*in_environment(environment), "python")
+    run(*python, "-m", "ci.build", env={"CFLAGS": "-O0"})
+    return python
+
+
+def check_each(versions: Sequence[str], check: Callable[[str], None], complaint: str) -> None:
+    """Tries them all. The error is `complaint`, followed by those that failed."""
+    failed = []
+    for version in versions:
+        try:
+            check(version)
+        except BuildError:
+            failed.append(version)
+    print(f"{len(versions) - len(failed)} passed, {len(failed)} failed")
+    if failed:
+        raise BuildError(f"{complaint} {' and '.join(failed)}.")
 
 
 def git(*arguments: str, repository: Path = REPOSITORY) -> str:
