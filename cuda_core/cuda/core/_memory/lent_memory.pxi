@@ -53,11 +53,10 @@ cdef inline Stream freeing_stream(Buffer buffer):
 
 cdef unsigned long long capture_of_home(Buffer buffer) except? 0:
     """0 if its deallocation stream is not being captured, or cannot be asked."""
-    cdef cydriver.CUgraph graph
     cdef Stream stream = None if buffer.home is None else buffer.home.here()
     if stream is None or state_of_stream(stream._pointer, stream._context) != CAPTURING:
         return 0
-    return current_capture(stream._pointer, &graph)
+    return capture_id(stream._pointer)
 
 
 cdef bint is_in_unrelated_capture(Buffer buffer) except -1:
@@ -67,8 +66,7 @@ cdef bint is_in_unrelated_capture(Buffer buffer) except -1:
 
 cdef int note_use_in_capture(Buffer buffer, Stream stream) except -1:
     """The capture does not hold graph memory, which could then get no free node in it."""
-    cdef cydriver.CUgraph graph
-    cdef unsigned long long capture = current_capture(stream._pointer, &graph), last = buffer.capture
+    cdef unsigned long long capture = capture_id(stream._pointer), last = buffer.capture
     if capture != last:
         if last and (first_stream_of(last) is not None or capture_of_home(buffer) == last):
             buffer.has_unknown_branch = True  # a conditional's body, or a graph that may be embedded
@@ -89,8 +87,7 @@ cdef int note_use_in_capture(Buffer buffer, Stream stream) except -1:
 
 cdef Stream stream_for_free_node(Buffer buffer, Stream target):
     """It follows the buffer's uses on every branch of the capture. None if the free has been put off to its end."""
-    cdef cydriver.CUgraph graph
-    cdef unsigned long long capture = current_capture(target._pointer, &graph)
+    cdef unsigned long long capture = capture_id(target._pointer)
     cdef Stream branch
     if buffer.has_unknown_branch and call_at_end_of_capture(target._pointer, partial(free_last, buffer)):
         return None
